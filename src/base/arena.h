@@ -1,0 +1,36 @@
+/* Memory that is freed all at once, when its last reference goes.
+ *
+ * Values that never change once built (a configuration, a parsed document, a request) live in an
+ * arena, so sharing one is a reference count and none needs a destructor. Counting is thread-safe;
+ * allocating is not. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Arena Arena;
+
+Arena *arena_new(void);
+Arena *arena_ref(Arena *arena);
+void arena_unref(Arena *arena);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_unref)
+
+/* Zeroed memory, aligned for pointers and 64-bit numbers. Never NULL. */
+void *arena_alloc(Arena *arena, size_t size);
+#define ARENA_NEW(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (count)))
+
+/* A copy of `size` bytes, followed by a NUL. */
+void *arena_copy(Arena *arena, const void *bytes, size_t size);
+
+/* A copy of `text`; NULL for NULL. */
+char *arena_text(Arena *arena, const char *text);
+char *arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Has `destroy` called on `object` when the arena goes. Returns `object`. */
+void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
+
+/* Keeps `other` alive for as long as `arena`. */
+void arena_keep(Arena *arena, Arena *other);
+
+/* Walks `count` items of an array, by pointer. */
+#define FOR_EACH(item, items, count) \
+    for (__typeof__((items)[0]) *item = (items); item && item < (items) + (count); item++)

@@ -1,0 +1,31 @@
+/* JSON Web Tokens signed with Ed25519, and the key set that verifies them. */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct {
+    uint8_t bytes[32];
+} Seed;
+
+typedef struct {
+    uint8_t bytes[32];
+} PublicKey;
+
+/* Keys that verify tokens. The one added last signs. Once filled, any thread may use it. */
+typedef struct Keyring Keyring;
+
+Keyring *keyring_new(void);
+void keyring_free(Keyring *keyring);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keyring, keyring_free)
+
+/* Adds the key pair that `seed` stands for. Its `kid` is its RFC 7638 thumbprint. */
+PublicKey keyring_add(Keyring *keyring, const Seed *seed);
+
+/* The public keys as a JWK set. */
+void keyring_write_jwks(const Keyring *keyring, GString *out);
+
+/* The same claims always give the same token, so none needs to be stored. Caller frees. */
+char *jwt_sign(const Keyring *keyring, const char *claims);
+
+/* The claims of a token that one of these keys signed, else NULL. Checks no claim. */
+const Json *jwt_verify(const Keyring *keyring, Arena *arena, const char *token);

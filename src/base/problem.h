@@ -1,0 +1,54 @@
+/* The one error type: a GError whose code is public, and which may name the field at fault.
+ * Its message is shown to callers and logged, so it never holds a secret. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Name, public code, HTTP status. */
+#define PROBLEMS(X)                                        \
+    X(BAD_REQUEST, "bad_request", 400)                     \
+    X(INVALID_JSON, "invalid_json", 400)                   \
+    X(UNAUTHORIZED, "unauthorized", 401)                   \
+    X(FORBIDDEN, "forbidden", 403)                         \
+    X(NOT_ENTITLED, "not_entitled", 403)                   \
+    X(INVALID_TOKEN, "invalid_token", 403)                 \
+    X(APPROVER_NOT_ENTITLED, "approver_not_entitled", 403) \
+    X(NOT_FOUND, "not_found", 404)                         \
+    X(METHOD_NOT_ALLOWED, "method_not_allowed", 405)       \
+    X(REQUEST_ID_REUSED, "request_id_reused", 409)         \
+    X(CLOSED, "closed", 409)                               \
+    X(STALE_VERSION, "stale_version", 409)                 \
+    X(ALREADY_VOTED, "already_voted", 409)                 \
+    X(CANNOT_ESCALATE, "cannot_escalate", 409)             \
+    X(NOT_APPROVED, "not_approved", 409)                   \
+    X(ACTION_MISMATCH, "action_mismatch", 409)             \
+    X(POLICY_CHANGED, "policy_changed", 409)               \
+    X(ALREADY_REDEEMED, "already_redeemed", 409)           \
+    X(NOT_REDEEMED, "not_redeemed", 409)                   \
+    X(ALREADY_REPORTED, "already_reported", 409)           \
+    X(TOKEN_EXPIRED, "token_expired", 410)                 \
+    X(TOO_LARGE, "too_large", 413)                         \
+    X(UNKNOWN_FIELD, "unknown_field", 422)                 \
+    X(INVALID_FIELD, "invalid_field", 422)                 \
+    X(NOT_OFFERED, "not_offered", 422)                     \
+    X(EDIT_REFUSED, "edit_refused", 422)                   \
+    X(TOO_MANY_PENDING, "too_many_pending", 429)           \
+    X(SETUP, "setup", 500)                                 \
+    X(UNAVAILABLE, "unavailable", 503)
+
+#define PROBLEM_ENUM(name, code, status) PROBLEM_##name,
+typedef enum { PROBLEMS(PROBLEM_ENUM) } Problem;
+
+/* Both set `*error`, unless `error` is NULL, and return false. */
+bool fail(GError **error, Problem problem, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool fail_at(GError **error, Problem problem, const char *field, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* These take only errors that fail() or fail_at() made. */
+const char *problem_code(const GError *error);
+unsigned problem_status(const GError *error);
+const char *problem_field(const GError *error); /* NULL if it names none. */
+
+/* Writes it as an RFC 9457 problem, in the manner of json_put(). */
+void problem_put(GString *out, const char *key, const GError *error);

@@ -1,0 +1,22 @@
+#include "base/url.h"
+
+#include <glib.h>
+#include <string.h>
+
+bool url_is_web(const char *url)
+{
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);
+    const char *host = uri ? g_uri_get_host(uri) : NULL;
+    return host && *host && !strpbrk(url, " \t\r\n") &&
+           (g_str_equal(g_uri_get_scheme(uri), "http") ||
+            g_str_equal(g_uri_get_scheme(uri), "https"));
+}
+
+bool url_is_loopback(const char *url)
+{
+    g_autofree char *host = NULL;
+    if (!g_uri_split_network(url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL))
+        return false;
+    return g_ascii_strcasecmp(host, "localhost") == 0 || g_str_equal(host, "::1") ||
+           (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127."));
+}
