@@ -1,0 +1,19 @@
+/* The pure core's front door: (configuration, facts, state, event, now) -> (next state, effects).
+ * No I/O, no clock and no randomness. The service and `explain` both come through here.
+ *
+ *     Facts *facts = approval_facts_wanted(config, request, event, now);
+ *     ...look the answers up...
+ *     Step *step = approval_step(config, facts, request, event, now);
+ *     ...save it, and only then reply and send...
+ *
+ * `request` is NULL for EVENT_SUBMIT and EVENT_HAND_OFF, and is never changed. */
+#pragma once
+
+#include "core/step.h"
+
+Facts *approval_facts_wanted(const Config *config, const Request *request, const Event *event,
+                             Instant now);
+
+/* The step borrows every argument. Its `request` is NULL if a new request was refused. */
+Step *approval_step(const Config *config, const Facts *facts, const Request *request,
+                    const Event *event, Instant now);

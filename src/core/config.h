@@ -1,0 +1,197 @@
+/* A configuration, as the core sees it. src/config builds one, and has checked all that is promised
+ * here. It never changes once built, so threads share it by reference.
+ *
+ * Names are spelt as where they are defined, and point into the configuration's arena. */
+#pragma once
+
+#include "base/digest.h"
+#include "core/calendar.h"
+#include "core/condition.h"
+#include "core/vocabulary.h"
+
+/* The built-in group whose one member is the asking agent's owner. */
+#define OWNER_GROUP "owner"
+
+typedef struct {
+    const char *id;
+    const char *name;
+    const char *email; /* The addresses are NULL if not given. */
+    const char *phone;
+    const char *slack;
+    const char *key; /* NULL if not given, or given as a digest. */
+    bool is_auditor;
+    Schedule schedule; /* Without a calendar of their own, they follow the group's. */
+} Person;
+
+typedef struct {
+    const char *name;
+    const Person *const *people; /* At least one. */
+    int count;
+    const Calendar *calendar;
+    const char *slack_channel;
+} Group;
+
+typedef enum { CHANNEL_SLACK, CHANNEL_EMAIL, CHANNEL_SMS, CHANNEL_WEBHOOK } ChannelType;
+
+/* Somewhere to send messages. An agent's callback is a webhook too, under a name of its own. */
+typedef struct {
+    const char *name;
+    ChannelType type;
+    const char *agent; /* Set for a callback. */
+    const char *url;
+    Span secret; /* A webhook's signing key, decoded. */
+    Set events;  /* The statuses that it is told of. */
+} Channel;
+
+/* A ladder names its groups and channels, because a request keeps it across reloads. */
+typedef struct {
+    const char *group;
+    Names via;
+    Duration wait;
+} LadderStep;
+
+typedef struct {
+    const char *name;
+    const LadderStep *steps; /* At least one. */
+    int count;
+    OffHours off_hours;
+} Ladder;
+
+typedef struct {
+    const char *path;
+    Names groups; /* Who may see it. */
+} Mask;
+
+/* What an action or a rule may set. A rule's already includes its action's. */
+typedef struct {
+    Risk risk;
+    Ladder ladder;
+    int approvals;
+    Duration expires_in; /* 0 for none. */
+    OnExpiry on_expiry;
+    Duration token_ttl;
+    Set decide_via;
+    Names editable; /* NULL for all but the type. */
+    const Mask *masks;
+    int mask_count;
+} Handling;
+
+/* The values at a path, indexed for `recent`, of the requests whose type matches a pattern. */
+typedef struct {
+    const char *types;
+    GPatternSpec *pattern;
+    const char *path;
+} Watch;
+
+typedef enum { SUBJECT_PATH, SUBJECT_RECENT, SUBJECT_TRACK_RECORD } Subject;
+
+typedef struct {
+    Subject subject;
+    const char *path; /* For the other subjects, their name. */
+    Test test;
+    const Watch *watch; /* SUBJECT_RECENT, with how far back to count, and how high. */
+    Duration within;
+    int count_up_to;
+} Condition;
+
+typedef struct {
+    const char *name;
+    const Condition *conditions;
+    int count;
+    Route then;
+    double rate;       /* ROUTE_SAMPLE */
+    Handling handling; /* A trigger's holds only the least risk and approvals. */
+} Rule;
+
+typedef struct {
+    const Rule *rules;
+    int count;
+} Rules;
+
+typedef struct {
+    const char *name;      /* NULL for the policy of types that are not listed. */
+    GPatternSpec *pattern; /* Folded; NULL for an exact name. */
+    Handling handling;
+    Duration cooldown;
+    Rules rules;
+} ActionPolicy;
+
+typedef struct {
+    const char *name;
+    double limit;
+} Budget;
+
+/* A limit of 0 is no limit. */
+typedef struct {
+    int max_steps;
+    const Budget *budgets;
+    int budget_count;
+    double hand_off_at;
+    Duration deadline;
+    int max_repeats;
+    const Ladder *ladders[LIMIT_NONE];
+} SessionLimits;
+
+typedef struct {
+    const char *id;
+    const char *key; /* NULL if given as a digest. */
+    const Person *owner;
+    const Channel *callback;
+    Names redeems_for;
+    int max_pending;
+    const SessionLimits *session;
+} Agent;
+
+/* Who is asking: a name, so that it stays meaningful across a reload. */
+typedef struct {
+    enum { CALLER_NOBODY, CALLER_AGENT, CALLER_PERSON } role;
+    const char *name;
+} Caller;
+
+typedef struct {
+    Arena *arena;
+    const char *record;  /* The configuration as JSON, without secrets. */
+    Digest digest_bytes; /* Of `record`. */
+    const char *digest;  /* The same, as text. */
+
+    const char *listen_host; /* An IP address. */
+    int listen_port;
+    const char *local_url;  /* Where a command on this machine finds the service. */
+    const char *public_url; /* No slash at the end. */
+    const char *data_dir;   /* Absolute. */
+    Names unbuilt;          /* Settings that are valid but that `serve` cannot honour yet. */
+    Names warnings;         /* Settings that are valid but are probably not what was meant. */
+
+    /* By name. */
+    GHashTable *people;
+    GHashTable *groups;
+    GHashTable *channels;
+    GHashTable *agents;
+    GHashTable *callers; /* By the text of their key's digest. */
+
+    GHashTable *exact_actions; /* By folded name. */
+    GPtrArray *glob_actions;   /* In the file's order. */
+    ActionPolicy unlisted;
+    Rules triggers;
+    GPtrArray *watches;
+} Config;
+
+const Config *config_ref(const Config *config);
+void config_unref(const Config *config);
+typedef const Config ConfigRef;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConfigRef, config_unref)
+
+/* Each returns NULL if there is none by that name. */
+const Person *config_person(const Config *config, const char *id);
+const Group *config_group(const Config *config, const char *name);
+const Channel *config_channel(const Config *config, const char *name);
+const Agent *config_agent(const Config *config, const char *id);
+
+/* A person's name, or their id if they have since been removed. */
+const char *config_person_name(const Config *config, const char *id);
+
+/* The holder of a key; CALLER_NOBODY if there is none. Its name lasts as long as the process. */
+Caller config_caller(const Config *config, const Digest *key);
+
+/* The policy for a folded type: the exact name, else the first glob, else `unlisted`. */
+const ActionPolicy *config_action(const Config *config, const char *folded_type);

@@ -1,0 +1,198 @@
+#include "core/edit.h"
+
+#include "base/json_write.h"
+#include "core/fields.h"
+#include "core/intake.h"
+#include "core/mask.h"
+#include "core/people.h"
+#include "core/policy.h"
+#include "core/progress.h"
+
+#include <string.h>
+
+#define ACTION_PREFIX "action."
+
+static bool is_within(const char *path, const char *parent)
+{
+    size_t length = strlen(parent);
+    return strncmp(path, parent, length) == 0 && (!path[length] || path[length] == '.');
+}
+
+static bool is_editable(Names editable, const char *path)
+{
+    if (!editable)
+        return !is_within(path, "action.type");
+    FOR_EACH_NAME(parent, editable)
+        if (is_within(path, parent))
+            return true;
+    return false;
+}
+
+static bool refuse_path(GError **error, const char *path, const char *why)
+{
+    g_autofree char *quoted = text_shorten(path, LONGEST_ID);
+    g_autofree char *field = g_strconcat("changes.", quoted, NULL);
+    return fail_at(error, PROBLEM_EDIT_REFUSED, field, "%s cannot be changed: %s.", quoted, why);
+}
+
+static bool may_change(const Config *config, const Request *request, const Event *event,
+                       const JsonMember *change, GError **error)
+{
+    const char *path = change->key;
+    Names editable = request->terms.handling.editable;
+    if (!g_str_has_prefix(path, ACTION_PREFIX) || g_str_has_suffix(path, ".") ||
+        strlen(path) > LONGEST_ID)
+        return refuse_path(error, path, "it is not a path into the action, such as action.amount");
+    if (!is_editable(editable, path)) {
+        g_autofree char *allowed = names_join(editable, "and");
+        g_autofree char *why = g_strdup_printf("only %s can", allowed);
+        return refuse_path(error, path, editable ? why : "it says what the action is");
+    }
+    FOR_EACH(other, event->changes->members, event->changes->length)
+        if (other != change && is_within(path, other->key))
+            return refuse_path(error, path, "another of the changes replaces its parent");
+
+    g_auto(Masker) masker = masker_for(config, request, event->caller);
+    g_autoptr(GString) unused = g_string_new(NULL);
+    masker_put(&masker, unused, NULL, path, json_find(request->submission->fields, path));
+    masker_put(&masker, unused, NULL, path, &change->value);
+    return !masker.hidden->len || refuse_path(error, path, "it is masked, in whole or in part");
+}
+
+static const Submission *edited(const Config *config, const Request *request, const Event *event,
+                                GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Json *fields = request->submission->fields;
+    FOR_EACH(change, event->changes->members, event->changes->length) {
+        if (!may_change(config, request, event, change, error))
+            return NULL;
+        fields = json_with_path(arena, fields, change->key, &change->value);
+        if (!fields) {
+            refuse_path(error, change->key, "the action has no such place");
+            return NULL;
+        }
+    }
+    g_autoptr(SubmissionRef) submission =
+        submission_with_action(request->submission, json_get(fields, "action"), error);
+    if (submission && g_str_equal(submission->action_hash, request->submission->action_hash)) {
+        fail_at(error, PROBLEM_EDIT_REFUSED, "changes", "changes leave the action as it is.");
+        return NULL;
+    }
+    return g_steal_pointer(&submission);
+}
+
+void edit_ask(Facts *facts, const Config *config, const Request *request, const Event *event,
+              Instant now)
+{
+    if (!(request_options(request) & ONLY(DECISION_MODIFY)))
+        return;
+    g_autoptr(SubmissionRef) submission = edited(config, request, event, NULL);
+    if (!submission)
+        return;
+    facts_ask_history(facts, config, submission, request->id, now);
+    facts_ask_twins(facts, config);
+}
+
+static const Json *edits_after(Arena *arena, const Request *request, const Event *event)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_array(out, NULL);
+    for (uint32_t i = 0; request->edits && i < request->edits->length; i++)
+        json_put(out, NULL, &request->edits->items[i]);
+    FOR_EACH(change, event->changes->members, event->changes->length) {
+        json_open_object(out, NULL);
+        json_put_text(out, "path", change->key);
+        json_put(out, "from", json_find(request->submission->fields, change->key));
+        json_put(out, "to", &change->value);
+        json_put_text(out, "by", event->caller.name);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    return json_read_own(arena, arena_text(arena, out->str));
+}
+
+/* What was hidden in the old version is still there in the new. */
+static void keep_masks(Request *next, const Handling *old)
+{
+    Handling *handling = &next->terms.handling;
+    Mask *masks = ARENA_NEW(next->arena, Mask, handling->mask_count + old->mask_count);
+    int count = 0;
+    FOR_EACH(mask, handling->masks, handling->mask_count)
+        masks[count++] = *mask;
+    FOR_EACH(mask, old->masks, old->mask_count) {
+        bool is_new = true;
+        FOR_EACH(kept, masks, count)
+            is_new &=
+                !g_str_equal(kept->path, mask->path) || !g_strv_equal(kept->groups, mask->groups);
+        if (is_new)
+            masks[count++] = *mask;
+    }
+    handling->masks = masks;
+    handling->mask_count = count;
+}
+
+static void place_on_ladder(Request *next, const Request *old, Instant now)
+{
+    Handling *handling = &next->terms.handling;
+    if (!next->terms.needs_person) {
+        /* The policy would let this version through with nobody, so its editor is enough. */
+        handling->ladder = *request_ladder(old);
+        handling->decide_via = old->terms.handling.decide_via;
+        handling->approvals = 1;
+    } else if (g_str_equal(handling->ladder.name, request_ladder(old)->name)) {
+        handling->ladder = *request_ladder(old);
+        next->first_step = MAX(old->first_step, terms_first_step(&next->terms));
+        next->step = MAX(old->step, next->first_step);
+    } else {
+        next->step = next->first_step = terms_first_step(&next->terms);
+    }
+    if (handling->expires_in)
+        next->deadline = MIN(next->deadline, now + handling->expires_in);
+}
+
+bool edit_apply(Step *step, const Person *editor)
+{
+    const Request *old = step->request;
+    const Event *event = step->event;
+    if (!step->facts->subject) {
+        g_autoptr(SubmissionRef) refused = edited(step->config, old, event, &step->refusal);
+        g_assert(!refused);
+        return false;
+    }
+    Terms terms = policy_judge(step->config, step->facts, (uint32_t)old->terms.draw, NULL);
+    if (terms.route == ROUTE_DENY)
+        return step_refuse(step, PROBLEM_EDIT_REFUSED, "The policy denies the action as edited.");
+
+    Request *next = request_copy(old);
+    request_set_submission(next, step->facts->subject);
+    next->version++;
+    next->terms = terms;
+    next->edits = edits_after(next->arena, old, event);
+    next->messaged_at = 0;
+    next->comment = event->comment;
+    keep_masks(next, &old->terms.handling);
+    place_on_ladder(next, old, step->now);
+
+    bool could_approve = people_is_entitled(step->config, next, editor) &&
+                         next->terms.handling.decide_via & ONLY(event->way) &&
+                         request_options(next) & (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT));
+    next->deciders = could_approve ? names_with(next->arena, NULL, editor->id) : NULL;
+    if (names_count(next->deciders) < next->terms.handling.approvals) {
+        if (!progress_can_ask(step->config, next, next->step, step->now))
+            next->step = next->first_step;
+        if (!progress_can_ask(step->config, next, next->step, step->now)) {
+            request_unref(next);
+            return step_refuse(step, PROBLEM_EDIT_REFUSED,
+                               "As edited, it needs people who cannot be asked in time.");
+        }
+    }
+
+    step_replace(step, next);
+    GString *payload = step_record(step, ENTRY_EDITED, "request.edited");
+    intake_describe_version(payload, next);
+    json_put(payload, "changes", event->changes);
+    json_put_text(payload, "via", way_names[event->way]);
+    json_put_text(payload, "comment", event->comment);
+    return true;
+}

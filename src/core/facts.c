@@ -1,0 +1,82 @@
+#include "core/facts.h"
+
+#include "base/json_write.h"
+
+Facts *facts_new(void)
+{
+    Arena *arena = arena_new();
+    Facts *facts = ARENA_NEW(arena, Facts, 1);
+    facts->arena = arena;
+    return facts;
+}
+
+void facts_free(Facts *facts)
+{
+    arena_unref(facts->arena);
+}
+
+/* Equal for "Customer-7 " and "customer-7", and for 7 and "7". Caller frees. */
+static char *loosely(const Json *value)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return text_fold(value->type == JSON_STRING ? value->text : json_canonical(arena, value));
+}
+
+bool watch_keys(const Watch *watch, const Submission *submission, WatchKeys *keys)
+{
+    const char *type = submission->folded_type;
+    if (!type || !g_pattern_spec_match_string(watch->pattern, type))
+        return false;
+    const Json *value = submission_value(submission, watch->path);
+    if (!value)
+        return false;
+    g_autoptr(Arena) arena = arena_new();
+    g_autofree char *loose = loosely(value);
+    keys->loose = index_key_of(NAMES(type, loose));
+    keys->exact = index_key_of(NAMES(json_canonical(arena, value)));
+    return true;
+}
+
+static void ask_for_rules(Facts *facts, Rules rules, GArray *recent)
+{
+    FOR_EACH(rule, rules.rules, rules.count) {
+        FOR_EACH(condition, rule->conditions, rule->count) {
+            RecentFact fact = {.condition = condition};
+            facts->wants_track_record |= condition->subject == SUBJECT_TRACK_RECORD;
+            if (condition->watch && watch_keys(condition->watch, facts->subject, &fact.keys))
+                g_array_append_val(recent, fact);
+        }
+    }
+}
+
+void facts_ask_history(Facts *facts, const Config *config, const Submission *subject,
+                       RequestId self, Instant as_of)
+{
+    arena_keep(facts->arena, subject->arena);
+    facts->subject = subject;
+    facts->self = self;
+    facts->as_of = as_of;
+    if (!subject->action)
+        return;
+    g_autoptr(GArray) recent = g_array_new(FALSE, FALSE, sizeof(RecentFact));
+    ask_for_rules(facts, config_action(config, subject->folded_type)->rules, recent);
+    ask_for_rules(facts, config->triggers, recent);
+    facts->recent = arena_copy(facts->arena, recent->data, recent->len * sizeof(RecentFact));
+    facts->recent_count = (int)recent->len;
+}
+
+void facts_ask_twins(Facts *facts, const Config *config)
+{
+    const Submission *subject = facts->subject;
+    if (!subject->action)
+        return;
+    const Json *target = json_get(subject->action, "target");
+    g_autofree char *thing = target ? loosely(target) : g_strdup(subject->action_hash);
+    facts->twin_key = index_key_of(NAMES(subject->agent, subject->folded_type, thing));
+
+    /* The same action with another question is another request. */
+    const char *question = json_get_text(subject->fields, "question");
+    facts->asked_key = index_key_of(
+        NAMES(subject->agent, kind_names[subject->kind], subject->action_hash, question));
+    facts->cooldown = config_action(config, subject->folded_type)->cooldown;
+}

@@ -1,0 +1,46 @@
+/* Reads the fields of a caller's JSON object, and keeps the first thing wrong with them.
+ * A field that is null is absent. After a fault, readers return what they would for "absent". */
+#pragma once
+
+#include "base/json.h"
+#include "base/text.h"
+
+/* The limits on whatever a caller sends. */
+enum {
+    LARGEST_BODY = 2 * 1024 * 1024,
+    DEEPEST_BODY = 64,
+    LONGEST_ID = 255,
+    LONGEST_REMARK = 10000,
+};
+
+typedef struct {
+    const Json *object;
+    GError *error;
+} Fields;
+
+/* Reads a body within the limits. A NUL must follow it. */
+const Json *fields_parse(Arena *arena, const char *body, size_t length, GError **error);
+
+/* Starts on `object`, which must be one, with no members but the `known`. */
+Fields fields_open(const Json *object, Names known);
+
+/* Hands over the first fault. Returns whether there was none. */
+bool fields_close(Fields *fields, GError **error);
+
+/* Notes that "NAME `format`" is what is wrong. */
+void fields_refuse(Fields *fields, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+void fields_require(Fields *fields, const char *name);
+
+/* NULL if absent. `name` may be a path. */
+const Json *fields_get(Fields *fields, const char *name, JsonType type);
+
+/* Text of at most `longest` characters with no NUL in it. NULL if absent. */
+const char *fields_text(Fields *fields, const char *name, long longest);
+
+/* A list of texts with no NUL in them. NULL if absent. */
+Names fields_texts(Fields *fields, Arena *arena, const char *name);
+
+/* The index of `word` in `keywords`. `absent` if `word` is NULL or, with a fault, none of them. */
+int fields_match(Fields *fields, const char *name, const char *word, Names keywords, int absent);
+int fields_keyword(Fields *fields, const char *name, Names keywords, int absent);

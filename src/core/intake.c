@@ -1,0 +1,138 @@
+#include "core/intake.h"
+
+#include "base/json_write.h"
+#include "core/policy.h"
+#include "core/progress.h"
+#include "core/session.h"
+
+#include <string.h>
+
+void intake_ask(Facts *facts, const Config *config, const Event *event, Instant now)
+{
+    if (event->kind == EVENT_HAND_OFF) {
+        facts->session_key = event->paused->session_key;
+        return;
+    }
+    facts->wants_pending_count = true;
+    facts_ask_history(facts, config, event->submission, event->id, now);
+    facts_ask_twins(facts, config);
+    session_ask(facts, config);
+}
+
+void intake_describe_version(GString *payload, const Request *request)
+{
+    const Submission *submission = request->submission;
+    const Terms *terms = &request->terms;
+    Digest body = digest_of(submission->body, strlen(submission->body));
+    json_put_int(payload, "version", request->version);
+    json_put_text(payload, "kind", kind_names[submission->kind]);
+    json_put_text(payload, "action_hash", submission->action_hash);
+    json_put_text(payload, "body_hash", digest_text(&body).text);
+    json_put_text(payload, "route", route_names[terms->route]);
+    json_put_text(payload, "rule", terms->rule);
+    json_put_text(payload, "risk", risk_names[terms->handling.risk]);
+    json_put_text(payload, "ladder", terms->handling.ladder.name);
+    json_put_int(payload, "approvals", terms->handling.approvals);
+    if (terms->floor != FLOOR_NONE)
+        json_put_text(payload, "raised_by", floor_names[terms->floor]);
+    if (terms->unknown)
+        json_put_text(payload, "unknown", terms->unknown);
+}
+
+static Request *create(Step *step, const Terms *terms)
+{
+    Request *request = request_new();
+    step_replace(step, request);
+    request_set_submission(request, step->event->submission);
+    request->id = step->event->id;
+    request->created_at = step->now;
+    request->version = 1;
+    request->terms = *terms;
+    request->first_step = terms_first_step(terms);
+    request->session_key = step->facts->session_key;
+    request->deadline = submission_deadline(request->submission, step->now);
+    if (terms->handling.expires_in)
+        request->deadline = MIN(request->deadline, step->now + terms->handling.expires_in);
+    intake_describe_version(step_record(step, ENTRY_SUBMITTED, NULL), request);
+    return request;
+}
+
+static bool admits(Step *step, const Agent *agent)
+{
+    if (!agent)
+        return fail(&step->refusal, PROBLEM_FORBIDDEN, "This agent is no longer configured.");
+    if (submission_deadline(step->event->submission, step->now) <= step->now)
+        return fail_at(&step->refusal, PROBLEM_INVALID_FIELD, "expires_at",
+                       "expires_at is in the past: it is now %s.", instant_text(step->now).text);
+    if (step->facts->pending_count >= agent->max_pending)
+        return fail(&step->refusal, PROBLEM_TOO_MANY_PENDING,
+                    "%s has %d requests pending, which is its max_pending.", agent->id,
+                    agent->max_pending);
+    return true;
+}
+
+/* It has no twin key, so nagging does not stretch the cool-down. */
+static void repeat_rejection(Step *step, const Request *rejection)
+{
+    Request *request = step_edit(step);
+    request->related = rejection->id;
+    request->deciders = names_copy(request->arena, rejection->deciders);
+    request->last_way = rejection->last_way;
+    request->comment = arena_text(request->arena, rejection->comment);
+    step_close(step, STATUS_REJECTED, rejection->reason);
+}
+
+static void allow(Step *step)
+{
+    Request *request = step_edit(step);
+    if (request->terms.route == ROUTE_NOTIFY) {
+        request->step = 0;
+        request->told = request_step(request)->via;
+    }
+    step_close(step, STATUS_APPROVED, REASON_ALLOWED_BY_POLICY);
+}
+
+void intake_submit(Step *step)
+{
+    const Facts *facts = step->facts;
+    if (!admits(step, config_agent(step->config, step->event->submission->agent)))
+        return;
+    Terms terms = policy_judge(step->config, facts, step->event->draw, NULL);
+    Request *request = create(step, &terms);
+    request->asked_key = facts->asked_key;
+    if (!session_admits(step))
+        return;
+
+    if (facts->rejection) {
+        repeat_rejection(step, facts->rejection);
+    } else if (terms.route == ROUTE_DENY) {
+        step_close(step, STATUS_REJECTED, REASON_DENIED_BY_POLICY);
+    } else if (terms.needs_person) {
+        request->twin_key = facts->twin_key;
+        progress_start(step);
+    } else {
+        allow(step);
+    }
+}
+
+void intake_hand_off(Step *step)
+{
+    const Request *paused = step->event->paused;
+    const SessionLimits *limits = config_agent(step->config, paused->agent)->session;
+    Terms terms = {
+        .route = ROUTE_ASK,
+        .rule = limit_names[step->event->limit],
+        .needs_person = true,
+        .judged_at = step->now,
+        .policy = step->config->digest,
+        .handling = {.risk = RISK_MEDIUM,
+                     .ladder = *limits->ladders[step->event->limit],
+                     .approvals = 1,
+                     .on_expiry = EXPIRY_REJECT,
+                     .decide_via = EVERYTHING,
+                     .masks = paused->terms.handling.masks,
+                     .mask_count = paused->terms.handling.mask_count},
+    };
+    create(step, &terms)->is_handoff = true;
+    progress_start(step);
+}

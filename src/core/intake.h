@@ -1,0 +1,11 @@
+/* New requests: an agent's, and the hand-offs that okayd makes for a session. */
+#pragma once
+
+#include "core/step.h"
+
+void intake_ask(Facts *facts, const Config *config, const Event *event, Instant now);
+void intake_submit(Step *step);
+void intake_hand_off(Step *step);
+
+/* Writes a version and its terms into an entry's payload. */
+void intake_describe_version(GString *payload, const Request *request);

@@ -1,0 +1,116 @@
+#include "core/people.h"
+
+Group people_in_group(const Config *config, const char *group, const char *agent)
+{
+    if (!g_str_equal(group, OWNER_GROUP)) {
+        const Group *found = config_group(config, group);
+        return found ? *found : (Group){.name = group};
+    }
+    const Agent *asker = config_agent(config, agent);
+    if (!asker || !asker->owner)
+        return (Group){.name = group};
+    return (Group){.name = group, .people = &asker->owner, .count = 1};
+}
+
+static bool group_has(const Group *group, const Person *person)
+{
+    FOR_EACH(member, group->people, group->count)
+        if (*member == person)
+            return true;
+    return false;
+}
+
+bool people_is_member(const Config *config, const char *group, const char *agent,
+                      const Person *person)
+{
+    Group members = people_in_group(config, group, agent);
+    return group_has(&members, person);
+}
+
+static bool folds_to(const char *text, const char *folded)
+{
+    g_autofree char *own = text ? text_fold(text) : NULL;
+    return g_strcmp0(own, folded) == 0;
+}
+
+bool people_may_act(const Config *config, const Request *request, const LadderStep *step,
+                    const Person *member)
+{
+    const char *beneficiary = request->submission->on_behalf_of;
+    if (beneficiary && (folds_to(member->id, beneficiary) || folds_to(member->email, beneficiary)))
+        return false;
+    const Agent *agent = config_agent(config, request->agent);
+    return !agent || agent->owner != member || g_str_equal(step->group, OWNER_GROUP);
+}
+
+bool people_decides_at(const Config *config, const Request *request, int step, const Person *person)
+{
+    const LadderStep *at = &request_ladder(request)->steps[step];
+    return people_is_member(config, at->group, request->agent, person) &&
+           people_may_act(config, request, at, person);
+}
+
+bool people_is_entitled(const Config *config, const Request *request, const Person *person)
+{
+    for (int step = request->first_step; person && step < request_ladder(request)->count; step++)
+        if (people_decides_at(config, request, step, person))
+            return true;
+    return false;
+}
+
+Names people_entitled_among(Arena *arena, const Config *config, const Request *request, Names ids)
+{
+    Names entitled = NULL;
+    FOR_EACH_NAME(id, ids)
+        if (people_is_entitled(config, request, config_person(config, id)))
+            entitled = names_with(arena, entitled, id);
+    return entitled;
+}
+
+bool people_suffice(const Config *config, const Request *request)
+{
+    const Ladder *ladder = request_ladder(request);
+    g_autoptr(GPtrArray) entitled = g_ptr_array_new();
+    FOR_EACH(step, ladder->steps + request->first_step, ladder->count - request->first_step) {
+        Group group = people_in_group(config, step->group, request->agent);
+        FOR_EACH(member, group.people, group.count) {
+            if (people_may_act(config, request, step, *member) &&
+                !g_ptr_array_find(entitled, *member, NULL))
+                g_ptr_array_add(entitled, (void *)*member);
+            if ((int)entitled->len >= request->terms.handling.approvals)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool people_may_see(const Config *config, const Request *request, Caller caller)
+{
+    if (caller.role == CALLER_AGENT)
+        return g_str_equal(caller.name, request->agent);
+    const Person *person = caller.role == CALLER_PERSON ? config_person(config, caller.name) : NULL;
+    if (!person || person->is_auditor)
+        return person != NULL;
+    const Ladder *ladder = request_ladder(request);
+    FOR_EACH(step, ladder->steps, ladder->count)
+        if (people_is_member(config, step->group, request->agent, person))
+            return true;
+    return false;
+}
+
+Names people_groups_of(Arena *arena, const Config *config, const Person *person)
+{
+    Names groups = NULL;
+    GHashTableIter each;
+    const Group *group;
+    g_hash_table_iter_init(&each, config->groups);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&group))
+        if (group_has(group, person))
+            groups = names_with(arena, groups, group->name);
+    const Agent *agent;
+    g_hash_table_iter_init(&each, config->agents);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&agent))
+        if (agent->owner == person)
+            groups = names_with(arena, groups, OWNER_GROUP);
+    return groups;
+}

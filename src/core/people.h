@@ -1,0 +1,35 @@
+/* Who may see and decide a request. It keeps its ladder, but membership is read from the
+ * configuration that is passed in, so a reload takes effect at once. */
+#pragma once
+
+#include "core/request.h"
+
+/* The members of a group, for one agent: the `owner` group differs for each. Empty if it has gone.
+ */
+Group people_in_group(const Config *config, const char *group, const char *agent);
+
+bool people_is_member(const Config *config, const char *group, const char *agent,
+                      const Person *person);
+
+/* Whether a member of a step's group may decide there: not the one on whose behalf it is asked, and
+ * not the agent's owner unless the step is for the owner. */
+bool people_may_act(const Config *config, const Request *request, const LadderStep *step,
+                    const Person *member);
+
+bool people_decides_at(const Config *config, const Request *request, int step,
+                       const Person *person);
+
+/* Whether they may decide at some step that has not been passed over. `person` may be NULL. */
+bool people_is_entitled(const Config *config, const Request *request, const Person *person);
+
+/* Those of the people `ids` who are entitled. */
+Names people_entitled_among(Arena *arena, const Config *config, const Request *request, Names ids);
+
+/* Whether enough people are entitled to give the approvals that it needs. */
+bool people_suffice(const Config *config, const Request *request);
+
+/* An agent sees its own requests, a person those on their ladders, and an auditor all. */
+bool people_may_see(const Config *config, const Request *request, Caller caller);
+
+/* The groups that a person is in, with `owner` if they own any agent. */
+Names people_groups_of(Arena *arena, const Config *config, const Person *person);

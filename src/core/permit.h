@@ -1,0 +1,18 @@
+/* After approval: the token's claims, redeeming it, and reports of what then happened. */
+#pragma once
+
+#include "core/step.h"
+
+/* The claims of an approved request's token, as JSON. Caller frees. */
+char *permit_claims(const Config *config, const Request *request);
+
+/* Asks what permit_policy_stands() needs. */
+void permit_ask(Facts *facts, const Config *config, const Request *request);
+
+/* Whether the policy now in force asks for no more than the request has had. It judges again with
+ * the history as of the first judgement, so that only a change of policy makes a difference. */
+bool permit_policy_stands(const Step *step);
+
+void permit_redeem(Step *step);
+void permit_report_execution(Step *step);
+void permit_report_incident(Step *step);

@@ -1,0 +1,225 @@
+#include "core/policy.h"
+
+#include <string.h>
+
+enum { SHARE_DIGITS = 30 };
+
+typedef struct {
+    const Facts *facts;
+    GArray *trials;
+    Terms terms;
+    double rate;
+} Judge;
+
+static Truth test_number(const Test *test, const char *text)
+{
+    return test_value(test, &(Json){JSON_NUMBER, (uint32_t)strlen(text), .text = text});
+}
+
+static Truth test_count(const Test *test, int count)
+{
+    g_autofree char *text = g_strdup_printf("%d", count);
+    return test_number(test, text);
+}
+
+static Truth test_recent(const Condition *condition, const Facts *facts)
+{
+    FOR_EACH(fact, facts->recent, facts->recent_count) {
+        if (fact->condition != condition || fact->unindexed)
+            continue;
+        Truth exactly = test_count(&condition->test, fact->exact_count);
+        return exactly == test_count(&condition->test, fact->loose_count) ? exactly : TRUTH_UNKNOWN;
+    }
+    return TRUTH_UNKNOWN;
+}
+
+/* By long division, so that 49 of 50 is exactly 0.98. */
+static Truth test_track_record(const Condition *condition, const Facts *facts)
+{
+    if (facts->decided < TRACK_RECORD_LEAST)
+        return TRUTH_UNKNOWN;
+    g_autoptr(GString) share = g_string_new(facts->clean == facts->decided ? "1." : "0.");
+    for (int i = 0, rest = facts->clean % facts->decided; i < SHARE_DIGITS; i++) {
+        g_string_append_c(share, (char)('0' + rest * 10 / facts->decided));
+        rest = rest * 10 % facts->decided;
+    }
+    return test_number(&condition->test, share->str);
+}
+
+static Truth test_path(const Condition *condition, const Submission *submission)
+{
+    const Json *value = submission_value(submission, condition->path);
+    bool is_negative = json_is(value, JSON_NUMBER) && value->text[0] == '-';
+    if (is_negative && g_str_equal(condition->path, "action.amount"))
+        return TRUTH_UNKNOWN;
+    return test_value(&condition->test, value);
+}
+
+static Truth test_condition(const Condition *condition, const Facts *facts)
+{
+    switch (condition->subject) {
+    case SUBJECT_PATH:
+        return test_path(condition, facts->subject);
+    case SUBJECT_RECENT:
+        return test_recent(condition, facts);
+    case SUBJECT_TRACK_RECORD:
+        return test_track_record(condition, facts);
+    }
+    return TRUTH_UNKNOWN;
+}
+
+/* Whether the rule holds. One that cannot be judged does, unless it would spare a person. */
+static bool try_rule(Judge *judge, Trial *trial)
+{
+    trial->truth = TRUTH_TRUE;
+    FOR_EACH(condition, trial->rule->conditions, trial->rule->count) {
+        Truth truth = test_condition(condition, judge->facts);
+        if (truth < trial->truth) {
+            trial->truth = truth;
+            trial->because = condition;
+        }
+        if (truth == TRUTH_FALSE)
+            break;
+    }
+    if (judge->trials)
+        g_array_append_val(judge->trials, *trial);
+    if (trial->truth != TRUTH_UNKNOWN)
+        return trial->truth == TRUTH_TRUE;
+
+    const Condition *unknown = trial->because;
+    bool holds = trial->rule->then >= ROUTE_ASK;
+    if (holds || !judge->terms.unknown) {
+        /* With nothing at its path, `recent` has nothing to compare. */
+        bool lacks_value =
+            unknown->watch && !submission_value(judge->facts->subject, unknown->watch->path);
+        judge->terms.unknown = lacks_value ? unknown->watch->path : unknown->path;
+    }
+    return holds;
+}
+
+static void demand_at_least(Handling *handling, const Handling *least)
+{
+    handling->risk = MAX(handling->risk, least->risk);
+    handling->approvals = MAX(handling->approvals, least->approvals);
+}
+
+static bool is_stricter(const Rule *rule, const Rule *than)
+{
+    if (rule->then != than->then)
+        return rule->then > than->then;
+    if (rule->handling.risk != than->handling.risk)
+        return rule->handling.risk > than->handling.risk;
+    return rule->handling.approvals > than->handling.approvals;
+}
+
+static void apply_rules(Judge *judge, const ActionPolicy *action)
+{
+    const Rule otherwise = {.then = ROUTE_ASK, .handling = action->handling};
+    const Rule *chosen = NULL;
+    const char *doubt = NULL;
+    Handling least = {0};
+
+    /* Any rule that holds, up to the first that is surely true, may be the one that was meant. */
+    for (int i = 0; i <= action->rules.count; i++) {
+        Trial trial = {.rule = &otherwise, .truth = TRUTH_TRUE};
+        if (i < action->rules.count) {
+            trial.rule = &action->rules.rules[i];
+            if (!try_rule(judge, &trial))
+                continue;
+        }
+        if (!chosen || (trial.rule != &otherwise && is_stricter(trial.rule, chosen))) {
+            chosen = trial.rule;
+            doubt = trial.truth == TRUTH_UNKNOWN ? judge->terms.unknown : doubt;
+        }
+        demand_at_least(&least, &trial.rule->handling);
+        if (trial.truth == TRUTH_TRUE)
+            break;
+    }
+
+    g_assert(chosen);
+    judge->terms.route = chosen->then;
+    judge->terms.rule = chosen->name;
+    judge->terms.handling = chosen->handling;
+    judge->terms.unknown = doubt ? doubt : judge->terms.unknown;
+    judge->rate = chosen->rate;
+    demand_at_least(&judge->terms.handling, &least);
+}
+
+static void apply_triggers(Judge *judge, Rules triggers)
+{
+    Terms *terms = &judge->terms;
+    FOR_EACH(trigger, triggers.rules, triggers.count) {
+        if (!try_rule(judge, &(Trial){.rule = trigger, .is_trigger = true}))
+            continue;
+        if (trigger->then > terms->route || (trigger->then == terms->route && !terms->rule))
+            terms->rule = trigger->name;
+        if (trigger->then >= terms->route) {
+            terms->route = trigger->then;
+            terms->floor = FLOOR_TRIGGER;
+        }
+        judge->rate = MAX(judge->rate, trigger->rate);
+        demand_at_least(&terms->handling, &trigger->handling);
+    }
+}
+
+static Floor floor_under(const Terms *terms, const Facts *facts)
+{
+    if (facts->subject->kind != KIND_AUTHORIZE)
+        return FLOOR_KIND;
+    if (submission_has_signals(facts->subject))
+        return FLOOR_SIGNAL;
+    if (terms->handling.risk == RISK_HIGH)
+        return FLOOR_RISK;
+    return facts->twin ? FLOOR_TWIN : FLOOR_NONE;
+}
+
+Terms policy_judge(const Config *config, const Facts *facts, uint32_t draw, GArray *trials)
+{
+    const Submission *subject = facts->subject;
+    const ActionPolicy *action = config_action(config, subject->folded_type);
+    Judge judge = {
+        facts, trials, {.twin = facts->twin, .judged_at = facts->as_of, .draw = draw}, 0};
+    Terms *terms = &judge.terms;
+
+    apply_rules(&judge, action);
+    if (!action->name && subject->kind == KIND_AUTHORIZE) {
+        terms->route = ROUTE_ESCALATE;
+        terms->floor = FLOOR_UNLISTED;
+    }
+    apply_triggers(&judge, config->triggers);
+    terms->handling.risk = MAX(terms->handling.risk, submission_risk(subject));
+
+    Floor floor = floor_under(terms, facts);
+    if (floor != FLOOR_NONE && terms->route < ROUTE_ASK) {
+        terms->route = ROUTE_ASK;
+        terms->floor = floor;
+    }
+    /* One person answers a question or takes work over. */
+    if (subject->kind == KIND_CLARIFY ||
+        (subject->kind == KIND_AUTHORIZE && terms->route == ROUTE_TAKEOVER))
+        terms->handling.approvals = 1;
+
+    bool is_sampled = terms->route == ROUTE_SAMPLE && draw < judge.rate * (G_MAXUINT32 + 1.0);
+    terms->needs_person = is_sampled || (terms->route >= ROUTE_ASK && terms->route != ROUTE_DENY);
+    terms->policy = config->digest;
+    return *terms;
+}
+
+int terms_first_step(const Terms *terms)
+{
+    return terms->route == ROUTE_ESCALATE && terms->handling.ladder.count > 1;
+}
+
+OnExpiry terms_on_expiry(const Terms *terms, const Submission *submission)
+{
+    OnExpiry stated = MIN(terms->handling.on_expiry, submission_on_expiry(submission));
+    return stated == EXPIRY_UNSTATED ? EXPIRY_REJECT : stated;
+}
+
+bool terms_may_lapse_into_approval(const Terms *terms, const Submission *submission)
+{
+    return terms_on_expiry(terms, submission) == EXPIRY_APPROVE &&
+           submission->kind == KIND_AUTHORIZE && terms->handling.risk == RISK_LOW &&
+           terms->route == ROUTE_ASK && terms->floor == FLOOR_NONE && !terms->unknown &&
+           !terms->twin && !submission_has_signals(submission);
+}

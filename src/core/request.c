@@ -1,0 +1,97 @@
+#include "core/request.h"
+
+const Request request_blank = {.step = -1, .deadline = NEVER, .execution = EXECUTION_UNREPORTED};
+
+Request *request_new(void)
+{
+    Arena *arena = arena_new();
+    Request *request = arena_copy(arena, &request_blank, sizeof request_blank);
+    request->arena = arena;
+    return request;
+}
+
+Request *request_copy(const Request *request)
+{
+    Arena *arena = arena_new();
+    Request *copy = arena_copy(arena, request, sizeof *request);
+    copy->arena = arena;
+    arena_keep(arena, request->arena);
+    return copy;
+}
+
+void request_set_submission(Request *request, const Submission *submission)
+{
+    arena_keep(request->arena, submission->arena);
+    request->submission = submission;
+    request->agent = submission->agent;
+}
+
+const Request *request_ref(const Request *request)
+{
+    arena_ref(request->arena);
+    return request;
+}
+
+void request_unref(const Request *request)
+{
+    arena_unref(request->arena);
+}
+
+const Ladder *request_ladder(const Request *request)
+{
+    return &request->terms.handling.ladder;
+}
+
+const LadderStep *request_step(const Request *request)
+{
+    return request->step < 0 ? NULL : &request_ladder(request)->steps[request->step];
+}
+
+Urgency request_urgency(const Request *request, Instant now)
+{
+    Instant end = request->expires_at ? request->expires_at : request->deadline;
+    return urgency_of(end - (request->status == STATUS_PENDING ? now : request->closed_at));
+}
+
+Set request_options(const Request *request)
+{
+    if (request->status != STATUS_PENDING)
+        return 0;
+    const Submission *submission = request->submission;
+    Set wanted = submission_options(submission) | ONLY(DECISION_REJECT);
+    /* Someone's edit must be something that the others can say yes to. */
+    if (request->edits)
+        wanted |= ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT);
+
+    Set options = kind_decisions(submission->kind) & wanted;
+    if (submission->kind == KIND_AUTHORIZE && request->terms.route == ROUTE_TAKEOVER)
+        options = (options & ~(ONLY(DECISION_APPROVE) | ONLY(DECISION_MODIFY))) |
+                  ONLY(DECISION_TAKE_OVER);
+    else if (submission->kind == KIND_AUTHORIZE)
+        options &= ~ONLY(DECISION_TAKE_OVER);
+
+    Names editable = request->terms.handling.editable;
+    if (editable && !*editable)
+        options &= ~ONLY(DECISION_MODIFY);
+    if (request->first_step + 1 >= request_ladder(request)->count)
+        options &= ~ONLY(DECISION_ESCALATE);
+    return options;
+}
+
+Instant request_token_expiry(const Request *request)
+{
+    return (request->closed_at + request->terms.handling.token_ttl) / SECOND * SECOND;
+}
+
+bool request_bars_twins(const Request *request)
+{
+    return index_key_is_set(&request->twin_key) &&
+           (request->status == STATUS_PENDING || request->reason == REASON_REJECTED_BY_PERSON ||
+            request->status == STATUS_TAKEN_OVER);
+}
+
+bool request_counts_as_recent(const Request *request)
+{
+    return request->submission->kind == KIND_AUTHORIZE &&
+           (request->status == STATUS_PENDING || status_permits(request->status));
+}

@@ -1,0 +1,117 @@
+/* A request as it stands: its current version, and how far it has come.
+ *
+ * One that has left the step that made it never changes, so threads share it by reference. */
+#pragma once
+
+#include "core/config.h"
+#include "core/request_id.h"
+#include "core/submission.h"
+
+/* What the policy said of one version. Fixed with the version: a reload does not change it. */
+typedef struct {
+    Route route;
+    const char *rule; /* The rule or trigger that set the route, or NULL. */
+    Handling handling;
+    bool needs_person;
+    Floor floor;
+    const char *unknown; /* A field that could not be judged, or NULL. */
+    RequestId twin;      /* An earlier request for the same thing, pending or refused. */
+    Instant judged_at;
+    int64_t draw;       /* The sampling dice, kept so that judging again agrees. */
+    const char *policy; /* The configuration's digest. */
+} Terms;
+
+/* What a person's decision adds to the agent's track record. */
+typedef enum { MERIT_NONE, MERIT_CLEAN, MERIT_BLEMISHED } Merit;
+
+typedef struct {
+    Arena *arena;
+    RequestId id;
+    const char *agent;
+    Instant created_at;
+    IndexKey twin_key;    /* Agent, type and target as first asked. */
+    IndexKey asked_key;   /* Agent, kind and action as first asked. */
+    IndexKey session_key; /* Set if the agent's session limits counted it. */
+    bool is_handoff;      /* okayd made it, when a session passed a limit. */
+    RequestId related;    /* The hand-off that it waits for, or the rejection that it repeats. */
+
+    /* The current version. */
+    int version;
+    const Submission *submission;
+    Terms terms;
+    const Json *edits; /* Every change so far, as {path, from, to, by}; NULL if none. */
+
+    Status status;
+    Reason reason;
+
+    /* On the ladder. Steps count from 0. */
+    int step;             /* -1 if it never came to one. */
+    int first_step;       /* Earlier steps were passed over, and may not decide. */
+    Instant queued_until; /* If set, `step` begins then. */
+    Instant step_ends_at;
+    Instant messaged_at;  /* When a step last began or was reminded; 0 if none has. */
+    Instant deadline;     /* NEVER if there is none. */
+    Instant expires_at;   /* The deadline, else when the last step's wait will be over. */
+    Instant wake_at;      /* When its timer is next due; 0 once closed. */
+    Instant next_opening; /* For one that nobody could be asked about in time. */
+    bool extended;
+    bool escalated;         /* By a person. */
+    const char *escalation; /* What they said. */
+    bool delivered;         /* Kept only while it could end in an approval on expiry. */
+    Names unreached;        /* This step's channels that have failed. */
+    Names told;             /* Channels that were told of it, and so hear how it ends. */
+
+    /* Who has said yes to this version. Once closed, who closed it. */
+    Names deciders;
+    Set ways; /* How they did. */
+    Way last_way;
+    const char *comment;
+    const char *answer;
+    Instant closed_at;
+    Merit merit;
+
+    /* After approval. */
+    Instant redeemed_at;
+    const char *redeemed_by;
+    const char *execution_id;
+    Execution execution;
+    IndexKey report_key; /* Tells a repeat of the execution's report from another. */
+    bool has_incident;
+} Request;
+
+extern const Request request_blank;
+
+/* A blank request, for the core or the store to fill in. */
+Request *request_new(void);
+
+/* A copy that may be changed. It shares what the original points to. */
+Request *request_copy(const Request *request);
+
+/* Makes `submission` the request's, and keeps it alive. */
+void request_set_submission(Request *request, const Submission *submission);
+
+const Request *request_ref(const Request *request);
+void request_unref(const Request *request);
+typedef const Request RequestRef;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RequestRef, request_unref)
+
+const Ladder *request_ladder(const Request *request);
+
+/* The step that it is on, or waiting for, or ended on; NULL if it never came to one. */
+const LadderStep *request_step(const Request *request);
+
+/* A closed request keeps the urgency that it had. */
+Urgency request_urgency(const Request *request, Instant now);
+
+/* The decisions on offer; none once it is closed. */
+Set request_options(const Request *request);
+
+/* When an approved request's token stops working: a whole second, as its `exp` has it. */
+Instant request_token_expiry(const Request *request);
+
+/* Whether asking for the same thing again must go to a person: it is pending, or a person refused.
+ */
+bool request_bars_twins(const Request *request);
+
+/* Whether `recent` counts it. */
+bool request_counts_as_recent(const Request *request);

@@ -1,0 +1,226 @@
+#include "core/session.h"
+
+#include "base/decimal.h"
+#include "base/json_write.h"
+#include "core/mask.h"
+
+enum { ACTIONS_REMEMBERED = 5, LONGEST_DESCRIPTION = 120 };
+
+static const Json no_totals = {.type = JSON_OBJECT};
+
+static const SessionLimits *limits_of(const Config *config, const Submission *submission)
+{
+    const Agent *agent = config_agent(config, submission->agent);
+    return agent ? agent->session : NULL;
+}
+
+void session_ask(Facts *facts, const Config *config)
+{
+    const Submission *subject = facts->subject;
+    const SessionLimits *limits = limits_of(config, subject);
+    if (!limits)
+        return;
+    facts->session_key =
+        index_key_of(NAMES(subject->agent, json_get_text(subject->fields, "session_id")));
+    facts->repeats_up_to = limits->max_repeats;
+}
+
+static Session *edit_session(Step *step)
+{
+    if (step->session)
+        return step->session;
+    const Session *known = step->facts->session;
+    Session fresh = {.started_at = step->now, .counted_after = step->request->id - 1};
+    bool is_remembered = known && (known->waiting || step->now - known->last_at < SESSION_MEMORY);
+    step->session = arena_copy(step->arena, is_remembered ? known : &fresh, sizeof(Session));
+    step->session->last_at = step->now;
+    return step->session;
+}
+
+static double total(const Json *totals, const char *name)
+{
+    const Json *value = json_get(totals, name);
+    return value ? g_ascii_strtod(value->text, NULL) : 0;
+}
+
+/* A total that goes down, or is left out, buys no more budget. */
+static void note_usage(Step *step, const SessionLimits *limits)
+{
+    Session *session = step->session;
+    const Json *usage = json_get(step->request->submission->fields, "usage");
+    FOR_EACH(budget, limits->budgets, limits->budget_count) {
+        const Json *reported = json_get(usage, budget->name);
+        const Json *known = json_get(session->usage, budget->name);
+        if (reported && (!known || decimal_compare(reported->text, known->text) > 0))
+            session->usage = json_with(step->arena, session->usage ? session->usage : &no_totals,
+                                       budget->name, reported);
+    }
+}
+
+static void remember_action(Step *step)
+{
+    const Request *request = step->request;
+    const Json *recent = step->session->recent;
+    uint32_t count = recent ? recent->length : 0;
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_array(out, NULL);
+    for (uint32_t i = count < ACTIONS_REMEMBERED ? 0 : 1; i < count; i++)
+        json_put(out, NULL, &recent->items[i]);
+
+    const Submission *submission = request->submission;
+    json_open_object(out, NULL);
+    request_id_put(out, "id", request->id);
+    json_put_text(out, "type", submission->type ? submission->type : kind_names[submission->kind]);
+    const char *description = json_get_text(submission->action, "description");
+    if (description) {
+        g_auto(Masker) masker = masker_for(step->config, request, (Caller){CALLER_NOBODY, NULL});
+        g_autofree char *shortened = text_shorten(description, LONGEST_DESCRIPTION);
+        masker_put(&masker, out, "description", "action.description",
+                   json_new_string(step->arena, shortened));
+    }
+    json_close_object(out);
+    json_close_array(out);
+    step->session->recent = json_read_own(step->arena, arena_text(step->arena, out->str));
+}
+
+static Duration time_at_work(const Session *session, Instant now)
+{
+    Duration waiting = session->waiting ? now - session->waiting_since : 0;
+    return now - session->started_at - session->waited - waiting;
+}
+
+/* The limit that this request passes, with why in words. */
+static Limit passed_limit(const Step *step, const SessionLimits *limits, const char **why)
+{
+    const Session *session = step->session;
+    /* A session that was forgotten has no repeats, whatever was counted for it. */
+    int repeats = session->steps ? step->facts->repeats : 0;
+    if (limits->max_repeats && repeats >= limits->max_repeats) {
+        *why =
+            arena_printf(step->arena, "it asked for the same action %d times, and the limit is %d",
+                         repeats + 1, limits->max_repeats);
+        return LIMIT_REPEAT_LOOP;
+    }
+    if (limits->max_steps && session->steps >= limits->max_steps) {
+        *why = arena_printf(step->arena, "it has taken %d steps, and the limit is %d",
+                            session->steps, limits->max_steps);
+        return LIMIT_MAX_STEPS;
+    }
+    FOR_EACH(budget, limits->budgets, limits->budget_count) {
+        double used = total(session->usage, budget->name) - total(session->baseline, budget->name);
+        /* The margin absorbs binary rounding, so that exactly 80% is at 80%. */
+        if (used >= budget->limit * limits->hand_off_at * (1 - 1e-12)) {
+            *why = arena_printf(step->arena, "it has used %.12g of its budget of %.12g %s", used,
+                                budget->limit, budget->name);
+            return LIMIT_BUDGET;
+        }
+    }
+    if (limits->deadline && time_at_work(session, step->now) > limits->deadline) {
+        g_autofree char *worked = duration_describe(time_at_work(session, step->now));
+        g_autofree char *allowed = duration_describe(limits->deadline);
+        *why = arena_printf(step->arena, "it has run for %s, and the limit is %s", worked, allowed);
+        return LIMIT_TIMEOUT;
+    }
+    return LIMIT_NONE;
+}
+
+/* An ordinary takeover request, whose action is the one that was stopped. */
+static const Submission *describe_hand_off(const Step *step, Limit limit, const char *why)
+{
+    const Submission *paused = step->request->submission;
+    const Session *session = step->session;
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put_text(out, "kind", kind_names[KIND_TAKEOVER]);
+    json_put_text(out, "agent_id", paused->agent);
+    FOR_EACH_NAME(name, NAMES("action", "agent_version", "session_id", "on_behalf_of"))
+        if (json_get(paused->fields, name))
+            json_put(out, name, json_get(paused->fields, name));
+    if (session->usage)
+        json_put(out, "usage", session->usage);
+
+    json_open_object(out, "handoff");
+    json_put_text(out, "reason", limit_names[limit]);
+    json_put_int(out, "steps", session->steps);
+    if (json_get(session->usage, "tokens"))
+        json_put(out, "tokens", json_get(session->usage, "tokens"));
+    json_put_text(out, "summary",
+                  arena_printf(step->arena,
+                               "%s was paused: %s. Its next step, %s, has not been taken.",
+                               paused->agent, why, paused->type ? paused->type : "a question"));
+    if (session->recent)
+        json_put(out, "recent_actions", session->recent);
+    json_close_object(out);
+    json_close_object(out);
+
+    g_autoptr(Arena) arena = arena_new();
+    return submission_restore(json_canonical(arena, json_read_own(arena, out->str)), NULL);
+}
+
+static void hand_off(Step *step, Limit limit, const char *why)
+{
+    Event *event = event_new(EVENT_HAND_OFF, (Caller){CALLER_NOBODY, NULL}, step->request->id + 1);
+    event->submission = arena_adopt(event->arena, (void *)describe_hand_off(step, limit, why),
+                                    (GDestroyNotify)submission_unref);
+    event->paused = step->request;
+    event->limit = limit;
+    step->follow_up = arena_adopt(step->arena, event, (GDestroyNotify)event_free);
+    step->session->handoff = event->id;
+}
+
+bool session_admits(Step *step)
+{
+    const SessionLimits *limits = limits_of(step->config, step->request->submission);
+    if (!limits)
+        return true;
+    Session *session = edit_session(step);
+    session->last_request = step->request->id;
+    note_usage(step, limits);
+
+    /* A request that only repeats a rejection disturbs nobody, not even with a hand-off. */
+    const char *why = NULL;
+    Limit limit =
+        session->handoff || step->facts->rejection ? LIMIT_NONE : passed_limit(step, limits, &why);
+    if (limit != LIMIT_NONE)
+        hand_off(step, limit, why);
+    if (session->handoff) {
+        step_edit(step)->related = session->handoff;
+        step_close(step, STATUS_REJECTED,
+                   session->ended ? REASON_SESSION_ENDED : REASON_SESSION_PAUSED);
+        return false;
+    }
+    session->steps++;
+    remember_action(step);
+    return true;
+}
+
+static void resume(Session *session, Instant now)
+{
+    session->started_at = session->waiting_since = now;
+    session->waited = 0;
+    session->steps = 0;
+    session->baseline = session->usage;
+    session->counted_after = session->last_request;
+    session->handoff = 0;
+}
+
+void session_follow(Step *step)
+{
+    const Request *request = step->request;
+    if (!request || !index_key_is_set(&request->session_key))
+        return;
+    bool was_waiting = step->before && step->before->status == STATUS_PENDING;
+    bool is_waiting = request->status == STATUS_PENDING;
+
+    if (is_waiting && !was_waiting && edit_session(step)->waiting++ == 0)
+        step->session->waiting_since = step->now;
+    if (was_waiting && !is_waiting && --edit_session(step)->waiting == 0)
+        step->session->waited += step->now - step->session->waiting_since;
+
+    if (!request->is_handoff || is_waiting || (step->before && !was_waiting))
+        return;
+    if (request->status == STATUS_RESUMED)
+        resume(edit_session(step), step->now);
+    else
+        edit_session(step)->ended = true;
+}

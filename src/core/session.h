@@ -1,0 +1,14 @@
+/* Loop guards: an agent's session is handed to a person when it passes a limit. */
+#pragma once
+
+#include "core/step.h"
+
+/* Asks for the session of `facts->subject`, if its agent has limits. */
+void session_ask(Facts *facts, const Config *config);
+
+/* Counts a new request. If the session is paused or ended, or this request passes a limit, it
+ * rejects the request and returns false; in the last case the step's follow-up is the hand-off. */
+bool session_admits(Step *step);
+
+/* Keeps the session in step with a request that has begun or stopped waiting for people. */
+void session_follow(Step *step);

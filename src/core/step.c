@@ -1,0 +1,138 @@
+#include "core/step.h"
+
+#include "base/json_write.h"
+#include "core/wording.h"
+
+const char *const entry_type_names[] = {
+    "submitted", "queued",          "notified",         "escalated", "reminded",      "extended",
+    "delivered", "delivery_failed", "delivery_dropped", "vote",      "edited",        "refused",
+    "closed",    "redeemed",        "executed",         "incident",  "configuration", NULL};
+
+static void clear_entry(void *entry)
+{
+    g_string_free(((Entry *)entry)->payload, TRUE);
+}
+
+Step *step_new(const Config *config, const Facts *facts, const Request *before, const Event *event,
+               Instant now)
+{
+    Arena *arena = arena_new();
+    Step step = {config, facts, event, before, now, .arena = arena, .request = before};
+    step.entries = g_array_sized_new(FALSE, FALSE, sizeof(Entry), 4);
+    step.messages = g_array_new(FALSE, FALSE, sizeof(Message));
+    g_array_set_clear_func(step.entries, clear_entry);
+    return arena_copy(arena, &step, sizeof step);
+}
+
+void step_free(Step *step)
+{
+    g_array_unref(step->entries);
+    g_array_unref(step->messages);
+    g_clear_error(&step->refusal);
+    arena_unref(step->arena);
+}
+
+void step_replace(Step *step, Request *request)
+{
+    /* It will point at names in the configuration and at what the event said. */
+    arena_keep(request->arena, step->config->arena);
+    arena_keep(request->arena, step->event->arena);
+    step->request = arena_adopt(step->arena, request, (GDestroyNotify)request_unref);
+}
+
+Request *step_edit(Step *step)
+{
+    if (step->request == step->before)
+        step_replace(step, request_copy(step->before));
+    return (Request *)step->request;
+}
+
+GString *step_record(Step *step, EntryType type, const char *event)
+{
+    Entry entry = {type, event, step->event->caller, g_string_sized_new(250)};
+    json_open_object(entry.payload, NULL);
+    g_array_append_val(step->entries, entry);
+    return entry.payload;
+}
+
+void step_send(Step *step, const char *channel, int ladder_step)
+{
+    const Request *request = step->request;
+    const Channel *known = config_channel(step->config, channel);
+    /* One that has gone is sent to all the same, so that its failure is on record. */
+    if (known && !(known->events & ONLY(request->status)))
+        return;
+    Message message = {
+        .request = request->id,
+        .channel = channel,
+        .cause = step->entries->len - 1,
+        .status = request->status,
+        .step = ladder_step,
+        .urgency = request_urgency(request, step->now),
+        .created_at = step->now,
+    };
+    g_array_append_val(step->messages, message);
+}
+
+bool step_refuse(Step *step, Problem problem, const char *format, ...)
+{
+    static const char *const attempts[] = {[EVENT_CANCEL] = "cancel",
+                                           [EVENT_REDEEM] = "redeem",
+                                           [EVENT_EXECUTION] = "execution",
+                                           [EVENT_INCIDENT] = "incident"};
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fail(&step->refusal, problem, "%s", detail);
+
+    const Event *event = step->event;
+    GString *payload = step_record(step, ENTRY_REFUSED, NULL);
+    json_put_text(payload, "attempt",
+                  event->kind == EVENT_DECIDE ? decision_names[event->decision]
+                                              : attempts[event->kind]);
+    json_put_text(payload, "via", way_names[event->way]);
+    json_put_text(payload, "code", problem_code(step->refusal));
+    json_put_text(payload, "detail", detail);
+    if (event->action_hash)
+        json_put_text(payload, "action_hash", event->action_hash);
+    return false;
+}
+
+bool step_refuse_closed(Step *step)
+{
+    g_autofree char *ending = wording_ending(step->config, step->request);
+    return step_refuse(step, PROBLEM_CLOSED, "This request is already closed. %s", ending);
+}
+
+void step_close(Step *step, Status status, Reason reason)
+{
+    Request *request = step_edit(step);
+    request->status = status;
+    request->reason = reason;
+    request->closed_at = step->now;
+    request->wake_at = request->queued_until = 0;
+
+    GString *payload = step_record(step, ENTRY_CLOSED, status_events[status]);
+    json_put_text(payload, "status", status_names[status]);
+    json_put_text(payload, "reason", reason_names[reason]);
+    json_put_int(payload, "version", request->version);
+    json_put_text(payload, "action_hash", request->submission->action_hash);
+    json_put_texts(payload, "by", request->deciders);
+    if (request->comment)
+        json_put_text(payload, "comment", request->comment);
+
+    /* On the route `notify`, this is the first that the step's people hear of it. */
+    bool is_news = reason == REASON_ALLOWED_BY_POLICY;
+    FOR_EACH_NAME(channel, request->told)
+        step_send(step, channel, is_news ? request->step : -1);
+    const Agent *agent = config_agent(step->config, request->agent);
+    if (agent && agent->callback)
+        step_send(step, agent->callback->name, -1);
+}
+
+const Person *step_person(const Step *step)
+{
+    Caller caller = step->event->caller;
+    return caller.role == CALLER_PERSON ? config_person(step->config, caller.name) : NULL;
+}

@@ -1,0 +1,262 @@
+#include "core/vote.h"
+
+#include "base/json_write.h"
+#include "core/edit.h"
+#include "core/people.h"
+#include "core/progress.h"
+#include "core/wording.h"
+
+static bool refuse_unentitled(Step *step)
+{
+    Caller caller = step->event->caller;
+    if (caller.role == CALLER_AGENT)
+        return step_refuse(step, PROBLEM_FORBIDDEN,
+                           "An agent's key asks and cannot decide. Use a person's key.");
+    if (!people_may_see(step->config, step->request, caller))
+        return step_refuse(step, PROBLEM_NOT_ENTITLED, "%s is not on this request's ladder.",
+                           caller.name);
+    return step_refuse(
+        step, PROBLEM_NOT_ENTITLED,
+        "%s may see this request but not decide it. Auditors, a step that was passed "
+        "over, the person it is on behalf of and the agent's owner cannot.",
+        caller.name);
+}
+
+static bool is_yes(Decision decision)
+{
+    return decision == DECISION_APPROVE || decision == DECISION_ACCEPT ||
+           decision == DECISION_RESUME;
+}
+
+static bool may_decide(Step *step, const Person *person)
+{
+    const Event *event = step->event;
+    const Request *request = step->request;
+    if (!people_is_entitled(step->config, request, person))
+        return refuse_unentitled(step);
+    if (request->status != STATUS_PENDING)
+        return step_refuse_closed(step);
+    if (event->version != request->version) {
+        const Json *edits = request->edits;
+        const char *editor = edits ? json_get_text(&edits->items[edits->length - 1], "by") : NULL;
+        return step_refuse(step, PROBLEM_STALE_VERSION,
+                           "This request is at version %d, not %d%s%s. Read it again.",
+                           request->version, event->version, editor ? ": it was edited by " : "",
+                           editor ? config_person_name(step->config, editor) : "");
+    }
+    Set ways = request->terms.handling.decide_via;
+    if (!(ways & ONLY(event->way))) {
+        g_autofree char *allowed = names_join(set_names(step->arena, ways, way_names), "or");
+        return step_refuse(step, PROBLEM_NOT_ENTITLED,
+                           "This request can be decided only via %s, not via %s.", allowed,
+                           way_names[event->way]);
+    }
+    Set options = request_options(request);
+    if (!(options & ONLY(event->decision))) {
+        g_autofree char *offered =
+            names_join(set_names(step->arena, options, decision_names), "or");
+        return fail_at(&step->refusal, PROBLEM_NOT_OFFERED, "decision",
+                       "decision cannot be %s for this request. It offers %s.",
+                       decision_names[event->decision], offered);
+    }
+    if (is_yes(event->decision) && names_contain(request->deciders, person->id))
+        return step_refuse(step, PROBLEM_ALREADY_VOTED,
+                           "%s has already said yes. It needs another person.", person->name);
+    return true;
+}
+
+static GString *record_vote(Step *step, const char *announced)
+{
+    const Event *event = step->event;
+    GString *payload = step_record(step, ENTRY_VOTE, announced);
+    json_put_text(payload, "decision", decision_names[event->decision]);
+    json_put_int(payload, "version", event->version);
+    json_put_text(payload, "action_hash", step->request->submission->action_hash);
+    json_put_text(payload, "via", way_names[event->way]);
+    if (event->comment)
+        json_put_text(payload, "comment", event->comment);
+    return payload;
+}
+
+static void sign(Step *step, const Person *person, Names others)
+{
+    Request *request = step_edit(step);
+    request->deciders = names_with(request->arena, others, person->id);
+    request->ways = (others ? request->ways : 0) | ONLY(step->event->way);
+    request->last_way = step->event->way;
+    if (step->event->comment || !others)
+        request->comment = step->event->comment;
+}
+
+static void close_by_person(Step *step, Status status)
+{
+    Request *request = step_edit(step);
+    if (request->submission->kind == KIND_AUTHORIZE)
+        request->merit = status == STATUS_APPROVED ? MERIT_CLEAN : MERIT_BLEMISHED;
+    step_close(step, status,
+               status == STATUS_REJECTED ? REASON_REJECTED_BY_PERSON : REASON_DECIDED_BY_PERSON);
+}
+
+static Status status_for_yes(const Request *request)
+{
+    if (request->submission->kind == KIND_AUTHORIZE)
+        return request->edits ? STATUS_MODIFIED : STATUS_APPROVED;
+    if (request->submission->kind == KIND_REVIEW)
+        return request->edits ? STATUS_REVISED : STATUS_ACCEPTED;
+    return STATUS_RESUMED;
+}
+
+static bool has_quorum(const Request *request)
+{
+    return names_count(request->deciders) >= request->terms.handling.approvals;
+}
+
+static void say_yes(Step *step, const Person *person)
+{
+    Request *request = step_edit(step);
+    sign(step, person,
+         people_entitled_among(request->arena, step->config, request, request->deciders));
+    record_vote(step, has_quorum(request) ? NULL : "request.voted");
+    if (has_quorum(request))
+        close_by_person(step, status_for_yes(request));
+    else
+        progress_catch_up(step);
+}
+
+static void modify(Step *step, const Person *person)
+{
+    if (!edit_apply(step, person))
+        return;
+    Request *request = step_edit(step);
+    if (request->deciders)
+        sign(step, person, NULL);
+    if (has_quorum(request))
+        close_by_person(step, status_for_yes(request));
+    else
+        progress_move_to(step, request->step);
+}
+
+/* A choice, typed in another letter case, is that choice. Anything else is the person's own words.
+ */
+static const char *as_offered(const Submission *submission, const char *answer)
+{
+    const Json *choices = json_get(submission->fields, "choices");
+    g_autofree char *folded = text_fold(answer);
+    const char *nearest = answer;
+    for (uint32_t i = 0; choices && i < choices->length; i++) {
+        g_autofree char *choice = text_fold(choices->items[i].text);
+        if (g_str_equal(choices->items[i].text, answer))
+            return answer;
+        if (g_str_equal(choice, folded))
+            nearest = choices->items[i].text;
+    }
+    return nearest;
+}
+
+static void settle_alone(Step *step, const Person *person, Status status)
+{
+    sign(step, person, NULL);
+    GString *payload = record_vote(step, NULL);
+    if (step->event->answer) {
+        step_edit(step)->answer = as_offered(step->request->submission, step->event->answer);
+        json_put_text(payload, "answer", step->request->answer);
+    }
+    close_by_person(step, status);
+}
+
+/* The step that a person speaks for: their latest that has begun, else their next. */
+static int step_of(const Step *step, const Person *person)
+{
+    const Request *request = step->request;
+    int own = -1;
+    for (int at = request->first_step; at < request_ladder(request)->count; at++)
+        if ((own < 0 || at <= request->step) &&
+            people_decides_at(step->config, request, at, person))
+            own = at;
+    return own;
+}
+
+static void escalate(Step *step, const Person *person)
+{
+    Request trial = *step->request;
+    trial.first_step = step_of(step, person) + 1;
+    trial.deciders = people_entitled_among(step->arena, step->config, &trial, trial.deciders);
+    if (!progress_can_ask(step->config, &trial, trial.first_step, step->now)) {
+        step_refuse(step, PROBLEM_CANNOT_ESCALATE,
+                    "There is no later step with enough people who can be asked in time.");
+        return;
+    }
+    Request *request = step_edit(step);
+    request->first_step = trial.first_step;
+    request->deciders = names_copy(request->arena, trial.deciders);
+    request->escalated = true;
+    request->escalation = step->event->comment;
+    record_vote(step, "request.voted");
+    if (request->step < request->first_step)
+        progress_move_to(step, request->first_step);
+    else
+        progress_catch_up(step);
+}
+
+void vote_decide(Step *step)
+{
+    const Person *person = step_person(step);
+    progress_check_deadline(step);
+    if (!may_decide(step, person))
+        return;
+    switch (step->event->decision) {
+    case DECISION_APPROVE:
+    case DECISION_ACCEPT:
+    case DECISION_RESUME:
+        say_yes(step, person);
+        break;
+    case DECISION_MODIFY:
+        modify(step, person);
+        break;
+    case DECISION_ANSWER:
+        settle_alone(step, person, STATUS_ANSWERED);
+        break;
+    case DECISION_TAKE_OVER:
+        settle_alone(step, person, STATUS_TAKEN_OVER);
+        break;
+    case DECISION_REJECT:
+        settle_alone(step, person, STATUS_REJECTED);
+        break;
+    case DECISION_ESCALATE:
+        escalate(step, person);
+        break;
+    }
+}
+
+static bool may_cancel(Step *step, const Person *person)
+{
+    const Request *request = step->request;
+    Caller caller = step->event->caller;
+    if (caller.role == CALLER_AGENT && !people_may_see(step->config, request, caller))
+        return fail(&step->refusal, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
+    if (caller.role != CALLER_AGENT && !people_is_entitled(step->config, request, person))
+        return refuse_unentitled(step);
+    if (request->redeemed_at)
+        return step_refuse(step, PROBLEM_ALREADY_REDEEMED,
+                           "It is too late to cancel: the permission was redeemed at %s.",
+                           instant_text(request->redeemed_at).text);
+    step->repeated = request->status == STATUS_CANCELLED;
+    if (!step->repeated && request->status != STATUS_PENDING && !status_permits(request->status))
+        return step_refuse_closed(step);
+    return !step->repeated;
+}
+
+void vote_cancel(Step *step)
+{
+    const Person *person = step_person(step);
+    progress_check_deadline(step);
+    if (!may_cancel(step, person))
+        return;
+    Request *request = step_edit(step);
+    request->deciders = NULL;
+    request->comment = step->event->comment;
+    if (person)
+        sign(step, person, NULL);
+    step_close(step, STATUS_CANCELLED,
+               person ? REASON_CANCELLED_BY_PERSON : REASON_CANCELLED_BY_AGENT);
+}

@@ -1,0 +1,172 @@
+#include "core/wording.h"
+
+#include "core/ladder.h"
+
+char *wording_people(const Config *config, Names ids)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH_NAME(id, ids)
+        g_ptr_array_add(names, (void *)config_person_name(config, id));
+    g_ptr_array_add(names, NULL);
+    return names_join((Names)names->pdata, "and");
+}
+
+static char *by_policy(const char *verb, const Terms *terms)
+{
+    return terms->rule ? g_strdup_printf("%s by the policy (\"%s\").", verb, terms->rule)
+                       : g_strdup_printf("%s by the policy.", verb);
+}
+
+static char *by_people(const Config *config, const Request *request)
+{
+    static const char *const verbs[] = {
+        [STATUS_APPROVED] = "Approved",  [STATUS_MODIFIED] = "Approved with changes",
+        [STATUS_ACCEPTED] = "Accepted",  [STATUS_REVISED] = "Revised",
+        [STATUS_ANSWERED] = "Answered",  [STATUS_TAKEN_OVER] = "Taken over",
+        [STATUS_RESUMED] = "Resumed",    [STATUS_REJECTED] = "Rejected",
+        [STATUS_CANCELLED] = "Cancelled"};
+    g_autofree char *names = wording_people(config, request->deciders);
+    return g_strconcat(verbs[request->status], " by ", names, ".", NULL);
+}
+
+static char *for_want_of_people(const Config *config, const Request *request)
+{
+    if (!request->next_opening)
+        return g_strdup("Rejected: too few people are entitled to decide it.");
+    g_autofree char *local =
+        instant_describe(request->next_opening, ladder_zone(config, request, request->first_step));
+    return g_strdup_printf("Rejected: %s. The next opening is %s (%s).",
+                           request->reason == REASON_OFF_HOURS
+                               ? "it is outside working hours"
+                               : "nobody can be asked before the deadline",
+                           local, instant_text(request->next_opening).text);
+}
+
+char *wording_ending(const Config *config, const Request *request)
+{
+    switch (request->reason) {
+    case REASON_AWAITING_DECISION:
+    case REASON_QUEUED:
+        break;
+    case REASON_ALLOWED_BY_POLICY:
+        return by_policy("Approved", &request->terms);
+    case REASON_DENIED_BY_POLICY:
+        return by_policy("Denied", &request->terms);
+    case REASON_APPROVED_ON_EXPIRY:
+        return g_strdup("Approved by the policy, since nobody objected before the deadline.");
+    case REASON_DECIDED_BY_PERSON:
+    case REASON_REJECTED_BY_PERSON:
+    case REASON_CANCELLED_BY_PERSON:
+        return by_people(config, request);
+    case REASON_NOBODY_AVAILABLE:
+    case REASON_OFF_HOURS:
+        return for_want_of_people(config, request);
+    case REASON_SESSION_PAUSED:
+        return g_strdup(
+            "Rejected: this session passed a limit, and is paused for a person to look at.");
+    case REASON_SESSION_ENDED:
+        return g_strdup("Rejected: this session passed a limit, and was not resumed.");
+    case REASON_DEADLINE_PASSED:
+        return g_strdup("Expired: nobody decided before the deadline.");
+    case REASON_CANCELLED_BY_AGENT:
+        return g_strdup("Cancelled by the agent.");
+    }
+    return g_strdup("");
+}
+
+static void append_cause(GString *out, const Request *request)
+{
+    const Terms *terms = &request->terms;
+    static const char *const floors[] = {[FLOOR_UNLISTED] =
+                                             "The policy does not list this type of action.",
+                                         [FLOOR_SIGNAL] = "The agent raised a signal.",
+                                         [FLOOR_RISK] = "It is high risk.",
+                                         [FLOOR_TWIN] = "The same thing has been asked before."};
+    Kind kind = request->submission->kind;
+    if (request->is_handoff)
+        g_string_append_printf(out, "Its session passed a limit (%s).", terms->rule);
+    else if (floors[terms->floor])
+        g_string_append(out, floors[terms->floor]);
+    else if (terms->route == ROUTE_SAMPLE)
+        g_string_append(out, "It was picked at random for a check.");
+    else if (terms->rule && terms->floor != FLOOR_KIND)
+        g_string_append_printf(out, "It falls under \"%s\".", terms->rule);
+    else if (kind != KIND_AUTHORIZE)
+        g_string_append_printf(out, "A %s request always goes to a person.", kind_names[kind]);
+    else
+        g_string_append(out, "No rule lets it through without a person.");
+}
+
+static void append_doubt(GString *out, const Terms *terms)
+{
+    if (terms->unknown)
+        g_string_append_printf(out, " The policy could not judge %s.", terms->unknown);
+}
+
+char *wording_why(const Request *request)
+{
+    GString *out = g_string_new(NULL);
+    append_cause(out, request);
+    append_doubt(out, &request->terms);
+    if (request->terms.twin)
+        g_string_append_printf(out, " See %s, which was pending or refused.",
+                               request_id_text(request->terms.twin).text);
+    return g_string_free(out, FALSE);
+}
+
+static char *pending_message(const Config *config, const Request *request)
+{
+    GString *out = g_string_new(NULL);
+    const char *group = request_step(request)->group;
+    if (request->queued_until) {
+        g_autofree char *opening =
+            instant_describe(request->queued_until, ladder_zone(config, request, request->step));
+        g_string_printf(out, "Queued for %s until %s.", group, opening);
+    } else {
+        g_string_printf(out, "Waiting for %s to decide.", group);
+    }
+    if (request->terms.handling.approvals > 1)
+        g_string_append_printf(out, " It has %d of %d approvals.", names_count(request->deciders),
+                               request->terms.handling.approvals);
+    g_autofree char *why = wording_why(request);
+    g_string_append_printf(out, " %s Do not act yet.", why);
+    return g_string_free(out, FALSE);
+}
+
+static const char *advice(const Request *request)
+{
+    static const char *const by_status[] = {
+        [STATUS_APPROVED] = "Redeem the token, then run exactly this action.",
+        [STATUS_MODIFIED] = "Redeem the token, then run the changed action, not the original.",
+        [STATUS_ACCEPTED] = "This is a review, not a permission to act.",
+        [STATUS_REVISED] = "Use the revised action. This is a review, not a permission to act.",
+        [STATUS_TAKEN_OVER] = "Stop: a person has taken this work over.",
+        [STATUS_RESUMED] = "Carry on. Each action still needs its own approval.",
+        [STATUS_REJECTED] = "Do not go ahead.",
+        [STATUS_EXPIRED] = "Do not go ahead.",
+        [STATUS_CANCELLED] = "Do not go ahead."};
+    return request->redeemed_at ? "The permission has been used." : by_status[request->status];
+}
+
+char *wording_message(const Config *config, const Request *request)
+{
+    if (request->status == STATUS_PENDING)
+        return pending_message(config, request);
+    g_autofree char *ending = wording_ending(config, request);
+    GString *out = g_string_new(ending);
+    if (request->answer)
+        g_string_append_printf(out, " Answer: \"%s\"", request->answer);
+    if (request->comment)
+        g_string_append_printf(out, " Comment: \"%s\"", request->comment);
+    if (request->reason == REASON_DENIED_BY_POLICY)
+        append_doubt(out, &request->terms);
+    if (request->related && request->reason == REASON_REJECTED_BY_PERSON)
+        g_string_append(
+            out, " This repeats a recent rejection of the same action; nobody was asked again.");
+    if (request->reason == REASON_SESSION_PAUSED)
+        g_string_append_printf(out, " Wait for %s, and ask again if it is resumed.",
+                               request_id_text(request->related).text);
+    if (advice(request))
+        g_string_append_printf(out, " %s", advice(request));
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,19 @@
+/* A request's state in sentences, for a person or as a model's tool result.
+ * They quote nothing from the action, so they need no masking. Caller frees each. */
+#pragma once
+
+#include "core/request.h"
+
+#define WORDING_NO_SUCH_REQUEST "There is no request with this id that this key may see."
+
+/* The view's `message`: where it stands, and what its agent should do. */
+char *wording_message(const Config *config, const Request *request);
+
+/* How a closed request ended, such as "Approved by Finance manager." */
+char *wording_ending(const Config *config, const Request *request);
+
+/* Why it needs a person, such as "It matched the rule "large refund"." */
+char *wording_why(const Request *request);
+
+/* People by name, such as "Support lead A and Finance manager". */
+char *wording_people(const Config *config, Names ids);
