@@ -1,0 +1,62 @@
+# okayd's configuration. It holds keys: keep it private, and out of any agent's reach.
+# Check it with `okayd check`, try a request with `okayd explain`, and reload it with SIGHUP.
+# Any value may be ${VARIABLE}. A key may be file:PATH, or the sha256:HEX that `okayd key` prints.
+
+listen: 127.0.0.1:8470
+data_dir: data                # Beside this file. It holds the database and the master secret.
+
+# Agents ask, and cannot decide.
+agents:
+  agent:
+    key: ${AGENT_KEY}
+
+# People decide, and cannot ask.
+people:
+  me:
+    name: The approver
+    key: ${PERSON_KEY}
+
+groups:
+  approvers:
+    people: [me]
+    # calendar: office        # Outside these hours, requests wait for the opening.
+
+# calendars:
+#   office:
+#     zone: Europe/London
+#     hours: {mon-fri: "09:00-17:30"}
+
+# channels:
+#   feed:
+#     type: webhook
+#     url: https://ops.example.com/approvals
+#     secret: file:feed.secret  # From `okayd key --webhook`.
+
+# A ladder says who is asked, in turn. When the last wait is over, the request expires.
+ladders:
+  default:
+    steps:
+      - group: approvers
+        wait: 4h
+        # via: [feed]         # Without `via`, a request only waits in `okayd inbox`.
+
+# The first rule that holds decides; with none, a person is asked.
+# A type that is not listed here is high risk, and goes to a person.
+actions:
+  read_*:
+    risk: low
+    rules:
+      - then: allow
+
+  refund:
+    risk: high
+    editable: [action.amount]
+    rules:
+      - name: small refund
+        when: {action.amount: {lte: 20}, action.currency: USD}
+        then: allow
+        risk: low
+
+  drop_database:
+    rules:
+      - then: deny

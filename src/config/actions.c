@@ -1,0 +1,208 @@
+#include "config/loader.h"
+
+#include "core/policy.h"
+
+#include <string.h>
+
+#define DEFAULT_TOKEN_TTL (30 * MINUTE)
+#define HANDLING_KEYS                                                                    \
+    "risk", "ladder", "approvals", "expires_in", "on_expiry", "token_ttl", "decide_via", \
+        "editable", "mask"
+
+static Set load_ways(Loader *loader, Setting list, Set absent)
+{
+    if (!setting_given(list))
+        return absent;
+    Set ways = 0;
+    Settings items = setting_items(list);
+    FOR_EACH(item, items.items, items.count)
+        ways |= ONLY(setting_keyword(*item, way_names, WAY_API));
+    if (!ways)
+        setting_refuse(list, "With no way to decide, nobody could.");
+    if (!(ways & ONLY(WAY_API)))
+        load_warning(loader, list,
+                     "Only deciding via api is built so far, so these requests will expire.");
+    return ways;
+}
+
+static Names load_editable(Loader *loader, Setting list, Names absent)
+{
+    if (!setting_given(list))
+        return absent;
+    Settings items = setting_items(list);
+    const char **paths = ARENA_NEW(loader->arena, const char *, items.count + 1);
+    for (int i = 0; i < items.count; i++) {
+        paths[i] = load_path(loader, items.items[i], setting_text(items.items[i]));
+        if (paths[i] && !g_str_has_prefix(paths[i], "action."))
+            setting_refuse(items.items[i],
+                           "Only a member of the action can be edited, such as action.amount.");
+    }
+    return paths;
+}
+
+/* A rule's masks add to its action's. */
+static void load_masks(Loader *loader, Setting map, Handling *handling)
+{
+    Settings entries = setting_entries(map);
+    Mask *masks = ARENA_NEW(loader->arena, Mask, handling->mask_count + entries.count);
+    int count = 0;
+    FOR_EACH(inherited, handling->masks, handling->mask_count)
+        masks[count++] = *inherited;
+    FOR_EACH(entry, entries.items, entries.count) {
+        Settings items = setting_items(*entry);
+        const char **groups = ARENA_NEW(loader->arena, const char *, items.count + 1);
+        for (int i = 0; i < items.count; i++)
+            groups[i] = load_group_name(loader, items.items[i]);
+        masks[count++] = (Mask){load_path(loader, *entry, entry->name), groups};
+        if (names_contain(
+                NAMES("action", "action.type", "action.*", "kind", "agent_id", "request_id"),
+                masks[count - 1].path))
+            setting_refuse(*entry,
+                           "This cannot be masked: it says what the request is, and who asked.");
+    }
+    handling->masks = masks;
+    handling->mask_count = count;
+}
+
+static Handling load_handling(Loader *loader, Setting entry, Handling handling)
+{
+    const Ladder *ladder = setting_lookup(setting_get(entry, "ladder"), loader->ladders, "ladder");
+    if (ladder)
+        handling.ladder = *ladder;
+    handling.risk = setting_keyword(setting_get(entry, "risk"), risk_names, (int)handling.risk);
+    handling.approvals = setting_count(setting_get(entry, "approvals"), handling.approvals);
+    handling.expires_in = setting_period(setting_get(entry, "expires_in"), handling.expires_in);
+    handling.on_expiry =
+        setting_keyword(setting_get(entry, "on_expiry"), on_expiry_names, (int)handling.on_expiry);
+    handling.token_ttl = setting_period(setting_get(entry, "token_ttl"), handling.token_ttl);
+    handling.decide_via = load_ways(loader, setting_get(entry, "decide_via"), handling.decide_via);
+    handling.editable = load_editable(loader, setting_get(entry, "editable"), handling.editable);
+    load_masks(loader, setting_get(entry, "mask"), &handling);
+    return handling;
+}
+
+/* The setting itself if it is given here, else what inherits it. */
+static Setting blame(Setting entry, const char *key)
+{
+    Setting setting = setting_get(entry, key);
+    return setting_given(setting) ? setting : entry;
+}
+
+static void check_safety(const Loader *loader, Setting entry, Route route, const Handling *handling)
+{
+    if (route == ROUTE_DENY)
+        return;
+    if (route < ROUTE_ASK && handling->risk == RISK_HIGH)
+        setting_refuse(blame(entry, "then"),
+                       "%s would approve a high-risk action without a person. "
+                       "If it is not high risk, say so with risk: low or risk: medium.",
+                       route_names[route]);
+    if (handling->on_expiry == EXPIRY_APPROVE && handling->risk != RISK_LOW)
+        setting_refuse(blame(entry, "on_expiry"),
+                       "on_expiry: approve is only for low risk, and this is "
+                       "%s risk.",
+                       risk_names[handling->risk]);
+    int first_step = terms_first_step(&(Terms){.route = route, .handling = *handling});
+    int people = load_count_people(loader, &handling->ladder, first_step);
+    if (handling->approvals > people)
+        setting_refuse(blame(entry, "approvals"),
+                       "This needs %d approvals, but only %d can decide on the "
+                       "ladder %s%s.",
+                       handling->approvals, people, handling->ladder.name,
+                       first_step ? " once its first step is passed over" : "");
+}
+
+static void load_rule(Loader *loader, Setting entry, const char *types, Rule *rule)
+{
+    const char *name = setting_text(setting_get(entry, "name"));
+    rule->name = name ? name : rule->name;
+    load_conditions(loader, setting_get(entry, "when"), types, rule);
+    Setting rate =
+        rule->then == ROUTE_SAMPLE ? setting_need(entry, "rate") : setting_get(entry, "rate");
+    if (rule->then != ROUTE_SAMPLE && setting_given(rate))
+        setting_refuse(rate, "A rate is only for then: sample.");
+    rule->rate = setting_share(rate, 0);
+}
+
+static Rules load_rules(Loader *loader, Setting list, const ActionPolicy *action, const char *types)
+{
+    Settings items = setting_items(list);
+    Rule *rules = ARENA_NEW(loader->arena, Rule, items.count);
+    for (int i = 0; i < items.count; i++) {
+        Setting entry = items.items[i];
+        setting_allow_keys(entry, NAMES("name", "when", "then", "rate", HANDLING_KEYS));
+        rules[i].name = arena_printf(loader->arena, "%s rule %d", action->name, i + 1);
+        rules[i].then = setting_keyword(setting_need(entry, "then"), route_names, ROUTE_DENY);
+        rules[i].handling = load_handling(loader, entry, action->handling);
+        load_rule(loader, entry, types, &rules[i]);
+        check_safety(loader, entry, rules[i].then, &rules[i].handling);
+        if (i && !rules[i - 1].count)
+            load_warning(loader, entry,
+                         "This rule is never reached: the one before it always holds.");
+    }
+    return (Rules){rules, items.count};
+}
+
+void load_actions(Loader *loader, Setting section)
+{
+    Config *config = loader->config;
+    const Ladder *ladder = g_hash_table_lookup(loader->ladders, "default");
+    if (!ladder)
+        return;
+    config->unlisted = (ActionPolicy){
+        .cooldown = loader->cooldown,
+        .handling = {RISK_HIGH, *ladder, .approvals = 1, .on_expiry = EXPIRY_UNSTATED,
+                     .token_ttl = DEFAULT_TOKEN_TTL, .decide_via = EVERYTHING},
+    };
+
+    Settings entries = setting_entries(section);
+    FOR_EACH(entry, entries.items, entries.count) {
+        setting_allow_keys(*entry, NAMES("rules", "cooldown", HANDLING_KEYS));
+        char *types = arena_adopt(loader->arena, text_fold(entry->name), g_free);
+        ActionPolicy *action = ARENA_NEW(loader->arena, ActionPolicy, 1);
+        action->name = entry->name;
+        action->cooldown = setting_duration(setting_get(*entry, "cooldown"), loader->cooldown);
+        action->handling = load_handling(loader, *entry, config->unlisted.handling);
+        check_safety(loader, *entry, ROUTE_ASK, &action->handling);
+        action->rules = load_rules(loader, setting_get(*entry, "rules"), action, types);
+
+        if (strpbrk(types, "*?")) {
+            action->pattern = arena_adopt(loader->arena, g_pattern_spec_new(types),
+                                          (GDestroyNotify)g_pattern_spec_free);
+            g_ptr_array_add(config->glob_actions, action);
+        } else {
+            g_hash_table_insert(config->exact_actions, types, action);
+        }
+    }
+}
+
+static void load_trigger(Loader *loader, Setting entry, Rule *trigger)
+{
+    if (setting_given(setting_get(entry, "ladder")))
+        setting_refuse(setting_get(entry, "ladder"),
+                       "A trigger cannot change the ladder. Use a rule.");
+    setting_allow_keys(entry, NAMES("name", "when", "then", "rate", "risk", "approvals"));
+    trigger->then = setting_keyword(setting_get(entry, "then"), route_names, ROUTE_ASK);
+    if (trigger->then == ROUTE_ALLOW)
+        setting_refuse(setting_get(entry, "then"),
+                       "A trigger can only raise a route, so it cannot allow.");
+    trigger->handling.risk = setting_keyword(setting_get(entry, "risk"), risk_names, RISK_LOW);
+    trigger->handling.approvals = setting_count(setting_get(entry, "approvals"), 1);
+    load_rule(loader, entry, "*", trigger);
+    if (trigger->then < ROUTE_ASK && trigger->handling.risk == RISK_HIGH)
+        setting_refuse(setting_get(entry, "then"), "At high risk a person must decide: use ask.");
+    if (trigger->handling.approvals > (int)g_hash_table_size(loader->config->people))
+        setting_refuse(setting_get(entry, "approvals"),
+                       "This is more approvals than there are people.");
+}
+
+void load_triggers(Loader *loader, Setting section)
+{
+    Settings items = setting_items(section);
+    Rule *triggers = ARENA_NEW(loader->arena, Rule, items.count);
+    for (int i = 0; i < items.count; i++) {
+        triggers[i].name = arena_printf(loader->arena, "trigger %d", i + 1);
+        load_trigger(loader, items.items[i], &triggers[i]);
+    }
+    loader->config->triggers = (Rules){triggers, items.count};
+}

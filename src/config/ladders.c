@@ -1,0 +1,116 @@
+#include "config/loader.h"
+
+#define DEFAULT_WAIT HOUR
+
+static bool reaches(const Channel *channel, const Person *person)
+{
+    switch (channel->type) {
+    case CHANNEL_SLACK:
+        return person->slack || person->email;
+    case CHANNEL_EMAIL:
+        return person->email;
+    case CHANNEL_SMS:
+        return person->phone;
+    case CHANNEL_WEBHOOK:
+        break;
+    }
+    return true;
+}
+
+/* A group's people or, for the built-in group, everyone who owns an agent. */
+static Group possible_members(const Loader *loader, const char *name)
+{
+    const Group *group = config_group(loader->config, name);
+    if (group)
+        return *group;
+    GHashTable *agents = loader->config->agents;
+    const Person **owners = ARENA_NEW(loader->arena, const Person *, g_hash_table_size(agents));
+    int count = 0;
+    GHashTableIter each;
+    const Agent *agent;
+    g_hash_table_iter_init(&each, agents);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&agent))
+        if (agent->owner)
+            owners[count++] = agent->owner;
+    return (Group){.name = name, .people = owners, .count = count};
+}
+
+static Names load_via(Loader *loader, Setting list, const Group *group)
+{
+    Names via = NULL;
+    Settings items = setting_items(list);
+    FOR_EACH(item, items.items, items.count) {
+        const Channel *channel = setting_lookup(*item, loader->config->channels, "channel");
+        if (!channel)
+            break;
+        bool is_heard = channel->type == CHANNEL_SLACK && group->slack_channel;
+        FOR_EACH(member, group->people, group->count)
+            is_heard |= reaches(channel, *member);
+        if (channel->agent)
+            setting_refuse(*item, "An agent's callback reaches no person.");
+        if (!is_heard)
+            setting_refuse(*item, "This reaches nobody: no one in %s has an address for %s.",
+                           group->name, channel->name);
+        via = names_with(loader->arena, via, channel->name);
+    }
+    return via;
+}
+
+static LadderStep load_step(Loader *loader, Setting entry)
+{
+    setting_allow_keys(entry, NAMES("group", "via", "wait"));
+    Setting name = setting_need(entry, "group");
+    LadderStep step = {.group = load_group_name(loader, name),
+                       .wait = setting_period(setting_get(entry, "wait"), DEFAULT_WAIT)};
+    if (!step.group)
+        return step;
+    Group group = possible_members(loader, step.group);
+    if (!group.count)
+        setting_refuse(name, "This group is empty: no agent has an owner.");
+    step.via = load_via(loader, setting_get(entry, "via"), &group);
+    return step;
+}
+
+void load_ladders(Loader *loader, Setting section)
+{
+    Settings entries = load_named(section);
+    FOR_EACH(entry, entries.items, entries.count) {
+        setting_allow_keys(*entry, NAMES("steps", "off_hours"));
+        Settings items = setting_items(setting_need(*entry, "steps"));
+        if (!items.count)
+            setting_refuse(*entry, "A ladder needs at least one step.");
+        LadderStep *steps = ARENA_NEW(loader->arena, LadderStep, items.count);
+        for (int i = 0; i < items.count; i++)
+            steps[i] = load_step(loader, items.items[i]);
+
+        bool is_default = keyword_find(NAMES("default"), entry->name) == 0;
+        Ladder ladder = {
+            is_default ? "default" : entry->name, steps, items.count,
+            setting_keyword(setting_get(*entry, "off_hours"), off_hours_names, OFF_HOURS_QUEUE)};
+        g_hash_table_insert(loader->ladders, (void *)ladder.name,
+                            arena_copy(loader->arena, &ladder, sizeof ladder));
+    }
+    if (!g_hash_table_contains(loader->ladders, "default"))
+        setting_refuse(section,
+                       "A ladder named default is missing. Actions that are not listed go to it.");
+}
+
+int load_count_people(const Loader *loader, const Ladder *ladder, int first_step)
+{
+    g_autoptr(GHashTable) people = g_hash_table_new(NULL, NULL);
+    bool has_owner = false;
+    for (int i = first_step; i < ladder->count; i++) {
+        const char *name = ladder->steps[i].group;
+        const Group *group = name ? config_group(loader->config, name) : NULL;
+        has_owner |= !group;
+        for (int member = 0; group && member < group->count; member++)
+            g_hash_table_add(people, (void *)group->people[member]);
+    }
+    if (!has_owner)
+        return (int)g_hash_table_size(people);
+    Group owners = possible_members(loader, OWNER_GROUP);
+    FOR_EACH(owner, owners.people, owners.count)
+        if (g_hash_table_add(people, (void *)*owner))
+            break;
+    return (int)g_hash_table_size(people);
+}

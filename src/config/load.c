@@ -1,0 +1,191 @@
+#include "config/load.h"
+
+#include "base/problem.h"
+#include "base/url.h"
+#include "config/loader.h"
+
+#include <string.h>
+
+#define DEFAULT_HOST "127.0.0.1"
+#define DEFAULT_COOLDOWN (10 * MINUTE)
+enum { DEFAULT_PORT = 8470, LONGEST_NAME = 100 };
+
+Settings load_named(Setting section)
+{
+    Settings entries = setting_entries(section);
+    FOR_EACH(entry, entries.items, entries.count) {
+        g_autofree char *visible = text_visible(entry->name);
+        if (strpbrk(visible, "\\:,") || strlen(visible) > LONGEST_NAME)
+            setting_refuse(*entry,
+                           "A name is at most %d bytes, with no colon, comma, backslash or "
+                           "invisible character.",
+                           LONGEST_NAME);
+    }
+    return entries;
+}
+
+void load_unbuilt(Loader *loader, Setting setting)
+{
+    if (setting_given(setting))
+        loader->config->unbuilt =
+            names_with(loader->arena, loader->config->unbuilt, setting_place(setting));
+}
+
+void load_warning(Loader *loader, Setting setting, const char *why)
+{
+    const char *warning = arena_printf(loader->arena, "%s: %s", setting_place(setting), why);
+    loader->config->warnings = names_with(loader->arena, loader->config->warnings, warning);
+}
+
+const char *load_url(Setting setting, const char *url)
+{
+    if (!url || url_is_web(url))
+        return url;
+    setting_refuse(setting, "This must be an http:// or https:// URL.");
+    return NULL;
+}
+
+static void load_listen(Loader *loader, Setting setting)
+{
+    Config *config = loader->config;
+    const char *text = setting_detail(setting);
+    g_autofree char *host = NULL;
+    int port = DEFAULT_PORT;
+    if (text) {
+        bool only_port = text[strspn(text, G_CSET_DIGITS)] == '\0';
+        g_autofree char *url = g_strconcat("tcp://", only_port ? DEFAULT_HOST ":" : "", text, NULL);
+        if (strchr(text, '/') ||
+            !g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, &port, NULL))
+            port = 0;
+        if (host && g_ascii_strcasecmp(host, "localhost") == 0)
+            g_clear_pointer(&host, g_free);
+        if (port <= 0 || (host && !g_hostname_is_ip_address(host)))
+            setting_refuse(setting, "\"%s\" is not an IP address and port, such as 127.0.0.1:8470.",
+                           text);
+    }
+    config->listen_host = arena_text(loader->arena, host ? host : DEFAULT_HOST);
+    config->listen_port = port;
+
+    const char *local = config->listen_host;
+    if (g_str_equal(local, "0.0.0.0") || g_str_equal(local, "::"))
+        local = strchr(local, ':') ? "::1" : DEFAULT_HOST;
+    config->local_url = arena_adopt(
+        loader->arena, g_uri_join(G_URI_FLAGS_NONE, "http", NULL, local, port, "", NULL, NULL),
+        g_free);
+}
+
+static void load_public_url(Loader *loader, Setting root)
+{
+    Config *config = loader->config;
+    Setting setting = setting_get(root, "public_url");
+    const char *url = load_url(setting, setting_detail(setting));
+    g_autofree char *listening =
+        g_uri_join(G_URI_FLAGS_NONE, "http", NULL, config->listen_host, -1, "", NULL, NULL);
+    if (!setting_given(setting) && !url_is_loopback(listening))
+        setting_refuse(setting_get(root, "listen"),
+                       "Keys would cross the network in the clear. Put a TLS proxy in front, and "
+                       "give its https address as public_url.");
+    if (url && g_ascii_strncasecmp(url, "https:", 6) != 0 && !url_is_loopback(url))
+        setting_refuse(setting, "This must be https, unless it is a loopback address.");
+    if (url && strpbrk(url, "?#@"))
+        setting_refuse(setting, "This may have a path, but no query, fragment or user.");
+
+    char *public_url = arena_text(loader->arena, url ? url : config->local_url);
+    while (g_str_has_suffix(public_url, "/"))
+        public_url[strlen(public_url) - 1] = '\0';
+    config->public_url = public_url;
+}
+
+static void load_storage(Loader *loader, Setting root)
+{
+    loader->config->data_dir = setting_path(setting_get(root, "data_dir"), "data");
+
+    Setting database = setting_get(root, "database");
+    const char *url = setting_secret(database);
+    if (url && !g_str_has_prefix(url, "postgresql://") && !g_str_has_prefix(url, "postgres://"))
+        setting_refuse(database, "This must be a postgresql:// URL. Leave it out for SQLite.");
+    load_unbuilt(loader, database);
+
+    Setting retention = setting_get(root, "retention");
+    const char *kept = setting_text(retention);
+    if (kept && keyword_find(NAMES("keep"), kept) < 0) {
+        setting_period(retention, 0);
+        load_unbuilt(loader, retention);
+    }
+}
+
+static void load_all(Loader *loader, Setting root)
+{
+    setting_allow_keys(root, NAMES("listen", "public_url", "data_dir", "database", "retention",
+                                   "cooldown", "channels", "agents", "people", "calendars",
+                                   "groups", "ladders", "triggers", "actions"));
+    if (!setting_is_map(root))
+        setting_refuse(root, "The file is empty. `okayd init` writes one to start from.");
+    load_listen(loader, setting_get(root, "listen"));
+    load_public_url(loader, root);
+    load_storage(loader, root);
+    loader->cooldown = setting_duration(setting_get(root, "cooldown"), DEFAULT_COOLDOWN);
+
+    load_calendars(loader, setting_get(root, "calendars"));
+    load_people(loader, setting_get(root, "people"));
+    load_groups(loader, setting_get(root, "groups"));
+    load_channels(loader, setting_get(root, "channels"));
+    load_agents(loader, setting_get(root, "agents"));
+    load_ladders(loader, setting_need(root, "ladders"));
+    load_sessions(loader, setting_get(root, "agents"));
+    load_actions(loader, setting_get(root, "actions"));
+    load_triggers(loader, setting_get(root, "triggers"));
+}
+
+static GHashTable *new_table(Arena *arena)
+{
+    return arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                       (GDestroyNotify)g_hash_table_unref);
+}
+
+static GPtrArray *new_list(Arena *arena)
+{
+    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+const Config *config_parse(const char *file, const char *text, size_t length, Secrets secrets,
+                           GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Config *config = ARENA_NEW(arena, Config, 1);
+    *config = (Config){
+        .arena = arena,
+        .people = new_table(arena),
+        .groups = new_table(arena),
+        .channels = new_table(arena),
+        .agents = new_table(arena),
+        .callers = new_table(arena),
+        .exact_actions = new_table(arena),
+        .glob_actions = new_list(arena),
+        .watches = new_list(arena),
+    };
+    Loader loader = {arena, config, new_table(arena), new_table(arena), new_table(arena), 0};
+
+    g_autoptr(Document) document =
+        document_parse(arena, file, text, length, secrets == WITH_SECRETS);
+    load_all(&loader, document_root(document));
+    if (!document_is_sound(document, error))
+        return NULL;
+    config->record = document_record(document);
+    config->digest_bytes = digest_of(config->record, strlen(config->record));
+    config->digest = arena_text(arena, digest_text(&config->digest_bytes).text);
+    return config_ref(config);
+}
+
+const Config *config_load(const char *file, Secrets secrets, GError **error)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GError) unread = NULL;
+    gsize length;
+    if (g_file_get_contents(file, &text, &length, &unread))
+        return config_parse(file, text, length, secrets, error);
+    fail(error, PROBLEM_SETUP, "%s.%s", unread->message,
+         unread->code == G_FILE_ERROR_NOENT ? " Name one with -c, or write one with `okayd init`."
+                                            : "");
+    return NULL;
+}
