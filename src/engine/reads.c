@@ -1,0 +1,167 @@
+#include "engine/reads.h"
+
+#include "core/people.h"
+#include "core/wording.h"
+#include "engine/state.h"
+#include "store/requests.h"
+
+#include <string.h>
+
+enum { READERS = 3, LARGEST_SNAPSHOT = 8 * 1024 };
+
+typedef struct Read Read;
+
+struct Read {
+    Arena *arena;
+    Engine *engine;
+    const Config *config;
+    Caller caller;
+    void (*work)(Read *read, Db *db);
+    RequestId id;
+    Filter filter;
+    int64_t after;
+    Page page;
+    GError *error;
+    EngineDone *one_done; /* One of these two. */
+    PageDone *page_done;
+    void *data;
+};
+
+static void run_read(void *job)
+{
+    Read *read = job;
+    Db *db = g_async_queue_try_pop(read->engine->connections);
+    if (!db)
+        db = data_dir_read(read->config->data_dir, &read->error);
+    if (!db)
+        return;
+    GError *failure = NULL;
+    db_begin(db);
+    read->work(read, db);
+    if (!db_end(db, &failure)) {
+        g_clear_error(&read->error);
+        read->error = failure;
+    }
+    g_async_queue_push(read->engine->connections, db);
+}
+
+static void hand_over(Engine *engine, Caller caller, const Request *request, EngineDone *done,
+                      void *data)
+{
+    g_autoptr(GError) error = NULL;
+    if (!people_may_see(engine->config, request, caller))
+        fail(&error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
+    done(&(Outcome){error ? NULL : request, error, .at = instant_now()}, data);
+}
+
+static void finish_read(void *job)
+{
+    Read *read = job;
+    read->page.error = read->error;
+    if (read->page_done)
+        read->page_done(&read->page, read->data);
+    else if (read->error)
+        read->one_done(&(Outcome){.error = read->error}, read->data);
+    else
+        hand_over(read->engine, read->caller, g_array_index(read->page.notices, Notice, 0).request,
+                  read->one_done, read->data);
+    g_clear_error(&read->error);
+    g_array_unref(read->page.notices);
+    arena_unref(read->arena);
+}
+
+void reads_open(Engine *engine, uv_loop_t *loop)
+{
+    engine->connections = g_async_queue_new_full((GDestroyNotify)db_close);
+    engine->reading = workers_new(loop, READERS, run_read, finish_read);
+}
+
+void reads_close(Engine *engine)
+{
+    workers_close(engine->reading);
+    g_async_queue_unref(engine->connections);
+    FOR_EACH(snapshot, engine->snapshots, SNAPSHOTS)
+        g_clear_pointer(snapshot, request_unref);
+}
+
+void reads_note_change(Engine *engine, const Request *request)
+{
+    const Request **slot = &engine->snapshots[request->id % SNAPSHOTS];
+    const Submission *submission = request->submission;
+    g_clear_pointer(slot, request_unref);
+    /* An edit or a report may keep a large body alive behind a small request. */
+    bool is_small = !request->edits && !request->redeemed_at &&
+                    strlen(submission->body) < LARGEST_SNAPSHOT &&
+                    (!submission->checkpoint || strlen(submission->checkpoint) < LARGEST_SNAPSHOT);
+    if (is_small)
+        *slot = request_ref(request);
+}
+
+static Read *read_new(Engine *engine, Caller caller, void (*work)(Read *, Db *), void *data)
+{
+    Arena *arena = arena_new();
+    arena_keep(arena, engine->config->arena);
+    Read read = {arena,       engine, engine->config, caller, work, .page.notices = notices_new(),
+                 .data = data};
+    return arena_copy(arena, &read, sizeof read);
+}
+
+static void read_one(Read *read, Db *db)
+{
+    Notice found = {.request = requests_load(db, read->id, &read->error)};
+    if (found.request)
+        g_array_append_val(read->page.notices, found);
+}
+
+void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, void *data)
+{
+    const Request *snapshot = engine->snapshots[id % SNAPSHOTS];
+    if (snapshot && snapshot->id == id) {
+        hand_over(engine, caller, snapshot, done, data);
+        return;
+    }
+    Read *read = read_new(engine, caller, read_one, data);
+    read->id = id;
+    read->one_done = done;
+    workers_push(engine->reading, read);
+}
+
+static void read_list(Read *read, Db *db)
+{
+    read->page.next =
+        listing_requests(db, read->config, read->caller, &read->filter, read->page.notices);
+}
+
+void engine_list(Engine *engine, Caller caller, const Filter *filter, PageDone *done, void *data)
+{
+    Read *read = read_new(engine, caller, read_list, data);
+    Filter *own = &read->filter;
+    *own = *filter;
+    const char **texts[] = {&own->status, &own->kind, &own->folded_type, &own->agent,
+                            &own->request_id};
+    FOR_EACH(text, texts, G_N_ELEMENTS(texts))
+        **text = arena_text(read->arena, **text);
+    read->page_done = done;
+    workers_push(engine->reading, read);
+}
+
+static void read_events(Read *read, Db *db)
+{
+    Page *page = &read->page;
+    page->cursor =
+        listing_events(db, read->config, read->caller, read->after, page->cursor, page->notices);
+}
+
+void engine_read_events(Engine *engine, Caller caller, int64_t after, PageDone *done, void *data)
+{
+    Read *read = read_new(engine, caller, read_events, data);
+    read->after = after;
+    read->page.cursor = engine->cursor;
+    read->page_done = done;
+    workers_push(engine->reading, read);
+}
+
+int64_t engine_cursor(const Engine *engine)
+{
+    return engine->cursor;
+}

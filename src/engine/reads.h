@@ -1,0 +1,28 @@
+/* Reading from the engine, on threads and connections of its own, so that no listing holds up the
+ * writer or the loop. Called on the loop; callbacks come on the loop, and borrow what they get. */
+#pragma once
+
+#include "engine/engine.h"
+#include "store/listing.h"
+
+typedef struct {
+    const GError *error;
+    GArray *notices; /* Notice */
+    Bookmark next;   /* engine_list() */
+    int64_t cursor;  /* engine_read_events() */
+} Page;
+
+typedef void PageDone(const Page *page, void *data);
+
+/* One request; PROBLEM_NOT_FOUND if the caller may not see it. For one that changed lately, `done`
+ * is called before this returns. */
+void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, void *data);
+
+/* Copies the filter. */
+void engine_list(Engine *engine, Caller caller, const Filter *filter, PageDone *done, void *data);
+
+/* Some of the events after a cursor, up to engine_cursor(). */
+void engine_read_events(Engine *engine, Caller caller, int64_t after, PageDone *done, void *data);
+
+/* The cursor of the last entry that was committed. */
+int64_t engine_cursor(const Engine *engine);

@@ -1,0 +1,49 @@
+/* The inside of an Engine, shared by engine.c, reads.c and watch.c. All of it belongs to the loop.
+ */
+#pragma once
+
+#include "engine/workers.h"
+#include "engine/writer.h"
+#include "store/data_dir.h"
+
+enum { SNAPSHOTS = 509 };
+
+struct Engine {
+    const Config *config;
+    DataDir *data_dir;
+    int64_t cursor;
+    bool is_ready;
+    bool is_winding_down;
+
+    Writer *writer;
+    Workers *writing;
+    GQueue commands;    /* Waiting for the next batch. */
+    bool wants_batch;   /* Someone is waiting for it, or the timer has fired. */
+    uv_prepare_t flush; /* Starts a batch once the loop has read all that there is to read. */
+    uv_timer_t timer;
+    Instant next_due;
+    int open_handles;
+
+    const Config *next_config;
+    EngineDone *reloaded;
+    void *reloaded_data;
+
+    Sender *sender;
+    void *sender_data;
+    int attempts; /* In flight. */
+
+    Workers *reading;
+    GAsyncQueue *connections; /* The readers' idle ones. */
+    /* Requests that changed lately, by id: a wait that follows a submit then needs no read. */
+    const Request *snapshots[SNAPSHOTS];
+
+    GHashTable *waiters; /* A GQueue of them, by request id. */
+    GQueue feeds;
+};
+
+void reads_open(Engine *engine, uv_loop_t *loop);
+void reads_note_change(Engine *engine, const Request *request);
+void reads_close(Engine *engine);
+
+/* Tells waiters and feeds of a batch that was committed when the cursor was `before`. */
+void watch_announce(Engine *engine, const Batch *batch, int64_t before);

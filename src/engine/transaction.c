@@ -1,0 +1,113 @@
+#include "engine/transaction.h"
+
+#include "core/approval.h"
+#include "engine/lanes.h"
+#include "store/history.h"
+#include "store/listing.h"
+#include "store/outbox.h"
+#include "store/requests.h"
+
+#include <sodium.h>
+#include <string.h>
+
+const Request *transaction_load(Transaction *transaction, RequestId id, GError **error)
+{
+    const Request *changed = g_hash_table_lookup(transaction->batch->changed, &id);
+    return changed ? request_ref(changed) : requests_load(transaction->db, id, error);
+}
+
+static void save_state(Transaction *transaction, const Step *step)
+{
+    const Request *request = step->request;
+    if (step->session)
+        history_save_session(transaction->db, &request->session_key, step->session);
+    if (request == step->before)
+        return;
+    requests_save(transaction->db, step->before, request);
+    history_note_request(transaction->db, step->config, step->before, request);
+    g_hash_table_replace(transaction->batch->changed, (void *)&request->id,
+                         (void *)request_ref(request));
+    transaction->last_id = MAX(transaction->last_id, request->id);
+    if (request->wake_at)
+        transaction->first_timer = MIN(transaction->first_timer, request->wake_at);
+}
+
+static void save_effects(Transaction *transaction, const Step *step)
+{
+    int64_t first_seq = transaction->head.seq + 1;
+    for (guint i = 0; i < step->entries->len; i++) {
+        const Entry *entry = &g_array_index(step->entries, Entry, i);
+        audit_append(transaction->db, &transaction->head, step->config, step->now,
+                     step->request->id, entry);
+        if (entry->event) {
+            Notice notice = {transaction->head.seq, entry->event, request_ref(step->request)};
+            g_array_append_val(transaction->batch->notices, notice);
+        }
+    }
+    for (guint i = 0; i < step->messages->len; i++) {
+        Message message = g_array_index(step->messages, Message, i);
+        message.cause += first_seq;
+        outbox_add(transaction->db, &message);
+        lanes_wake(transaction->lanes, message.channel, step->now);
+    }
+}
+
+/* `result` is NULL for a follow-up, which needs only facts that were just written. */
+static void take_step(Transaction *transaction, const Request *request, const Event *event,
+                      Command *result)
+{
+    const Batch *batch = transaction->batch;
+    g_autoptr(Facts) facts = approval_facts_wanted(batch->config, request, event, batch->now);
+    if (!history_answer(transaction->db, facts, result ? &result->error : NULL))
+        return;
+    g_autoptr(Step) step = approval_step(batch->config, facts, request, event, batch->now);
+    if (step->request) {
+        save_state(transaction, step);
+        save_effects(transaction, step);
+    }
+    if (step->follow_up)
+        take_step(transaction, NULL, step->follow_up, NULL);
+    if (!result)
+        return;
+    result->repeated = step->repeated;
+    result->error = g_steal_pointer(&step->refusal);
+    if (!result->error)
+        result->request = request_ref(step->request);
+}
+
+/* Whether its request_id has been used before, and the command is answered. */
+static bool answer_repeat(Transaction *transaction, Command *command)
+{
+    const Submission *submission = command->event->submission;
+    IndexKey first;
+    RequestId id = submission->request_id ? requests_find_key(transaction->db, submission->agent,
+                                                              submission->request_id, &first)
+                                          : 0;
+    if (!id)
+        return false;
+    command->repeated =
+        memcmp(submission_fingerprint(submission).bytes, first.bytes, sizeof first) == 0;
+    if (command->repeated)
+        command->request = transaction_load(transaction, id, &command->error);
+    else
+        fail_at(&command->error, PROBLEM_REQUEST_ID_REUSED, "request_id",
+                "request_id was already used, for %s, with another body.",
+                request_id_text(id).text);
+    return true;
+}
+
+void transaction_apply(Transaction *transaction, Command *command)
+{
+    Event *event = command->event;
+    if (event->kind != EVENT_SUBMIT) {
+        g_autoptr(RequestRef) request = transaction_load(transaction, event->id, &command->error);
+        if (request)
+            take_step(transaction, request, event, command);
+    } else if (!answer_repeat(transaction, command)) {
+        uint32_t random[2];
+        randombytes_buf(random, sizeof random);
+        event->id = request_id_after(transaction->last_id, transaction->batch->now, random[0]);
+        event->draw = random[1];
+        take_step(transaction, NULL, event, command);
+    }
+}

@@ -1,0 +1,22 @@
+/* One try at a batch, on the writer's thread: the one path by which any event changes the store. */
+#pragma once
+
+#include "engine/batch.h"
+
+typedef struct Lanes Lanes;
+
+typedef struct {
+    Db *db;
+    Batch *batch;
+    Lanes *lanes;
+    AuditHead head;
+    RequestId last_id;
+    Instant first_timer; /* The earliest that it has set. */
+} Transaction;
+
+/* The request as this transaction has it. */
+const Request *transaction_load(Transaction *transaction, RequestId id, GError **error);
+
+/* Looks up the facts, takes the core's step, and saves the state, the audit entries and the
+ * messages. Leaves the result in the command. */
+void transaction_apply(Transaction *transaction, Command *command);

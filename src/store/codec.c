@@ -1,0 +1,345 @@
+#include "store/codec.h"
+
+#include "base/json_write.h"
+
+#include <sodium.h>
+#include <string.h>
+
+typedef enum {
+    AS_INT64,
+    AS_INT,
+    AS_BOOL,
+    AS_WORD,
+    AS_SET,
+    AS_TEXT,
+    AS_NAMES,
+    AS_KEY,
+    AS_JSON
+} Form;
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    size_t size;
+    Form form;
+    Names words; /* AS_WORD, AS_SET */
+} Field;
+
+#define FIELD(Type, member, ...)                                                          \
+    {                                                                                     \
+#member, offsetof(Type, member), sizeof(((Type *)0)->member), .form = __VA_ARGS__ \
+    }
+#define END \
+    {       \
+        0   \
+    }
+
+static const char *const merit_names[] = {"none", "clean", "blemished", NULL};
+
+// NOLINTBEGIN(bugprone-sizeof-expression): a pointer's own size is what is meant.
+static const Field state_fields[] = {
+    FIELD(Request, created_at, AS_INT64),
+    FIELD(Request, is_handoff, AS_BOOL),
+    FIELD(Request, related, AS_INT64),
+    FIELD(Request, status, AS_WORD, status_names),
+    FIELD(Request, reason, AS_WORD, reason_names),
+    FIELD(Request, step, AS_INT),
+    FIELD(Request, first_step, AS_INT),
+    FIELD(Request, queued_until, AS_INT64),
+    FIELD(Request, step_ends_at, AS_INT64),
+    FIELD(Request, messaged_at, AS_INT64),
+    FIELD(Request, deadline, AS_INT64),
+    FIELD(Request, next_opening, AS_INT64),
+    FIELD(Request, extended, AS_BOOL),
+    FIELD(Request, escalated, AS_BOOL),
+    FIELD(Request, escalation, AS_TEXT),
+    FIELD(Request, delivered, AS_BOOL),
+    FIELD(Request, unreached, AS_NAMES),
+    FIELD(Request, told, AS_NAMES),
+    FIELD(Request, deciders, AS_NAMES),
+    FIELD(Request, ways, AS_SET, way_names),
+    FIELD(Request, last_way, AS_WORD, way_names),
+    FIELD(Request, comment, AS_TEXT),
+    FIELD(Request, answer, AS_TEXT),
+    FIELD(Request, merit, AS_WORD, merit_names),
+    FIELD(Request, redeemed_at, AS_INT64),
+    FIELD(Request, redeemed_by, AS_TEXT),
+    FIELD(Request, execution_id, AS_TEXT),
+    FIELD(Request, execution, AS_WORD, execution_names),
+    FIELD(Request, report_key, AS_KEY),
+    FIELD(Request, has_incident, AS_BOOL),
+    END,
+};
+
+static const Field terms_fields[] = {
+    FIELD(Terms, route, AS_WORD, route_names),
+    FIELD(Terms, rule, AS_TEXT),
+    FIELD(Terms, needs_person, AS_BOOL),
+    FIELD(Terms, floor, AS_WORD, floor_names),
+    FIELD(Terms, unknown, AS_TEXT),
+    FIELD(Terms, twin, AS_INT64),
+    FIELD(Terms, judged_at, AS_INT64),
+    FIELD(Terms, draw, AS_INT64),
+    FIELD(Terms, policy, AS_TEXT),
+    END,
+};
+
+static const Field handling_fields[] = {
+    FIELD(Handling, risk, AS_WORD, risk_names),
+    FIELD(Handling, ladder.name, AS_TEXT),
+    FIELD(Handling, ladder.off_hours, AS_WORD, off_hours_names),
+    FIELD(Handling, approvals, AS_INT),
+    FIELD(Handling, expires_in, AS_INT64),
+    FIELD(Handling, on_expiry, AS_WORD, on_expiry_names),
+    FIELD(Handling, token_ttl, AS_INT64),
+    FIELD(Handling, decide_via, AS_SET, way_names),
+    FIELD(Handling, editable, AS_NAMES),
+    END,
+};
+
+static const Field step_fields[] = {
+    FIELD(LadderStep, group, AS_TEXT),
+    FIELD(LadderStep, via, AS_NAMES),
+    FIELD(LadderStep, wait, AS_INT64),
+    END,
+};
+
+static const Field mask_fields[] = {
+    FIELD(Mask, path, AS_TEXT),
+    FIELD(Mask, groups, AS_NAMES),
+    END,
+};
+
+static const Field session_fields[] = {
+    FIELD(Session, started_at, AS_INT64),    FIELD(Session, last_at, AS_INT64),
+    FIELD(Session, counted_after, AS_INT64), FIELD(Session, last_request, AS_INT64),
+    FIELD(Session, steps, AS_INT),           FIELD(Session, usage, AS_JSON),
+    FIELD(Session, baseline, AS_JSON),       FIELD(Session, recent, AS_JSON),
+    FIELD(Session, waiting, AS_INT),         FIELD(Session, waiting_since, AS_INT64),
+    FIELD(Session, waited, AS_INT64),        FIELD(Session, handoff, AS_INT64),
+    FIELD(Session, ended, AS_BOOL),          END,
+};
+// NOLINTEND(bugprone-sizeof-expression)
+
+/* What a field that was left out means. A missing route or risk is the strictest. */
+static const Terms default_terms = {
+    .route = ROUTE_DENY,
+    .handling = {RISK_HIGH, .approvals = 1, .on_expiry = EXPIRY_UNSTATED, .decide_via = EVERYTHING},
+};
+static const LadderStep default_step;
+static const Mask default_mask;
+static const Session default_session;
+
+static void write_field(GString *out, const Field *field, const void *at)
+{
+    char hex[2 * sizeof(IndexKey) + 1];
+    switch (field->form) {
+    case AS_INT64:
+        json_put_int(out, field->name, *(const int64_t *)at);
+        break;
+    case AS_INT:
+        json_put_int(out, field->name, *(const int *)at);
+        break;
+    case AS_BOOL:
+        json_put_bool(out, field->name, *(const bool *)at);
+        break;
+    case AS_WORD:
+        json_put_text(out, field->name, field->words[*(const unsigned *)at]);
+        break;
+    case AS_SET:
+        json_open_array(out, field->name);
+        for (int value = 0; field->words[value]; value++)
+            if (*(const Set *)at & ONLY(value))
+                json_put_text(out, NULL, field->words[value]);
+        json_close_array(out);
+        break;
+    case AS_TEXT:
+        json_put_text(out, field->name, *(const char *const *)at);
+        break;
+    case AS_NAMES:
+        json_put_texts(out, field->name, *(const Names *)at);
+        break;
+    case AS_KEY:
+        json_put_text(out, field->name, sodium_bin2hex(hex, sizeof hex, at, sizeof(IndexKey)));
+        break;
+    case AS_JSON:
+        json_put(out, field->name, *(const Json *const *)at);
+        break;
+    }
+}
+
+static void write_fields(GString *out, const Field *fields, const void *object,
+                         const void *defaults)
+{
+    for (const Field *field = fields; field->name; field++) {
+        const char *at = (const char *)object + field->offset;
+        if (memcmp(at, (const char *)defaults + field->offset, field->size) != 0)
+            write_field(out, field, at);
+    }
+}
+
+static void write_object(GString *out, const Field *fields, const void *object,
+                         const void *defaults)
+{
+    json_open_object(out, NULL);
+    write_fields(out, fields, object, defaults);
+    json_close_object(out);
+}
+
+static bool read_word(const Json *value, Names words, unsigned *word)
+{
+    for (*word = 0; value->type == JSON_STRING && words[*word]; (*word)++)
+        if (g_str_equal(words[*word], value->text))
+            return true;
+    return false;
+}
+
+static bool read_set(const Json *list, Names words, Set *set)
+{
+    *set = 0;
+    FOR_EACH(item, list->items, list->length) {
+        unsigned word;
+        if (!read_word(item, words, &word))
+            return false;
+        *set |= ONLY(word);
+    }
+    return true;
+}
+
+static bool read_names(Arena *arena, const Json *list, Names *names)
+{
+    const char **texts = ARENA_NEW(arena, const char *, list->length + 1);
+    *names = texts;
+    FOR_EACH(item, list->items, list->length) {
+        if (item->type != JSON_STRING)
+            return false;
+        *texts++ = item->text;
+    }
+    return true;
+}
+
+static bool read_field(Arena *arena, const Field *field, const Json *value, void *at)
+{
+    static const JsonType types[] = {
+        [AS_INT64] = JSON_NUMBER, [AS_INT] = JSON_NUMBER, [AS_BOOL] = JSON_BOOL,
+        [AS_WORD] = JSON_STRING,  [AS_SET] = JSON_ARRAY,  [AS_TEXT] = JSON_STRING,
+        [AS_NAMES] = JSON_ARRAY,  [AS_KEY] = JSON_STRING};
+    if (field->form != AS_JSON && value->type != types[field->form])
+        return false;
+    switch (field->form) {
+    case AS_INT64:
+        *(int64_t *)at = g_ascii_strtoll(value->text, NULL, 10);
+        break;
+    case AS_INT:
+        *(int *)at = (int)g_ascii_strtoll(value->text, NULL, 10);
+        break;
+    case AS_BOOL:
+        *(bool *)at = value->text[0] == 't';
+        break;
+    case AS_WORD:
+        return read_word(value, field->words, at);
+    case AS_SET:
+        return read_set(value, field->words, at);
+    case AS_TEXT:
+        *(const char **)at = value->text;
+        break;
+    case AS_NAMES:
+        return read_names(arena, value, at);
+    case AS_KEY:
+        return sodium_hex2bin(at, sizeof(IndexKey), value->text, value->length, NULL, NULL, NULL) ==
+               0;
+    case AS_JSON:
+        *(const Json **)at = value;
+        break;
+    }
+    return true;
+}
+
+static bool read_fields(Arena *arena, const Field *fields, const Json *json, void *object)
+{
+    for (const Field *field = fields; field->name; field++) {
+        const Json *value = json_get(json, field->name);
+        if (value && !read_field(arena, field, value, (char *)object + field->offset))
+            return false;
+    }
+    return json_is(json, JSON_OBJECT);
+}
+
+/* A list of objects, each of which must have its first field, a text. NULL if it is damaged. */
+static void *read_list(Arena *arena, const Field *fields, const Json *list, size_t size, int *count)
+{
+    if (!json_is(list, JSON_ARRAY))
+        return NULL;
+    char *objects = arena_alloc(arena, size * list->length);
+    for (*count = 0; *count < (int)list->length; (*count)++) {
+        const Json *item = &list->items[*count];
+        if (!json_get_text(item, fields->name) ||
+            !read_fields(arena, fields, item, objects + size * (size_t)*count))
+            return NULL;
+    }
+    return objects;
+}
+
+char *codec_write_state(const Request *request)
+{
+    GString *out = g_string_sized_new(500);
+    write_object(out, state_fields, request, &request_blank);
+    return g_string_free(out, FALSE);
+}
+
+char *codec_write_terms(const Terms *terms)
+{
+    const Handling *handling = &terms->handling;
+    GString *out = g_string_sized_new(500);
+    json_open_object(out, NULL);
+    write_fields(out, terms_fields, terms, &default_terms);
+    write_fields(out, handling_fields, handling, &default_terms.handling);
+    json_open_array(out, "ladder.steps");
+    FOR_EACH(step, handling->ladder.steps, handling->ladder.count)
+        write_object(out, step_fields, step, &default_step);
+    json_close_array(out);
+    json_open_array(out, "masks");
+    FOR_EACH(mask, handling->masks, handling->mask_count)
+        write_object(out, mask_fields, mask, &default_mask);
+    json_close_array(out);
+    json_close_object(out);
+    return g_string_free(out, FALSE);
+}
+
+char *codec_write_session(const Session *session)
+{
+    GString *out = g_string_new(NULL);
+    write_object(out, session_fields, session, &default_session);
+    return g_string_free(out, FALSE);
+}
+
+static bool read_terms(Arena *arena, const Json *json, Terms *terms)
+{
+    *terms = default_terms;
+    Handling *handling = &terms->handling;
+    Ladder *ladder = &handling->ladder;
+    ladder->steps = read_list(arena, step_fields, json_get(json, "ladder.steps"),
+                              sizeof(LadderStep), &ladder->count);
+    handling->masks =
+        read_list(arena, mask_fields, json_get(json, "masks"), sizeof(Mask), &handling->mask_count);
+    return read_fields(arena, terms_fields, json, terms) &&
+           read_fields(arena, handling_fields, json, handling) && ladder->steps &&
+           handling->masks && ladder->name && terms->policy && handling->approvals > 0;
+}
+
+bool codec_read_request(Request *request, const char *state, const char *terms)
+{
+    Arena *arena = request->arena;
+    if (!read_fields(arena, state_fields, json_read_own(arena, state), request) ||
+        !read_terms(arena, json_read_own(arena, terms), &request->terms))
+        return false;
+    int steps = request_ladder(request)->count;
+    return request->step < steps && request->step >= (request->status == STATUS_PENDING ? 0 : -1) &&
+           request->first_step >= 0 && request->first_step < steps;
+}
+
+const Session *codec_read_session(Arena *arena, const char *text)
+{
+    Session *session = ARENA_NEW(arena, Session, 1);
+    return read_fields(arena, session_fields, json_read_own(arena, text), session) ? session : NULL;
+}

@@ -1,0 +1,15 @@
+/* How the core's state is written into JSON columns. Names are stored, never enum values, and a
+ * field at its default is left out, so adding one needs no migration. The readers fail on damage.
+ */
+#pragma once
+
+#include "core/facts.h"
+
+/* A request without its version: not its submission, terms or edits. Caller frees each. */
+char *codec_write_state(const Request *request);
+char *codec_write_terms(const Terms *terms);
+char *codec_write_session(const Session *session);
+
+/* Into a request fresh from request_new(). */
+bool codec_read_request(Request *request, const char *state, const char *terms);
+const Session *codec_read_session(Arena *arena, const char *text);

@@ -1,0 +1,216 @@
+#include "store/history.h"
+
+#include "base/problem.h"
+#include "store/codec.h"
+#include "store/requests.h"
+
+#include <string.h>
+
+enum { TIDY_BATCH = 500 };
+
+typedef struct {
+    int64_t id;
+    RequestId unmarked_to;
+} StoredWatch;
+
+static StoredWatch find_watch(Db *db, const Watch *watch)
+{
+    g_autoptr(DbRows) row =
+        db_query(db, "SELECT id, unmarked_to FROM watches WHERE types = ?1 AND path = ?2",
+                 db_text(watch->types), db_text(watch->path));
+    return rows_next(row) ? (StoredWatch){rows_int(row, 0), rows_int(row, 1)} : (StoredWatch){0};
+}
+
+static bool is_key_at(DbRows *row, int column, const IndexKey *key)
+{
+    IndexKey stored;
+    return rows_bytes(row, column, &stored, sizeof stored) &&
+           memcmp(&stored, key, sizeof stored) == 0;
+}
+
+static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
+{
+    const Condition *condition = fact->condition;
+    StoredWatch watch = find_watch(db, condition->watch);
+    Instant since = facts->as_of - condition->within;
+    fact->unindexed =
+        !watch.id || (watch.unmarked_to && request_id_time(watch.unmarked_to) >= since);
+    if (fact->unindexed)
+        return;
+    g_autoptr(DbRows) rows = db_query(
+        db, "SELECT exact FROM marks WHERE watch = ?1 AND loose = ?2 AND at > ?3 AND request < ?4",
+        db_int(watch.id), db_key(&fact->keys.loose), db_int(since), db_int(facts->self));
+    while (fact->exact_count < condition->count_up_to && rows_next(rows)) {
+        fact->loose_count += fact->loose_count < condition->count_up_to;
+        fact->exact_count += is_key_at(rows, 0, &fact->keys.exact);
+    }
+}
+
+static void count_track_record(Db *db, Facts *facts)
+{
+    g_autoptr(DbRows) rows = db_query(db,
+                                      "SELECT clean FROM requests WHERE agent = ?1 AND type = ?2 "
+                                      "AND closed_at <= ?3 AND clean IS NOT NULL"
+                                      " ORDER BY closed_at DESC",
+                                      db_text(facts->subject->agent),
+                                      db_text(facts->subject->folded_type), db_int(facts->as_of));
+    for (; facts->decided < TRACK_RECORD_SPAN && rows_next(rows); facts->decided++)
+        facts->clean += rows_int(rows, 0) != 0;
+}
+
+static bool find_twins(Db *db, Facts *facts, GError **error)
+{
+    facts->twin = db_number(
+        db, "SELECT id FROM requests WHERE twin_key = ?1 AND closed_at IS NULL AND id <> ?2",
+        db_key(&facts->twin_key), db_int(facts->self));
+    g_autoptr(DbRows) refused = db_query(
+        db,
+        "SELECT id, closed_at, asked_key, status = 'rejected' FROM requests"
+        " WHERE twin_key = ?1 AND closed_at > ?2 ORDER BY closed_at DESC",
+        db_key(&facts->twin_key), db_int(facts->as_of - MAX(TWIN_MEMORY, facts->cooldown)));
+    while (rows_next(refused)) {
+        Duration age = MAX(facts->as_of - rows_int(refused, 1), 0);
+        if (!facts->twin && age < TWIN_MEMORY)
+            facts->twin = rows_int(refused, 0);
+        if (age >= facts->cooldown)
+            break;
+        if (rows_int(refused, 3) && is_key_at(refused, 2, &facts->asked_key)) {
+            facts->rejection = requests_load(db, rows_int(refused, 0), error);
+            return facts->rejection && arena_adopt(facts->arena, (void *)facts->rejection,
+                                                   (GDestroyNotify)request_unref);
+        }
+    }
+    return true;
+}
+
+static bool find_session(Db *db, Facts *facts, GError **error)
+{
+    g_autoptr(DbRows) row =
+        db_query(db, "SELECT state FROM sessions WHERE key = ?1", db_key(&facts->session_key));
+    if (!rows_next(row))
+        return true;
+    facts->session = codec_read_session(facts->arena, rows_text(row, 0));
+    if (!facts->session)
+        return fail(error, PROBLEM_UNAVAILABLE, "The stored session is damaged.");
+
+    g_autoptr(DbRows) repeats =
+        db_query(db, "SELECT 1 FROM requests WHERE session_key = ?1 AND asked_key = ?2 AND id > ?3",
+                 db_key(&facts->session_key), db_key(&facts->asked_key),
+                 db_int(facts->session->counted_after));
+    while (facts->repeats < facts->repeats_up_to && rows_next(repeats))
+        facts->repeats++;
+    return true;
+}
+
+bool history_answer(Db *db, Facts *facts, GError **error)
+{
+    FOR_EACH(fact, facts->recent, facts->recent_count)
+        count_recent(db, facts, fact);
+    if (facts->wants_track_record)
+        count_track_record(db, facts);
+    if (facts->wants_pending_count)
+        facts->pending_count = db_number(db, "SELECT pending FROM agents WHERE agent = ?1",
+                                         db_text(facts->subject->agent));
+    return (!index_key_is_set(&facts->twin_key) || find_twins(db, facts, error)) &&
+           (!index_key_is_set(&facts->session_key) || find_session(db, facts, error));
+}
+
+static void mark(Db *db, const Watch *watch, const Request *request, bool is_counted)
+{
+    WatchKeys keys;
+    if (!request || !request_counts_as_recent(request) ||
+        !watch_keys(watch, request->submission, &keys))
+        return;
+    db_run(db,
+           is_counted
+               ? "INSERT INTO marks (watch, loose, at, request, exact) VALUES (?1, ?2, ?3, ?4, ?5)"
+                 " ON CONFLICT DO NOTHING"
+               : "DELETE FROM marks WHERE watch = ?1 AND loose = ?2 AND at = ?3 AND request = ?4 "
+                 "AND exact = ?5",
+           db_int(find_watch(db, watch).id), db_key(&keys.loose), db_int(request->created_at),
+           db_int(request->id), db_key(&keys.exact));
+}
+
+void history_note_request(Db *db, const Config *config, const Request *before,
+                          const Request *request)
+{
+    if (before && before->version == request->version &&
+        request_counts_as_recent(before) == request_counts_as_recent(request))
+        return;
+    for (guint i = 0; i < config->watches->len; i++) {
+        mark(db, config->watches->pdata[i], before, false);
+        mark(db, config->watches->pdata[i], request, true);
+    }
+}
+
+void history_save_session(Db *db, const IndexKey *key, const Session *session)
+{
+    g_autofree char *state = codec_write_session(session);
+    db_run(db,
+           "INSERT INTO sessions (key, idle_since, state) VALUES (?1, ?2, ?3)"
+           " ON CONFLICT (key) DO UPDATE SET idle_since = ?2, state = ?3",
+           db_key(key), db_nonzero(session->waiting ? 0 : session->last_at), db_text(state));
+}
+
+void history_adopt(Db *db, const Config *config)
+{
+    g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (guint i = 0; i < config->watches->len; i++) {
+        const Watch *watch = config->watches->pdata[i];
+        db_run(db,
+               "INSERT INTO watches (types, path, unmarked_to) VALUES (?1, ?2, ?3) ON CONFLICT DO "
+               "NOTHING",
+               db_text(watch->types), db_text(watch->path), db_int(requests_last_id(db)));
+        StoredWatch stored = find_watch(db, watch);
+        g_hash_table_add(wanted, g_memdup2(&stored.id, sizeof stored.id));
+    }
+    for (int64_t id = 0;
+         (id = db_number(db, "SELECT min(id) FROM watches WHERE id > ?1", db_int(id)));)
+        if (!g_hash_table_contains(wanted, &id))
+            db_run(db, "UPDATE watches SET types = NULL, path = NULL WHERE id = ?1", db_int(id));
+}
+
+/* Newest first, since those are what a rule's window holds. Returns whether more is left. */
+static bool mark_older(Db *db, const Watch *watch)
+{
+    StoredWatch stored = find_watch(db, watch);
+    if (!stored.unmarked_to)
+        return false;
+    g_autoptr(DbRows) rows =
+        db_query(db, "SELECT id, type FROM requests WHERE id <= ?1 ORDER BY id DESC",
+                 db_int(stored.unmarked_to));
+    bool has_more = rows_next(rows);
+    for (int count = 0; has_more && count < TIDY_BATCH; count++, has_more = rows_next(rows)) {
+        const char *type = rows_text(rows, 1);
+        if (!type || !g_pattern_spec_match_string(watch->pattern, type))
+            continue;
+        g_autoptr(RequestRef) request = requests_load(db, rows_int(rows, 0), NULL);
+        mark(db, watch, request, true);
+    }
+    db_run(db, "UPDATE watches SET unmarked_to = ?2 WHERE id = ?1", db_int(stored.id),
+           db_int(has_more ? rows_int(rows, 0) : 0));
+    return has_more;
+}
+
+static bool clear_retired_watch(Db *db)
+{
+    int64_t id = db_number_with(db, "SELECT id FROM watches WHERE path IS NULL", NULL);
+    if (id && !db_run(db,
+                      "DELETE FROM marks WHERE (watch, loose, at, request) IN"
+                      " (SELECT watch, loose, at, request FROM marks WHERE watch = ?1 LIMIT ?2)",
+                      db_int(id), db_int(TIDY_BATCH)))
+        db_run(db, "DELETE FROM watches WHERE id = ?1", db_int(id));
+    return id;
+}
+
+bool history_tidy(Db *db, const Config *config, Instant now)
+{
+    for (guint i = 0; i < config->watches->len; i++)
+        if (mark_older(db, config->watches->pdata[i]))
+            return true;
+    return clear_retired_watch(db) ||
+           db_run(db,
+                  "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions WHERE idle_since < "
+                  "?1 LIMIT ?2)",
+                  db_int(now - SESSION_MEMORY), db_int(TIDY_BATCH)) == TIDY_BATCH;
+}

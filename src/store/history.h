@@ -1,0 +1,22 @@
+/* Answers the core's questions about other requests, and keeps the indexes that make it quick.
+ * Each call runs inside the caller's transaction. */
+#pragma once
+
+#include "core/facts.h"
+#include "store/db.h"
+
+/* Fails only if a row that it needs is damaged. */
+bool history_answer(Db *db, Facts *facts, GError **error);
+
+/* Keeps the index for `recent` in step with a request that is being saved. `before` may be NULL. */
+void history_note_request(Db *db, const Config *config, const Request *before,
+                          const Request *request);
+void history_save_session(Db *db, const IndexKey *key, const Session *session);
+
+/* Starts a watch for each `recent` that is new in `config`, and retires those that it has dropped.
+ */
+void history_adopt(Db *db, const Config *config);
+
+/* A short spell of indexing old requests for new watches, and of deleting what nothing needs.
+ * Returns whether more is left. Until a watch reaches back far enough, its tests are unknown. */
+bool history_tidy(Db *db, const Config *config, Instant now);

@@ -1,0 +1,138 @@
+#include "store/listing.h"
+
+#include "base/log.h"
+#include "core/people.h"
+#include "store/requests.h"
+
+#include <string.h>
+
+enum { LARGEST_PAGE = 4 * 1024 * 1024, MOST_EVENTS = 200 };
+
+/* Decides from a row's `agent` and `audience` which requests are worth loading. */
+typedef struct {
+    Db *db;
+    const Config *config;
+    Caller caller;
+    Arena *arena;
+    Names groups; /* As in `audience`: each between commas. */
+    bool sees_all;
+    GArray *found;
+    size_t size;
+} Sieve;
+
+static void clear_notice(void *notice)
+{
+    request_unref(((Notice *)notice)->request);
+}
+
+GArray *notices_new(void)
+{
+    GArray *notices = g_array_new(FALSE, FALSE, sizeof(Notice));
+    g_array_set_clear_func(notices, clear_notice);
+    return notices;
+}
+
+static Sieve sieve_for(Arena *arena, Db *db, const Config *config, Caller caller, GArray *found)
+{
+    Sieve sieve = {db, config, caller, arena, .found = found};
+    const Person *person = caller.role == CALLER_PERSON ? config_person(config, caller.name) : NULL;
+    if (!person)
+        return sieve;
+    sieve.sees_all = person->is_auditor;
+    FOR_EACH_NAME(group, people_groups_of(arena, config, person))
+        sieve.groups = names_with(arena, sieve.groups, arena_printf(arena, ",%s,", group));
+    return sieve;
+}
+
+/* For a row that starts with id, agent and audience. */
+static const Request *load_if_visible(Sieve *sieve, DbRows *row)
+{
+    bool may_be = sieve->sees_all || (sieve->caller.role == CALLER_AGENT &&
+                                      g_str_equal(sieve->caller.name, rows_text(row, 1)));
+    FOR_EACH_NAME(group, sieve->groups)
+        may_be |= strstr(rows_text(row, 2), group) != NULL;
+    if (!may_be)
+        return NULL;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(RequestRef) request = requests_load(sieve->db, rows_int(row, 0), &error);
+    if (!request && !db_has_failed(sieve->db))
+        log_error("%s", error->message);
+    return request && people_may_see(sieve->config, request, sieve->caller)
+               ? g_steal_pointer(&request)
+               : NULL;
+}
+
+static void keep(Sieve *sieve, Notice notice)
+{
+    const Submission *submission = notice.request->submission;
+    sieve->size +=
+        strlen(submission->body) + (submission->checkpoint ? strlen(submission->checkpoint) : 0);
+    g_array_append_val(sieve->found, notice);
+}
+
+#define SELECT_FILTERED                                                                      \
+    "SELECT id, agent, audience, expires_at FROM requests WHERE (?1 IS NULL OR status = ?1)" \
+    " AND (?2 IS NULL OR kind = ?2) AND (?3 IS NULL OR type = ?3) AND (?4 IS NULL OR agent = ?4)"
+
+/* Each variant is written so that it has an index to walk. */
+static DbRows *query(Db *db, const Filter *filter, const char *agent)
+{
+#define FILTERS \
+    db_text(filter->status), db_text(filter->kind), db_text(filter->folded_type), db_text(agent)
+    if (filter->request_id)
+        return db_query(db, SELECT_FILTERED " AND id = ?5", FILTERS,
+                        db_int(requests_find_key(db, agent, filter->request_id, NULL)));
+    if (g_strcmp0(filter->status, status_names[STATUS_PENDING]) == 0)
+        return db_query(db,
+                        SELECT_FILTERED " AND status = 'pending' AND (expires_at, id) > (?5, ?6)"
+                                        " ORDER BY expires_at, id",
+                        FILTERS, db_int(filter->after.expires_at), db_int(filter->after.id));
+    return db_query(db,
+                    agent ? SELECT_FILTERED " AND agent = ?4 AND id < ?5 ORDER BY id DESC"
+                          : SELECT_FILTERED " AND id < ?5 ORDER BY id DESC",
+                    FILTERS, db_int(filter->after.id ? filter->after.id : INT64_MAX));
+#undef FILTERS
+}
+
+Bookmark listing_requests(Db *db, const Config *config, Caller caller, const Filter *filter,
+                          GArray *found)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Sieve sieve = sieve_for(arena, db, config, caller, found);
+    bool own = caller.role == CALLER_AGENT && !filter->agent;
+    g_autoptr(DbRows) rows = query(db, filter, own ? caller.name : filter->agent);
+    Bookmark last = {0};
+    while (rows_next(rows)) {
+        const Request *request = load_if_visible(&sieve, rows);
+        if (!request)
+            continue;
+        if ((int)found->len == filter->limit || sieve.size > LARGEST_PAGE) {
+            request_unref(request);
+            return last;
+        }
+        keep(&sieve, (Notice){.request = request});
+        last = (Bookmark){rows_int(rows, 3), request->id};
+    }
+    return (Bookmark){0};
+}
+
+int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t after, int64_t until,
+                       GArray *found)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Sieve sieve = sieve_for(arena, db, config, caller, found);
+    g_autoptr(DbRows) rows = db_query(
+        db,
+        "SELECT id, agent, audience, seq, event FROM audit CROSS JOIN requests"
+        " WHERE id = request AND seq > ?1 AND seq <= ?2 AND event IS NOT NULL ORDER BY seq",
+        db_int(after), db_int(until));
+    while (rows_next(rows)) {
+        const Request *request = load_if_visible(&sieve, rows);
+        if (request)
+            keep(&sieve, (Notice){rows_int(rows, 3), g_intern_string(rows_text(rows, 4)), request});
+        if (found->len == MOST_EVENTS || sieve.size > LARGEST_PAGE)
+            return rows_int(rows, 3);
+    }
+    return until;
+}

@@ -1,0 +1,43 @@
+/* Pages of requests and of events, holding only what one caller may see.
+ * Each call runs inside the caller's transaction, and stops early rather than grow too large. */
+#pragma once
+
+#include "core/request.h"
+#include "store/db.h"
+
+/* A place in a listing. All zeros is the start. */
+typedef struct {
+    Instant expires_at;
+    RequestId id;
+} Bookmark;
+
+/* Pending requests come most urgent first, any others newest first. NULL texts filter nothing. */
+typedef struct {
+    const char *status;
+    const char *kind;
+    const char *folded_type;
+    const char *agent;
+    const char *request_id; /* Needs `agent`. */
+    Bookmark after;
+    int limit;
+} Filter;
+
+/* An event, with its request. */
+typedef struct {
+    int64_t cursor;
+    const char *event; /* Lasts as long as the process. */
+    const Request *request;
+} Notice;
+
+/* An array of Notice, which holds a reference to each request. */
+GArray *notices_new(void);
+
+/* Appends a notice without an event for each request. Returns where the next page starts; its `id`
+ * is 0 if this is the last. */
+Bookmark listing_requests(Db *db, const Config *config, Caller caller, const Filter *filter,
+                          GArray *found);
+
+/* Appends the events after the cursor `after`, up to `until`, each with its request as it is now.
+ * Returns the cursor that it reached. */
+int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t after, int64_t until,
+                       GArray *found);

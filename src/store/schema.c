@@ -1,0 +1,145 @@
+#include "store/schema.h"
+
+#include "base/problem.h"
+
+/* Times are milliseconds since 1970. A released migration is never edited: add another. */
+static const char *const migrations[] = {
+    /* The small part of a request, which changes. Its keys are digests, so they outlive erasure. */
+    "CREATE TABLE requests ("
+    "  id INTEGER PRIMARY KEY,"
+    "  agent TEXT NOT NULL,"
+    "  kind TEXT NOT NULL,"
+    "  type TEXT,"              /* Folded. */
+    "  audience TEXT NOT NULL," /* Its ladder's groups, as ",leads,finance,". */
+    "  status TEXT NOT NULL,"
+    "  version INTEGER NOT NULL,"
+    "  expires_at INTEGER,"
+    "  wake_at INTEGER," /* Its timer. */
+    "  closed_at INTEGER,"
+    "  clean INTEGER," /* For the track record; NULL unless a person decided it. */
+    "  idempotency_key BLOB,"
+    "  fingerprint BLOB,"
+    "  asked_key BLOB,"
+    "  session_key BLOB,"
+    "  twin_key BLOB," /* NULL once it no longer bars asking again. */
+    "  state TEXT NOT NULL);"
+    "CREATE UNIQUE INDEX requests_by_key ON requests (idempotency_key) WHERE idempotency_key IS "
+    "NOT NULL;"
+    "CREATE INDEX requests_by_agent ON requests (agent, id);"
+    "CREATE INDEX requests_timers ON requests (wake_at) WHERE wake_at IS NOT NULL;"
+    "CREATE INDEX requests_pending ON requests (expires_at, id) WHERE status = 'pending';"
+    "CREATE INDEX requests_twins ON requests (twin_key, closed_at) WHERE twin_key IS NOT NULL;"
+    "CREATE INDEX requests_track ON requests (agent, type, closed_at, clean) WHERE clean IS NOT "
+    "NULL;"
+    "CREATE INDEX requests_repeats ON requests (session_key, asked_key, id) WHERE session_key IS "
+    "NOT NULL;"
+
+    /* What was asked, and what the policy said. Never updated, except to erase the last three. */
+    "CREATE TABLE versions ("
+    "  request INTEGER NOT NULL,"
+    "  version INTEGER NOT NULL,"
+    "  action_hash TEXT," /* Its prefix names the encoding. */
+    "  terms TEXT NOT NULL,"
+    "  edits TEXT,"
+    "  checkpoint TEXT,"
+    "  body TEXT,"
+    "  PRIMARY KEY (request, version));"
+
+    "CREATE TABLE agents (agent TEXT PRIMARY KEY, pending INTEGER NOT NULL) WITHOUT ROWID;"
+
+    "CREATE TABLE sessions ("
+    "  key BLOB PRIMARY KEY,"
+    "  idle_since INTEGER," /* NULL while it waits for a person. */
+    "  state TEXT NOT NULL);"
+    "CREATE INDEX sessions_idle ON sessions (idle_since);"
+
+    /* The index for `recent`: a mark for each counted request that a watch covers. */
+    "CREATE TABLE watches ("
+    "  id INTEGER PRIMARY KEY,"
+    "  types TEXT," /* Both NULL once no rule needs it, until its marks are gone. */
+    "  path TEXT,"
+    "  unmarked_to INTEGER NOT NULL," /* Requests up to this id are still to be marked. */
+    "  UNIQUE (types, path));"
+    "CREATE TABLE marks ("
+    "  watch INTEGER NOT NULL,"
+    "  loose BLOB NOT NULL,"
+    "  at INTEGER NOT NULL,"
+    "  request INTEGER NOT NULL,"
+    "  exact BLOB NOT NULL,"
+    "  PRIMARY KEY (watch, loose, at, request)) WITHOUT ROWID;"
+
+    /* `seq` is also the only event cursor. The payload and its salt can be erased. */
+    "CREATE TABLE audit ("
+    "  seq INTEGER PRIMARY KEY,"
+    "  format INTEGER NOT NULL," /* How `hash` is worked out. */
+    "  at INTEGER NOT NULL,"
+    "  type TEXT NOT NULL,"
+    "  event TEXT,"
+    "  request INTEGER,"
+    "  actor TEXT,"
+    "  config BLOB NOT NULL,"
+    "  payload_digest BLOB NOT NULL,"
+    "  hash BLOB NOT NULL,"
+    "  salt BLOB,"
+    "  payload TEXT);"
+    "CREATE INDEX audit_by_request ON audit (request, seq);"
+    "CREATE TABLE configurations (digest BLOB PRIMARY KEY, record TEXT NOT NULL);"
+
+    "CREATE TABLE outbox ("
+    "  request INTEGER NOT NULL,"
+    "  channel TEXT NOT NULL,"
+    "  cause INTEGER NOT NULL,"
+    "  status TEXT NOT NULL,"
+    "  step INTEGER NOT NULL,"
+    "  urgency INTEGER NOT NULL,"
+    "  created_at INTEGER NOT NULL,"
+    "  attempts INTEGER NOT NULL,"
+    "  due_at INTEGER,"          /* NULL behind an earlier message of its request and channel. */
+    "  leased INTEGER NOT NULL," /* If so, `due_at` is when the lease runs out. */
+    "  PRIMARY KEY (request, channel, cause)) WITHOUT ROWID;"
+    "CREATE INDEX outbox_due ON outbox (channel, urgency, due_at) WHERE due_at IS NOT NULL;"
+
+    /* A private key is derived from its salt and the master secret, which is not in here. */
+    "CREATE TABLE signing_keys (id INTEGER PRIMARY KEY, salt BLOB NOT NULL, public_key BLOB NOT "
+    "NULL);"
+
+    /* Where the review of pending requests under a new configuration has got to. At most one row.
+     */
+    "CREATE TABLE review (expires_at INTEGER NOT NULL, request INTEGER NOT NULL);",
+};
+enum { CURRENT = G_N_ELEMENTS(migrations) };
+
+static int64_t stored_version(Db *db)
+{
+    return db_number_with(db, "SELECT max(version) FROM migrations", NULL);
+}
+
+static bool is_known(int64_t version, GError **error)
+{
+    return version <= CURRENT || fail(error, PROBLEM_SETUP,
+                                      "The database is at version %" G_GINT64_FORMAT
+                                      ", from a newer okayd. This one reads up to version %d.",
+                                      version, CURRENT);
+}
+
+bool schema_migrate(Db *db, GError **error)
+{
+    db_begin(db);
+    db_script(db, "CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)");
+    int64_t found = stored_version(db);
+    for (int64_t version = MAX(found, 0); version < CURRENT; version++) {
+        db_script(db, migrations[version]);
+        db_run(db, "INSERT INTO migrations VALUES (?1)", db_int(version + 1));
+    }
+    return db_end(db, error) && is_known(found, error);
+}
+
+bool schema_check(Db *db, GError **error)
+{
+    db_begin(db);
+    int64_t found = stored_version(db);
+    return db_end(db, error) && is_known(found, error) &&
+           (found == CURRENT || fail(error, PROBLEM_SETUP,
+                                     "The database is from an older okayd. "
+                                     "Start `okayd serve` once to migrate it."));
+}
