@@ -1,0 +1,107 @@
+# make          builds build/okayd
+# make run      serves a starter configuration on loopback
+# make test     runs every suite, plain and under ASan and UBSan
+# make lint     runs the linters; `make format` mends the layout
+# make bench    measures okayd beside its peers
+#
+# Each installs the Debian packages that it is missing.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g -flto=auto -D_FORTIFY_SOURCE=2
+LISTEN ?= 127.0.0.1:8470
+MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
+
+LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1
+TEST_LIBRARIES := check json-c
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# Expanded late, once the packages are there.
+LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iinclude \
+	$(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(LIBRARIES)))
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+LIBS = $(shell pkg-config --libs $(LIBRARIES))
+
+SOURCES := $(wildcard src/*/*.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h include/*.h tests/unit/*.h)
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+.PHONY: all run test unit e2e suites lint format bench clean
+
+all: $(BUILD)/okayd $(BUILD)/libokayd.a
+
+$(BUILD)/okayd: $(call objects,$(SOURCES))
+	@echo "  link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libokayd.a: $(call objects,$(wildcard src/client/*.c src/base/*.c))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/%,$(SOURCES)))
+	@echo "  link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs $(TEST_LIBRARIES))
+
+$(BUILD)/%.o: %.c Makefile | build/packages.build
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -ffat-lto-objects -MMD -MP -c -o $@ $<
+
+$(BUILD)/src/cli/init.o: config/starter.yaml
+$(call objects,$(UNIT_SOURCES)): | build/packages.test
+-include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))
+
+build/packages.%: .ci/packages
+	@mkdir -p build
+	@flock build .ci/packages $*
+	@touch $@
+.PRECIOUS: build/packages.%
+
+%/node_modules/.package-lock.json: %/package-lock.json | build/packages.test
+	cd $* && npm ci --ignore-scripts
+
+STARTER := .okayd/okayd.yaml
+
+run: $(BUILD)/okayd
+	@test -e $(STARTER) || { $< init -c $(STARTER) --listen $(LISTEN) >/dev/null && \
+		echo "Wrote $(STARTER), with fresh keys for one agent and one person."; }
+	@echo
+	@echo "In a second terminal, ask as the agent. It waits for the answer:"
+	@echo "  $< ask -c $(STARTER) --type refund --amount 120 --currency USD"
+	@echo "In a third, decide as the person:"
+	@echo "  $< inbox -c $(STARTER)"
+	@echo "  $< decide -c $(STARTER) ID approve"
+	@echo
+	@exec $< serve -c $(STARTER)
+
+test:
+	@$(MAKE) suites
+	@G_SLICE=always-malloc $(MAKE) suites BUILD=build/sanitized CFLAGS='$(SANITIZE)'
+
+suites: all $(BUILD)/unit tests/node_modules/.package-lock.json
+	@$(MAKE) unit
+	@$(MAKE) e2e
+
+unit: $(BUILD)/unit
+	$<
+
+e2e: all tests/node_modules/.package-lock.json
+	OKAYD_BIN=$(abspath $(BUILD)/okayd) node --test tests/e2e/*.test.mjs
+
+lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
+	clang-format --dry-run --Werror $(C_FILES)
+	.ci/layers
+	cd tests && npx eslint . && npx prettier --check --log-level warn .
+
+build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | build/packages.lint
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+format: tests/node_modules/.package-lock.json | build/packages.lint
+	clang-format -i $(C_FILES)
+	cd tests && npx prettier --write --log-level warn .
+
+bench: $(BUILD)/okayd tests/bench/node_modules/.package-lock.json | build/packages.bench
+	OKAYD_BIN=$(abspath $<) node tests/bench/compare.mjs $(PEERS)
+
+clean:
+	rm -rf build

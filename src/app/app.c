@@ -1,0 +1,206 @@
+#include "app/app.h"
+
+#include "base/log.h"
+#include "base/problem.h"
+#include "channels/webhook.h"
+#include "config/load.h"
+#include "server/server.h"
+
+#include <curl/curl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#define SENDS_MAY_FINISH_FOR (3 * SECOND)
+/* libwebsockets keeps tables as large as this limit, so it is not raised any further. */
+enum { MOST_FILES = 65536 };
+
+static const int signal_numbers[] = {SIGHUP, SIGTERM, SIGINT};
+
+typedef struct {
+    const char *config_file;
+    uv_loop_t loop;
+    uv_signal_t signals[G_N_ELEMENTS(signal_numbers)];
+    uv_timer_t patience;
+    uv_work_t loading;
+    Transfers *transfers;
+    Engine *engine;
+    Server *server;
+    bool is_stopping;
+
+    /* A reload reads the file off the loop. */
+    bool is_loading;
+    bool loads_again;
+    const Config *loaded;
+    GError *load_error;
+} App;
+
+static const Config *load_servable(const char *file, GError **error)
+{
+    g_autoptr(ConfigRef) config = config_load(file, WITH_SECRETS, error);
+    if (!config)
+        return NULL;
+    if (config->unbuilt) {
+        g_autofree char *places = g_strjoinv("; ", (char **)config->unbuilt);
+        fail(error, PROBLEM_SETUP, "These settings are not built yet, and would be ignored: %s.",
+             places);
+        return NULL;
+    }
+    FOR_EACH_NAME(warning, config->warnings)
+        log_warning("%s", warning);
+    return g_steal_pointer(&config);
+}
+
+static void refuse_reload(const GError *error)
+{
+    log_error("Not reloaded; the old configuration is still in force. %s", error->message);
+}
+
+static void on_reloaded(const Outcome *outcome, void *data)
+{
+    App *app = data;
+    if (outcome->error) {
+        refuse_reload(outcome->error);
+        return;
+    }
+    server_check_keys(app->server);
+    log_info("Reloaded %s.", app->config_file);
+}
+
+static bool can_change_live(const Config *old, const Config *config, GError **error)
+{
+    return (g_str_equal(old->listen_host, config->listen_host) &&
+            old->listen_port == config->listen_port &&
+            g_str_equal(old->data_dir, config->data_dir)) ||
+           fail(error, PROBLEM_SETUP, "Changing listen or data_dir needs a restart.");
+}
+
+static void start_reload(App *app);
+
+static void load_again(uv_work_t *loading)
+{
+    App *app = loading->data;
+    app->loaded = load_servable(app->config_file, &app->load_error);
+}
+
+static void on_loaded(uv_work_t *loading, int status G_GNUC_UNUSED)
+{
+    App *app = loading->data;
+    g_autoptr(ConfigRef) config = g_steal_pointer(&app->loaded);
+    g_autoptr(GError) error = g_steal_pointer(&app->load_error);
+    app->is_loading = false;
+    if (app->is_stopping)
+        return;
+    if (config && can_change_live(engine_config(app->engine), config, &error))
+        engine_reload(app->engine, config, on_reloaded, app);
+    else
+        refuse_reload(error);
+    if (app->loads_again)
+        start_reload(app);
+}
+
+static void start_reload(App *app)
+{
+    app->loads_again = app->is_loading;
+    if (app->is_loading)
+        return;
+    app->is_loading = true;
+    app->loading.data = app;
+    uv_queue_work(&app->loop, &app->loading, load_again, on_loaded);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    App *app = handle->data;
+    if (number != SIGHUP)
+        app->is_stopping = true;
+    else if (!app->is_stopping)
+        start_reload(app);
+}
+
+static void send_attempt(Attempt *attempt, void *data)
+{
+    const App *app = data;
+    /* No other type of channel gets past load_servable(). */
+    g_assert(attempt->channel->type == CHANNEL_WEBHOOK);
+    webhook_send(app->transfers, attempt);
+}
+
+static void prepare_process(void)
+{
+    umask(077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ,
+           SIG_IGN); /* A write past the limit on file size then fails, like a full disk. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = MIN(files.rlim_max, MOST_FILES);
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static void on_patience_over(uv_timer_t *patience)
+{
+    transfers_abort(((App *)patience->data)->transfers);
+}
+
+static void wind_down(App *app)
+{
+    log_info("Stopping.");
+    server_wind_down(app->server);
+    engine_wind_down(app->engine);
+    uv_timer_start(&app->patience, on_patience_over, SENDS_MAY_FINISH_FOR, SECOND / 10);
+    while (!server_is_idle(app->server) || !engine_is_idle(app->engine))
+        uv_run(&app->loop, UV_RUN_ONCE);
+}
+
+static void close_all(App *app)
+{
+    if (app->server)
+        server_close(app->server);
+    if (app->engine)
+        engine_close(app->engine);
+    transfers_close(app->transfers);
+    FOR_EACH(handle, app->signals, G_N_ELEMENTS(app->signals))
+        uv_close((uv_handle_t *)handle, NULL);
+    uv_close((uv_handle_t *)&app->patience, NULL);
+    uv_run(&app->loop, UV_RUN_DEFAULT);
+    g_clear_pointer(&app->server, server_free);
+    uv_loop_close(&app->loop);
+}
+
+static void open_loop(App *app)
+{
+    uv_loop_init(&app->loop);
+    uv_timer_init(&app->loop, &app->patience);
+    app->patience.data = app;
+    for (size_t i = 0; i < G_N_ELEMENTS(signal_numbers); i++) {
+        uv_signal_init(&app->loop, &app->signals[i]);
+        app->signals[i].data = app;
+        uv_signal_start(&app->signals[i], on_signal, signal_numbers[i]);
+    }
+    app->transfers = transfers_new(&app->loop);
+}
+
+bool app_serve(const char *config_file, GError **error)
+{
+    g_autoptr(ConfigRef) config = load_servable(config_file, error);
+    if (!config)
+        return false;
+    prepare_process();
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    App app = {.config_file = config_file};
+    open_loop(&app);
+    app.engine = engine_open(&app.loop, config, send_attempt, &app, error);
+    app.server = app.engine ? server_open(&app.loop, app.engine, error) : NULL;
+
+    bool started = app.server;
+    if (started) {
+        log_info("Listening on %s, with data in %s.", config->local_url, config->data_dir);
+        while (!app.is_stopping)
+            uv_run(&app.loop, UV_RUN_ONCE);
+        wind_down(&app);
+    }
+    close_all(&app);
+    curl_global_cleanup();
+    return started;
+}

@@ -1,0 +1,54 @@
+#include "cli/cli.h"
+
+#include "base/json_write.h"
+#include "cli/print.h"
+#include "config/load.h"
+
+static void print_result(const Config *config, const GError *error)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put_bool(out, "valid", config);
+    json_put_text(out, "error", error ? error->message : NULL);
+    json_put_texts(out, "warnings", config ? config->warnings : NULL);
+    json_put_texts(out, "unbuilt", config ? config->unbuilt : NULL);
+    json_close_object(out);
+    print_json(out->str);
+}
+
+static Exit run(Invocation *cli)
+{
+    gboolean without_secrets = FALSE;
+    cli_takes_config(cli);
+    cli_flag(cli, "without-secrets", &without_secrets,
+             "Let secrets and addresses be missing, as in CI");
+    cli_takes_json(cli);
+    if (!cli_parse(cli, 0, 1))
+        return EXIT_ERROR;
+    const char *file = cli->words[0] ? cli->words[0] : cli_config_file(cli);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ConfigRef) config =
+        config_load(file, without_secrets ? WITHOUT_SECRETS : WITH_SECRETS, &error);
+    if (cli->json)
+        print_result(config, error);
+    if (!config)
+        return cli_fail("%s", error->message);
+    if (cli->json)
+        return EXIT_YES;
+
+    FOR_EACH_NAME(warning, config->warnings)
+        cli_note("%s", warning);
+    FOR_EACH_NAME(place, config->unbuilt)
+        cli_note("%s: This is not built yet, so `serve` refuses it.", place);
+    print_line("%s is valid. Agents: %u, people: %u, actions: %u.", file,
+               g_hash_table_size(config->agents), g_hash_table_size(config->people),
+               g_hash_table_size(config->exact_actions) + config->glob_actions->len);
+    return EXIT_YES;
+}
+
+const CliCommand check_command = {"check", "[FILE]", "Check a configuration without running it.",
+                                  "Examples:\n"
+                                  "  okayd check -c okayd.yaml\n"
+                                  "  okayd check -c config/shop.yaml --without-secrets\n\n"
+                                  "Exit: 0 valid; 2 not.",
+                                  run};

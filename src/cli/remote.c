@@ -1,0 +1,246 @@
+#include "cli/remote.h"
+
+#include "cli/print.h"
+#include "config/load.h"
+
+#include <string.h>
+
+static const char *variable(const char *name)
+{
+    const char *value = g_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* The key of `name`; without a name, of the only one whose key the configuration gives in full. */
+static const char *key_in(const Config *config, bool of_agent, const char *name)
+{
+    const char *found = NULL;
+    const char *id;
+    const void *holder;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, of_agent ? config->agents : config->people);
+    while (g_hash_table_iter_next(&each, (void **)&id, (void **)&holder)) {
+        const char *key = of_agent ? ((const Agent *)holder)->key : ((const Person *)holder)->key;
+        if (!key || (name && g_ascii_strcasecmp(name, id) != 0))
+            continue;
+        if (found)
+            return NULL;
+        found = key;
+    }
+    return found;
+}
+
+static const char *named_key(const Remote *remote, const Config *config)
+{
+    const char *name = remote->agent ? remote->agent : remote->person;
+    const char *key = config ? key_in(config, remote->agent, name) : NULL;
+    if (!key)
+        cli_fail(config ? "The configuration does not give the key of %s."
+                        : "To act as %s, name the configuration with -c.",
+                 name);
+    return key;
+}
+
+static const char *find_key(const Remote *remote, const Config *config)
+{
+    if (remote->agent || remote->person)
+        return named_key(remote, config);
+    bool as_agent = remote->acting == AS_AGENT || remote->acting == AS_AGENT_OR_PERSON;
+    const char *wanted = as_agent ? "OKAYD_KEY" : "OKAYD_PERSON_KEY";
+    const char *key = variable(wanted);
+    if (!key && remote->acting >= AS_AGENT_OR_PERSON)
+        key = variable(as_agent ? "OKAYD_PERSON_KEY" : "OKAYD_KEY");
+    if (!key && config)
+        key = key_in(config, as_agent, NULL);
+    if (!key)
+        cli_fail("Set %s to %s key, or use -c FILE with %s NAME.", wanted,
+                 as_agent ? "an agent's" : "a person's", as_agent ? "--agent" : "--as");
+    return key;
+}
+
+static bool read_seconds(const char *option, const char *text, double *seconds)
+{
+    Duration duration;
+    if (!duration_parse(text, &duration)) {
+        cli_fail("%s must be a duration, such as 90s or 5m.", option);
+        return false;
+    }
+    *seconds = (double)duration / SECOND;
+    return true;
+}
+
+static void show_progress(const okayd_reply *reply, void *data)
+{
+    Remote *remote = data;
+    g_autoptr(Arena) arena = arena_new();
+    const Json *view = json_read_own(arena, reply->json);
+    g_autofree char *people = print_join(json_get(view, "waiting_for"), "or");
+    g_autofree char *step =
+        g_strdup_printf("%s (%s)", *people ? people : "a person", json_get_text(view, "group"));
+    g_autofree char *state =
+        g_strconcat(reply->error ? reply->error : step, json_get_text(view, "queued_until"), NULL);
+    if (g_strcmp0(state, remote->last_progress) == 0)
+        return;
+    remote->last_progress = arena_text(remote->cli->arena, state);
+
+    g_autofree char *opens = print_time_left(view, "queued_until");
+    g_autofree char *expires = print_time_left(view, "expires_at");
+    if (reply->error)
+        cli_note("%s Trying again.", reply->message);
+    else if (json_get(view, "queued_until"))
+        cli_note("%s is queued for %s, back in %s. It expires in %s.", reply->id, step, opens,
+                 expires);
+    else
+        cli_note("%s is waiting for %s. It expires in %s.", reply->id, step, expires);
+}
+
+bool remote_open(Remote *remote, int least, int most)
+{
+    Invocation *cli = remote->cli;
+    cli_takes_config(cli);
+    if (remote->acting != AS_PERSON)
+        cli_text(cli, "agent", &remote->agent, "NAME",
+                 "Use this agent's key from the configuration");
+    if (remote->acting != AS_AGENT)
+        cli_text(cli, "as", &remote->person, "PERSON",
+                 "Use this person's key from the configuration");
+    cli_text(cli, "retry", &remote->patience, "DURATION",
+             "How long to keep trying an absent service (30s)");
+    cli_takes_json(cli);
+    double patience = 0;
+    double timeout;
+    if (!cli_parse(cli, least, most) ||
+        (remote->patience && !read_seconds("--retry", remote->patience, &patience)) ||
+        (remote->timeout && !read_seconds("--timeout", remote->timeout, &timeout)))
+        return false;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ConfigRef) config =
+        cli->config_file ? config_load(cli->config_file, WITHOUT_SECRETS, &error) : NULL;
+    if (error)
+        cli_fail("%s", error->message);
+    const char *key = error ? NULL : find_key(remote, config);
+    if (!key)
+        return false;
+    const char *url = variable("OKAYD_URL");
+    remote->client = okayd_client_new(url || !config ? url : config->local_url, key);
+    arena_adopt(cli->arena, remote->client, (GDestroyNotify)okayd_client_free);
+    okayd_observe(remote->client, show_progress, remote);
+    if (remote->patience)
+        okayd_set_patience(remote->client, patience);
+    return true;
+}
+
+void remote_takes_timeout(Remote *remote)
+{
+    cli_text(remote->cli, "timeout", &remote->timeout, "DURATION",
+             "Stop waiting after this long; the request stays pending");
+}
+
+const okayd_reply *remote_keep(Remote *remote, okayd_reply *reply)
+{
+    return arena_adopt(remote->cli->arena, reply, (GDestroyNotify)okayd_reply_free);
+}
+
+const Json *remote_json(Remote *remote, const okayd_reply *reply)
+{
+    return json_read_own(remote->cli->arena, reply->json);
+}
+
+Exit remote_fail(Remote *remote, const okayd_reply *reply)
+{
+    if (remote->cli->json && reply->json)
+        print_json(reply->json);
+    cli_fail("%s", reply->message);
+    bool is_refusal = reply->http_status == 403 || reply->http_status == 409 ||
+                      reply->http_status == 410 || g_str_equal(reply->error, "edit_refused");
+    return is_refusal && reply->json ? EXIT_REFUSED : EXIT_ERROR;
+}
+
+/* The view's `message` speaks to the agent. This is for the person who just acted. */
+static void print_standing(const okayd_reply *reply, const Json *view)
+{
+    g_autofree char *people = print_join(json_get(view, "waiting_for"), "or");
+    if (g_strcmp0(reply->status, "pending") == 0)
+        print_line("Recorded. %s is still pending, at version %d%s%s.", reply->id, reply->version,
+                   *people ? ", and waits for " : "", people);
+    else
+        print_line("%s is %s.", reply->id, reply->status);
+}
+
+Exit remote_report(Remote *remote, okayd_reply *reply)
+{
+    remote_keep(remote, reply);
+    if (reply->error)
+        return remote_fail(remote, reply);
+    if (remote->cli->json)
+        print_json(reply->json);
+    else
+        print_standing(reply, remote_json(remote, reply));
+    return EXIT_YES;
+}
+
+static Exit exit_for(const char *status)
+{
+    if (names_contain(NAMES("approved", "accepted", "answered", "resumed"), status))
+        return EXIT_YES;
+    if (names_contain(NAMES("modified", "revised"), status))
+        return EXIT_CHANGED;
+    if (names_contain(NAMES("rejected", "cancelled", "taken_over"), status))
+        return EXIT_REFUSED;
+    if (g_strcmp0(status, "expired") == 0)
+        return EXIT_EXPIRED;
+    return g_strcmp0(status, "pending") == 0 ? EXIT_PENDING : EXIT_ERROR;
+}
+
+Exit remote_conclude(Remote *remote, const okayd_reply *reply)
+{
+    if (reply->error) {
+        remote_fail(remote, reply);
+        return EXIT_ERROR;
+    }
+    if (remote->cli->json) {
+        print_json(reply->json);
+        return exit_for(reply->status);
+    }
+    print_line("%s: %s", reply->id, reply->message);
+    if (exit_for(reply->status) == EXIT_CHANGED)
+        print_json(reply->action);
+    if (reply->token && !json_get(remote_json(remote, reply), "redeemed_at"))
+        print_line("To redeem: %s redeem%s %s", remote->cli->program, remote_repeat_options(remote),
+                   reply->id);
+    return exit_for(reply->status);
+}
+
+Exit remote_wait(Remote *remote, const char *id)
+{
+    double seconds = OKAYD_FOREVER;
+    if (remote->timeout)
+        read_seconds("--timeout", remote->timeout, &seconds);
+    return remote_conclude(remote, remote_keep(remote, okayd_wait(remote->client, id, seconds)));
+}
+
+const char *remote_repeat_options(Remote *remote)
+{
+    Invocation *cli = remote->cli;
+    const char *options = "";
+    if (cli->config_file)
+        options = arena_printf(cli->arena, " -c %s", cli_quote(cli, cli->config_file));
+    if (remote->agent || remote->person)
+        options = arena_printf(cli->arena, "%s %s %s", options, remote->agent ? "--agent" : "--as",
+                               cli_quote(cli, remote->agent ? remote->agent : remote->person));
+    return options;
+}
+
+const Json *remote_assignment(Remote *remote, const char *option, const char **path)
+{
+    Arena *arena = remote->cli->arena;
+    const char *equals = strchr(option, '=');
+    if (!equals || equals == option) {
+        cli_fail("--set takes NAME=VALUE, not \"%s\".", option);
+        return NULL;
+    }
+    *path = arena_copy(arena, option, (size_t)(equals - option));
+    const Json *value = json_read_own(arena, equals + 1);
+    return value ? value : json_new_string(arena, equals + 1);
+}

@@ -1,0 +1,21 @@
+#include "cli/cli.h"
+
+#include "app/app.h"
+
+static Exit run(Invocation *cli)
+{
+    cli_takes_config(cli);
+    if (!cli_parse(cli, 0, 0))
+        return EXIT_ERROR;
+    g_autoptr(GError) error = NULL;
+    return app_serve(cli_config_file(cli), &error) ? EXIT_YES : cli_fail("%s", error->message);
+}
+
+const CliCommand serve_command = {
+    "serve", "", "Run the service.",
+    "It logs to standard error. SIGHUP reloads the configuration; a bad file leaves the old one "
+    "in\n"
+    "force. SIGTERM or Ctrl-C stops it, and pending requests go on at the next start.\n\n"
+    "Example:\n"
+    "  okayd serve -c /etc/okayd/okayd.yaml",
+    run};

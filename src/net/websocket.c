@@ -1,0 +1,226 @@
+#include "net/websocket.h"
+
+#include "base/problem.h"
+
+#include <libwebsockets.h>
+#include <string.h>
+
+enum { CLOSING_GRACE_SECONDS = 2, WRITE_CHUNK = 64 * 1024 };
+
+struct WebSockets {
+    uv_loop_t *loop;
+    struct lws_context *context;
+    struct lws_vhost *vhost;
+    size_t largest;
+    WebSocket *adopting;
+};
+
+struct WebSocket {
+    WebSockets *sockets;
+    struct lws *wsi;
+    const WebSocketHandlers *handlers;
+    void *data;
+    GString *incoming;
+    GQueue outgoing; /* Each with LWS_PRE bytes of room in front. */
+    size_t backlog;
+    bool is_held;
+    uv_timer_t closer;
+    int close_code;
+    const char *close_reason;
+};
+
+static void receive(WebSocket *socket, const char *bytes, size_t length)
+{
+    if (socket->close_code)
+        return;
+    if (!socket->incoming)
+        socket->incoming = g_string_sized_new(length);
+    if (socket->incoming->len + length > socket->sockets->largest) {
+        websocket_close(socket, CLOSE_TOO_LARGE, "the message is too large");
+        return;
+    }
+    g_string_append_len(socket->incoming, bytes, (gssize)length);
+    if (lws_is_final_fragment(socket->wsi)) {
+        g_autoptr(GString) text = g_steal_pointer(&socket->incoming);
+        socket->handlers->message(text, socket->data);
+    }
+}
+
+static int write_some(WebSocket *socket)
+{
+    while (socket->outgoing.length) {
+        g_autoptr(GString) text = g_queue_pop_head(&socket->outgoing);
+        size_t length = text->len - LWS_PRE;
+        socket->backlog -= length;
+        if (lws_write(socket->wsi, (unsigned char *)text->str + LWS_PRE, length, LWS_WRITE_TEXT) <
+            0)
+            return -1;
+        if (lws_send_pipe_choked(socket->wsi)) {
+            lws_callback_on_writable(socket->wsi);
+            return 0;
+        }
+    }
+    socket->handlers->drained(socket->data);
+    return 0;
+}
+
+static void free_text(void *text)
+{
+    g_string_free(text, TRUE);
+}
+
+static void free_socket(uv_handle_t *closer)
+{
+    WebSocket *socket = closer->data;
+    g_clear_pointer(&socket->incoming, free_text);
+    g_queue_clear_full(&socket->outgoing, free_text);
+    g_free(socket);
+}
+
+static void establish(struct lws *wsi)
+{
+    WebSockets *sockets = lws_context_user(lws_get_context(wsi));
+    if (sockets->adopting) {
+        sockets->adopting->wsi = wsi;
+        lws_set_opaque_user_data(wsi, sockets->adopting);
+    }
+}
+
+static void destroy(WebSocket *socket)
+{
+    lws_set_opaque_user_data(socket->wsi, NULL);
+    socket->wsi = NULL;
+    if (socket->sockets->adopting == socket)
+        return;
+    socket->handlers->closed(socket->data);
+    uv_close((uv_handle_t *)&socket->closer, free_socket);
+}
+
+static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user G_GNUC_UNUSED,
+                    void *bytes, size_t length)
+{
+    if (reason == LWS_CALLBACK_HTTP)
+        return -1;
+    if (reason == LWS_CALLBACK_ESTABLISHED)
+        establish(wsi);
+    WebSocket *socket = wsi ? lws_get_opaque_user_data(wsi) : NULL;
+    if (socket && reason == LWS_CALLBACK_RECEIVE)
+        receive(socket, bytes, length);
+    else if (socket && reason == LWS_CALLBACK_SERVER_WRITEABLE)
+        return write_some(socket);
+    else if (socket && reason == LWS_CALLBACK_WSI_DESTROY)
+        destroy(socket);
+    return 0;
+}
+
+WebSockets *websockets_new(uv_loop_t *loop, size_t largest, GError **error)
+{
+    static const struct lws_protocols protocols[] = {
+        {.name = "okayd", .callback = on_event, .tx_packet_size = WRITE_CHUNK}, {0}};
+    static const lws_retry_bo_t liveness = {.secs_since_valid_ping = 30,
+                                            .secs_since_valid_hangup = 90};
+    WebSockets *sockets = g_new(WebSockets, 1);
+    *sockets = (WebSockets){.loop = loop, .largest = largest};
+    struct lws_context_creation_info info = {
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = protocols,
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+        .foreign_loops = (void **)&sockets->loop,
+        .pcontext = &sockets->context,
+        .retry_and_idle_policy = &liveness,
+        .user = sockets,
+        .uid = -1,
+        .gid = -1,
+    };
+    lws_set_log_level(0, NULL);
+    sockets->context = lws_create_context(&info);
+    sockets->vhost = sockets->context ? lws_create_vhost(sockets->context, &info) : NULL;
+    if (sockets->vhost)
+        return sockets;
+    g_free(sockets);
+    fail(error, PROBLEM_SETUP,
+         "libwebsockets did not start. Is the package libwebsockets-evlib-uv installed?");
+    return NULL;
+}
+
+void websockets_close(WebSockets *sockets)
+{
+    lws_context_destroy(sockets->context);
+}
+
+void websockets_free(WebSockets *sockets)
+{
+    /* On a foreign loop it takes a second call, once the loop has closed its handles. */
+    if (sockets->context)
+        lws_context_destroy(sockets->context);
+    g_free(sockets);
+}
+
+WebSocket *websocket_adopt(WebSockets *sockets, int fd, const char *key,
+                           const WebSocketHandlers *handlers, void *data)
+{
+    /* Not the request that was sent: lws fails on large headers, and needs none of them. */
+    g_autofree char *handshake = g_strdup_printf(
+        "GET / HTTP/1.1\r\nHost: okayd\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+        "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n",
+        key);
+    WebSocket *socket = g_new(WebSocket, 1);
+    *socket = (WebSocket){sockets, .handlers = handlers, .data = data, .closer.data = socket};
+    sockets->adopting = socket; /* It is established inside the call. */
+    lws_adopt_socket_vhost_readbuf(sockets->vhost, fd, handshake, strlen(handshake));
+    sockets->adopting = NULL;
+    if (!socket->wsi) {
+        g_free(socket);
+        return NULL;
+    }
+    uv_timer_init(sockets->loop, &socket->closer);
+    return socket;
+}
+
+void websocket_send(WebSocket *socket, GString *text)
+{
+    static const char room[LWS_PRE];
+    socket->backlog += text->len;
+    g_queue_push_tail(&socket->outgoing, g_string_prepend_len(text, room, sizeof room));
+    if (socket->outgoing.length == 1)
+        lws_callback_on_writable(socket->wsi);
+}
+
+size_t websocket_backlog(const WebSocket *socket)
+{
+    return socket->backlog;
+}
+
+void websocket_hold(WebSocket *socket, bool held)
+{
+    if (socket->is_held == held)
+        return;
+    socket->is_held = held;
+    lws_rx_flow_control(socket->wsi, !held);
+}
+
+static void close_outright(uv_timer_t *closer)
+{
+    WebSocket *socket = closer->data;
+    lws_set_timeout(socket->wsi, PENDING_TIMEOUT_CLOSE_ACK, LWS_TO_KILL_SYNC);
+}
+
+/* From a timer: Debian's lws loses the close frame when a callback asks to close. */
+static void close_politely(uv_timer_t *closer)
+{
+    WebSocket *socket = closer->data;
+    uv_timer_start(closer, close_outright, CLOSING_GRACE_SECONDS * 1000UL, 0);
+    lws_close_reason(socket->wsi, socket->close_code, (unsigned char *)socket->close_reason,
+                     strlen(socket->close_reason));
+    lws_set_timeout(socket->wsi, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
+}
+
+void websocket_close(WebSocket *socket, int code, const char *reason)
+{
+    if (socket->close_code)
+        return;
+    socket->close_code = code;
+    socket->close_reason = reason;
+    uv_timer_start(&socket->closer, close_politely, 0, 0);
+}

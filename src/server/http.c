@@ -1,0 +1,434 @@
+#include "server/http.h"
+
+#include "base/problem.h"
+#include "core/fields.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <microhttpd.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TRANSFER_DEADLINE (30 * SECOND) /* To send a request, or to take its answer. */
+#define IDLE_LIMIT (75 * SECOND)
+#define BRIEF_WAIT (SECOND / 4) /* Shorter waits are not worth watching for a client that leaves. \
+                                 */
+enum { MOST_CONNECTIONS = 30000, HEADER_MEMORY = 20 * 1024, BACKLOG = 4096 };
+
+struct Http {
+    struct MHD_Daemon *daemon;
+    uv_poll_t poll;
+    uv_idle_t again; /* Runs the daemon when it has work that no socket will announce. */
+    HttpHandler *handler;
+    void *data;
+    int listener;
+    int suspended;
+    int open_handles;
+    bool is_winding_down;
+};
+
+typedef struct {
+    Http *http;
+    uv_timer_t timer; /* Its deadline or, while a request is parked, that request's wait. */
+    int fd;
+    Exchange *exchange;
+} Connection;
+
+struct Exchange {
+    Arena *arena;
+    Connection *connection;
+    struct MHD_Connection *mhd;
+    const char *method;
+    const char *path;
+    GString *body;
+    bool is_too_large;
+    bool is_dispatched;
+    bool is_suspended;
+    bool is_dropped;
+
+    Names headers; /* Of the answer: names and values in turn. */
+    unsigned status;
+    struct MHD_Response *response;
+
+    Duration wait_left;
+    void (*over)(void *data);
+    void *over_data;
+    uv_poll_t *departure;
+};
+
+static void run_daemon(Http *http);
+
+static void on_again(uv_idle_t *again)
+{
+    run_daemon(again->data);
+}
+
+static void run_daemon(Http *http)
+{
+    uv_idle_stop(&http->again);
+    MHD_run(http->daemon);
+    MHD_UNSIGNED_LONG_LONG timeout;
+    if (MHD_get_timeout(http->daemon, &timeout) == MHD_YES && timeout == 0)
+        uv_idle_start(&http->again, on_again);
+}
+
+static void on_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+{
+    run_daemon(poll->data);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    shutdown(((Connection *)timer->data)->fd, SHUT_RDWR);
+}
+
+static void set_deadline(Connection *connection, Duration limit)
+{
+    uv_timer_start(&connection->timer, on_deadline, (uint64_t)limit, 0);
+}
+
+static void free_handle(uv_handle_t *handle)
+{
+    g_free(handle);
+}
+
+static void free_data(uv_handle_t *handle)
+{
+    g_free(handle->data);
+}
+
+static Connection *connection_of(struct MHD_Connection *mhd)
+{
+    return MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static void on_connection(void *data, struct MHD_Connection *mhd, void **context,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    Connection *connection = *context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        uv_close((uv_handle_t *)&connection->timer, free_data);
+        return;
+    }
+    Http *http = data;
+    *context = connection = g_new(Connection, 1);
+    *connection = (Connection){
+        http, .timer.data = connection,
+        .fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+    uv_timer_init(http->poll.loop, &connection->timer);
+    set_deadline(connection, TRANSFER_DEADLINE);
+}
+
+static void *on_request_line(void *data G_GNUC_UNUSED, const char *uri G_GNUC_UNUSED,
+                             struct MHD_Connection *mhd)
+{
+    set_deadline(connection_of(mhd), TRANSFER_DEADLINE);
+    return NULL;
+}
+
+static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *mhd G_GNUC_UNUSED,
+                         void **context, enum MHD_RequestTerminationCode why G_GNUC_UNUSED)
+{
+    Exchange *exchange = g_steal_pointer(context);
+    if (!exchange)
+        return;
+    set_deadline(exchange->connection, IDLE_LIMIT);
+    g_clear_pointer(&exchange->response, MHD_destroy_response);
+    g_string_free(exchange->body, TRUE);
+    arena_unref(exchange->arena);
+}
+
+typedef struct {
+    int framings;
+    bool is_odd;
+} Framing;
+
+/* A body that a proxy in front could frame differently might smuggle a second request. */
+static enum MHD_Result check_framing(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                     const char *name, const char *value)
+{
+    Framing *framing = data;
+    bool is_coding = g_ascii_strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0;
+    framing->framings += is_coding || g_ascii_strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0;
+    framing->is_odd |= strpbrk(name, " \t") ||
+                       (is_coding && (!value || g_ascii_strcasecmp(value, "chunked") != 0));
+    return MHD_YES;
+}
+
+static void refuse_as(Exchange *exchange, Problem problem, const char *detail)
+{
+    g_autoptr(GError) error = NULL;
+    fail(&error, problem, "%s", detail);
+    exchange_refuse(exchange, error);
+}
+
+static void refuse_size(Exchange *exchange)
+{
+    refuse_as(exchange, PROBLEM_TOO_LARGE, "The body is larger than 2 MiB.");
+}
+
+static Exchange *start_exchange(struct MHD_Connection *mhd, const char *method, const char *path)
+{
+    Arena *arena = arena_new();
+    Exchange *exchange = ARENA_NEW(arena, Exchange, 1);
+    *exchange =
+        (Exchange){arena, connection_of(mhd), mhd, method, path, .body = g_string_new(NULL)};
+    exchange->connection->exchange = exchange;
+
+    Framing framing = {0};
+    MHD_get_connection_values(mhd, MHD_HEADER_KIND, check_framing, &framing);
+    const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    exchange->is_too_large = length && g_ascii_strtoull(length, NULL, 10) > LARGEST_BODY;
+    if (framing.framings > 1 || framing.is_odd)
+        refuse_as(exchange, PROBLEM_BAD_REQUEST,
+                  "Send one Content-Length, or Transfer-Encoding: chunked.");
+    /* Clients that are already sending would see a broken pipe, so they are answered at the end. */
+    else if (exchange->is_too_large && exchange_header(exchange, MHD_HTTP_HEADER_EXPECT))
+        refuse_size(exchange);
+    return exchange;
+}
+
+static void dispatch(Http *http, Exchange *exchange)
+{
+    exchange->is_dispatched = true;
+    uv_timer_stop(&exchange->connection->timer);
+    if (exchange->is_too_large)
+        refuse_size(exchange);
+    else if (http->is_winding_down)
+        refuse_as(exchange, PROBLEM_UNAVAILABLE, "The service is stopping.");
+    else
+        http->handler(exchange, http->data);
+    if (exchange->response || exchange->is_dropped)
+        return;
+    exchange->is_suspended = true;
+    http->suspended++;
+    MHD_suspend_connection(exchange->mhd);
+}
+
+static enum MHD_Result on_request(void *data, struct MHD_Connection *mhd, const char *path,
+                                  const char *method, const char *version G_GNUC_UNUSED,
+                                  const char *bytes, size_t *length, void **context)
+{
+    Exchange *exchange = *context;
+    if (!exchange) {
+        *context = exchange = start_exchange(mhd, method, path);
+    } else if (*length) {
+        exchange->is_too_large |= exchange->body->len + *length > LARGEST_BODY;
+        if (!exchange->is_too_large)
+            g_string_append_len(exchange->body, bytes, (gssize)*length);
+        *length = 0;
+    } else if (!exchange->is_dispatched) {
+        dispatch(data, exchange);
+    }
+    if (exchange->response)
+        return MHD_queue_response(mhd, exchange->status, exchange->response);
+    return exchange->is_dropped ? MHD_NO : MHD_YES;
+}
+
+static int listen_on(const char *host, int port, GError **error)
+{
+    struct sockaddr_storage address;
+    bool is_v6 = strchr(host, ':');
+    if (is_v6)
+        uv_ip6_addr(host, port, (struct sockaddr_in6 *)&address);
+    else
+        uv_ip4_addr(host, port, (struct sockaddr_in *)&address);
+    int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, BACKLOG) == 0)
+        return fd;
+    fail(error, PROBLEM_SETUP, "Cannot listen on %s port %d: %s.", host, port, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+Http *http_open(uv_loop_t *loop, const char *host, int port, HttpHandler *handler, void *data,
+                GError **error)
+{
+    g_autofree Http *http = g_new0(Http, 1);
+    http->handler = handler;
+    http->data = data;
+    http->listener = listen_on(host, port, error);
+    if (http->listener < 0)
+        return NULL;
+    http->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
+        MHD_OPTION_LISTEN_SOCKET, http->listener, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_MEMORY,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_URI_LOG_CALLBACK,
+        on_request_line, http, MHD_OPTION_NOTIFY_COMPLETED, on_completed, http, MHD_OPTION_END);
+    if (!http->daemon) {
+        fail(error, PROBLEM_SETUP, "libmicrohttpd did not start.");
+        return NULL;
+    }
+    uv_poll_init(loop, &http->poll,
+                 MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_idle_init(loop, &http->again);
+    http->poll.data = http->again.data = http;
+    http->open_handles = 2;
+    uv_poll_start(&http->poll, UV_READABLE, on_ready);
+    return g_steal_pointer(&http);
+}
+
+void http_wind_down(Http *http)
+{
+    http->is_winding_down = true;
+    MHD_quiesce_daemon(http->daemon);
+    close(http->listener);
+}
+
+bool http_is_idle(const Http *http)
+{
+    return !http->suspended && !uv_is_active((const uv_handle_t *)&http->again);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    Http *http = handle->data;
+    if (--http->open_handles == 0)
+        g_free(http);
+}
+
+void http_close(Http *http)
+{
+    uv_close((uv_handle_t *)&http->poll, on_closed);
+    uv_close((uv_handle_t *)&http->again, on_closed);
+    MHD_stop_daemon(http->daemon);
+}
+
+Arena *exchange_arena(Exchange *exchange)
+{
+    return exchange->arena;
+}
+
+const char *exchange_method(const Exchange *exchange)
+{
+    return exchange->method;
+}
+
+const char *exchange_path(const Exchange *exchange)
+{
+    return exchange->path;
+}
+
+const char *exchange_header(const Exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->mhd, MHD_HEADER_KIND, name);
+}
+
+const GString *exchange_body(const Exchange *exchange)
+{
+    return exchange->body;
+}
+
+static enum MHD_Result collect(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
+                               const char *value)
+{
+    const char ***next = data;
+    *(*next)++ = name;
+    *(*next)++ = value ? value : "";
+    return MHD_YES;
+}
+
+Names exchange_query(Exchange *exchange)
+{
+    int count = MHD_get_connection_values(exchange->mhd, MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    const char **pairs = ARENA_NEW(exchange->arena, const char *, 2 * count + 1);
+    const char **next = pairs;
+    MHD_get_connection_values(exchange->mhd, MHD_GET_ARGUMENT_KIND, collect, &next);
+    return pairs;
+}
+
+void exchange_add_header(Exchange *exchange, const char *name, const char *value)
+{
+    exchange->headers = names_with(exchange->arena, exchange->headers, name);
+    exchange->headers =
+        names_with(exchange->arena, exchange->headers, arena_text(exchange->arena, value));
+}
+
+static void resume(Exchange *exchange)
+{
+    Http *http = exchange->connection->http;
+    set_deadline(exchange->connection, TRANSFER_DEADLINE);
+    if (exchange->departure)
+        uv_close((uv_handle_t *)g_steal_pointer(&exchange->departure), free_handle);
+    if (!exchange->is_suspended)
+        return;
+    exchange->is_suspended = false;
+    http->suspended--;
+    MHD_resume_connection(exchange->mhd);
+    uv_idle_start(&http->again, on_again);
+}
+
+static void answer(Exchange *exchange, unsigned status, const char *type, GString *body)
+{
+    size_t length = g_string_append_c(body, '\n')->len;
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(
+        length, g_string_free(body, FALSE), g_free);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    for (Names header = exchange->headers; header && *header; header += 2)
+        MHD_add_response_header(response, header[0], header[1]);
+    exchange->status = status;
+    exchange->response = response;
+    resume(exchange);
+}
+
+void exchange_answer(Exchange *exchange, unsigned status, GString *json)
+{
+    answer(exchange, status, "application/json", json);
+}
+
+void exchange_refuse(Exchange *exchange, const GError *error)
+{
+    if (error->code == PROBLEM_UNAUTHORIZED)
+        exchange_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+    if (error->code == PROBLEM_UNAVAILABLE || error->code == PROBLEM_TOO_MANY_PENDING)
+        exchange_add_header(exchange, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    GString *body = g_string_new(NULL);
+    problem_put(body, NULL, error);
+    answer(exchange, problem_status(error), "application/problem+json", body);
+}
+
+static void on_departure(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+{
+    Exchange *exchange = poll->data;
+    uv_poll_stop(poll);
+    exchange->over(exchange->over_data);
+}
+
+static void on_waited(uv_timer_t *timer)
+{
+    Connection *connection = timer->data;
+    Exchange *exchange = connection->exchange;
+    if (!exchange->wait_left) {
+        exchange->over(exchange->over_data);
+        return;
+    }
+    exchange->departure = g_new(uv_poll_t, 1);
+    uv_poll_init_socket(timer->loop, exchange->departure, connection->fd);
+    exchange->departure->data = exchange;
+    uv_poll_start(exchange->departure, UV_DISCONNECT, on_departure);
+    uv_timer_start(timer, on_waited, (uint64_t)exchange->wait_left, 0);
+    exchange->wait_left = 0;
+}
+
+void exchange_park(Exchange *exchange, Duration wait, void (*over)(void *data), void *data)
+{
+    exchange->over = over;
+    exchange->over_data = data;
+    exchange->wait_left = MAX(wait - BRIEF_WAIT, 0);
+    uv_timer_start(&exchange->connection->timer, on_waited, (uint64_t)MIN(wait, BRIEF_WAIT), 0);
+}
+
+int exchange_take_socket(Exchange *exchange)
+{
+    return fcntl(exchange->connection->fd, F_DUPFD_CLOEXEC, 0);
+}
+
+void exchange_drop(Exchange *exchange)
+{
+    exchange->is_dropped = true;
+    resume(exchange);
+}

@@ -1,0 +1,51 @@
+/* An HTTP/1.1 server: libmicrohttpd on the loop. It reads whole requests within their limits of
+ * size and time, and lets them be answered later. */
+#pragma once
+
+#include "base/instant.h"
+#include "base/text.h"
+
+#include <uv.h>
+
+typedef struct Http Http;
+
+/* One request and its answer. It is valid until it has been answered or dropped. */
+typedef struct Exchange Exchange;
+
+typedef void HttpHandler(Exchange *exchange, void *data);
+
+Http *http_open(uv_loop_t *loop, const char *host, int port, HttpHandler *handler, void *data,
+                GError **error);
+
+/* To stop: http_wind_down() takes no more connections and answers new requests with 503; answer the
+ * rest, and run the loop until http_is_idle(); then http_close(), and run the loop again. */
+void http_wind_down(Http *http);
+bool http_is_idle(const Http *http);
+void http_close(Http *http);
+
+/* What these return lasts as long as the exchange. */
+Arena *exchange_arena(Exchange *exchange);
+const char *exchange_method(const Exchange *exchange);
+const char *exchange_path(const Exchange *exchange);
+const char *exchange_header(const Exchange *exchange, const char *name); /* NULL if absent. */
+const GString *exchange_body(const Exchange *exchange);
+
+/* The query's names and values, in turn. A name without a value has an empty one. */
+Names exchange_query(Exchange *exchange);
+
+/* Adds a header to the answer, which is yet to be given. */
+void exchange_add_header(Exchange *exchange, const char *name, const char *value);
+
+/* Takes `json`. */
+void exchange_answer(Exchange *exchange, unsigned status, GString *json);
+
+/* Answers with an RFC 9457 problem. */
+void exchange_refuse(Exchange *exchange, const GError *error);
+
+/* Calls `over` after `wait`, or sooner if the client leaves, unless it is answered first. */
+void exchange_park(Exchange *exchange, Duration wait, void (*over)(void *data), void *data);
+
+/* A copy of its socket, for another protocol to take over; -1 if there is none to spare. When that
+ * is done with it, call exchange_drop(). */
+int exchange_take_socket(Exchange *exchange);
+void exchange_drop(Exchange *exchange);

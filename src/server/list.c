@@ -1,0 +1,84 @@
+/* GET /v1/requests */
+#include "server/call.h"
+
+#include "base/json_write.h"
+#include "core/fields.h"
+#include "engine/reads.h"
+
+enum { DEFAULT_LIMIT = 50, HIGHEST_LIMIT = 500 };
+
+static char *bookmark_text(Bookmark bookmark)
+{
+    return g_strdup_printf("%" G_GINT64_FORMAT "-%s", bookmark.expires_at,
+                           request_id_text(bookmark.id).text);
+}
+
+static Bookmark read_bookmark(Fields *fields)
+{
+    const char *text = json_get_text(fields->object, "after");
+    Bookmark bookmark = {0};
+    if (!text)
+        return bookmark;
+    char *rest;
+    bookmark.expires_at = g_ascii_strtoll(text, &rest, 10);
+    bookmark.id = *rest == '-' ? request_id_parse(rest + 1) : 0;
+    if (!bookmark.id)
+        fields_refuse(fields, "after", "must be the `next` of an earlier page.");
+    return bookmark;
+}
+
+static const char *read_keyword(Fields *fields, const char *name, Names keywords)
+{
+    int index = fields_keyword(fields, name, keywords, -1);
+    return index < 0 ? NULL : keywords[index];
+}
+
+static bool read_filter(Call *call, Filter *filter, GError **error)
+{
+    Fields fields = {call->query, NULL};
+    const char *type = json_get_text(call->query, "type");
+    const char *limit = json_get_text(call->query, "limit");
+    guint64 count = DEFAULT_LIMIT;
+    if (limit && !g_ascii_string_to_unsigned(limit, 10, 1, HIGHEST_LIMIT, &count, NULL))
+        fields_refuse(&fields, "limit", "must be a whole number from 1 to %d.", HIGHEST_LIMIT);
+    filter->limit = (int)count;
+    filter->status = read_keyword(&fields, "status", status_names);
+    filter->kind = read_keyword(&fields, "kind", kind_names);
+    filter->folded_type = type ? arena_adopt(call->arena, text_fold(type), g_free) : NULL;
+    filter->agent = json_get_text(call->query, "agent");
+    filter->request_id = json_get_text(call->query, "request_id");
+    filter->after = read_bookmark(&fields);
+    if (filter->request_id && !filter->agent && call->caller.role != CALLER_AGENT)
+        fields_refuse(&fields, "request_id", "is unique only for one agent. Give `agent` too.");
+    return fields_close(&fields, error);
+}
+
+static void on_page(const Page *page, void *data)
+{
+    Call *call = data;
+    if (page->error) {
+        exchange_refuse(call->exchange, page->error);
+        return;
+    }
+    Viewpoint from = engine_viewpoint(call->server->engine, call->caller, instant_now());
+    g_autofree char *next = page->next.id ? bookmark_text(page->next) : NULL;
+    GString *out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_open_array(out, "requests");
+    for (guint i = 0; i < page->notices->len; i++)
+        view_put(out, NULL, g_array_index(page->notices, Notice, i).request, &from, NULL);
+    json_close_array(out);
+    json_put_text(out, "next", next);
+    json_close_object(out);
+    exchange_answer(call->exchange, 200, out);
+}
+
+void api_list(Call *call)
+{
+    Filter filter;
+    GError *error = NULL;
+    if (read_filter(call, &filter, &error))
+        engine_list(call->server->engine, call->caller, &filter, on_page, call);
+    else
+        call_refuse(call, error);
+}

@@ -1,0 +1,221 @@
+#include "server/call.h"
+
+#include "base/json_write.h"
+#include "core/fields.h"
+#include "core/wording.h"
+
+#include <string.h>
+
+enum { ROOM_FOR_ENVELOPE = 4096 };
+
+static void answer_status(Call *call, const char *status)
+{
+    GString *out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put_text(out, "status", status);
+    json_close_object(out);
+    exchange_answer(call->exchange, 200, out);
+}
+
+static void health(Call *call)
+{
+    answer_status(call, "ok");
+}
+
+static void readiness(Call *call)
+{
+    GError *error = NULL;
+    if (engine_is_ready(call->server->engine)) {
+        answer_status(call, "ready");
+    } else {
+        fail(&error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
+        call_refuse(call, error);
+    }
+}
+
+static void keys(Call *call)
+{
+    GString *out = g_string_new(NULL);
+    keyring_write_jwks(engine_keyring(call->server->engine), out);
+    exchange_answer(call->exchange, 200, out);
+}
+
+typedef struct {
+    const char *method;
+    const char *path; /* "*" stands for a request's id. */
+    CallHandler *handle;
+    Names parameters;
+    EventParser *parse;
+    bool is_public;
+} Endpoint;
+
+static const Endpoint endpoints[] = {
+    {"POST", "/v1/requests", api_submit, .parameters = NAMES("wait")},
+    {"GET", "/v1/requests", api_list,
+     .parameters = NAMES("status", "kind", "type", "agent", "request_id", "limit", "after")},
+    {"GET", "/v1/requests/*", api_get, .parameters = NAMES("wait")},
+    {"POST", "/v1/requests/*/decision", api_command, .parse = event_parse_decision},
+    {"POST", "/v1/requests/*/cancel", api_command, .parse = event_parse_cancel},
+    {"POST", "/v1/requests/*/execution", api_command, .parse = event_parse_execution},
+    {"POST", "/v1/requests/*/incident", api_command, .parse = event_parse_incident},
+    {"POST", "/v1/redeem", .handle = api_redeem},
+    {"GET", "/v1/socket", .handle = socket_open},
+    {"GET", "/.well-known/jwks.json", keys, .is_public = true},
+    {"GET", "/healthz", health, .is_public = true},
+    {"GET", "/readyz", readiness, .is_public = true},
+};
+
+static bool path_matches(const char *pattern, const char *path, Span *id)
+{
+    for (; *pattern; pattern++) {
+        if (*pattern == '*') {
+            *id = (Span){path, strcspn(path, "/")};
+            path += id->length;
+        } else if (*pattern != *path++) {
+            return false;
+        }
+    }
+    return !*path;
+}
+
+static const Endpoint *find_endpoint(Call *call, GError **error)
+{
+    const char *path = exchange_path(call->exchange);
+    const char *method = exchange_method(call->exchange);
+    if (g_str_equal(method, "HEAD"))
+        method = "GET";
+    Names allowed = NULL;
+    FOR_EACH(endpoint, endpoints, G_N_ELEMENTS(endpoints)) {
+        Span id = {"", 0};
+        if (!path_matches(endpoint->path, path, &id))
+            continue;
+        call->id = request_id_parse(arena_copy(call->arena, id.start, id.length));
+        if (g_str_equal(endpoint->method, method))
+            return endpoint;
+        allowed = names_with(call->arena, allowed, endpoint->method);
+    }
+    if (!allowed) {
+        fail(error, PROBLEM_NOT_FOUND,
+             "There is nothing at this path. The API is under /v1/requests.");
+        return NULL;
+    }
+    g_autofree char *methods = g_strjoinv(", ", (char **)allowed);
+    exchange_add_header(call->exchange, "Allow", methods);
+    fail(error, PROBLEM_METHOD_NOT_ALLOWED, "This path takes only %s.", methods);
+    return NULL;
+}
+
+static bool authenticate(Call *call, GError **error)
+{
+    const char *header = exchange_header(call->exchange, "Authorization");
+    if (!header || g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) != 0)
+        return fail(error, PROBLEM_UNAUTHORIZED,
+                    "Send a key in the header \"Authorization: Bearer KEY\".");
+    const char *key = g_strstrip(arena_text(call->arena, header + strlen("Bearer ")));
+    call->key = digest_of(key, strlen(key));
+    call->caller = config_caller(engine_config(call->server->engine), &call->key);
+    return call->caller.role != CALLER_NOBODY ||
+           fail(error, PROBLEM_UNAUTHORIZED, "This key is not in the configuration.");
+}
+
+static bool read_query(Call *call, Names known, GError **error)
+{
+    static const Json none = {.type = JSON_OBJECT};
+    call->query = &none;
+    for (Names pair = exchange_query(call->exchange); *pair; pair += 2) {
+        if (!g_utf8_validate(pair[0], -1, NULL) || !g_utf8_validate(pair[1], -1, NULL))
+            return fail(error, PROBLEM_BAD_REQUEST, "The query is not UTF-8.");
+        if (!names_contain(known, pair[0])) {
+            g_autofree char *hint =
+                known ? names_suggest(known, pair[0]) : g_strdup("This path takes none.");
+            return fail_at(error, PROBLEM_UNKNOWN_FIELD, pair[0],
+                           "There is no parameter \"%s\". %s", pair[0], hint);
+        }
+        if (json_get(call->query, pair[0]))
+            return fail_at(error, PROBLEM_INVALID_FIELD, pair[0], "%s is given twice.", pair[0]);
+        call->query =
+            json_with(call->arena, call->query, pair[0], json_new_string(call->arena, pair[1]));
+    }
+    return true;
+}
+
+static bool admit(Call *call, const Endpoint *endpoint, GError **error)
+{
+    if (endpoint->is_public)
+        return true;
+    if (!authenticate(call, error) || !read_query(call, endpoint->parameters, error))
+        return false;
+    return call->id || !strchr(endpoint->path, '*') ||
+           fail(error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
+}
+
+static void route(Exchange *exchange, void *server)
+{
+    Arena *arena = exchange_arena(exchange);
+    Call *call = arena_copy(arena, &(Call){server, exchange, .arena = arena}, sizeof(Call));
+    GError *error = NULL;
+    const Endpoint *endpoint = find_endpoint(call, &error);
+    if (!endpoint || !admit(call, endpoint, &error)) {
+        call_refuse(call, error);
+        return;
+    }
+    call->parse = endpoint->parse;
+    endpoint->handle(call);
+}
+
+void call_refuse(Call *call, GError *error)
+{
+    exchange_refuse(call->exchange, error);
+    g_error_free(error);
+}
+
+bool server_still_knows(const Server *server, const Digest *key, Caller caller)
+{
+    Caller holder = config_caller(engine_config(server->engine), key);
+    return holder.role == caller.role && holder.name == caller.name;
+}
+
+Server *server_open(uv_loop_t *loop, Engine *engine, GError **error)
+{
+    const Config *config = engine_config(engine);
+    g_autofree Server *server = g_new0(Server, 1);
+    server->engine = engine;
+    server->http = http_open(loop, config->listen_host, config->listen_port, route, server, error);
+    if (!server->http)
+        return NULL;
+    server->websockets = websockets_new(loop, LARGEST_BODY + ROOM_FOR_ENVELOPE, error);
+    if (server->websockets)
+        return g_steal_pointer(&server);
+    http_close(server->http);
+    return NULL;
+}
+
+void server_check_keys(Server *server)
+{
+    sockets_check_keys(server);
+}
+
+void server_wind_down(Server *server)
+{
+    server->is_winding_down = true;
+    http_wind_down(server->http);
+    api_end_polls(server);
+    sockets_wind_down(server);
+}
+
+bool server_is_idle(const Server *server)
+{
+    return http_is_idle(server->http);
+}
+
+void server_close(Server *server)
+{
+    websockets_close(server->websockets);
+    http_close(server->http);
+}
+
+void server_free(Server *server)
+{
+    websockets_free(server->websockets);
+    g_free(server);
+}

@@ -1,0 +1,19 @@
+/* The service's one port: the HTTP API and the WebSocket, in front of an engine. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct Server Server;
+
+/* Listens where the engine's configuration says. Borrows the engine. */
+Server *server_open(uv_loop_t *loop, Engine *engine, GError **error);
+
+/* After a reload: lets go of the sockets whose key no longer works. */
+void server_check_keys(Server *server);
+
+/* To stop: server_wind_down() answers long polls with 503 and closes sockets; run the loop until
+ * server_is_idle(); server_close(); run the loop dry; server_free(). */
+void server_wind_down(Server *server);
+bool server_is_idle(const Server *server);
+void server_close(Server *server);
+void server_free(Server *server);
