@@ -28,14 +28,15 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 .PHONY: all run test unit e2e suites lint format bench clean
 
-all: $(BUILD)/okayd $(BUILD)/libokayd.a
+all: $(BUILD)/okayd $(BUILD)/libokayd.so
 
 $(BUILD)/okayd: $(call objects,$(SOURCES))
 	@echo "  link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/libokayd.a: $(call objects,$(wildcard src/client/*.c src/base/*.c))
-	@rm -f $@ && $(AR) rcs $@ $^
+$(BUILD)/libokayd.so: $(call objects,$(wildcard src/client/*.c src/base/*.c))
+	@echo "  link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium libcurl)
 
 $(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/%,$(SOURCES)))
 	@echo "  link $@"
@@ -43,7 +44,7 @@ $(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/%,$(SOURCES))
 
 $(BUILD)/%.o: %.c Makefile | build/packages.build
 	@mkdir -p $(@D)
-	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -ffat-lto-objects -MMD -MP -c -o $@ $<
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 
 $(BUILD)/src/cli/init.o: config/starter.yaml
 $(call objects,$(UNIT_SOURCES)): | build/packages.test
@@ -87,7 +88,7 @@ e2e: all tests/node_modules/.package-lock.json
 	OKAYD_BIN=$(abspath $(BUILD)/okayd) node --test tests/e2e/*.test.mjs
 
 lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	.ci/layers
 	cd tests && npx eslint . && npx prettier --check --log-level warn .
 
@@ -97,7 +98,7 @@ build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | build/packages.lint
 	@touch $@
 
 format: tests/node_modules/.package-lock.json | build/packages.lint
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 	cd tests && npx prettier --write --log-level warn .
 
 bench: $(BUILD)/okayd tests/bench/node_modules/.package-lock.json | build/packages.bench

@@ -2,9 +2,14 @@
  *
  *     okayd_client *client = okayd_client_new(getenv("OKAYD_URL"), getenv("OKAYD_KEY"));
  *     okayd_reply *asked = okayd_submit(client, "{\"action\": {\"type\": \"deploy\"}}");
- *     okayd_reply *final = asked->error ? NULL : okayd_wait(client, asked->id, OKAYD_FOREVER);
- *     okayd_reply *permit = final && final->token ? okayd_redeem(client, final->token,
- * final->action) : NULL; if (permit && !permit->error) run(permit->action);
+ *     if (asked->error)
+ *         return 2;
+ *     okayd_reply *final = okayd_wait(client, asked->id, OKAYD_FOREVER);
+ *     if (!final->token)
+ *         return 1;
+ *     okayd_reply *permit = okayd_redeem(client, final->token, final->action);
+ *     if (!permit->error)
+ *         run(permit->action);
  *
  * Calls ride out a restart of the service: one that cannot reach it, or gets 502, 503 or 504, is
  * tried again, and a repeat never makes a second request or spends a token twice.
@@ -15,6 +20,8 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+#pragma GCC visibility push(default)
 
 #define OKAYD_VERSION "0.1.0"
 #define OKAYD_DEFAULT_URL "http://127.0.0.1:8470"
@@ -75,6 +82,8 @@ okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *a
 okayd_reply *okayd_report_execution(okayd_client *client, const char *id, const char *report_json);
 
 void okayd_reply_free(okayd_reply *reply);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

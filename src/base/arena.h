@@ -31,6 +31,6 @@ void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
 /* Keeps `other` alive for as long as `arena`. */
 void arena_keep(Arena *arena, Arena *other);
 
-/* Walks `count` items of an array, by pointer. */
+/* Walks `count` items of an array, by pointer. Both are evaluated on every round. */
 #define FOR_EACH(item, items, count) \
     for (__typeof__((items)[0]) *item = (items); item && item < (items) + (count); item++)

@@ -1,5 +1,7 @@
 #include "base/digest.h"
 
+#include "base/json_write.h"
+
 #include <sodium.h>
 #include <string.h>
 
@@ -34,6 +36,14 @@ bool digest_parse(const char *text, Digest *digest)
     return strlen(hex) == 2 * sizeof digest->bytes &&
            sodium_hex2bin(digest->bytes, sizeof digest->bytes, hex, strlen(hex), NULL, NULL,
                           NULL) == 0;
+}
+
+DigestText digest_of_action(const Json *action)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *canonical = json_canonical(arena, action);
+    Digest digest = digest_of(canonical, strlen(canonical));
+    return digest_text(&digest);
 }
 
 IndexKey index_key_of(Names parts)

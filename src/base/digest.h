@@ -1,6 +1,7 @@
 /* Hashes, and the text forms of bytes. */
 #pragma once
 
+#include "base/json.h"
 #include "base/text.h"
 
 #include <stdint.h>
@@ -20,6 +21,9 @@ typedef struct {
 
 DigestText digest_text(const Digest *digest);
 bool digest_parse(const char *text, Digest *digest);
+
+/* The action hash: the digest of its canonical form. */
+DigestText digest_of_action(const Json *action);
 
 /* Stands for some texts in an index, which then holds none of them. All zeros means no key. */
 typedef struct {

@@ -37,7 +37,8 @@ typedef struct {
     const char *path;
     const char *body; /* NULL for a GET. */
     const char *idempotency_key;
-    const char *expected; /* A member that any good answer has. */
+    const char *action_hash; /* What a redeem must be answered with. */
+    bool is_listing;
     Duration wait;
     Duration patience;
 } Call;
@@ -140,21 +141,33 @@ static CURLcode perform(okayd_client *client, const Call *call, GString *answer)
     return result;
 }
 
+/* Whatever else answers 200, such as a proxy's own page, must not pass for a yes. */
+static bool is_sound(const Json *root, const Call *call)
+{
+    if (call->is_listing)
+        return json_is(json_get(root, "requests"), JSON_ARRAY);
+    if (!json_get_text(root, "id"))
+        return false;
+    if (!call->action_hash)
+        return json_get_text(root, "status") && json_get_text(root, "message");
+    return json_get_bool(root, "redeemed") && json_get(root, "action") &&
+           g_str_equal(digest_of_action(json_get(root, "action")).text, call->action_hash);
+}
+
 static void read_answer(Reply *reply, const Call *call)
 {
     okayd_reply *shown = &reply->shown;
     const Json *root = reply->root;
     bool is_success = shown->http_status / 100 == 2;
     reply->is_passing = shown->http_status >= 502 && shown->http_status <= 504;
-    if (!json_get(root, is_success ? call->expected : "code")) {
+    if (is_success ? !is_sound(root, call) : !json_get_text(root, "code")) {
         shown->json = NULL;
         shown->error = "bad_answer";
         shown->message =
             arena_printf(reply->arena, "The answer (HTTP %ld) is not okayd's.", shown->http_status);
     } else if (!is_success) {
-        const char *code = json_get_text(root, "code");
         const char *detail = json_get_text(root, "detail");
-        shown->error = code ? code : "bad_answer";
+        shown->error = json_get_text(root, "code");
         shown->message = detail ? detail : shown->error;
     } else {
         const Json *action = json_get(root, "action");
@@ -219,14 +232,13 @@ static okayd_reply *make_about(okayd_client *client, const char *id, const char 
     g_autofree char *escaped = g_uri_escape_string(id, NULL, FALSE);
     g_autofree char *path = g_strconcat("/v1/requests/", escaped, suffix, NULL);
     call.path = path;
-    call.expected = "status";
     return make(client, call);
 }
 
 okayd_reply *okayd_submit(okayd_client *client, const char *request_json)
 {
     g_autofree char *key = random_text("");
-    return make(client, (Call){"/v1/requests", request_json, key, .expected = "status"});
+    return make(client, (Call){"/v1/requests", request_json, .idempotency_key = key});
 }
 
 /* How long an outage is worth sitting out for a pending request. */
@@ -260,7 +272,7 @@ okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds)
 okayd_reply *okayd_list(okayd_client *client, const char *query)
 {
     g_autofree char *path = g_strconcat("/v1/requests", query ? "?" : NULL, query, NULL);
-    return make(client, (Call){path, .expected = "requests"});
+    return make(client, (Call){path, .is_listing = true});
 }
 
 okayd_reply *okayd_decide(okayd_client *client, const char *id, const char *decision_json)
@@ -292,7 +304,8 @@ okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *a
     json_put(body, "action", action);
     json_put_text(body, "execution_id", execution_id);
     json_close_object(body);
-    return make(client, (Call){"/v1/redeem", body->str, .expected = "redeemed_at"});
+    DigestText hash = digest_of_action(action);
+    return make(client, (Call){"/v1/redeem", body->str, .action_hash = hash.text});
 }
 
 okayd_reply *okayd_report_execution(okayd_client *client, const char *id, const char *report_json)

@@ -203,7 +203,7 @@ void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule
         setting_refuse(when, "This has no tests. Leave `when` out for a rule that always holds.");
     FOR_EACH(entry, entries.items, entries.count) {
         Condition model = load_subject(loader, *entry, types);
-        if (!setting_given(*entry))
+        if (!model.path || !setting_given(*entry))
             break;
         if (model.subject == SUBJECT_PATH && !setting_is_map(*entry)) {
             model.test = load_one_of(loader, *entry, model.path);

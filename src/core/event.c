@@ -143,7 +143,7 @@ Event *event_parse_redeem(Caller caller, const Keyring *keyring, Arena *arena, c
         event->id = request_id_parse(json_get_text(claims, "jti"));
         event->version = (int)json_get_int(claims, "version");
         event->token_hash = json_get_text(claims, "action_hash");
-        event->action_hash = arena_text(event->arena, action_hash(action).text);
+        event->action_hash = arena_text(event->arena, digest_of_action(action).text);
     } else {
         fail_at(&fields.error, PROBLEM_INVALID_TOKEN, "token",
                 "The token is not one that this service signed.");

@@ -138,8 +138,6 @@ static void go_on_with_step(Step *step)
             hold(step, ends_at);
     } else if (ladder_opens_at(step->config, request, request->step, step->now) == NEVER) {
         pass_turn(step, request->step + 1, step->now);
-    } else if (ladder_next_reminder(step->config, request, step->now) == step->now) {
-        message_step(step, ENTRY_REMINDED, "request.reminded", step->now);
     }
 }
 
@@ -228,8 +226,12 @@ static void plan_ahead(Step *step)
     if (!is_pending(step))
         return;
     plan_expiry(step);
-    set_timer(step);
     progress_check_deadline(step);
+    if (!is_pending(step))
+        return;
+    if (ladder_next_reminder(step->config, step->request, step->now) == step->now)
+        message_step(step, ENTRY_REMINDED, "request.reminded", step->now);
+    set_timer(step);
 }
 
 void progress_start(Step *step)

@@ -303,7 +303,7 @@ const Json *submission_value(const Submission *submission, const char *path)
     const Json *value = json_find(submission->fields, path);
     if (!value && g_str_equal(path, "signals"))
         return &no_signals;
-    if (json_is(value, JSON_OBJECT) && g_str_equal(path, "confidence"))
+    if (value && value->type == JSON_OBJECT && g_str_equal(path, "confidence"))
         return lowest_factor(value);
     return value;
 }
@@ -353,12 +353,4 @@ Instant submission_deadline(const Submission *submission, Instant created_at)
     if (at && instant_parse(at, NULL, &deadline))
         return deadline;
     return in && duration_parse(in->text, &lifetime) ? created_at + lifetime : NEVER;
-}
-
-DigestText action_hash(const Json *action)
-{
-    g_autoptr(Arena) arena = arena_new();
-    const char *canonical = json_canonical(arena, action);
-    Digest digest = digest_of(canonical, strlen(canonical));
-    return digest_text(&digest);
 }

@@ -55,6 +55,3 @@ Set submission_options(const Submission *submission);
 
 /* The caller's deadline for a request made at `created_at`; NEVER if it gave none. */
 Instant submission_deadline(const Submission *submission, Instant created_at);
-
-/* "sha256:" and the hex digest of the action's canonical form. */
-DigestText action_hash(const Json *action);

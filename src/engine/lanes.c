@@ -130,8 +130,11 @@ static void take(Transaction *transaction, Message *message)
 {
     Batch *batch = transaction->batch;
     g_autoptr(RequestRef) request = transaction_load(transaction, message->request, NULL);
-    Instant due_at = request ? delivery_due(batch->config, request, message, batch->now)
-                             : batch->now + LONGEST_RETRY;
+    if (!request) {
+        outbox_postpone(transaction->db, message, batch->now + LONGEST_RETRY);
+        return;
+    }
+    Instant due_at = delivery_due(batch->config, request, message, batch->now);
     if (due_at == NEVER) {
         abandon(transaction, message, request, DELIVERY_DROPPED, "it is out of date");
     } else if (due_at > batch->now) {

@@ -11,8 +11,9 @@
 
 #define TRANSFER_DEADLINE (30 * SECOND) /* To send a request, or to take its answer. */
 #define IDLE_LIMIT (75 * SECOND)
-#define BRIEF_WAIT (SECOND / 4) /* Shorter waits are not worth watching for a client that leaves. \
-                                 */
+#define BRIEF_WAIT                                                                 \
+    (SECOND / 4) /* Shorter waits are not worth watching for a client that leaves. \
+                  */
 enum { MOST_CONNECTIONS = 30000, HEADER_MEMORY = 20 * 1024, BACKLOG = 4096 };
 
 struct Http {

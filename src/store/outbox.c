@@ -2,8 +2,9 @@
 
 #define SAME_THREAD " WHERE request = ?1 AND channel = ?2"
 #define THREAD(message) db_int((message)->request), db_text((message)->channel)
-#define EVERY_URGENCY "urgency IN (0, 1, 2, 3)" /* Spelt out, so that the index is used for each. \
-                                                 */
+#define EVERY_URGENCY                                                           \
+    "urgency IN (0, 1, 2, 3)" /* Spelt out, so that the index is used for each. \
+                               */
 
 static int64_t first_cause(Db *db, const Message *message)
 {

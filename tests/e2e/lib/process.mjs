@@ -1,0 +1,66 @@
+// Running the built binary.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../../../', import.meta.url));
+export const BIN = process.env.OKAYD_BIN ?? join(ROOT, 'build/okayd');
+
+export const examplePath = (name) => join(ROOT, 'config', name);
+export const example = (name) => JSON.parse(readFileSync(examplePath(name), 'utf8'));
+
+const cleanUps = new WeakMap();
+
+/** Runs `cleanUp` when the test ends, latest first. */
+export function afterTest(t, cleanUp) {
+  if (!cleanUps.has(t)) {
+    cleanUps.set(t, []);
+    t.after(async () => {
+      const failures = [];
+      for (const each of cleanUps.get(t).reverse()) {
+        await Promise.resolve()
+          .then(each)
+          .catch((error) => failures.push(error));
+      }
+      if (failures.length) throw failures[0];
+    });
+  }
+  cleanUps.get(t).push(cleanUp);
+}
+
+export function scratchFolder(t) {
+  const folder = mkdtempSync(join(tmpdir(), 'okayd-test-'));
+  afterTest(t, () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Starts a program. `done` gives its exit code and output, and fails on a sanitizer's report. */
+export function launch(program, args, { env, input, cwd } = {}) {
+  const { PATH, G_SLICE } = process.env;
+  const child = spawn(program, args, { cwd, env: { PATH, G_SLICE, TZ: 'UTC', ...env } });
+  const run = { child, stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (run.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (run.stderr += text));
+  child.stdin.on('error', () => {}).end(input);
+  run.done = once(child, 'close').then(([code]) => {
+    assert.doesNotMatch(run.stderr, /Sanitizer|runtime error|CRITICAL/);
+    return { code, stdout: run.stdout, stderr: run.stderr };
+  });
+  return run;
+}
+
+export const okayd = (args, options) => launch(BIN, args, options).done;
+
+/** Resolves with the first truthy result of `look`. */
+export async function until(look, what = look.toString()) {
+  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await sleep(10)) {
+    const found = await look();
+    if (found) return found;
+  }
+  assert.fail(`never happened: ${what}`);
+}

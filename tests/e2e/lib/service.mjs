@@ -1,0 +1,222 @@
+// A real okayd on loopback, in a folder of its own, with a clock that the test can set.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { renameSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { BIN, afterTest, launch, okayd, scratchFolder, until } from './process.mjs';
+
+export const keyOf = (name) => `test-key-of-${name}-0123456789abcdef`;
+
+/** Below the range that the kernel hands to clients, so it stays free across a restart. */
+export async function freePort() {
+  for (;;) {
+    const port = randomInt(10_000, 32_000);
+    const server = createServer().listen(port, '127.0.0.1');
+    try {
+      await once(server, 'listening');
+      await once(server.close(), 'close');
+      return port;
+    } catch {
+      // It is taken: try another.
+    }
+  }
+}
+
+const withKeys = (holders) =>
+  Object.fromEntries(
+    Object.entries(holders).map(([name, rest]) => [name, { key: keyOf(name), ...rest }]),
+  );
+
+/** A small company. `via` is for both steps; the other settings replace or add to these. */
+export const company = ({ via = [], agents, people, ...rest } = {}) => ({
+  agents: withKeys({ 'support-agent': {}, other: {}, ...agents }),
+  people: withKeys({
+    lead: { name: 'Support lead' },
+    second: {},
+    manager: { name: 'Finance manager' },
+    auditor: { roles: ['auditor'] },
+    outsider: {},
+    ...people,
+  }),
+  groups: { leads: { people: ['lead', 'second'] }, finance: { people: ['manager'] } },
+  ladders: {
+    default: {
+      steps: [
+        { group: 'leads', via, wait: '15m' },
+        { group: 'finance', via, wait: '1h' },
+      ],
+    },
+  },
+  actions: {
+    REFUND_TRANSACTION: { mask: { 'action.account': ['finance'] } },
+    'read_*': { risk: 'low', rules: [{ then: 'allow' }] },
+    pay: {},
+    drop: { rules: [{ then: 'deny' }] },
+  },
+  ...rest,
+});
+
+let serial = 0;
+export const payment = (fields) => ({
+  action: { type: 'pay', amount: 100, n: ++serial },
+  ...fields,
+});
+
+function fakeTime(file) {
+  const architecture = execFileSync('cc', ['-print-multiarch'], { encoding: 'utf8' }).trim();
+  const sanitizer = execFileSync('ldd', [BIN], { encoding: 'utf8' }).match(/\S+\/libasan\S+/) ?? [];
+  return {
+    LD_PRELOAD: [...sanitizer, `/usr/lib/${architecture}/faketime/libfaketimeMT.so.1`].join(' '),
+    FAKETIME_TIMESTAMP_FILE: file,
+    FAKETIME_NO_CACHE: '1',
+    FAKETIME_DONT_FAKE_MONOTONIC: '1',
+    NO_FAKE_STAT: '1',
+  };
+}
+
+class Service {
+  log = '';
+
+  constructor(folder, port, env) {
+    Object.assign(this, { folder, port, env, url: `http://127.0.0.1:${port}` });
+    this.configFile = join(folder, 'okayd.yaml');
+    this.agent = this.as('support-agent');
+    this.lead = this.as('lead');
+  }
+
+  /** Takes settings, or YAML whose `listen` it replaces. */
+  configure(config) {
+    const listen = `127.0.0.1:${this.port}`;
+    const text =
+      typeof config === 'string'
+        ? config.replace(/^listen: .*/m, `listen: ${listen}`)
+        : JSON.stringify({ listen, ...config }, null, 1);
+    writeFileSync(this.configFile, text);
+  }
+
+  /** From now on the service's clock runs from `time`. */
+  setClock(time) {
+    const file = join(this.folder, 'clock');
+    const seconds = (new Date(time) - Date.now()) / 1000;
+    writeFileSync(`${file}.new`, `${seconds < 0 ? '' : '+'}${seconds.toFixed(3)}\n`);
+    renameSync(`${file}.new`, file);
+    this.clock ??= fakeTime(file);
+  }
+
+  async start() {
+    const run = launch(BIN, ['serve', '-c', this.configFile], {
+      env: { ...this.env, ...this.clock },
+    });
+    run.child.stderr.on('data', (text) => (this.log += text));
+    this.run = run;
+    await until(() => run.stderr.includes('Listening') || run.child.exitCode !== null);
+    assert.match(run.stderr, /Listening/);
+  }
+
+  async stop(signal = 'SIGTERM') {
+    const { run } = this;
+    this.run = undefined;
+    run?.child.kill(signal);
+    const ended = await run?.done;
+    if (ended && signal === 'SIGTERM') assert.equal(ended.code, 0, ended.stderr);
+  }
+
+  async crashAndRestart() {
+    await this.stop('SIGKILL');
+    await this.start();
+  }
+
+  /** Resolves with the log's line on how it went. */
+  async reload(config) {
+    const seen = this.log.length;
+    this.configure(config);
+    this.run.child.kill('SIGHUP');
+    return (await until(() => this.log.slice(seen).match(/.*eloaded.*\n/)))[0];
+  }
+
+  async call(method, path, { key, body, headers } = {}) {
+    const response = await fetch(this.url + path, {
+      method,
+      headers: { ...(key && { authorization: `Bearer ${key}` }), ...headers },
+      body: typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body),
+    });
+    const text = await response.text();
+    return {
+      status: response.status,
+      headers: response.headers,
+      text,
+      body: text && JSON.parse(text),
+    };
+  }
+
+  as(name) {
+    const key = keyOf(name);
+    const get = (path) => this.call('GET', path, { key });
+    const post = (path, body) => this.call('POST', path, { key, body });
+    return {
+      get,
+      post,
+      /** Submits, and resolves with the view. */
+      async ask(request = payment()) {
+        const { status, body } = await post('/v1/requests', request);
+        assert.equal(status, 201, JSON.stringify(body));
+        return body;
+      },
+      view: async ({ id }, wait = 0) => (await get(`/v1/requests/${id}?wait=${wait}`)).body,
+      decide: ({ id, version }, decision, more) =>
+        post(`/v1/requests/${id}/decision`, { decision, version, ...more }),
+      redeem: ({ token, action }, more) => post('/v1/redeem', { token, action, ...more }),
+    };
+  }
+
+  get commandEnv() {
+    return {
+      OKAYD_URL: this.url,
+      OKAYD_KEY: keyOf('support-agent'),
+      OKAYD_PERSON_KEY: keyOf('lead'),
+    };
+  }
+
+  command(args, options) {
+    return okayd(args, { env: this.commandEnv, ...options });
+  }
+
+  query(sql) {
+    const database = join(this.folder, 'data/okayd.db');
+    const rows = execFileSync(
+      'sqlite3',
+      ['-readonly', '-json', '-cmd', '.timeout 5000', database, sql],
+      { encoding: 'utf8' },
+    );
+    return JSON.parse(rows || '[]');
+  }
+
+  /** The audit entries of one type, with their payloads' members. */
+  entries(type) {
+    return this.query(
+      `SELECT at, actor, payload FROM audit WHERE type = '${type}' ORDER BY seq`,
+    ).map(({ payload, ...rest }) => ({ ...rest, ...JSON.parse(payload) }));
+  }
+
+  async verifyRecord() {
+    const { code, stdout } = await okayd(['audit', 'verify', '-c', this.configFile]);
+    assert.equal(code, 0, stdout);
+  }
+}
+
+/** When the test ends it must stop cleanly, with its record intact and no secret in its log. */
+export async function startService(t, config = company(), { clock, env } = {}) {
+  const service = new Service(scratchFolder(t), await freePort(), env);
+  service.configure(config);
+  if (clock) service.setClock(clock);
+  afterTest(t, async () => {
+    await service.stop();
+    await service.verifyRecord();
+    assert.doesNotMatch(service.log, /test-key-of|whsec_|eyJ|url-secret/);
+  });
+  await service.start();
+  return service;
+}

@@ -1,0 +1,53 @@
+// A receiver of webhooks on loopback, which checks each signature with the official package.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { Webhook } from 'standardwebhooks';
+import { afterTest, until } from './process.mjs';
+
+const secret = `whsec_${Buffer.alloc(32, 'test').toString('base64')}`;
+
+/** `answer(response, message)` may be replaced. Under a fake clock, pass `anyTime`. */
+export async function startSink(t, { answer = (response) => response.end(), anyTime } = {}) {
+  const webhook = new Webhook(secret);
+  const sink = { answer, received: [], forged: [] };
+  const server = createServer(async (request, response) => {
+    const body = await text(request).catch(() => undefined);
+    if (body === undefined) return;
+    const {
+      'webhook-id': id,
+      'webhook-timestamp': sentAt,
+      'webhook-signature': signature,
+    } = request.headers;
+    try {
+      if (anyTime) assert.equal(signature, webhook.sign(id, new Date(sentAt * 1000), body));
+      else webhook.verify(body, request.headers);
+    } catch (error) {
+      sink.forged.push(error);
+    }
+    const message = {
+      id,
+      sentAt: sentAt * 1000,
+      text: body,
+      path: request.url,
+      ...JSON.parse(body),
+    };
+    sink.received.push(message);
+    sink.answer(response, message);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  afterTest(t, () => {
+    server.close().closeAllConnections();
+    assert.deepEqual(sink.forged, []);
+  });
+
+  sink.endpoint = { url: `http://127.0.0.1:${server.address().port}/url-secret`, secret };
+  sink.channel = { type: 'webhook', ...sink.endpoint };
+  /** The message at `index`, once it has come. */
+  sink.message = (index) => until(() => sink.received[index], `message ${index}`);
+  return sink;
+}
+
+export const answerWith = (status, headers) => (response) =>
+  response.writeHead(status, headers).end();

@@ -1,0 +1,125 @@
+// The outbox, through named webhooks and agents' callbacks.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { until } from './lib/process.mjs';
+import { company, freePort, payment, startService } from './lib/service.mjs';
+import { answerWith, startSink } from './lib/sink.mjs';
+
+const through = (sink, more) =>
+  company({ channels: { feed: { ...sink.channel, ...more } }, via: ['feed'] });
+const types = (sink) => sink.received.map(({ type }) => type);
+
+test('a callback brings the token and the checkpoint to the agent alone', async (t) => {
+  const [feed, callback] = [await startSink(t), await startSink(t)];
+  const service = await startService(
+    t,
+    company({
+      channels: { feed: { ...feed.channel, events: ['request.approved'] } },
+      via: ['feed'],
+      agents: { 'support-agent': { callback: callback.endpoint } },
+    }),
+  );
+  await service.as('other').ask({ action: { type: 'drop' } });
+  const asked = await service.agent.ask(payment({ checkpoint: { resume: 'here' } }));
+  await service.lead.decide(asked, 'approve');
+
+  const { type, data } = await callback.message(0);
+  assert.deepEqual([type, data.checkpoint], ['request.approved', { resume: 'here' }]);
+  assert.equal((await service.agent.redeem(data)).status, 200);
+  assert.doesNotMatch((await feed.message(0)).text, /checkpoint|"token"/);
+  assert.deepEqual(types(feed), ['request.approved']);
+});
+
+test('a failure is retried under the same id, after Retry-After, and is on record', async (t) => {
+  const sink = await startSink(t, {
+    anyTime: true,
+    answer: answerWith(429, { 'retry-after': '40' }),
+  });
+  const service = await startService(t, through(sink), { clock: '2027-01-12T10:00Z' });
+  await service.agent.ask();
+  await until(() => service.entries('delivery_failed').length);
+  sink.answer = answerWith(204);
+
+  // Long after the back-off, the destination is still left alone, even by a new request.
+  service.setClock('2027-01-12T10:00:20Z');
+  await service.agent.view(await service.agent.ask(), 0.6);
+  assert.equal(sink.received.length, 1);
+  service.setClock('2027-01-12T10:00:55Z');
+  await sink.message(2);
+  assert.equal(sink.received.filter(({ id }) => id === sink.received[0].id).length, 2);
+  const [{ detail, final }] = service.entries('delivery_failed');
+  assert.deepEqual([detail, final], ['HTTP 429', false]);
+});
+
+test('a redirect is not followed, and a message that never arrives is recorded as failed', async (t) => {
+  const sink = await startSink(t, {
+    anyTime: true,
+    answer: answerWith(307, { location: '/elsewhere' }),
+  });
+  const config = company({ agents: { 'support-agent': { callback: sink.endpoint } } });
+  const service = await startService(t, config, { clock: '2027-01-12T00:00Z' });
+  await service.agent.ask({ action: { type: 'drop' } });
+  for (let attempt = 1; attempt < 10; attempt++) {
+    await until(() => service.entries('delivery_failed').length >= attempt);
+    service.setClock(Date.parse('2027-01-12T00:00Z') + attempt * 86_400_000);
+  }
+  await until(() => service.entries('delivery_failed').at(-1).final);
+  assert(sink.received.every(({ path }) => path === '/url-secret'));
+  assert.deepEqual(service.query('SELECT * FROM outbox'), []);
+});
+
+test('when a step cannot be reached the next starts at once', async (t) => {
+  const sink = await startSink(t, { answer: answerWith(410) });
+  const service = await startService(t, through(sink));
+  const asked = await service.agent.ask();
+  await until(() => service.entries('delivery_failed').length === 2);
+  const view = await service.agent.view(asked);
+  assert.deepEqual([view.status, view.group], ['pending', 'finance']);
+});
+
+test('a dead or slow destination delays no other', async (t) => {
+  const stalled = await startSink(t, { answer: () => {} });
+  const healthy = await startSink(t);
+  const dead = { ...healthy.channel, url: `http://127.0.0.1:${await freePort()}/url-secret` };
+  const channels = { stalled: stalled.channel, dead, healthy: healthy.channel };
+  const service = await startService(t, company({ channels, via: Object.keys(channels) }));
+  for (let i = 0; i < 200; i++) await service.agent.ask();
+  await healthy.message(199);
+  // The stalled one has been sent its allowance, and not one of those has timed out yet.
+  await stalled.message(63);
+  assert.equal(stalled.received.length, 64);
+});
+
+test('a message that was in flight at a crash is sent again, and a stale one is not', async (t) => {
+  const sink = await startSink(t, { answer: () => {} });
+  const service = await startService(t, through(sink));
+  const open = await service.agent.ask();
+  const decided = await service.agent.ask();
+  await sink.message(1);
+  await service.lead.decide(decided, 'reject');
+
+  sink.answer = answerWith(200);
+  await service.crashAndRestart();
+  await until(() => service.query('SELECT * FROM outbox').length === 0);
+  assert.deepEqual(
+    sink.received
+      .slice(2)
+      .map(({ type, data }) => `${data.id} ${type}`)
+      .sort(),
+    [`${open.id} request.pending`, `${decided.id} request.rejected`],
+  );
+  assert.equal(service.entries('delivery_dropped').length, 1);
+});
+
+test('a message for a channel that was removed is recorded as failed', async (t) => {
+  const sink = await startSink(t);
+  const service = await startService(t, through(sink));
+  const asked = await service.agent.ask();
+  await sink.message(0);
+  await service.reload(company());
+  await service.lead.decide(asked, 'approve');
+  assert.match(
+    (await until(() => service.entries('delivery_failed')[0])).detail,
+    /no longer configured/,
+  );
+});

@@ -1,0 +1,151 @@
+#include "company.h"
+
+#include "config/load.h"
+#include "suites.h"
+
+static const char *const zones[] = {"UTC", "America/New_York", "Europe/London", "Asia/Kathmandu",
+                                    "Australia/Lord_Howe"};
+static const char *const weekdays[] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
+static const char *const waits[] = {"2m", "15m", "1h", "4h", "20h"};
+
+#define ROLL(count) g_rand_int_range(dice, 0, count)
+#define PICK(choices) (choices)[ROLL(G_N_ELEMENTS(choices))]
+#define ONE_OF(...) PICK(((const char *const[]){__VA_ARGS__}))
+
+static void append_date(GString *yaml, int day)
+{
+    g_string_append_len(yaml, instant_text(FIRST_DAY + day * DAY).text, sizeof "2027-03-11" - 1);
+}
+
+static void add_calendars(Company *company, Arena *arena, GString *yaml, GRand *dice)
+{
+    g_string_append(yaml, "calendars:\n");
+    for (int i = 0; i < CALENDARS; i++) {
+        const char *zone = PICK(zones);
+        /* On whole hours from 04:00, clear of the hours that summer time skips or repeats. */
+        int from = 4 + ROLL(20);
+        int until = 4 + (from - 4 + 1 + ROLL(19)) % 20;
+        ModelCalendar *calendar = &company->calendars[i];
+        *calendar = (ModelCalendar){g_time_zone_new_identifier(zone), 1 + ROLL(127), from * 60,
+                                    until * 60, ROLL(20)};
+        arena_adopt(arena, calendar->zone, (GDestroyNotify)g_time_zone_unref);
+        g_string_append_printf(yaml, "  c%d:\n    zone: %s\n    holidays: ", i, zone);
+        append_date(yaml, calendar->holiday);
+        g_string_append(yaml, "\n    hours:\n");
+        for (int day = 0; day < 7; day++)
+            if (calendar->weekdays & ONLY(day))
+                g_string_append_printf(yaml, "      %s: %d:00-%d:00\n", weekdays[day], from, until);
+    }
+}
+
+static void add_people(Company *company, GString *yaml, GRand *dice)
+{
+    g_string_append(yaml, "people:\n");
+    for (int i = 0; i < PEOPLE; i++) {
+        company->calendar_of_person[i] = ROLL(3) ? -1 : ROLL(CALENDARS);
+        company->away_from[i] = ROLL(3) ? -1 : ROLL(20);
+        g_string_append_printf(yaml, "  p%d:\n", i);
+        if (company->calendar_of_person[i] >= 0)
+            g_string_append_printf(yaml, "    calendar: c%d\n", company->calendar_of_person[i]);
+        if (company->away_from[i] >= 0) {
+            append_date(g_string_append(yaml, "    away: "), company->away_from[i]);
+            append_date(g_string_append(yaml, ".."), company->away_from[i] + 2);
+            g_string_append_c(yaml, '\n');
+        }
+    }
+    company->owner = ROLL(PEOPLE);
+    g_string_append_printf(
+        yaml, "agents:\n  bot: {key: bot-agent-key-01234567890123, owner: p%d}\n", company->owner);
+}
+
+static void add_groups(Company *company, GString *yaml, GRand *dice)
+{
+    g_string_append(yaml, "groups:\n");
+    for (int i = 0; i < GROUPS; i++) {
+        company->members[i] = 1 + ROLL(ONLY(PEOPLE) - 1);
+        company->calendar_of_group[i] = ROLL(CALENDARS + 1) - 1;
+        g_string_append_printf(yaml, "  g%d:\n    people:\n", i);
+        for (int person = 0; person < PEOPLE; person++)
+            if (company->members[i] & ONLY(person))
+                g_string_append_printf(yaml, "    - p%d\n", person);
+        if (company->calendar_of_group[i] >= 0)
+            g_string_append_printf(yaml, "    calendar: c%d\n", company->calendar_of_group[i]);
+    }
+}
+
+static void add_policy(GString *yaml, GRand *dice)
+{
+    g_string_append(yaml, "channels:\n  chat: {type: webhook, url: 'http://127.0.0.1:1', secret: "
+                          "MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIz}\nladders:\n");
+    FOR_EACH_NAME(name, NAMES("default", "other")) {
+        g_string_append_printf(yaml, "  %s:\n    off_hours: %s\n    steps:\n", name,
+                               ONE_OF("queue", "queue", "skip", "reject"));
+        for (int steps = 1 + ROLL(3); steps; steps--)
+            g_string_append_printf(yaml, "    - {group: %s, via: [%s], wait: %s}\n",
+                                   ONE_OF("g0", "g1", "g2", "g0", "g1", "owner"),
+                                   ONE_OF("chat", "chat", ""), PICK(waits));
+    }
+    g_string_append_printf(
+        yaml,
+        "triggers: [{when: {action.amount: {gt: 90}}, then: ask, risk: high, approvals: %d}]\n",
+        1 + ROLL(2));
+    g_string_append_printf(yaml, "actions:\n  X:\n    risk: %s\n    approvals: %d\n    rules:\n",
+                           ONE_OF("high", "high", "low"), 1 + ROLL(2));
+    for (int rules = ROLL(4); rules; rules--)
+        g_string_append_printf(yaml, "    - {when: {action.amount: {%s: %d}}, then: %s%s%s}\n",
+                               ONE_OF("lt", "gte"), ROLL(100),
+                               ONE_OF("allow, risk: low", "allow", "notify, risk: medium",
+                                      "sample, rate: 50%, risk: low", "ask", "ask, risk: high",
+                                      "ask, risk: low, on_expiry: approve",
+                                      "ask, on_expiry: approve", "ask, on_expiry: escalate",
+                                      "escalate", "takeover", "deny"),
+                               ONE_OF("", "", ", ladder: other"),
+                               ONE_OF("", "", ", approvals: 3", ", expires_in: 6h"));
+}
+
+Company company_random(Arena *arena, GRand *dice)
+{
+    Company company = {0};
+    /* Some are unsafe, and do not load. Any that does load must keep every rule. */
+    while (!company.config) {
+        g_autoptr(GString) yaml = g_string_new(NULL);
+        add_calendars(&company, arena, yaml, dice);
+        add_people(&company, yaml, dice);
+        add_groups(&company, yaml, dice);
+        add_policy(yaml, dice);
+        company.config = config_parse("random.yaml", yaml->str, yaml->len, WITH_SECRETS, NULL);
+    }
+    arena_adopt(arena, (void *)company.config, (GDestroyNotify)config_unref);
+    return company;
+}
+
+bool company_has_member(const Company *company, const char *group, int person)
+{
+    return *group == 'g' ? company->members[group[1] - '0'] & ONLY(person)
+                         : person == company->owner;
+}
+
+bool company_is_at_work(const Company *company, const char *group, int person, Instant at)
+{
+    int which = company->calendar_of_person[person];
+    if (which < 0 && *group == 'g')
+        which = company->calendar_of_group[group[1] - '0'];
+    const ModelCalendar *calendar = which < 0 ? NULL : &company->calendars[which];
+    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(at / SECOND);
+    g_autoptr(GDateTime) local =
+        calendar ? g_date_time_to_timezone(utc, calendar->zone) : g_date_time_ref(utc);
+
+    int day = (int)((at + g_date_time_get_utc_offset(local) / 1000) / DAY - FIRST_DAY / DAY);
+    int away = company->away_from[person];
+    if ((away >= 0 && day >= away && day <= away + 2) || (calendar && day == calendar->holiday))
+        return false;
+    if (!calendar)
+        return true;
+    int weekday = g_date_time_get_day_of_week(local) - 1;
+    int minute = g_date_time_get_hour(local) * 60 + g_date_time_get_minute(local);
+    bool starts_today = calendar->weekdays & ONLY(weekday);
+    if (calendar->from < calendar->until)
+        return starts_today && minute >= calendar->from && minute < calendar->until;
+    return (starts_today && minute >= calendar->from) ||
+           (calendar->weekdays & ONLY((weekday + 6) % 7) && minute < calendar->until);
+}

@@ -1,0 +1,34 @@
+/* A random company for the simulation: its configuration, and a model of it that shares no code
+ * with the core. People are p0, p1, ... and groups g0, g1, ... */
+#pragma once
+
+#include "core/config.h"
+
+enum { PEOPLE = 5, GROUPS = 3, CALENDARS = 2 };
+
+/* Thursday 2027-03-11, so that histories cross weekends and changes to summer time. */
+#define FIRST_DAY ((Instant)20888 * DAY)
+
+typedef struct {
+    GTimeZone *zone;
+    unsigned weekdays;
+    int from; /* Minutes after midnight. */
+    int until;
+    int holiday; /* Days after FIRST_DAY. */
+} ModelCalendar;
+
+typedef struct {
+    const Config *config;
+    ModelCalendar calendars[CALENDARS];
+    int calendar_of_person[PEOPLE]; /* -1 for none. */
+    int calendar_of_group[GROUPS];
+    int away_from[PEOPLE]; /* For three days; -1 for never. */
+    unsigned members[GROUPS];
+    int owner;
+} Company;
+
+Company company_random(Arena *arena, GRand *dice);
+
+/* `group` is a name, which may be "owner". */
+bool company_has_member(const Company *company, const char *group, int person);
+bool company_is_at_work(const Company *company, const char *group, int person, Instant at);

@@ -1,0 +1,124 @@
+#include "world.h"
+
+#define POLICY                                                                \
+    "actions:\n  PAY:\n    mask: {action.bank.iban: [finance]}\n    rules:\n" \
+    "    - {when: {action.amount: {gt: 9000}}, then: deny}\n"                 \
+    "    - {when: {action.amount: {gt: 5000}}, then: ask, ladder: finance}\n" \
+    "    - {when: {action.amount: {gt: 1000}}, then: ask, approvals: 2}\n"    \
+    "    - {when: {action.amount: {lt: 10}}, then: allow, risk: low}\n"       \
+    "  FIXED: {editable: [action.amount]}"
+
+static void start(const char *type, int amount)
+{
+    world_start(load(base_config(POLICY)));
+    expect_ok(submit(quoted("{'action':{'type':'%s','amount':%d,'bank':{'iban':'DE1'},'api_key':'k'"
+                            ",'to':['a']},'checkpoint':1.0}",
+                            type, amount)));
+}
+
+static const char *modify(const char *who, const char *changes)
+{
+    return decide(who, quoted("{'decision':'modify','version':%d,'changes':{%s}}",
+                              world.request->version, changes));
+}
+
+START_TEST(the_original_does_not_run_after_an_edit)
+{
+    start("PAY", 500);
+    const char *original = seen("action");
+    const char *hash = seen("action_hash");
+    expect_ok(modify("ann", "'action.amount':400"));
+    expect("status", "modified");
+    expect("version", "2");
+    expect("decision.changes", "{'action.amount':400}");
+    expect("edits", "[{'by':'ann','from':500,'path':'action.amount','to':400}]");
+    expect("checkpoint", "1");
+    ck_assert_str_ne(seen("action_hash"), hash);
+    ck_assert_str_eq(redeem_with("bot", seen("token"), original, NULL), "action_mismatch");
+    expect_ok(redeem());
+}
+END_TEST
+
+START_TEST(an_edit_voids_every_vote)
+{
+    start("PAY", 2000);
+    approve("ann");
+    expect_ok(modify("bob", "'action.amount':3000"));
+    expect("status", "pending");
+    expect("approvals.by", "['bob']");
+    ck_assert_str_eq(decide("ann", "{'decision':'approve','version':1}"), "stale_version");
+    assert_contains(world.detail, "edited by Bob");
+    ck_assert_str_eq(sql("SELECT payload ->> 'version' FROM audit WHERE type = 'notified'"), "1 2");
+    expect_ok(approve("ann"));
+    expect("status", "modified");
+    expect("decision.by", "['bob','ann']");
+}
+END_TEST
+
+START_TEST(an_edit_that_needs_other_people_goes_to_them)
+{
+    start("PAY", 500);
+    expect_ok(modify("ann", "'action.amount':6000"));
+    ck_assert_str_eq(quoted("%s %s %s", seen("status"), seen("group"), seen("approvals.by")),
+                     "pending finance []");
+    ck_assert_str_eq(approve("ann"), "not_entitled");
+    expect_ok(approve("cat"));
+    expect_ok(redeem());
+}
+END_TEST
+
+START_TEST(an_edit_that_the_policy_would_allow_needs_only_its_editor)
+{
+    start("PAY", 2000);
+    expect_ok(modify("ann", "'action.amount':5"));
+    expect("status", "modified");
+    expect_ok(redeem());
+}
+END_TEST
+
+static const char *const refused[][4] = {
+    {"PAY", "ann", "'action.amount':9001", "denies"},
+    {"PAY", "ann", "'action.amount':'4'", "denies"},
+    {"PAY", "ann", "'action.amount':500.0", "as it is"},
+    {"PAY", "ann", "'action.type':'READ'", "what the action is"},
+    {"PAY", "ann", "'amount':1", "not a path"},
+    {"PAY", "ann", "'action':{'type':'READ'}", "not a path"},
+    {"PAY", "ann", "'confidence':1", "not a path"},
+    {"PAY", "ann", "'action.to.1':'b'", "no such place"},
+    {"PAY", "ann", "'action.to':['b'],'action.to.0':'c'", "its parent"},
+    {"PAY", "ann", "'action.bank.iban':'XX'", "masked"},
+    {"PAY", "ann", "'action.bank':{}", "masked"},
+    {"PAY", "cat", "'action.api_key':'x'", "masked"},
+    {"FIXED", "ann", "'action.to':[]", "only action.amount"},
+};
+
+START_TEST(a_refused_edit_changes_nothing)
+{
+    start(refused[_i][0], 500);
+    const char *before = seen("");
+    ck_assert_str_eq(modify(refused[_i][1], refused[_i][2]), "edit_refused");
+    assert_contains(world.detail, refused[_i][3]);
+    expect("", before);
+}
+END_TEST
+
+START_TEST(an_edit_to_a_masked_path_is_masked)
+{
+    start("PAY", 2000);
+    expect_ok(modify("cat", "'action.bank.iban':'FR2'"));
+    approve("ann");
+    ck_assert_ptr_null(strstr(seen_by(person("ann"), ""), "FR2"));
+    ck_assert_ptr_null(strstr(seen_by(person("ann"), ""), "DE1"));
+    ck_assert_str_eq(seen_by(person("cat"), "decision.changes"), "{'action.bank.iban':'FR2'}");
+}
+END_TEST
+
+void add_edit_tests(TCase *tests)
+{
+    tcase_add_test(tests, the_original_does_not_run_after_an_edit);
+    tcase_add_test(tests, an_edit_voids_every_vote);
+    tcase_add_test(tests, an_edit_that_needs_other_people_goes_to_them);
+    tcase_add_test(tests, an_edit_that_the_policy_would_allow_needs_only_its_editor);
+    ADD_TABLE(tests, a_refused_edit_changes_nothing, refused);
+    tcase_add_test(tests, an_edit_to_a_masked_path_is_masked);
+}

@@ -1,0 +1,171 @@
+#include "world.h"
+
+#include "store/history.h"
+
+#define BY_AMOUNT "actions:\n  X: {rules: [{when: {action.n: {lt: 10}}, then: allow, risk: low}]}"
+#define REPEATS                                                                                   \
+    "actions:\n  X: {risk: low, rules: [{when: {recent: {same: action.target, within: 30d, gte: " \
+    "2}}, then: escalate}, {then: allow}]}"
+
+static const char *route_for(const char *target, int n)
+{
+    expect_ok(submit(quoted("{'action':{'type':'X','target':%s,'n':%d}}", target, n)));
+    return seen("route");
+}
+
+START_TEST(the_same_body_again_is_the_same_request)
+{
+    world_start(load(base_config(BY_AMOUNT)));
+    submit("{'request_id':'r','action':{'type':'X','n':50},'expires_at':'2027-01-12T10:01:00Z','"
+           "checkpoint':{'a':1,'b':2}}");
+    RequestId first = world.request->id;
+    pass(HOUR);
+    ck_assert_str_eq(submit("{'checkpoint':{'b':2,'a':1},'kind':'AUTHORIZE','risk':null,'expires_"
+                            "at':'2027-01-12T10:01:00Z',"
+                            "'action':{'n':5e1,'type':'X'},'request_id':'r'}"),
+                     "repeated");
+    ck_assert_int_eq(world.request->id, first);
+    expect("status", "expired");
+    ck_assert_str_eq(
+        submit(
+            "{'request_id':'r','action':{'type':'X','n':50},'expires_at':'2027-01-12T10:01:00Z'}"),
+        "request_id_reused");
+    expect_ok(submit_as("other", "{'request_id':'r','action':{'type':'X'}}"));
+}
+END_TEST
+
+START_TEST(nagging_gets_the_same_rejection_and_disturbs_nobody)
+{
+    world_start(load(base_config(BY_AMOUNT)));
+    route_for("'t'", 50);
+    reject("ann");
+    const char *sent = sql("SELECT count(*) FROM outbox");
+    for (int i = 0; i < 20; i++) {
+        jump(29 * SECOND);
+        route_for("'t'", 50);
+        ck_assert_str_eq(
+            quoted("%s %s %s", seen("reason"), seen("decision.by.0"), seen("decision.comment")),
+            "rejected_by_person ann No.");
+    }
+    ck_assert_str_eq(sql("SELECT count(*) FROM outbox"), sent);
+    jump(20 * SECOND);
+    route_for("'t'", 50);
+    expect("status", "pending");
+}
+END_TEST
+
+START_TEST(asking_for_less_does_not_beat_a_person)
+{
+    world_start(load(base_config(BY_AMOUNT)));
+    route_for("'Customer-7'", 50);
+    const char *first = seen("id");
+    RequestId id = world.request->id;
+    ck_assert_str_eq(route_for("' customer-7'", 1), "ask");
+    expect("asked_before", first);
+    cancel();
+    ck_assert_str_eq(route_for("'customer-8'", 1), "allow");
+    submit_as("other", "{'action':{'type':'X','target':'Customer-7','n':1}}");
+    expect("route", "allow");
+
+    look_at(id);
+    reject("ann");
+    jump(DAY - 1);
+    ck_assert_str_eq(route_for("'Customer-7'", 1), "ask");
+    cancel();
+    jump(1);
+    ck_assert_str_eq(route_for("'Customer-7'", 1), "allow");
+}
+END_TEST
+
+START_TEST(max_pending_counts_what_is_pending)
+{
+    world_start(load(base_config("agents:\n  bot: {key: bot-agent-key-01234567890123, owner: oz, "
+                                 "max_pending: 2}\n" BY_AMOUNT)));
+    route_for("1", 50);
+    route_for("2", 50);
+    ck_assert_str_eq(submit("{'action':{'type':'X'}}"), "too_many_pending");
+    approve("ann");
+    route_for("3", 50);
+}
+END_TEST
+
+START_TEST(recent_counts_live_requests_inside_its_window)
+{
+    world_start(load(base_config(REPEATS)));
+    route_for("'t'", 1);
+    jump(DAY);
+    route_for("'t'", 2);
+    cancel();
+    ck_assert_str_eq(route_for("'t'", 3), "allow");
+    ck_assert_str_eq(route_for("'u'", 3), "allow");
+    ck_assert_str_eq(route_for("'t'", 4), "escalate");
+    cancel();
+    ck_assert_str_eq(route_for("'T '", 4), "escalate");
+    assert_contains(seen("message"), "could not judge recent");
+    cancel();
+    jump(29 * DAY);
+    ck_assert_str_eq(route_for("'t'", 5), "allow");
+}
+END_TEST
+
+START_TEST(a_new_recent_rule_counts_older_requests_and_is_unknown_until_it_can)
+{
+    world_start(load(base_config(BY_AMOUNT)));
+    route_for("'t'", 1);
+    route_for("'t'", 2);
+    world.config = load(base_config(REPEATS));
+    history_adopt(world.db, world.config);
+    ck_assert_str_eq(route_for("'new'", 1), "escalate");
+    world_reload(world.config);
+    ck_assert_str_eq(route_for("'newer'", 1), "allow");
+    ck_assert_str_eq(route_for("'t'", 3), "escalate");
+    world_reload(load(base_config(BY_AMOUNT)));
+    ck_assert_str_eq(sql("SELECT watch FROM marks UNION SELECT id FROM watches"), "");
+}
+END_TEST
+
+static void earn(int count, const char *decision)
+{
+    static int serial;
+    for (; count; count--) {
+        jump(SECOND);
+        submit(quoted("{'action':{'type':'X','n':%d},'signals':['pii']}", serial++));
+        expect_ok(decide("ann", quoted("{'version':1,'decision':%s}", decision)));
+    }
+}
+
+START_TEST(a_track_record_is_earned_and_lost)
+{
+    world_start(load(base_config(
+        "actions:\n  X: {risk: low, rules: [{when: {track_record: {gte: 0.98}}, then: allow}]}")));
+    earn(19, "'approve'");
+    ck_assert_str_eq(route_for("1", 1), "ask");
+    earn(1, "'approve'");
+    ck_assert_str_eq(route_for("2", 1), "allow");
+    earn(1, "'modify','changes':{'action.m':1}");
+    earn(28, "'approve'");
+    ck_assert_str_eq(route_for("3", 1), "ask");
+    earn(1, "'approve'");
+    RequestId last = world.request->id;
+    ck_assert_str_eq(route_for("4", 1), "allow"); /* 49 of 50. */
+    look_at(last);
+    ck_assert_str_eq(command(event_parse_incident, agent("bot"), "{'comment':'x'}"),
+                     "not_entitled");
+    expect_ok(command(event_parse_incident, person("eve"), "{'comment':'It went wrong.'}"));
+    ck_assert_str_eq(route_for("5", 1), "ask");
+    earn(1, "'reject'");
+    earn(98, "'approve'");
+    ck_assert_str_eq(route_for("6", 1), "allow"); /* The edit is no longer among the last 100. */
+}
+END_TEST
+
+void add_history_tests(TCase *tests)
+{
+    tcase_add_test(tests, the_same_body_again_is_the_same_request);
+    tcase_add_test(tests, nagging_gets_the_same_rejection_and_disturbs_nobody);
+    tcase_add_test(tests, asking_for_less_does_not_beat_a_person);
+    tcase_add_test(tests, max_pending_counts_what_is_pending);
+    tcase_add_test(tests, recent_counts_live_requests_inside_its_window);
+    tcase_add_test(tests, a_new_recent_rule_counts_older_requests_and_is_unknown_until_it_can);
+    tcase_add_test(tests, a_track_record_is_earned_and_lost);
+}

@@ -1,0 +1,250 @@
+#include "world.h"
+
+#include "core/policy.h"
+
+#define REFUND(members, rest) \
+    "{'action':{'type':'REFUND_TRANSACTION','target':'c1'," members "}," rest "}"
+#define VND(amount) "'currency':'VND','amount':" amount
+#define SURE "'confidence':0.99,'supporting_data':{'evidence_urls':['x']}"
+#define POST(body, rest) \
+    "{'action':{'type':'PUBLISH_CONTENT','category':'product_update','body':" body "}," rest "}"
+#define BASH(line) "{'action':{'type':'Bash','input':{'command':" line "}}}"
+
+static const struct {
+    const char *request;
+    const char *outcome; /* Route, risk, status, group and rule. */
+    const char *says;
+} shop[] = {
+    {"{'action':{'type':'read_order'}}", "allow low approved null READ_* rule 1",
+     "Approved by the policy"},
+    {"{'action':{'type':'UPDATE_TICKET'}}", "notify low approved leads UPDATE_TICKET rule 1", ""},
+    {"{'action':{'type':' drop_DATABASE'}}", "deny high rejected null DROP_DATABASE rule 1",
+     "Do not go ahead"},
+    {"{'action':{'type':'LAUNCH'}}", "escalate high pending finance null", "does not list"},
+    {"{'action':{'type':'DELETE_DATA'}}", "ask high pending privacy null", "0 of 2"},
+
+    {REFUND(VND("1850000"), "'confidence':0.91"), "ask high pending leads null", ""},
+    {REFUND(VND("499999.99"), SURE), "allow low approved null small refund", ""},
+    {REFUND(VND("500000"), SURE), "ask high pending leads null", ""},
+    {REFUND(VND("5000000"), SURE), "ask high pending leads null", ""},
+    {REFUND(VND("5000000.0000000001"), SURE), "ask high pending finance large refund", ""},
+    {REFUND("'currency':'USD','amount':5", SURE), "ask high pending finance foreign currency", ""},
+    {REFUND(VND("5"), "'confidence':0.79"), "escalate high pending finance unsure", ""},
+    {REFUND(VND("5"), "'confidence':{'model':0.99,'anomaly':0.5}"),
+     "escalate high pending finance unsure", ""},
+    {REFUND(VND("5"), "'confidence':0.99"), "ask high pending leads null", ""},
+
+    /* Bad arguments do not skip the gate. */
+    {REFUND("'currency':'VND'", SURE), "ask high pending finance large refund",
+     "could not judge action.amount"},
+    {REFUND(VND("null"), SURE), "ask high pending finance large refund", "action.amount"},
+    {REFUND(VND("'900'"), SURE), "ask high pending finance large refund", "action.amount"},
+    {REFUND(VND("-900"), SURE), "ask high pending finance large refund", "action.amount"},
+    {REFUND("'currency':'vnd ','amount':5", SURE), "ask high pending finance foreign currency",
+     "action.currency"},
+    {REFUND("'currency':'VND'", "'confidence':0.5"), "escalate high pending finance unsure",
+     "action.amount"},
+    {"{'action':{'type':'REFUND_TRANSACTION'," VND("5") "}," SURE "}",
+     "escalate high pending finance repeat refunds", "action.target"},
+
+    /* Signals, triggers and claimed risk only raise. */
+    {REFUND(VND("5"), SURE ",'signals':['FRAUD']"), "ask high pending leads suspected fraud", ""},
+    {REFUND(VND("5"), SURE ",'signals':['pii']"), "ask low pending leads small refund",
+     "raised a signal"},
+    {REFUND(VND("5"), SURE ",'signals':[]"), "allow low approved null small refund", ""},
+    {REFUND(VND("5"), SURE ",'signals':['wants-human']"),
+     "takeover low pending leads customer wants a person", ""},
+    {REFUND(VND("5"), SURE ",'risk':'HIGH'"), "ask high pending leads small refund", "high risk"},
+    {REFUND(VND("5"), SURE ",'risk':'medium'"), "allow medium approved null small refund", ""},
+    {REFUND(VND("600000"), SURE ",'risk':'low'"), "ask high pending leads null", ""},
+    {"{'action':{'type':'DROP_DATABASE'},'signals':['wants_human']}",
+     "deny high rejected null DROP_DATABASE rule 1", ""},
+
+    {"{'action':{'type':'SEND_EMAIL'},'confidence':0.95}", "allow medium approved null sure", ""},
+    {"{'action':{'type':'SEND_EMAIL'},'confidence':0.8}", "ask medium pending leads null",
+     "track_record"},
+    {"{'action':{'type':'SEND_EMAIL'}}", "escalate medium pending finance unsure", "confidence"},
+    {POST("'New: dark mode'", "'confidence':0.96"), "notify medium approved content product update",
+     ""},
+    {POST("'We GUARANTEE it'", "'confidence':0.96"), "ask high pending legal claims", ""},
+    {POST("['profit']", "'confidence':0.96"), "ask high pending legal claims", "action.body"},
+    {POST("'fine\\u0000profit'", "'confidence':0.96"), "ask high pending legal claims",
+     "action.body"},
+    {BASH("'git status'"), "allow medium approved null read only", ""},
+    {BASH("'LS'"), "ask medium pending owner null", "action.input.command"},
+    {BASH("'ls\\u0000; rm'"), "ask high pending leads production", ""},
+    {BASH("'deploy PROD'"), "ask high pending leads production", "action.input.command"},
+
+    /* The other kinds are never allowed without a person. */
+    {"{'kind':'Review','action':{'type':'READ_X'}}", "ask low pending leads READ_* rule 1",
+     "review request"},
+    {"{'kind':'review','action':{'type':'LAUNCH'}}", "ask high pending leads null", ""},
+    {"{'kind':'clarify','question':'Which?'}", "ask high pending leads null", ""},
+    {"{'kind':'takeover'}", "ask high pending leads null", ""},
+};
+
+START_TEST(the_shop_routes_as_its_rules_read)
+{
+    world_start(load_shop());
+    world.now = at("2027-01-12T10:00:00+07:00");
+    expect_ok(submit_as("coding-agent", shop[_i].request));
+    ck_assert_str_eq(quoted("%s %s %s %s %s", seen("route"), seen("risk"), seen("status"),
+                            seen("group"), seen("rule")),
+                     shop[_i].outcome);
+    assert_contains(seen("message"), shop[_i].says);
+    ck_assert_int_eq(g_str_equal(seen("token"), "null"), !g_str_equal(seen("status"), "approved"));
+}
+END_TEST
+
+static const struct {
+    const char *test;
+    const char *value;
+    Truth truth;
+} truths[] = {
+    {"5", "5.0", TRUTH_TRUE},
+    {"5", "'5'", TRUTH_UNKNOWN},
+    {"'5'", "'5'", TRUTH_TRUE},
+    {"true", "false", TRUTH_FALSE},
+    {"[a, b]", "'b'", TRUTH_TRUE},
+    {"[a, b]", "'c'", TRUTH_FALSE},
+    {"[a, b]", "'B'", TRUTH_UNKNOWN},
+    {"[a, b]", "['a']", TRUTH_UNKNOWN},
+    {"9007199254740993", "9007199254740992", TRUTH_FALSE},
+    {"{gte: 1, lt: 2}", "1", TRUTH_TRUE},
+    {"{gte: 1, lt: 2}", "2", TRUTH_FALSE},
+    {"{lte: 1}", "1", TRUTH_TRUE},
+    {"{gt: -1}", "-0.5", TRUTH_TRUE},
+    {"{not: [a, b]}", "'c'", TRUTH_TRUE},
+    {"{not: a}", "' a'", TRUTH_UNKNOWN},
+    {"{not: a}", "null", TRUTH_UNKNOWN},
+    {"{not: {contains: rm}}", "'ls'", TRUTH_TRUE},
+    {"{not: {contains: rm}}", "'RM -r'", TRUTH_UNKNOWN},
+    {"{contains: a}", "['b','a']", TRUTH_TRUE},
+    {"{contains: a}", "[]", TRUTH_FALSE},
+    {"{contains: a}", "7", TRUTH_UNKNOWN},
+    {"{matches: '^ls$'}", "'ls'", TRUTH_TRUE},
+    {"{matches: '^ls$'}", "'ls\\n'", TRUTH_UNKNOWN},
+    {"{matches: '^ls$'}", "'ls\\nrm'", TRUTH_FALSE},
+    {"{matches: '^(a+)+$'}", "'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!'", TRUTH_UNKNOWN},
+    {"{more_words_than: 2}", "' one\\ttwo  '", TRUTH_FALSE},
+    {"{more_words_than: 2}", "'một hai\\nba'", TRUTH_TRUE},
+    {"{exists: true}", "null", TRUTH_FALSE},
+    {"{exists: false}", "null", TRUTH_TRUE},
+    {"{exists: yes}", "false", TRUTH_TRUE},
+};
+
+/* An allow rule holds only if its test is true; an escalate rule unless it is false. */
+START_TEST(a_test_is_true_false_or_unknown)
+{
+    world_start(load(base_config(arena_printf(
+        scratch,
+        "actions:\n  A: {risk: low, rules: [{when: {action.v: %s}, then: allow}]}\n"
+        "  B: {risk: low, rules: [{when: {action.v: %s}, then: escalate}, {then: allow}]}",
+        truths[_i].test, truths[_i].test))));
+    expect_ok(submit(quoted("{'action':{'type':'A','v':%s}}", truths[_i].value)));
+    expect("route", truths[_i].truth == TRUTH_TRUE ? "allow" : "ask");
+    expect_ok(submit(quoted("{'action':{'type':'B','v':%s}}", truths[_i].value)));
+    expect("route", truths[_i].truth == TRUTH_FALSE ? "allow" : "escalate");
+}
+END_TEST
+
+START_TEST(an_exact_name_beats_the_first_glob)
+{
+    world_start(load(
+        base_config("actions:\n  a*: {risk: low}\n  ab*: {risk: medium}\n  ABC: {risk: high}")));
+    submit("{'action':{'type':'abd'}}");
+    expect("risk", "low");
+    submit("{'action':{'type':'aBc'}}");
+    expect("risk", "high");
+}
+END_TEST
+
+START_TEST(doubt_lowers_neither_risk_nor_approvals)
+{
+    world_start(load(base_config("actions:\n  X: {approvals: 2, rules: [{when: {action.n: {lt: "
+                                 "5}}, then: ask, risk: low, approvals: 1}]}")));
+    submit("{'action':{'type':'X'}}");
+    expect("risk", "high");
+    expect("approvals.needed", "2");
+}
+END_TEST
+
+START_TEST(a_trigger_raises_but_keeps_the_ladder)
+{
+    world_start(load(base_config(
+        "triggers: [{when: {action.n: {gt: 5}}, then: ask, risk: medium, approvals: 2}]\n"
+        "actions:\n  X: {risk: low, ladder: finance, rules: [{then: allow}]}")));
+    FOR_EACH_NAME(n, NAMES("6", "null")) {
+        submit(quoted("{'action':{'type':'X','n':%s}}", n));
+        ck_assert_str_eq(quoted("%s %s %s %s", seen("route"), seen("risk"),
+                                seen("approvals.needed"), seen("group")),
+                         "ask medium 2 finance");
+    }
+}
+END_TEST
+
+START_TEST(a_sample_asks_its_rate)
+{
+    const Config *config =
+        load(base_config("actions:\n  X: {risk: low, rules: [{then: sample, rate: 10%}]}"));
+    const char *body = quoted("{'action':{'type':'X'}}");
+    g_autoptr(SubmissionRef) submission = submission_parse(body, strlen(body), "bot", NULL, NULL);
+    g_autoptr(Facts) facts = facts_new();
+    facts_ask_history(facts, config, submission, 1, DAY);
+    int asked = 0;
+    for (uint32_t draw = 0; draw < 1000; draw++)
+        asked += policy_judge(config, facts, draw * (G_MAXUINT32 / 1000) + 1000, NULL).needs_person;
+    ck_assert_int_eq(asked, 100);
+}
+END_TEST
+
+static const char *const malformed[][3] = {
+    {"[]", "invalid_field", "JSON object"},
+    {"{}", "invalid_field", "action is required"},
+    {"{'action':{}}", "invalid_field", "action.type is required"},
+    {"{'action':{'type':' '}}", "invalid_field", "action.type may not be empty"},
+    {"{'action':{'type':7}}", "invalid_field", "action.type must be text"},
+    {"{'action':{'type':'a\\u200bb'}}", "invalid_field", "invisible"},
+    {"{'action':{'type':'a\\u0000'}}", "invalid_field", "NUL"},
+    {"{'acton':{}}", "unknown_field", "Did you mean \"action\""},
+    {"{'kind':'clarify'}", "invalid_field", "question is required"},
+    {"{'kind':'authorise'}", "invalid_field", "Did you mean \"authorize\""},
+#define WITH(field) "{'action':{'type':'X'}," field "}"
+    {WITH("'agent_id':'other'"), "forbidden", "agent_id"},
+    {WITH("'confidence':91"), "invalid_field", "confidence"},
+    {WITH("'confidence':{}"), "invalid_field", "confidence"},
+    {WITH("'confidence':{'a':'high'}"), "invalid_field", "confidence"},
+    {WITH("'signals':'fraud'"), "invalid_field", "signals must be a list"},
+    {WITH("'signals':[1]"), "invalid_field", "signals"},
+    {WITH("'options':['answer']"), "invalid_field", "options"},
+    {WITH("'usage':{'tokens':-1}"), "invalid_field", "usage"},
+    {WITH("'reversible':'no'"), "invalid_field", "reversible"},
+    {WITH("'question':'x'"), "invalid_field", "only for the kind clarify"},
+    {WITH("'expires_in':0"), "invalid_field", "expires_in"},
+    {WITH("'expires_in':'soon'"), "invalid_field", "expires_in"},
+    {WITH("'expires_at':'2027-06-01T10:00:00'"), "invalid_field", "offset"},
+    {WITH("'expires_at':'2027-01-12T10:00:00Z'"), "invalid_field", "in the past"},
+    {WITH("'expires_at':'1970-01-01T00:00:00Z'"), "invalid_field", "in the past"},
+    {WITH("'expires_at':'2027-06-01T10:00:00Z','expires_in':5"), "invalid_field", "both"},
+};
+
+START_TEST(bad_input_is_named_and_stores_nothing)
+{
+    world_start(load(base_config("")));
+    ck_assert_str_eq(submit(malformed[_i][0]), malformed[_i][1]);
+    assert_contains(world.detail, malformed[_i][2]);
+    ck_assert_str_eq(sql("SELECT type FROM audit UNION ALL SELECT id FROM requests"),
+                     "configuration");
+}
+END_TEST
+
+void add_policy_tests(TCase *tests)
+{
+    ADD_TABLE(tests, the_shop_routes_as_its_rules_read, shop);
+    ADD_TABLE(tests, a_test_is_true_false_or_unknown, truths);
+    tcase_add_test(tests, an_exact_name_beats_the_first_glob);
+    tcase_add_test(tests, doubt_lowers_neither_risk_nor_approvals);
+    tcase_add_test(tests, a_trigger_raises_but_keeps_the_ladder);
+    tcase_add_test(tests, a_sample_asks_its_rate);
+    ADD_TABLE(tests, bad_input_is_named_and_stores_nothing, malformed);
+}

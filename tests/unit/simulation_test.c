@@ -1,0 +1,275 @@
+/* Random histories through the pure core, with the safety rules checked after every event. */
+#include "company.h"
+#include "suites.h"
+
+#include "core/approval.h"
+#include "core/delivery.h"
+
+enum {
+    ROUNDS = 500,
+    COMPANIES_A_ROUND = 4,
+    HISTORIES_A_ROUND = 200,
+    MOST_EVENTS = 14,
+    MOST_TICKS_TO_END = 40
+};
+
+typedef struct {
+    GRand *dice;
+    Arena *arena;
+    const Company *company;
+    const Request *request;
+    Instant now;
+    int on_behalf_of;
+    bool claims_high_risk;
+    unsigned said_yes; /* To the current version. */
+    Message last_message;
+    int number;
+    int endings[STATUS_CANCELLED + 1];
+} Simulation;
+
+static const char *const people[PEOPLE] = {"p0", "p1", "p2", "p3", "p4"};
+
+#define ROLL(count) g_rand_int_range(sim->dice, 0, count)
+#define ONE_OF(...) \
+    ((const char *const[]){__VA_ARGS__})[ROLL(G_N_ELEMENTS(((const char *const[]){__VA_ARGS__})))]
+
+/* Check reports every passing assertion to its parent, which is too slow here. */
+#define REQUIRE(holds, rule) \
+    ((holds) ? (void)0       \
+             : (void)ck_abort_msg("seed %u, history %d: %s", test_seed(), sim->number, rule))
+
+static bool may_decide(const Simulation *sim, const Request *request, int person)
+{
+    const Ladder *ladder = request_ladder(request);
+    int first =
+        MAX(request->first_step, request->terms.route == ROUTE_ESCALATE && ladder->count > 1);
+    for (int step = first; step < ladder->count && person != sim->on_behalf_of; step++) {
+        const char *group = ladder->steps[step].group;
+        if (company_has_member(sim->company, group, person) &&
+            (person != sim->company->owner || *group != 'g'))
+            return true;
+    }
+    return false;
+}
+
+static void check_approval(const Simulation *sim, const Request *before, const Request *request,
+                           const Event *event)
+{
+    REQUIRE(request->submission->kind == KIND_AUTHORIZE, "only authorize gives a permission");
+    REQUIRE(request->terms.route < ROUTE_TAKEOVER, "takeover and deny are never approved");
+    if (event->kind != EVENT_DECIDE) {
+        REQUIRE(request->terms.handling.risk != RISK_HIGH && !sim->claims_high_risk,
+                "high risk needs a person");
+        REQUIRE(!before || (event->kind == EVENT_TICK && request->terms.handling.risk == RISK_LOW &&
+                            !request->edits),
+                "only a timer approves a pending request, and only at low risk");
+        return;
+    }
+    int entitled = 0;
+    for (int person = 0; person < PEOPLE; person++)
+        entitled += sim->said_yes & ONLY(person) && may_decide(sim, request, person);
+    REQUIRE(entitled >= request->terms.handling.approvals,
+            "enough entitled people approved this very version");
+    REQUIRE(sim->now < request->expires_at, "no late yes");
+}
+
+static bool is_anyone_at_work(const Simulation *sim, const char *group, Instant at)
+{
+    for (int person = 0; person < PEOPLE; person++)
+        if (company_has_member(sim->company, group, person) &&
+            company_is_at_work(sim->company, group, person, at))
+            return true;
+    return false;
+}
+
+static void check_messages(Simulation *sim, const Step *step)
+{
+    FOR_EACH(entry, &g_array_index(step->entries, Entry, 0), step->entries->len) {
+        if (entry->type != ENTRY_NOTIFIED && entry->type != ENTRY_ESCALATED &&
+            entry->type != ENTRY_REMINDED)
+            continue;
+        const Json *payload = json_read_own(sim->arena, entry->payload->str);
+        const Json *messaged = json_get(payload, "people");
+        REQUIRE(messaged->length, "a step that begins has someone at work");
+        FOR_EACH(name, messaged->items, messaged->length)
+            REQUIRE(company_is_at_work(sim->company, json_get_text(payload, "group"),
+                                       name->text[1] - '0', sim->now),
+                    "nobody is messaged while closed");
+    }
+    if (step->messages->len)
+        sim->last_message = g_array_index(step->messages, Message, 0);
+
+    /* Nor by a retry. */
+    const Message *message = &sim->last_message;
+    Instant due = message->channel
+                      ? delivery_due(sim->company->config, step->request, message, sim->now)
+                      : NEVER;
+    if (due != NEVER && message->step >= 0)
+        REQUIRE(
+            is_anyone_at_work(sim, request_ladder(step->request)->steps[message->step].group, due),
+            "a retry waits for the opening");
+}
+
+static void check_status(const Simulation *sim, const Request *before, const Request *request,
+                         const Event *event)
+{
+    if (request->status == STATUS_PENDING)
+        REQUIRE(request->wake_at && request->wake_at <= request->expires_at &&
+                    request->expires_at != NEVER,
+                "a pending request has a timer and an end");
+    if (before && before->status != STATUS_PENDING) {
+        bool withdrawn = status_permits(before->status) && request->status == STATUS_CANCELLED &&
+                         event->kind == EVENT_CANCEL;
+        REQUIRE((request->status == before->status || withdrawn) &&
+                    request->version == before->version,
+                "a closed request stays closed");
+    } else if (status_permits(request->status)) {
+        check_approval(sim, before, request, event);
+    }
+}
+
+static void apply(Simulation *sim, Event *taken)
+{
+    g_autoptr(Event) event = taken;
+    const Config *config = sim->company->config;
+    const Request *before = sim->request;
+    g_autoptr(Facts) facts = approval_facts_wanted(config, before, event, sim->now);
+    g_autoptr(Step) step = approval_step(config, facts, before, event, sim->now);
+    REQUIRE(step->request, "a sound request is taken");
+    sim->request = step->request;
+    arena_keep(sim->arena, sim->request->arena);
+
+    if (before && before->version != sim->request->version)
+        sim->said_yes = 0;
+    if (event->kind == EVENT_DECIDE && !step->refusal &&
+        (event->decision == DECISION_APPROVE || event->decision == DECISION_MODIFY)) {
+        REQUIRE(before && event->version == before->version,
+                "a vote is on the version that was seen");
+        sim->said_yes |= ONLY(event->caller.name[1] - '0');
+    }
+    check_status(sim, before, sim->request, event);
+    check_messages(sim, step);
+}
+
+static void submit(Simulation *sim)
+{
+    sim->on_behalf_of = ROLL(4) ? -1 : ROLL(PEOPLE);
+    sim->claims_high_risk = !ROLL(8);
+    g_autofree char *body = g_strdup_printf(
+        "{'action':{'type':'%s','amount':%d},'kind':'%s','on_behalf_of':'p%d','risk':'%s','expires_"
+        "in':%s,'default_on_expiry':%s%s}",
+        ROLL(12) ? "X" : "unlisted", ROLL(105) - 5,
+        ROLL(6) ? "authorize" : ONE_OF("review", "takeover"), sim->on_behalf_of,
+        sim->claims_high_risk ? "high" : "low",
+        ONE_OF("null", "null", "'7m'", "'3h'", "'30h'", "'5d'"),
+        ONE_OF("null", "null", "'escalate'", "'approve'"), ROLL(10) ? "" : ",'signals':['pii']");
+    g_strdelimit(body, "'", '"');
+    Event *event =
+        event_parse_submit((Caller){CALLER_AGENT, "bot"}, body, strlen(body), NULL, NULL);
+    event->id = sim->number + 1;
+    event->draw = g_rand_int(sim->dice);
+    apply(sim, event);
+}
+
+static void tick(Simulation *sim)
+{
+    apply(sim, event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, sim->request->id));
+}
+
+static void vote(Simulation *sim)
+{
+    static const Decision decisions[] = {DECISION_APPROVE,   DECISION_APPROVE, DECISION_APPROVE,
+                                         DECISION_APPROVE,   DECISION_MODIFY,  DECISION_MODIFY,
+                                         DECISION_ESCALATE,  DECISION_ACCEPT,  DECISION_RESUME,
+                                         DECISION_TAKE_OVER, DECISION_REJECT};
+    Event *event =
+        event_new(EVENT_DECIDE, (Caller){CALLER_PERSON, people[ROLL(PEOPLE)]}, sim->request->id);
+    event->decision = decisions[ROLL(G_N_ELEMENTS(decisions))];
+    event->version = sim->request->version - (ROLL(6) ? 0 : 1);
+    event->changes = json_read_own(event->arena,
+                                   arena_printf(event->arena, "{\"action.amount\":%d}", ROLL(100)));
+    apply(sim, event);
+}
+
+static void deliver(Simulation *sim)
+{
+    if (!sim->last_message.channel)
+        return;
+    Event *event = event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, sim->request->id);
+    event->message = sim->last_message;
+    event->delivery = ROLL(2) ? DELIVERY_DONE : ROLL(4);
+    apply(sim, event);
+}
+
+static void move_clock(Simulation *sim)
+{
+    static const Duration leaps[] = {1, SECOND, MINUTE, HOUR, DAY};
+    Duration leap = leaps[ROLL(G_N_ELEMENTS(leaps))];
+    int how = ROLL(6);
+    if (how == 0)
+        sim->now -= leap;
+    else if (how <= 2 || !sim->request->wake_at)
+        sim->now += leap;
+    else
+        sim->now = sim->request->wake_at + (how == 3 ? leap : 0);
+}
+
+static void live_history(Simulation *sim, const Company *companies)
+{
+    g_autoptr(Arena) arena = arena_new();
+    sim->arena = arena;
+    sim->request = NULL;
+    sim->said_yes = 0;
+    sim->last_message = (Message){0};
+    sim->company = &companies[ROLL(COMPANIES_A_ROUND)];
+    sim->now = FIRST_DAY + ROLL(25 * 24 * 60) * MINUTE;
+    submit(sim);
+
+    for (int events = ROLL(MOST_EVENTS); events; events--) {
+        int what = ROLL(40);
+        if (what < 16)
+            vote(sim);
+        else if (what < 24)
+            tick(sim);
+        else if (what < 33)
+            move_clock(sim);
+        else if (what < 37)
+            deliver(sim);
+        else if (what < 39)
+            sim->company = &companies[ROLL(COMPANIES_A_ROUND)];
+        else
+            apply(sim, event_new(EVENT_CANCEL, (Caller){CALLER_AGENT, "bot"}, sim->request->id));
+    }
+    for (int ticks = 0; sim->request->status == STATUS_PENDING; ticks++) {
+        REQUIRE(ticks < MOST_TICKS_TO_END, "every request ends");
+        sim->now = MAX(sim->now, sim->request->wake_at);
+        tick(sim);
+        REQUIRE(!sim->request->wake_at || sim->request->wake_at > sim->now,
+                "a timer that has fired is not still due");
+    }
+    sim->endings[sim->request->status]++;
+}
+
+START_TEST(no_history_breaks_a_safety_rule)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(test_seed());
+    Simulation sim = {.dice = dice};
+    for (int round = 0; round < ROUNDS; round++) {
+        g_autoptr(Arena) arena = arena_new();
+        Company companies[COMPANIES_A_ROUND];
+        FOR_EACH(company, companies, COMPANIES_A_ROUND)
+            *company = company_random(arena, dice);
+        for (int i = 0; i < HISTORIES_A_ROUND; i++, sim.number++)
+            live_history(&sim, companies);
+    }
+    /* The histories are worth something only if they reach every ending. */
+    for (Status status = STATUS_APPROVED; status <= STATUS_CANCELLED; status++)
+        ck_assert_msg(status == STATUS_ANSWERED || sim.endings[status] > 100, "only %d were %s",
+                      sim.endings[status], status_names[status]);
+}
+END_TEST
+
+void add_simulation_tests(TCase *tests)
+{
+    tcase_add_test(tests, no_history_breaks_a_safety_rule);
+}

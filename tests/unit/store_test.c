@@ -1,0 +1,203 @@
+#include "world.h"
+
+#include "engine/writer.h"
+#include "store/data_dir.h"
+#include "store/outbox.h"
+#include "store/requests.h"
+#include "store/schema.h"
+
+#include <glib/gstdio.h>
+
+static void start(void)
+{
+    world_start(load(base_config("actions:\n  X: {}")));
+    expect_ok(submit("{'action':{'type':'X','n':1}}"));
+}
+
+static const char *fault_in_chain(void)
+{
+    AuditVerdict verdict;
+    ck_assert(audit_verify(world.db, NULL, &verdict, NULL));
+    return verdict.fault ? arena_adopt(scratch, verdict.fault, g_free) : "none";
+}
+
+static const char *const tampering[][2] = {
+    {"SELECT 1", "none"},
+    {"UPDATE audit SET actor = 'person:bob' WHERE seq = 4", "entry 4: it was changed"},
+    {"UPDATE audit SET at = at + 1 WHERE seq = 2", "entry 2: it was changed"},
+    {"UPDATE audit SET payload = replace(payload, 'approve', 'reject') WHERE seq = 4",
+     "entry 4: its payload"},
+    {"UPDATE audit SET payload = NULL WHERE seq = 3", "entry 3: its payload"},
+    {"DELETE FROM audit WHERE seq = 3", "entry 3: it is missing"},
+    {"DELETE FROM audit WHERE seq = 1", "entry 1: it is missing"},
+    {"DELETE FROM audit WHERE seq = 3; UPDATE audit SET seq = seq - 1 WHERE seq > 3",
+     "entry 3: it was changed"},
+    {"UPDATE audit SET seq = -seq WHERE seq IN (3, 4); UPDATE audit SET seq = 7 + seq WHERE seq < "
+     "0",
+     "entry 3: it was changed"},
+    {"DELETE FROM audit WHERE seq = 5", "is stored as approved"},
+    {"UPDATE requests SET status = 'rejected'", "is stored as rejected"},
+    {"UPDATE versions SET body = replace(body, '1', '2')", "entry 2: the request that it records"},
+    {"UPDATE configurations SET record = '{}'", "entry 1: the configuration"},
+};
+
+START_TEST(tampering_shows)
+{
+    start();
+    approve("ann");
+    ck_assert_str_eq(sql("SELECT type FROM audit ORDER BY seq"),
+                     "configuration submitted notified vote closed");
+    db_script(world.db, tampering[_i][0]);
+    assert_contains(fault_in_chain(), tampering[_i][1]);
+}
+END_TEST
+
+static const char *const damage[] = {
+    "UPDATE versions SET body = replace(body, '1', '2')",
+    "UPDATE versions SET terms = '{}'",
+    "DELETE FROM versions",
+    "UPDATE requests SET state = 'x'",
+    "UPDATE requests SET state = '{\"step\":9}'",
+    "UPDATE requests SET state = '{\"status\":\"fine\"}'",
+};
+
+START_TEST(a_damaged_request_is_not_approved)
+{
+    start();
+    RequestId id = world.request->id;
+    Event *event = event_new(EVENT_DECIDE, person("ann"), id);
+    event->version = 1;
+    db_script(world.db, damage[_i]);
+    world.request = NULL;
+    ck_assert_str_eq(run(event, NULL), "unavailable");
+    ck_assert_str_eq(sql("SELECT status FROM requests"), "pending");
+}
+END_TEST
+
+static int due_count(const char *channel, Message *first)
+{
+    g_autoptr(GArray) due = outbox_due(world.db, channel, world.now, 10);
+    if (due->len)
+        *first = g_array_index(due, Message, 0);
+    return (int)due->len;
+}
+
+START_TEST(a_requests_messages_go_in_order_and_a_lease_runs_out)
+{
+    start();
+    Message message = {0};
+    ck_assert_int_eq(due_count("chat", &message), 1);
+    message.attempts = 1;
+    outbox_lease(world.db, &message, world.now + MINUTE);
+    approve("ann");
+    ck_assert_int_eq(due_count("chat", &message), 0);
+    jump(MINUTE);
+    ck_assert_int_eq(due_count("chat", &message), 1);
+    ck_assert_int_eq(message.status, STATUS_PENDING);
+    outbox_remove(world.db, &message, world.now);
+    ck_assert_int_eq(due_count("chat", &message), 1);
+    ck_assert_int_eq(message.status, STATUS_APPROVED);
+}
+END_TEST
+
+START_TEST(the_most_urgent_message_goes_first)
+{
+    start();
+    jump(SECOND);
+    submit("{'action':{'type':'X','n':2},'expires_in':60}");
+    Message message = {0};
+    ck_assert_int_eq(due_count("chat", &message), 2);
+    ck_assert_int_eq(message.request, world.request->id);
+}
+END_TEST
+
+START_TEST(the_review_reaches_every_pending_request_once)
+{
+    start();
+    for (int i = 0; i < 4; i++)
+        submit(quoted("{'action':{'type':'X','n':%d}}", i));
+    requests_start_review(world.db);
+    const guint sizes[] = {2, 2, 1, 0};
+    FOR_EACH(expected, sizes, G_N_ELEMENTS(sizes)) {
+        g_autoptr(GArray) ids = requests_take_for_review(world.db, 2);
+        ck_assert_uint_eq(ids->len, *expected);
+    }
+}
+END_TEST
+
+START_TEST(a_failing_command_does_not_sink_the_others)
+{
+    start();
+    db_script(world.db,
+              "CREATE TRIGGER fault BEFORE INSERT ON versions WHEN new.body LIKE '%poison%'"
+              " BEGIN SELECT raise(ABORT, 'injected'); END");
+    g_autoptr(Batch) batch = batch_new(NULL, world.config);
+    FOR_EACH_NAME(type, NAMES("before", "poison", "after")) {
+        const char *body = quoted("{'action':{'type':'%s'}}", type);
+        g_ptr_array_add(batch->commands, command_new(event_parse_submit(agent("bot"), body,
+                                                                        strlen(body), NULL, NULL),
+                                                     NULL, NULL));
+    }
+    Writer *writer = writer_new(world.db, NULL);
+    writer_run(writer, batch);
+    writer_free(writer);
+    for (guint i = 0; i < 3; i++) {
+        const Command *each = batch->commands->pdata[i];
+        ck_assert_str_eq(each->error ? problem_code(each->error) : "ok",
+                         i == 1 ? "unavailable" : "ok");
+    }
+    ck_assert_str_eq(sql("SELECT type FROM requests ORDER BY id"), "x before after");
+    ck_assert_str_eq(fault_in_chain(), "none");
+}
+END_TEST
+
+START_TEST(a_newer_database_is_refused)
+{
+    start();
+    db_script(world.db, "INSERT INTO migrations VALUES (999)");
+    g_autoptr(GError) error = NULL;
+    ck_assert(!schema_migrate(world.db, &error));
+    assert_contains(error->message, "newer okayd");
+}
+END_TEST
+
+static const char *opening(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(DataDir) dir = data_dir_open(path, &error);
+    return dir ? "opened" : arena_text(scratch, error->message);
+}
+
+START_TEST(the_data_folder_syncs_and_needs_its_own_secret)
+{
+    g_autofree char *path = g_dir_make_tmp("okayd-XXXXXX", NULL);
+    const char *secret = arena_printf(scratch, "%s/master.key", path);
+    DataDir *dir = data_dir_open(path, NULL);
+    world.db = dir->db;
+    ck_assert_str_eq(sql("PRAGMA journal_mode"), "wal");
+    ck_assert_str_eq(sql("PRAGMA synchronous"), "2");
+    assert_contains(opening(path), "Another okayd");
+    data_dir_close(dir);
+    ck_assert_str_eq(opening(path), "opened");
+
+    g_autofree char *other = g_strnfill(64, 'a');
+    g_file_set_contents(secret, other, -1, NULL);
+    assert_contains(opening(path), "not the master secret");
+    g_unlink(secret);
+    assert_contains(opening(path), "needs the master secret");
+    FOR_EACH_NAME(file, NAMES("okayd.db", "lock", ""))
+        ck_assert_int_eq(g_remove(arena_printf(scratch, "%s/%s", path, file)), 0);
+}
+END_TEST
+
+void add_store_tests(TCase *tests)
+{
+    ADD_TABLE(tests, tampering_shows, tampering);
+    ADD_TABLE(tests, a_damaged_request_is_not_approved, damage);
+    tcase_add_test(tests, a_requests_messages_go_in_order_and_a_lease_runs_out);
+    tcase_add_test(tests, the_most_urgent_message_goes_first);
+    tcase_add_test(tests, the_review_reaches_every_pending_request_once);
+    tcase_add_test(tests, a_failing_command_does_not_sink_the_others);
+    tcase_add_test(tests, a_newer_database_is_refused);
+    tcase_add_test(tests, the_data_folder_syncs_and_needs_its_own_secret);
+}

@@ -1,0 +1,114 @@
+#include "suites.h"
+
+#include "base/url.h"
+#include "core/request_id.h"
+#include "core/vocabulary.h"
+
+static const struct {
+    const char *text;
+    Duration meant; /* -1 if it is refused. */
+} durations[] = {
+    {"90s", 90 * SECOND},
+    {"1h30m", 90 * MINUTE},
+    {" 1H 30M ", 90 * MINUTE},
+    {"3d", 3 * DAY},
+    {"1.5 hours", 90 * MINUTE},
+    {"45", 45 * SECOND},
+    {"0.25", 250},
+    {"250ms", 250},
+    {"2 weeks", 14 * DAY},
+    {"0", 0},
+    {"", -1},
+    {"h", -1},
+    {"-5m", -1},
+    {"1h30", -1},
+    {"5 months", -1},
+    {"1e3", -1},
+    {"1.2.3s", -1},
+    {"99999999999999999999d", -1},
+};
+
+START_TEST(durations_are_read_as_people_type_them)
+{
+    Duration duration = -1;
+    ck_assert_int_eq(duration_parse(durations[_i].text, &duration), durations[_i].meant >= 0);
+    ck_assert_int_eq(duration, durations[_i].meant);
+}
+END_TEST
+
+START_TEST(a_time_needs_its_offset)
+{
+    Instant instant;
+    FOR_EACH_NAME(text, NAMES("2027-01-12T10:00:00+07:00", "2027-01-12t03:00:00z",
+                              " 2027-01-12 10:00+07:00", "2027-01-12T03:00:00.000Z")) {
+        ck_assert_msg(instant_parse(text, NULL, &instant), "%s", text);
+        ck_assert_str_eq(instant_text(instant).text, "2027-01-12T03:00:00Z");
+    }
+    FOR_EACH_NAME(text, NAMES("2027-01-12T10:00:00", "2027-01-12", "12/01/2027 10:00Z",
+                              "2027-02-30T10:00:00Z", ""))
+        ck_assert_msg(!instant_parse(text, NULL, &instant), "%s", text);
+}
+END_TEST
+
+START_TEST(urgency_follows_the_time_left)
+{
+    ck_assert_int_eq(urgency_of(HOUR - 1), URGENCY_CRITICAL);
+    ck_assert_int_eq(urgency_of(HOUR), URGENCY_HIGH);
+    ck_assert_int_eq(urgency_of(4 * HOUR), URGENCY_MEDIUM);
+    ck_assert_int_eq(urgency_of(DAY), URGENCY_LOW);
+}
+END_TEST
+
+START_TEST(invisible_characters_are_shown)
+{
+    // NOLINTBEGIN(misc-misleading-bidirectional): that is what is tested.
+    g_autofree char *shown =
+        text_visible("Hoàn 上\x1b[2J\r\n\xE2\x80\xAE\xE2\x80\x8B\xC2\x9B\xC2\xA0\xE3\x85\xA4\xFF");
+    // NOLINTEND(misc-misleading-bidirectional)
+    ck_assert_str_eq(shown,
+                     "Hoàn 上\\u{1B}[2J\\u{D}\\n\\u{202E}\\u{200B}\\u{9B}\\u{A0}\\u{3164}\\xFF");
+}
+END_TEST
+
+START_TEST(folding_ignores_case_spaces_and_composition)
+{
+    g_autofree char *composed = text_fold(" HÀ Nội\xC2\xA0");
+    g_autofree char *decomposed = text_fold("ha\xCC\x80 no\xCC\xA3\xCC\x82i");
+    ck_assert_str_eq(composed, decomposed);
+}
+END_TEST
+
+START_TEST(ids_grow_and_sort_whatever_the_clock_does)
+{
+    RequestId first = request_id_after(0, 1800000000000, 99);
+    RequestId second = request_id_after(first, 1700000000000, 0);
+    ck_assert_int_gt(second, first);
+    ck_assert_int_lt(strcmp(request_id_text(first).text, request_id_text(second).text), 0);
+    g_autofree char *upper = g_ascii_strup(request_id_text(first).text, -1);
+    ck_assert_int_eq(request_id_parse(upper), first);
+    FOR_EACH_NAME(text,
+                  NAMES("", "req_", "req_zzzzzzzzzzzzz", "req_1mbat31r9ycf", "req_1mbat31r9ycfu"))
+        ck_assert_int_eq(request_id_parse(text), 0);
+}
+END_TEST
+
+START_TEST(loopback_is_this_machine_only)
+{
+    FOR_EACH_NAME(url, NAMES("http://127.0.0.1:1/", "http://LOCALHOST", "http://[::1]:80"))
+        ck_assert_msg(url_is_loopback(url), "%s", url);
+    FOR_EACH_NAME(url, NAMES("http://127.0.0.1.example.com", "http://127.0.0.1@example.com/",
+                             "http://0.0.0.0", "x"))
+        ck_assert_msg(!url_is_loopback(url), "%s", url);
+}
+END_TEST
+
+void add_text_tests(TCase *tests)
+{
+    ADD_TABLE(tests, durations_are_read_as_people_type_them, durations);
+    tcase_add_test(tests, a_time_needs_its_offset);
+    tcase_add_test(tests, urgency_follows_the_time_left);
+    tcase_add_test(tests, invisible_characters_are_shown);
+    tcase_add_test(tests, folding_ignores_case_spaces_and_composition);
+    tcase_add_test(tests, ids_grow_and_sort_whatever_the_clock_does);
+    tcase_add_test(tests, loopback_is_this_machine_only);
+}

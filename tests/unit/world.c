@@ -1,0 +1,302 @@
+#include "world.h"
+
+#include "base/json_write.h"
+#include "config/load.h"
+#include "engine/lanes.h"
+#include "store/history.h"
+#include "store/requests.h"
+#include "store/schema.h"
+
+World world;
+
+#define SECRET "whsec_MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2Nzg5"
+
+static const char *const sections[][2] = {
+    {"agents:\n", "  other: {key: other-agent-key-0123456789}\n"
+                  "  runner: {key: runner-agent-key-0123456789, redeems_for: [bot]}\n"},
+    {"people:\n",
+     "  ann: {name: Ann, email: ann@example.com}\n  bob: {name: Bob}\n  cat: {name: Cat}\n"
+     "  dan: {name: Dan}\n  eve: {roles: [auditor]}\n  oz: {}\n"},
+    {"groups:\n", "  finance: {people: [cat]}\n  duty: {people: [dan]}\n"},
+    {"channels:\n", "  chat: {type: webhook, url: 'http://127.0.0.1:1/', secret: " SECRET "}\n"
+                    "  pager: {type: webhook, url: 'http://127.0.0.1:1/', secret: " SECRET "}\n"},
+    {"ladders:\n", "  finance: {steps: [{group: finance, via: [chat], wait: 1h}, {group: duty}]}\n"
+                   "  own: {steps: [{group: owner, wait: 30m}]}\n"},
+};
+
+/* Used unless `more` defines the same name. */
+static const char *const defaults[][3] = {
+    {"agents:\n", "  bot:", " {key: bot-agent-key-01234567890123, owner: oz}\n"},
+    {"groups:\n", "  leads:", " {people: [ann, bob]}\n"},
+    {"ladders:\n", "  default:",
+     "\n    steps:\n    - {group: leads, via: [chat], wait: 15m}\n"
+     "    - {group: finance, via: [chat], wait: 1h}\n"
+     "    - {group: duty, via: [pager], wait: 4h}\n"},
+};
+
+static void add_to_section(GString *yaml, const char *heading, const char *entries)
+{
+    if (!strstr(yaml->str, heading))
+        g_string_append(yaml, heading);
+    g_string_replace(yaml, heading, arena_printf(scratch, "%s%s", heading, entries), 1);
+}
+
+const char *base_config(const char *more)
+{
+    g_autoptr(GString) yaml = g_string_new(more);
+    g_string_append_c(yaml, '\n');
+    for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
+        if (!strstr(more, arena_printf(scratch, "\n%s", defaults[i][1])))
+            add_to_section(yaml, defaults[i][0],
+                           arena_printf(scratch, "%s%s", defaults[i][1], defaults[i][2]));
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        add_to_section(yaml, sections[i][0], sections[i][1]);
+    return arena_text(scratch, yaml->str);
+}
+
+static const Config *kept(const Config *config, const GError *error)
+{
+    ck_assert_msg(config, "%s", error ? error->message : "");
+    return arena_adopt(scratch, (void *)config, (GDestroyNotify)config_unref);
+}
+
+const Config *load(const char *yaml)
+{
+    g_autoptr(GError) error = NULL;
+    const Config *config = config_parse("test.yaml", yaml, strlen(yaml), WITH_SECRETS, &error);
+    return kept(config, error);
+}
+
+const Config *load_shop(void)
+{
+    g_autoptr(GError) error = NULL;
+    const Config *config = config_load("config/shop.yaml", WITHOUT_SECRETS, &error);
+    return kept(config, error);
+}
+
+Instant at(const char *rfc3339)
+{
+    Instant instant;
+    ck_assert_msg(instant_parse(rfc3339, NULL, &instant), "not a time: %s", rfc3339);
+    return instant;
+}
+
+static void commit(void)
+{
+    g_autoptr(GError) error = NULL;
+    bool committed = db_end(world.db, &error);
+    ck_assert_msg(committed, "%s", error ? error->message : "");
+}
+
+void look_at(RequestId id)
+{
+    db_begin(world.db);
+    const Request *request = requests_load(world.db, id, NULL);
+    commit();
+    ck_assert_ptr_nonnull(request);
+    world.request = arena_adopt(scratch, (void *)request, (GDestroyNotify)request_unref);
+}
+
+static const char *note(const GError *error, bool repeated)
+{
+    world.refusal = error ? problem_code(error) : repeated ? "repeated" : "ok";
+    world.detail = arena_text(scratch, error ? error->message : "");
+    return world.refusal;
+}
+
+const char *run(Event *event, GError *error)
+{
+    g_autoptr(GError) unparsed = error;
+    if (!event)
+        return note(unparsed, false);
+    g_autoptr(Batch) batch = batch_new(NULL, world.config);
+    Command *taken = command_new(event, NULL, NULL);
+    g_ptr_array_add(batch->commands, taken);
+    batch->now = world.now;
+    Lanes *lanes = lanes_new();
+    db_begin(world.db);
+    Transaction transaction = {
+        world.db, batch, lanes, audit_head(world.db), requests_last_id(world.db), NEVER};
+    transaction_apply(&transaction, taken);
+    commit();
+    lanes_free(lanes);
+
+    /* Always from the store, so that every test also tests what is stored. */
+    if (event->kind == EVENT_SUBMIT && taken->request)
+        look_at(taken->request->id);
+    else if (world.request)
+        look_at(world.request->id);
+    return note(taken->error, taken->repeated);
+}
+
+static void tick_all(GArray *ids)
+{
+    for (guint i = 0; i < ids->len; i++) {
+        Event *event =
+            event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, g_array_index(ids, RequestId, i));
+        event->up_since = world.up_since;
+        expect_ok(run(event, NULL));
+    }
+    g_array_unref(ids);
+}
+
+void world_reload(const Config *config)
+{
+    world.config = config;
+    db_begin(world.db);
+    AuditHead head = audit_head(world.db);
+    audit_note_config(world.db, &head, config, world.now);
+    history_adopt(world.db, config);
+    while (history_tidy(world.db, config, world.now))
+        continue;
+    requests_start_review(world.db);
+    GArray *pending = requests_take_for_review(world.db, 1000);
+    commit();
+    tick_all(pending);
+}
+
+void world_start(const Config *config)
+{
+    world = (World){.now = at("2027-01-12T10:00:00Z")};
+    world.db = arena_adopt(scratch, db_open(":memory:", DB_WRITE, NULL), (GDestroyNotify)db_close);
+    world.keyring = arena_adopt(scratch, keyring_new(), (GDestroyNotify)keyring_free);
+    keyring_add(world.keyring, &(Seed){{1}});
+    ck_assert(schema_migrate(world.db, NULL));
+    world_reload(config);
+}
+
+void fire_timers(void)
+{
+    tick_all(requests_due(world.db, world.now, 1000));
+}
+
+void pass(Duration duration)
+{
+    Instant end = world.now + duration;
+    for (Instant due; (due = requests_next_due(world.db)) <= end;) {
+        world.now = MAX(world.now, due);
+        fire_timers();
+    }
+    world.now = end;
+}
+
+void jump(Duration duration)
+{
+    world.now += duration;
+}
+
+Caller agent(const char *name)
+{
+    return (Caller){CALLER_AGENT, name};
+}
+
+Caller person(const char *name)
+{
+    return (Caller){CALLER_PERSON, name};
+}
+
+const char *submit_as(const char *name, const char *json)
+{
+    GError *error = NULL;
+    const char *body = quoted("%s", json);
+    Event *event = event_parse_submit(agent(name), body, strlen(body), NULL, &error);
+    return run(event, error);
+}
+
+const char *submit(const char *json)
+{
+    return submit_as("bot", json);
+}
+
+const char *command(EventParser *parse, Caller caller, const char *json)
+{
+    GError *error = NULL;
+    g_autoptr(Arena) arena = arena_new();
+    const Json *body = json_read_own(arena, quoted("%s", json));
+    ck_assert_msg(body, "not JSON: %s", json);
+    Event *event = parse(caller, world.request->id, arena, body, &error);
+    return run(event, error);
+}
+
+const char *decide(const char *name, const char *json)
+{
+    return command(event_parse_decision, person(name), json);
+}
+
+const char *approve(const char *name)
+{
+    return decide(name, quoted("{'decision':'approve','version':%d}", world.request->version));
+}
+
+const char *reject(const char *name)
+{
+    return decide(
+        name, quoted("{'decision':'reject','version':%d,'comment':'No.'}", world.request->version));
+}
+
+const char *cancel(void)
+{
+    return command(event_parse_cancel, agent(world.request->agent), "{}");
+}
+
+const char *deliver(const char *channel, Delivery delivery)
+{
+    const Request *request = world.request;
+    Event *event = event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, request->id);
+    event->message = (Message){request->id,
+                               channel,
+                               .status = STATUS_PENDING,
+                               .step = request->step,
+                               .created_at = request->messaged_at,
+                               .attempts = 1};
+    event->version = request->version;
+    event->delivery = delivery;
+    return run(event, NULL);
+}
+
+const char *redeem_with(const char *name, const char *token, const char *action,
+                        const char *execution_id)
+{
+    GError *error = NULL;
+    g_autoptr(Arena) arena = arena_new();
+    const char *id = execution_id ? quoted("'%s'", execution_id) : "null";
+    const Json *body = json_read_own(
+        arena, quoted("{'token':'%s','action':%s,'execution_id':%s}", token, action, id));
+    Event *event = event_parse_redeem(agent(name), world.keyring, arena, body, &error);
+    return run(event, error);
+}
+
+const char *redeem(void)
+{
+    return redeem_with("bot", seen("token"), seen("action"), NULL);
+}
+
+const char *seen_by(Caller viewer, const char *path)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    view_put(out, NULL, world.request, &(Viewpoint){world.config, world.keyring, viewer, world.now},
+             NULL);
+    const Json *view = json_read_own(scratch, arena_text(scratch, out->str));
+    ck_assert_msg(view, "the view is not JSON: %s", out->str);
+    const Json *value = *path ? json_find(view, path) : view;
+    if (json_is(value, JSON_STRING))
+        return value->text;
+    return g_strdelimit((char *)json_canonical(scratch, value), "\"", '\'');
+}
+
+const char *seen(const char *path)
+{
+    return seen_by(agent(world.request->agent), path);
+}
+
+const char *sql(const char *query)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    db_begin(world.db);
+    DbRows *rows = db_query_with(world.db, query, NULL);
+    while (rows_next(rows))
+        g_string_append_printf(out, "%s%s", out->len ? " " : "", rows_text(rows, 0));
+    rows_close(rows);
+    commit();
+    return arena_text(scratch, out->str);
+}
