@@ -61,11 +61,27 @@ char *names_join(Names names, const char *last)
     return g_string_free(out, FALSE);
 }
 
+static const char *skip_spaces(const char *text)
+{
+    while (g_unichar_isspace(g_utf8_get_char(text)))
+        text = g_utf8_next_char(text);
+    return text;
+}
+
+static bool spells(const char *text, const char *keyword)
+{
+    for (; *keyword; keyword++, text++)
+        if (g_ascii_tolower(*text) != *keyword &&
+            !(*keyword == '_' && (*text == '-' || *text == ' ')))
+            return false;
+    return !*skip_spaces(text);
+}
+
 int keyword_find(Names keywords, const char *text)
 {
-    g_autofree char *word = g_strdelimit(text_trim(text), "- ", '_');
+    text = skip_spaces(text);
     for (int i = 0; keywords[i]; i++)
-        if (g_ascii_strcasecmp(keywords[i], word) == 0)
+        if (spells(text, keywords[i]))
             return i;
     return -1;
 }
@@ -119,8 +135,7 @@ char *names_suggest(Names valid, const char *text)
 char *text_trim(const char *text)
 {
     const char *end = text + strlen(text);
-    while (text < end && g_unichar_isspace(g_utf8_get_char(text)))
-        text = g_utf8_next_char(text);
+    text = skip_spaces(text);
     while (text < end && g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(end))))
         end = g_utf8_prev_char(end);
     return g_strndup(text, (size_t)(end - text));

@@ -23,8 +23,8 @@ Names names_copy(Arena *arena, Names names);
 /* "a, b and c", with `last` as the final joining word. Caller frees. */
 char *names_join(Names names, const char *last);
 
-/* The index of `text` in `keywords`, or -1. Ignores letter case and outer spaces, and reads a
- * hyphen or a space as an underscore. */
+/* The index of `text` in the lower-case `keywords`, or -1. Ignores letter case and outer spaces,
+ * and reads a hyphen or a space as an underscore. */
 int keyword_find(Names keywords, const char *text);
 
 /* For an error about `text`: "Did you mean x?" if one of `valid` is close, else the choices.

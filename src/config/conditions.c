@@ -13,13 +13,13 @@ const char *load_path(Loader *loader, Setting setting, const char *path)
 {
     if (!path)
         return NULL;
-    Names fields = names_without(loader->arena, submission_fields, "checkpoint");
+    g_autoptr(Arena) arena = arena_new();
+    Names fields = names_without(arena, submission_fields, "checkpoint");
     const char *rest = path + strcspn(path, ".");
     g_autofree char *first = g_strndup(path, (size_t)(rest - path));
     int field = keyword_find(fields, first);
     if (field < 0) {
-        Names known =
-            names_with(loader->arena, names_with(loader->arena, fields, computed[0]), computed[1]);
+        Names known = names_with(arena, names_with(arena, fields, computed[0]), computed[1]);
         g_autofree char *hint = names_suggest(known, first);
         setting_refuse(setting,
                        "A request has no field \"%s\". %s A member of the action is written "

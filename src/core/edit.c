@@ -91,7 +91,7 @@ void edit_ask(Facts *facts, const Config *config, const Request *request, const 
     if (!submission)
         return;
     facts_ask_history(facts, config, submission, request->id, now);
-    facts_ask_twins(facts, config);
+    facts_ask_twins(facts);
 }
 
 static const Json *edits_after(Arena *arena, const Request *request, const Event *event)

@@ -54,18 +54,19 @@ void facts_ask_history(Facts *facts, const Config *config, const Submission *sub
 {
     arena_keep(facts->arena, subject->arena);
     facts->subject = subject;
+    facts->action = config_action(config, subject->folded_type);
     facts->self = self;
     facts->as_of = as_of;
     if (!subject->action)
         return;
     g_autoptr(GArray) recent = g_array_new(FALSE, FALSE, sizeof(RecentFact));
-    ask_for_rules(facts, config_action(config, subject->folded_type)->rules, recent);
+    ask_for_rules(facts, facts->action->rules, recent);
     ask_for_rules(facts, config->triggers, recent);
     facts->recent = arena_copy(facts->arena, recent->data, recent->len * sizeof(RecentFact));
     facts->recent_count = (int)recent->len;
 }
 
-void facts_ask_twins(Facts *facts, const Config *config)
+void facts_ask_twins(Facts *facts)
 {
     const Submission *subject = facts->subject;
     if (!subject->action)
@@ -78,5 +79,5 @@ void facts_ask_twins(Facts *facts, const Config *config)
     const char *question = json_get_text(subject->fields, "question");
     facts->asked_key = index_key_of(
         NAMES(subject->agent, kind_names[subject->kind], subject->action_hash, question));
-    facts->cooldown = config_action(config, subject->folded_type)->cooldown;
+    facts->cooldown = facts->action->cooldown;
 }

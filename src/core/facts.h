@@ -50,6 +50,7 @@ typedef struct {
 
     /* Questions. Histories end at `as_of`, and leave out the request `self`. */
     const Submission *subject; /* NULL if nothing is to be judged. */
+    const ActionPolicy *action;
     RequestId self;
     Instant as_of;
     bool wants_track_record;
@@ -82,4 +83,4 @@ void facts_ask_history(Facts *facts, const Config *config, const Submission *sub
                        RequestId self, Instant as_of);
 
 /* Asks about earlier requests for the same thing. */
-void facts_ask_twins(Facts *facts, const Config *config);
+void facts_ask_twins(Facts *facts);

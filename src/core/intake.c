@@ -15,7 +15,7 @@ void intake_ask(Facts *facts, const Config *config, const Event *event, Instant 
     }
     facts->wants_pending_count = true;
     facts_ask_history(facts, config, event->submission, event->id, now);
-    facts_ask_twins(facts, config);
+    facts_ask_twins(facts);
     session_ask(facts, config);
 }
 

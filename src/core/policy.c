@@ -176,7 +176,7 @@ static Floor floor_under(const Terms *terms, const Facts *facts)
 Terms policy_judge(const Config *config, const Facts *facts, uint32_t draw, GArray *trials)
 {
     const Submission *subject = facts->subject;
-    const ActionPolicy *action = config_action(config, subject->folded_type);
+    const ActionPolicy *action = facts->action;
     Judge judge = {
         facts, trials, {.twin = facts->twin, .judged_at = facts->as_of, .draw = draw}, 0};
     Terms *terms = &judge.terms;

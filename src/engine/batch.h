@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "engine/snapshots.h"
 #include "store/audit.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     Engine *engine;
     const Config *config;
+    const Snapshots *snapshots; /* May be NULL. */
     bool adopts_config;
     bool runs_background; /* Timers, sends and tidying. */
     GPtrArray *commands;

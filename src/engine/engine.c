@@ -34,6 +34,7 @@ static void start_batch(Engine *engine)
     if (!engine->wants_batch || workers_load(engine->writing))
         return;
     Batch *batch = batch_new(engine, engine->next_config ? engine->next_config : engine->config);
+    batch->snapshots = &engine->snapshots;
     batch->adopts_config = engine->next_config;
     batch->runs_background = !engine->is_winding_down;
     g_clear_pointer(&engine->next_config, config_unref);
@@ -81,6 +82,11 @@ static void note_results(Engine *engine, const Batch *batch)
     if (batch->error)
         return;
     engine->cursor = batch->cursor;
+    GHashTableIter each;
+    const Request *request;
+    g_hash_table_iter_init(&each, batch->changed);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&request))
+        snapshots_note(&engine->snapshots, request);
     if (batch->adopts_config) {
         config_unref(engine->config);
         engine->config = config_ref(batch->config);
@@ -124,6 +130,7 @@ static void free_engine(Engine *engine)
     g_clear_pointer(&engine->writer, writer_free);
     g_clear_pointer(&engine->data_dir, data_dir_close);
     g_clear_pointer(&engine->next_config, config_unref);
+    snapshots_clear(&engine->snapshots);
     g_hash_table_unref(engine->waiters);
     config_unref(engine->config);
     g_free(engine);

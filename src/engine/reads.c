@@ -5,9 +5,7 @@
 #include "engine/state.h"
 #include "store/requests.h"
 
-#include <string.h>
-
-enum { READERS = 3, LARGEST_SNAPSHOT = 8 * 1024 };
+enum { READERS = 3 };
 
 typedef struct Read Read;
 
@@ -80,21 +78,6 @@ void reads_close(Engine *engine)
 {
     workers_close(engine->reading);
     g_async_queue_unref(engine->connections);
-    FOR_EACH(snapshot, engine->snapshots, SNAPSHOTS)
-        g_clear_pointer(snapshot, request_unref);
-}
-
-void reads_note_change(Engine *engine, const Request *request)
-{
-    const Request **slot = &engine->snapshots[request->id % SNAPSHOTS];
-    const Submission *submission = request->submission;
-    g_clear_pointer(slot, request_unref);
-    /* An edit or a report may keep a large body alive behind a small request. */
-    bool is_small = !request->edits && !request->redeemed_at &&
-                    strlen(submission->body) < LARGEST_SNAPSHOT &&
-                    (!submission->checkpoint || strlen(submission->checkpoint) < LARGEST_SNAPSHOT);
-    if (is_small)
-        *slot = request_ref(request);
 }
 
 static Read *read_new(Engine *engine, Caller caller, void (*work)(Read *, Db *), void *data)
@@ -115,8 +98,8 @@ static void read_one(Read *read, Db *db)
 
 void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, void *data)
 {
-    const Request *snapshot = engine->snapshots[id % SNAPSHOTS];
-    if (snapshot && snapshot->id == id) {
+    const Request *snapshot = snapshots_find(&engine->snapshots, id);
+    if (snapshot) {
         hand_over(engine, caller, snapshot, done, data);
         return;
     }

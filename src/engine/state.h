@@ -6,11 +6,10 @@
 #include "engine/writer.h"
 #include "store/data_dir.h"
 
-enum { SNAPSHOTS = 509 };
-
 struct Engine {
     const Config *config;
     DataDir *data_dir;
+    Snapshots snapshots;
     int64_t cursor;
     bool is_ready;
     bool is_winding_down;
@@ -34,15 +33,12 @@ struct Engine {
 
     Workers *reading;
     GAsyncQueue *connections; /* The readers' idle ones. */
-    /* Requests that changed lately, by id: a wait that follows a submit then needs no read. */
-    const Request *snapshots[SNAPSHOTS];
 
     GHashTable *waiters; /* A GQueue of them, by request id. */
     GQueue feeds;
 };
 
 void reads_open(Engine *engine, uv_loop_t *loop);
-void reads_note_change(Engine *engine, const Request *request);
 void reads_close(Engine *engine);
 
 /* Tells waiters and feeds of a batch that was committed when the cursor was `before`. */

@@ -12,8 +12,11 @@
 
 const Request *transaction_load(Transaction *transaction, RequestId id, GError **error)
 {
-    const Request *changed = g_hash_table_lookup(transaction->batch->changed, &id);
-    return changed ? request_ref(changed) : requests_load(transaction->db, id, error);
+    const Batch *batch = transaction->batch;
+    const Request *known = g_hash_table_lookup(batch->changed, &id);
+    if (!known && batch->snapshots)
+        known = snapshots_find(batch->snapshots, id);
+    return known ? request_ref(known) : requests_load(transaction->db, id, error);
 }
 
 static void save_state(Transaction *transaction, const Step *step)

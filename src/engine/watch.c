@@ -129,10 +129,8 @@ void watch_announce(Engine *engine, const Batch *batch, int64_t before)
     GHashTableIter each;
     const Request *request;
     g_hash_table_iter_init(&each, batch->changed);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&request)) {
-        reads_note_change(engine, request);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&request))
         wake_waiters(engine, request);
-    }
     for (GList *link = engine->feeds.head; link; link = link->next) {
         Feed *feed = link->data;
         if (feed->cursor == before && !feed->is_reading)

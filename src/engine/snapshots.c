@@ -1,0 +1,36 @@
+#include "engine/snapshots.h"
+
+#include <string.h>
+
+enum { LARGEST_KEPT = 8 * 1024 };
+
+static bool is_small(const Request *request)
+{
+    const Submission *submission = request->submission;
+    /* A request keeps alive the events that changed it, and these may have been large or many. */
+    if (request->edits || request->redeemed_at || request->has_incident)
+        return false;
+    return strlen(submission->body) +
+               (submission->checkpoint ? strlen(submission->checkpoint) : 0) <
+           LARGEST_KEPT;
+}
+
+void snapshots_note(Snapshots *snapshots, const Request *request)
+{
+    const Request **slot = &snapshots->slots[request->id % SNAPSHOT_SLOTS];
+    g_clear_pointer(slot, request_unref);
+    if (is_small(request))
+        *slot = request_ref(request);
+}
+
+const Request *snapshots_find(const Snapshots *snapshots, RequestId id)
+{
+    const Request *request = snapshots->slots[id % SNAPSHOT_SLOTS];
+    return request && request->id == id ? request : NULL;
+}
+
+void snapshots_clear(Snapshots *snapshots)
+{
+    FOR_EACH(slot, snapshots->slots, SNAPSHOT_SLOTS)
+        g_clear_pointer(slot, request_unref);
+}
