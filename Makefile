@@ -2,7 +2,7 @@
 # make run      serves a starter configuration on loopback
 # make test     runs every suite, plain and under ASan and UBSan
 # make lint     runs the linters; `make format` mends the layout
-# make bench    measures okayd beside its peers
+# make bench    measures okayd beside its peers; see also bench-policy and bench-sizes
 #
 # Each installs the Debian packages that it is missing.
 
@@ -103,6 +103,9 @@ format: tests/node_modules/.package-lock.json | build/packages.lint
 
 bench: $(BUILD)/okayd tests/bench/node_modules/.package-lock.json | build/packages.bench
 	OKAYD_BIN=$(abspath $<) node tests/bench/compare.mjs $(PEERS)
+
+bench-%: $(BUILD)/okayd tests/bench/node_modules/.package-lock.json | build/packages.bench
+	OKAYD_BIN=$(abspath $<) node tests/bench/$*.mjs
 
 clean:
 	rm -rf build

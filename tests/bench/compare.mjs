@@ -1,0 +1,46 @@
+// Usage: node compare.mjs [PEER...]. Measures okayd beside its peers (Restate by default), in turns
+// so that all meet the same machine, and prints the medians and their ratios.
+import { execFileSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { median } from './lib/stats.mjs';
+
+const ROUNDS = 3;
+const RUN = fileURLToPath(new URL('run.mjs', import.meta.url));
+const peers = process.argv.length > 2 ? process.argv.slice(2) : ['restate'];
+const engines = ['okayd', ...peers];
+
+function run(engine, ...options) {
+  console.error(`Measuring ${engine}: ${options.join(' ')}`);
+  return JSON.parse(
+    execFileSync(process.execPath, [RUN, engine, ...options], { encoding: 'utf8' }),
+  );
+}
+
+const speed = Object.fromEntries(engines.map((engine) => [engine, []]));
+for (let round = 0; round < ROUNDS; round++) {
+  for (const engine of engines)
+    speed[engine].push(run(engine, '--seconds', '8', '--concurrency', '1,64'));
+}
+const memory = Object.fromEntries(
+  engines.map((engine) => [engine, [run(engine, '--mode', 'memory')]]),
+);
+
+const rows = [
+  ['Cycles a second, 64 at once', speed, ({ c64 }) => c64.perSecond],
+  ['Server CPU a cycle, 64 at once (ms)', speed, ({ c64 }) => c64.serverCpuMs],
+  ['99th percentile, 64 at once (ms)', speed, ({ c64 }) => c64.p99Ms],
+  ['Median cycle, one at a time (ms)', speed, ({ c1 }) => c1.p50Ms],
+  ['Cold start to the first cycle (ms)', speed, ({ coldStartMs }) => coldStartMs],
+  ['Memory with 10,000 pending (MiB)', memory, ({ pending }) => pending.rssMb],
+];
+const rounded = (number) => Number(number.toPrecision(3));
+console.table(
+  Object.fromEntries(
+    rows.map(([name, runs, pick]) => {
+      const of = (engine) => median(runs[engine].map(pick));
+      const figures = engines.map((engine) => [engine, rounded(of(engine))]);
+      const ratios = peers.map((peer) => [`okayd / ${peer}`, rounded(of('okayd') / of(peer))]);
+      return [name, Object.fromEntries([...figures, ...ratios])];
+    }),
+  ),
+);
