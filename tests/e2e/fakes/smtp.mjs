@@ -1,0 +1,70 @@
+// A strict mail server on loopback, on Debian's python3-aiosmtpd.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { afterTest, scratchFolder, until } from '../lib/process.mjs';
+import { loopbackNames } from './loopback.mjs';
+
+const SCRIPT = fileURLToPath(new URL('smtp.py', import.meta.url));
+
+function selfSign(folder) {
+  const [certificate, key] = ['certificate.pem', 'key.pem'].map((name) => join(folder, name));
+  const names = ['IP:127.0.0.1', ...loopbackNames().map((name) => `DNS:${name}`)];
+  // Ten years, as a test may move the client's clock ahead.
+  const request = 'req -x509 -nodes -days 3650 -newkey ec -pkeyopt ec_paramgen_curve:P-256';
+  const subject = ['-subj', '/CN=localhost', '-addext', `subjectAltName=${names}`];
+  const files = ['-out', certificate, '-keyout', key];
+  execFileSync('openssl', [...request.split(' '), ...subject, ...files], { stdio: 'pipe' });
+  return { certificate, key };
+}
+
+/** With 'starttls' the server insists on TLS, and with `login` on AUTH. */
+export async function startSmtp(t, { tls = 'none', login } = {}) {
+  assert.ok(['none', 'starttls', 'implicit'].includes(tls), `unknown tls: ${tls}`);
+  const files = tls === 'none' ? {} : selfSign(scratchFolder(t));
+  const child = spawn('/usr/bin/python3', [SCRIPT, JSON.stringify({ tls, login, ...files })]);
+  const closed = once(child, 'close');
+  let stderr = '';
+  let ordered = 0;
+  let obeyed = 0;
+
+  async function order(settings) {
+    const turn = ++ordered;
+    child.stdin.write(`${JSON.stringify(settings)}\n`);
+    await until(() => obeyed >= turn, 'an answer from the mail server');
+  }
+
+  const smtp = {
+    caFile: files.certificate,
+    violations: [],
+    mails: [],
+    /** The mail at `index`, once it has come. */
+    mail: (index) => until(() => smtp.mails[index], `mail ${index}`),
+    refuse: (code) => order({ refusal: code ?? null }),
+    /** A mail shows in `mails` at once; only the reply waits. */
+    stall: (seconds) => order({ stall: seconds ?? 0 }),
+  };
+
+  child.stdin.on('error', () => {});
+  child.stderr.setEncoding('utf8').on('data', (text) => (stderr += text));
+  createInterface({ input: child.stdout }).on('line', (line) => {
+    const event = JSON.parse(line);
+    if (event.port) smtp.port = event.port;
+    if (event.mail) smtp.mails.push(event.mail);
+    if (event.violation) smtp.violations.push(event.violation);
+    if (event.obeyed) obeyed++;
+  });
+  afterTest(t, async () => {
+    child.kill();
+    await closed;
+    assert.deepEqual(smtp.violations, []);
+  });
+
+  await until(() => smtp.port || child.exitCode !== null, 'the start of the mail server');
+  assert.ok(smtp.port, `the mail server needs python3-aiosmtpd, and said: ${stderr}`);
+  smtp.url = `${tls === 'implicit' ? 'smtps' : 'smtp'}://127.0.0.1:${smtp.port}`;
+  return smtp;
+}
