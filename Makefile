@@ -2,7 +2,7 @@
 # make run      serves a starter configuration on loopback
 # make test     runs every suite, plain and under ASan and UBSan
 # make lint     runs the linters; `make format` mends the layout
-# make bench    measures okayd beside its peers; see also bench-policy and bench-sizes
+# make bench    measures okayd beside its peers; docs/performance.md has the other benchmarks
 #
 # Each installs the Debian packages that it is missing.
 
@@ -47,6 +47,7 @@ $(BUILD)/%.o: %.c Makefile | build/packages.build
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 
 $(BUILD)/src/cli/init.o: config/starter.yaml
+$(BUILD)/src/cards/template.o: $(wildcard templates/*)
 $(call objects,$(UNIT_SOURCES)): | build/packages.test
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))
 
@@ -104,7 +105,7 @@ format: tests/node_modules/.package-lock.json | build/packages.lint
 bench: $(BUILD)/okayd tests/bench/node_modules/.package-lock.json | build/packages.bench
 	OKAYD_BIN=$(abspath $<) node tests/bench/compare.mjs $(PEERS)
 
-bench-%: $(BUILD)/okayd tests/bench/node_modules/.package-lock.json | build/packages.bench
+bench-%: $(BUILD)/okayd $(addsuffix /node_modules/.package-lock.json,tests tests/bench) | build/packages.bench
 	OKAYD_BIN=$(abspath $<) node tests/bench/$*.mjs
 
 clean:

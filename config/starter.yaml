@@ -26,7 +26,7 @@ groups:
 #     zone: Europe/London
 #     hours: {mon-fri: "09:00-17:30"}
 
-# channels:
+# channels:                   # docs/cards.md has Slack, SMS and email.
 #   feed:
 #     type: webhook
 #     url: https://ops.example.com/approvals

@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/problem.h"
-#include "channels/webhook.h"
 #include "config/load.h"
 #include "server/server.h"
 
@@ -22,7 +21,7 @@ typedef struct {
     uv_signal_t signals[G_N_ELEMENTS(signal_numbers)];
     uv_timer_t patience;
     uv_work_t loading;
-    Transfers *transfers;
+    Channels *channels;
     Engine *engine;
     Server *server;
     bool is_stopping;
@@ -31,10 +30,11 @@ typedef struct {
     bool is_loading;
     bool loads_again;
     const Config *loaded;
+    const Templates *loaded_templates;
     GError *load_error;
 } App;
 
-static const Config *load_servable(const char *file, GError **error)
+static const Config *load_servable(const char *file, const Templates **templates, GError **error)
 {
     g_autoptr(ConfigRef) config = config_load(file, WITH_SECRETS, error);
     if (!config)
@@ -45,6 +45,9 @@ static const Config *load_servable(const char *file, GError **error)
              places);
         return NULL;
     }
+    *templates = templates_load(config->templates_dir, error);
+    if (!*templates)
+        return NULL;
     FOR_EACH_NAME(warning, config->warnings)
         log_warning("%s", warning);
     return g_steal_pointer(&config);
@@ -63,6 +66,8 @@ static void on_reloaded(const Outcome *outcome, void *data)
         return;
     }
     server_check_keys(app->server);
+    if (!app->is_stopping)
+        channels_listen(app->channels, app->engine);
     log_info("Reloaded %s.", app->config_file);
 }
 
@@ -79,21 +84,24 @@ static void start_reload(App *app);
 static void load_again(uv_work_t *loading)
 {
     App *app = loading->data;
-    app->loaded = load_servable(app->config_file, &app->load_error);
+    app->loaded = load_servable(app->config_file, &app->loaded_templates, &app->load_error);
 }
 
 static void on_loaded(uv_work_t *loading, int status G_GNUC_UNUSED)
 {
     App *app = loading->data;
     g_autoptr(ConfigRef) config = g_steal_pointer(&app->loaded);
+    g_autoptr(TemplatesRef) templates = g_steal_pointer(&app->loaded_templates);
     g_autoptr(GError) error = g_steal_pointer(&app->load_error);
     app->is_loading = false;
     if (app->is_stopping)
         return;
-    if (config && can_change_live(engine_config(app->engine), config, &error))
+    if (config && can_change_live(engine_config(app->engine), config, &error)) {
+        channels_set_templates(app->channels, g_steal_pointer(&templates));
         engine_reload(app->engine, config, on_reloaded, app);
-    else
+    } else {
         refuse_reload(error);
+    }
     if (app->loads_again)
         start_reload(app);
 }
@@ -117,14 +125,6 @@ static void on_signal(uv_signal_t *handle, int number)
         start_reload(app);
 }
 
-static void send_attempt(Attempt *attempt, void *data)
-{
-    const App *app = data;
-    /* No other type of channel gets past load_servable(). */
-    g_assert(attempt->channel->type == CHANNEL_WEBHOOK);
-    webhook_send(app->transfers, attempt);
-}
-
 static void prepare_process(void)
 {
     umask(077);
@@ -140,16 +140,18 @@ static void prepare_process(void)
 
 static void on_patience_over(uv_timer_t *patience)
 {
-    transfers_abort(((App *)patience->data)->transfers);
+    channels_abort(((App *)patience->data)->channels);
 }
 
 static void wind_down(App *app)
 {
     log_info("Stopping.");
     server_wind_down(app->server);
+    channels_wind_down(app->channels);
     engine_wind_down(app->engine);
     uv_timer_start(&app->patience, on_patience_over, SENDS_MAY_FINISH_FOR, SECOND / 10);
-    while (!server_is_idle(app->server) || !engine_is_idle(app->engine))
+    while (!server_is_idle(app->server) || !engine_is_idle(app->engine) ||
+           !channels_is_idle(app->channels))
         uv_run(&app->loop, UV_RUN_ONCE);
 }
 
@@ -159,12 +161,13 @@ static void close_all(App *app)
         server_close(app->server);
     if (app->engine)
         engine_close(app->engine);
-    transfers_close(app->transfers);
+    channels_close(app->channels);
     FOR_EACH(handle, app->signals, G_N_ELEMENTS(app->signals))
         uv_close((uv_handle_t *)handle, NULL);
     uv_close((uv_handle_t *)&app->patience, NULL);
     uv_run(&app->loop, UV_RUN_DEFAULT);
     g_clear_pointer(&app->server, server_free);
+    channels_free(app->channels);
     uv_loop_close(&app->loop);
 }
 
@@ -178,23 +181,25 @@ static void open_loop(App *app)
         app->signals[i].data = app;
         uv_signal_start(&app->signals[i], on_signal, signal_numbers[i]);
     }
-    app->transfers = transfers_new(&app->loop);
 }
 
 bool app_serve(const char *config_file, GError **error)
 {
-    g_autoptr(ConfigRef) config = load_servable(config_file, error);
+    const Templates *templates = NULL;
+    g_autoptr(ConfigRef) config = load_servable(config_file, &templates, error);
     if (!config)
         return false;
     prepare_process();
     curl_global_init(CURL_GLOBAL_DEFAULT);
     App app = {.config_file = config_file};
     open_loop(&app);
-    app.engine = engine_open(&app.loop, config, send_attempt, &app, error);
-    app.server = app.engine ? server_open(&app.loop, app.engine, error) : NULL;
+    app.channels = channels_new(&app.loop, templates);
+    app.engine = engine_open(&app.loop, config, channels_send, app.channels, error);
+    app.server = app.engine ? server_open(&app.loop, app.engine, app.channels, error) : NULL;
 
     bool started = app.server;
     if (started) {
+        channels_listen(app.channels, app.engine);
         log_info("Listening on %s, with data in %s.", config->local_url, config->data_dir);
         while (!app.is_stopping)
             uv_run(&app.loop, UV_RUN_ONCE);

@@ -19,7 +19,7 @@ void *arena_alloc(Arena *arena, size_t size);
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (count)))
 
 /* A copy of `size` bytes, followed by a NUL. */
-void *arena_copy(Arena *arena, const void *bytes, size_t size);
+void *arena_copy(Arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
 
 /* A copy of `text`; NULL for NULL. */
 char *arena_text(Arena *arena, const char *text);

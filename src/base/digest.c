@@ -20,6 +20,11 @@ bool digest_equal(const Digest *a, const Digest *b)
     return sodium_memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
 }
 
+bool secrets_equal(const char *a, const char *b)
+{
+    return strlen(a) == strlen(b) && sodium_memcmp(a, b, strlen(a)) == 0;
+}
+
 DigestText digest_text(const Digest *digest)
 {
     DigestText out = {DIGEST_PREFIX};
@@ -48,9 +53,14 @@ DigestText digest_of_action(const Json *action)
 
 IndexKey index_key_of(Names parts)
 {
+    return index_key_keyed(NULL, 0, parts);
+}
+
+IndexKey index_key_keyed(const uint8_t *secret, size_t length, Names parts)
+{
     IndexKey key;
     crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, sizeof key.bytes);
+    crypto_generichash_init(&state, secret, length, sizeof key.bytes);
     FOR_EACH_NAME(part, parts)
         crypto_generichash_update(&state, (const uint8_t *)part, strlen(part) + 1);
     crypto_generichash_final(&state, key.bytes, sizeof key.bytes);

@@ -14,6 +14,9 @@ typedef struct {
 Digest digest_of(const void *bytes, size_t length);
 bool digest_equal(const Digest *a, const Digest *b); /* In constant time. */
 
+/* Takes the same time wherever two texts differ. */
+bool secrets_equal(const char *a, const char *b);
+
 /* "sha256:" and lower-case hex. */
 typedef struct {
     char text[sizeof "sha256:" + 2 * sizeof(Digest)];
@@ -31,6 +34,7 @@ typedef struct {
 } IndexKey;
 
 IndexKey index_key_of(Names parts);
+IndexKey index_key_keyed(const uint8_t *secret, size_t length, Names parts);
 bool index_key_is_set(const IndexKey *key);
 
 /* Base64 for URLs, without padding. Caller frees. */

@@ -1,6 +1,5 @@
 #include "base/jwt.h"
 
-#include "base/digest.h"
 #include "base/json_write.h"
 
 #include <sodium.h>
@@ -16,6 +15,7 @@ typedef struct {
 
 struct Keyring {
     GPtrArray *keys;
+    Seed mac_key;
 };
 
 static void signing_key_free(void *data)
@@ -32,12 +32,14 @@ Keyring *keyring_new(void)
 {
     Keyring *keyring = g_new(Keyring, 1);
     keyring->keys = g_ptr_array_new_with_free_func(signing_key_free);
+    randombytes_buf(&keyring->mac_key, sizeof keyring->mac_key);
     return keyring;
 }
 
 void keyring_free(Keyring *keyring)
 {
     g_ptr_array_unref(keyring->keys);
+    sodium_memzero(&keyring->mac_key, sizeof keyring->mac_key);
     g_free(keyring);
 }
 
@@ -57,6 +59,16 @@ PublicKey keyring_add(Keyring *keyring, const Seed *seed)
     key->header = base64url_encode(header, strlen(header));
     g_ptr_array_add(keyring->keys, key);
     return key->public_key;
+}
+
+void keyring_set_mac_key(Keyring *keyring, const Seed *seed)
+{
+    keyring->mac_key = *seed;
+}
+
+IndexKey keyring_mac(const Keyring *keyring, Names parts)
+{
+    return index_key_keyed(keyring->mac_key.bytes, sizeof keyring->mac_key, parts);
 }
 
 void keyring_write_jwks(const Keyring *keyring, GString *out)

@@ -1,7 +1,7 @@
 /* JSON Web Tokens signed with Ed25519, and the key set that verifies them. */
 #pragma once
 
-#include "base/json.h"
+#include "base/digest.h"
 
 typedef struct {
     uint8_t bytes[32];
@@ -11,7 +11,8 @@ typedef struct {
     uint8_t bytes[32];
 } PublicKey;
 
-/* Keys that verify tokens. The one added last signs. Once filled, any thread may use it. */
+/* Keys that verify tokens, of which the one added last signs; and a key for codes and links. Once
+ * filled, any thread may use it. */
 typedef struct Keyring Keyring;
 
 Keyring *keyring_new(void);
@@ -20,6 +21,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keyring, keyring_free)
 
 /* Adds the key pair that `seed` stands for. Its `kid` is its RFC 7638 thumbprint. */
 PublicKey keyring_add(Keyring *keyring, const Seed *seed);
+
+/* Until this is called, the key for keyring_mac() is random. */
+void keyring_set_mac_key(Keyring *keyring, const Seed *seed);
+
+/* A keyed hash. The first part says what it is for. */
+IndexKey keyring_mac(const Keyring *keyring, Names parts);
 
 /* The public keys as a JWK set. */
 void keyring_write_jwks(const Keyring *keyring, GString *out);

@@ -48,6 +48,19 @@ Names names_copy(Arena *arena, Names names)
     return list;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+Names names_of_table(Arena *arena, GHashTable *table)
+{
+    guint count;
+    void **names = arena_adopt(arena, g_hash_table_get_keys_as_array(table, &count), g_free);
+    qsort(names, count, sizeof *names, compare_names);
+    return (Names)names;
+}
+
 char *names_join(Names names, const char *last)
 {
     GString *out = g_string_new(NULL);
@@ -161,10 +174,21 @@ char *text_fold(const char *text)
 
 char *text_shorten(const char *text, long limit)
 {
-    if (g_utf8_strlen(text, -1) <= limit)
+    const char *end = text;
+    for (long count = 0; count < limit && *end; count++)
+        end = g_utf8_next_char(end);
+    if (!*end)
         return g_strdup(text);
     g_autofree char *start = g_utf8_substring(text, 0, limit - 1);
     return g_strconcat(start, "…", NULL);
+}
+
+char *text_fit(const char *text, size_t most)
+{
+    if (strnlen(text, most + 1) <= most)
+        return g_strdup(text);
+    return g_strdup_printf("%.*s...", (int)(g_utf8_find_prev_char(text, text + most - 2) - text),
+                           text);
 }
 
 /* Letters and marks that Unicode says to draw as nothing. */

@@ -20,6 +20,9 @@ Names names_with(Arena *arena, Names names, const char *name); /* Never lists a 
 Names names_without(Arena *arena, Names names, const char *name);
 Names names_copy(Arena *arena, Names names);
 
+/* A table's keys, which are texts, in order. */
+Names names_of_table(Arena *arena, GHashTable *table);
+
 /* "a, b and c", with `last` as the final joining word. Caller frees. */
 char *names_join(Names names, const char *last);
 
@@ -40,6 +43,9 @@ char *text_fold(const char *text);
 
 /* At most `limit` characters, with "…" if it was cut. Caller frees. */
 char *text_shorten(const char *text, long limit);
+
+/* At most `most` bytes, which is 8 or more, with "..." if it was cut. Caller frees. */
+char *text_fit(const char *text, size_t most);
 
 /* Whether a character shows on a screen as what it is. */
 bool text_is_visible(gunichar code);

@@ -20,3 +20,17 @@ bool url_is_loopback(const char *url)
     return g_ascii_strcasecmp(host, "localhost") == 0 || g_str_equal(host, "::1") ||
            (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127."));
 }
+
+bool url_is_protected(const char *url)
+{
+    const char *scheme = g_uri_peek_scheme(url);
+    return g_strcmp0(scheme, "https") == 0 || g_strcmp0(scheme, "wss") == 0 || url_is_loopback(url);
+}
+
+char *url_without_end_slash(Arena *arena, const char *url)
+{
+    size_t length = strlen(url);
+    while (length && url[length - 1] == '/')
+        length--;
+    return arena_copy(arena, url, length);
+}

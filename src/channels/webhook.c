@@ -1,70 +1,96 @@
-#include "channels/webhook.h"
+/* Named webhooks, signed or in a service's format, and agents' callbacks. */
+#include "channels/hub.h"
 
 #include "base/json_write.h"
 
 #include <sodium.h>
 #include <string.h>
 
-#define TIMEOUT (15 * SECOND)
-enum { GONE = 410, CONTENT_TOO_LARGE = 413 };
+enum { REQUEST_TIMEOUT = 408, GONE = 410, CONTENT_TOO_LARGE = 413, TOO_MANY_REQUESTS = 429 };
 
-char *webhook_signature(Span secret, const char *id, const char *timestamp, const GString *body)
+char *webhook_signature(Span secret, const char *id, const char *timestamp, const char *body)
 {
-    g_autofree char *prefix = g_strconcat(id, ".", timestamp, ".", NULL);
     uint8_t mac[crypto_auth_hmacsha256_BYTES];
     crypto_auth_hmacsha256_state state;
     crypto_auth_hmacsha256_init(&state, (const uint8_t *)secret.start, secret.length);
-    crypto_auth_hmacsha256_update(&state, (const uint8_t *)prefix, strlen(prefix));
-    crypto_auth_hmacsha256_update(&state, (const uint8_t *)body->str, body->len);
+    FOR_EACH_NAME(part, NAMES(id, ".", timestamp, ".", body))
+        crypto_auth_hmacsha256_update(&state, (const uint8_t *)part, strlen(part));
     crypto_auth_hmacsha256_final(&state, mac);
     g_autofree char *encoded = g_base64_encode(mac, sizeof mac);
     return g_strconcat("v1,", encoded, NULL);
 }
 
-static GString *render(Attempt *attempt, Instant now)
+static const char *compose_signed(Attempt *attempt)
 {
     /* A callback is the agent's own, so it alone carries the token and the checkpoint. */
-    const char *agent = attempt->channel->agent;
+    const char *agent = attempt->to.channel->agent;
     Viewpoint from = {attempt->config,
-                      engine_keyring(attempt->engine),
+                      attempt->keyring,
                       {agent ? CALLER_AGENT : CALLER_NOBODY, agent},
-                      now};
+                      attempt->now};
+    GStrv masked = NULL;
     GString *body = g_string_sized_new(2000);
     json_open_object(body, NULL);
-    json_put_text(body, "type", status_events[attempt->message.status]);
-    json_put_instant(body, "timestamp", attempt->message.created_at);
-    view_put(body, "data", attempt->request, &from, &attempt->masked);
+    json_put_text(body, "type", status_events[attempt->items->message.status]);
+    json_put_instant(body, "timestamp", attempt->items->message.created_at);
+    view_put(body, "data", attempt->items->request, &from, &masked);
     json_close_object(body);
-    return body;
+    attempt->receipt.masked = arena_adopt(attempt->arena, masked, (GDestroyNotify)g_strfreev);
+    attempt->receipt.extent = EXTENT_WHOLE;
+    return arena_adopt(attempt->arena, g_string_free(body, FALSE), g_free);
 }
 
-static void on_answer(const Answer *answer, void *attempt)
+const char *webhook_compose(const Templates *templates, Attempt *attempt)
 {
+    const Channel *channel = attempt->to.channel;
+    if (channel->format == FORMAT_SIGNED)
+        return compose_signed(attempt);
+    Rendering notice = notice_card(hub_card(templates, attempt, WAY_WEB), channel,
+                                   attempt->items->message.purpose);
+    attempt->receipt.extent = notice.extent;
+    return notice.text;
+}
+
+/* One's own receiver may only be being deployed, or have an old secret. A service means its
+ * refusal. */
+static bool is_final(Format format, long status)
+{
+    if (format == FORMAT_SIGNED)
+        return status == GONE || status == CONTENT_TOO_LARGE;
+    return status / 100 == 4 && status != REQUEST_TIMEOUT && status != TOO_MANY_REQUESTS;
+}
+
+static void on_answer(const Answer *answer, void *data)
+{
+    Attempt *attempt = data;
     if (answer->status / 100 == 2) {
-        attempt_finish(attempt, DELIVERY_DONE, NULL, 0);
+        attempt_finish(attempt, DELIVERY_DONE, NULL);
         return;
     }
-    /* Any other refusal may be a receiver that is being deployed, or has an old secret. */
-    bool is_final = answer->status == GONE || answer->status == CONTENT_TOO_LARGE;
-    g_autofree char *status = g_strdup_printf("HTTP %ld", answer->status);
-    attempt_finish(attempt, is_final ? DELIVERY_FAILED : DELIVERY_RETRY,
-                   answer->failure ? answer->failure : status, is_final ? 0 : answer->retry_after);
+    bool gives_up = is_final(attempt->to.channel->format, answer->status);
+    attempt->receipt.retry_after = gives_up ? 0 : answer->retry_after;
+    attempt_finish(attempt, gives_up ? DELIVERY_FAILED : DELIVERY_RETRY,
+                   hub_describe(attempt->arena, answer));
 }
 
-void webhook_send(Transfers *transfers, Attempt *attempt)
+void webhook_send(Channels *channels, Attempt *attempt)
 {
-    g_autoptr(Arena) arena = arena_new();
-    Instant now = instant_now();
-    GString *body = render(attempt, now);
-    const char *id =
-        arena_printf(arena, "%s_%" G_GINT64_FORMAT, request_id_text(attempt->message.request).text,
-                     attempt->message.cause);
-    const char *timestamp = arena_printf(arena, "%" G_GINT64_FORMAT, now / SECOND);
-    g_autofree char *signature = webhook_signature(attempt->channel->secret, id, timestamp, body);
-    Names headers =
-        NAMES("Content-Type: application/json", arena_printf(arena, "webhook-id: %s", id),
-              arena_printf(arena, "webhook-timestamp: %s", timestamp),
-              arena_printf(arena, "webhook-signature: %s", signature));
-    transfers_post(transfers, &(Post){attempt->channel->url, headers, body, TIMEOUT}, on_answer,
-                   attempt);
+    Arena *arena = attempt->arena;
+    const Channel *channel = attempt->to.channel;
+    const Message *message = &attempt->items->message;
+    const char *body = webhook_compose(channels->templates, attempt);
+    const char *headers[] = {CONTENT_IS_JSON, NULL, NULL, NULL, NULL};
+    if (channel->format == FORMAT_SIGNED) {
+        const char *id = arena_printf(arena, "%s_%" G_GINT64_FORMAT,
+                                      request_id_text(message->request).text, message->cause);
+        const char *timestamp = arena_printf(arena, "%" G_GINT64_FORMAT, attempt->now / SECOND);
+        g_autofree char *signature = webhook_signature(channel->secret, id, timestamp, body);
+        headers[1] = arena_printf(arena, "webhook-id: %s", id);
+        headers[2] = arena_printf(arena, "webhook-timestamp: %s", timestamp);
+        headers[3] = arena_printf(arena, "webhook-signature: %s", signature);
+    } else if (channel->format == FORMAT_NTFY && channel->token) {
+        headers[1] = arena_printf(arena, "Authorization: Bearer %s", channel->token);
+    }
+    transfers_start(channels->transfers, &(Fetch){channel->url, headers, .body = body}, on_answer,
+                    attempt);
 }

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/json_write.h"
+#include "cards/template.h"
 #include "cli/print.h"
 #include "config/load.h"
 
@@ -29,9 +30,11 @@ static Exit run(Invocation *cli)
     g_autoptr(GError) error = NULL;
     g_autoptr(ConfigRef) config =
         config_load(file, without_secrets ? WITHOUT_SECRETS : WITH_SECRETS, &error);
+    g_autoptr(TemplatesRef) templates =
+        config ? templates_load(config->templates_dir, &error) : NULL;
     if (cli->json)
-        print_result(config, error);
-    if (!config)
+        print_result(templates ? config : NULL, error);
+    if (!templates)
         return cli_fail("%s", error->message);
     if (cli->json)
         return EXIT_YES;

@@ -26,8 +26,8 @@ typedef struct {
 } CliCommand;
 
 extern const CliCommand ask_command, audit_command, cancel_command, check_command, decide_command,
-    explain_command, inbox_command, init_command, key_command, redeem_command, serve_command,
-    show_command, wait_command;
+    doctor_command, explain_command, preview_command, inbox_command, init_command, key_command,
+    redeem_command, serve_command, show_command, wait_command;
 
 struct Invocation {
     const CliCommand *command;

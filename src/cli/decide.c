@@ -32,6 +32,8 @@ static Exit run(Invocation *cli)
     guint64 seen = 1;
     if (version && !g_ascii_string_to_unsigned(version, 10, 1, G_MAXINT, &seen, NULL))
         return cli_fail("--version must be a whole number from 1 up.");
+    if (!assignments != (keyword_find(NAMES("modify"), cli->words[1]) < 0))
+        return cli_fail("The decision modify, and no other, takes --set NAME=VALUE.");
     const Json *changes = read_changes(&remote, assignments);
     if (!changes)
         return EXIT_ERROR;

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/explanation.h"
+#include "cli/sample.h"
 #include "config/load.h"
 
 #include <string.h>
@@ -13,44 +14,6 @@ typedef struct {
     const char *zone;
     const char *expect;
 } Options;
-
-static const Agent *find_agent(Invocation *cli, const Config *config, const char *name)
-{
-    g_autofree const char **ids =
-        (const char **)g_hash_table_get_keys_as_array(config->agents, NULL);
-    if (!name && names_count(ids) == 1)
-        name = ids[0];
-    if (!name) {
-        cli_fail("The request has no agent_id. Say who asks with --agent.");
-        return NULL;
-    }
-    const char *folded = arena_adopt(cli->arena, text_fold(name), g_free);
-    FOR_EACH_NAME(id, ids)
-        if (g_str_equal(arena_adopt(cli->arena, text_fold(id), g_free), folded))
-            return config_agent(config, id);
-    g_autofree char *hint = names_suggest(ids, name);
-    cli_fail("There is no agent \"%s\". %s", name, hint);
-    return NULL;
-}
-
-static const Submission *read_submission(Invocation *cli, const Config *config,
-                                         const char *agent_name)
-{
-    const char *file = cli->words[0];
-    const GString *text = cli_read(cli, file);
-    g_autoptr(GError) error = NULL;
-    const Json *fields =
-        text ? json_read(cli->arena, text->str, text->len, JSON_OWN_DEPTH, &error) : NULL;
-    const Agent *agent =
-        fields
-            ? find_agent(cli, config, agent_name ? agent_name : json_get_text(fields, "agent_id"))
-            : NULL;
-    const Submission *submission =
-        agent ? submission_parse(text->str, text->len, agent->id, NULL, &error) : NULL;
-    if (error)
-        cli_fail("%s: %s", file, error->message);
-    return submission;
-}
 
 /* That of the default ladder's first calendar, unless another is named. */
 static GTimeZone *find_zone(const Config *config, const char *name)
@@ -82,7 +45,7 @@ static Exit explain(Invocation *cli, const Config *config, const Options *option
     if (options->at && (!instant_parse(options->at, zone, &at) || at < DAY || at > LAST_EXPLAINED))
         return cli_fail(
             "--at takes a time such as 2027-01-12T10:00:00+07:00 or \"2027-01-12 10:00\".");
-    g_autoptr(SubmissionRef) submission = read_submission(cli, config, options->agent);
+    const Submission *submission = sample_read(cli, config, cli->words[0], options->agent);
     if (!submission)
         return EXIT_ERROR;
 

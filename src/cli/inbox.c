@@ -1,5 +1,6 @@
 #include "cli/remote.h"
 
+#include "cards/card.h"
 #include "cli/print.h"
 
 #include <stdio.h>
@@ -18,10 +19,11 @@ static void print_row(const Json *view)
     g_autoptr(GString) about = g_string_new(NULL);
     if (!g_str_equal(text_or_blank(view, "kind"), "authorize"))
         g_string_printf(about, "[%s]", text_or_blank(view, "kind"));
-    FOR_EACH_NAME(path, NAMES("action.type", "action.amount", "action.currency", "action.target",
-                              "question", "handoff.reason", "action.description"))
-        if (*text_or_blank(view, path))
-            g_string_append_printf(about, "%s%s", about->len ? " " : "", text_or_blank(view, path));
+    g_autoptr(Arena) arena = arena_new();
+    FOR_EACH_NAME(part, NAMES(card_about(arena, view), text_or_blank(view, "action.target"),
+                              text_or_blank(view, "action.description")))
+        if (*part)
+            g_string_append_printf(about, "%s%s", about->len ? " " : "", part);
     g_autofree char *summary = text_shorten(about->str, LONGEST_SUMMARY);
     g_autofree char *left = print_time_left(view, "expires_at");
     print_line(ROW, text_or_blank(view, "id"), text_or_blank(view, "urgency"), left,

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/digest.h"
+#include "base/embed.h"
 #include "cli/print.h"
 #include "config/load.h"
 
@@ -11,9 +12,7 @@
 
 #define STARTER_ADDRESS "127.0.0.1:8470"
 
-__asm__(
-    ".pushsection .rodata\nstarter_yaml: .incbin \"config/starter.yaml\"\n.byte 0\n.popsection");
-extern const char starter_yaml[] __attribute__((visibility("hidden")));
+EMBED(starter_yaml, "config/starter.yaml");
 
 static GString *fresh_config(const char *listen)
 {

@@ -8,11 +8,11 @@
 
 static const struct {
     const char *title;
-    const CliCommand *commands[7];
+    const CliCommand *commands[10];
 } sections[] = {
     {"Set up and run",
-     {&init_command, &check_command, &key_command, &explain_command, &serve_command,
-      &audit_command}},
+     {&init_command, &check_command, &key_command, &explain_command, &preview_command,
+      &doctor_command, &serve_command, &audit_command}},
     {"Ask, with an agent's key in OKAYD_KEY",
      {&ask_command, &wait_command, &cancel_command, &redeem_command}},
     {"Decide, with a person's key in OKAYD_PERSON_KEY",

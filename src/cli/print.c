@@ -1,7 +1,6 @@
 #include "cli/print.h"
 
-#include "base/json_write.h"
-#include "base/text.h"
+#include "cards/card.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -64,75 +63,14 @@ char *print_time_left(const Json *view, const char *key)
     return duration_describe(MAX(left, 0));
 }
 
-/* Text goes bare unless it could be taken for something else: then it is in JSON's quotes. */
-static const char *unambiguous(Arena *arena, const Json *value)
+static void print_lines(const char *heading, const Lines *lines)
 {
-    if (!json_is(value, JSON_STRING))
-        return json_canonical(arena, value);
-    g_autofree char *trimmed = text_trim(value->text);
-    g_autofree char *visible = text_visible(value->text);
-    bool is_plain = value->length && strlen(trimmed) == value->length &&
-                    g_str_equal(visible, value->text) && *value->text != '"' &&
-                    !json_read_own(arena, value->text);
-    return is_plain ? value->text : json_canonical(arena, value);
-}
-
-/* One line for each scalar, labelled with its path. */
-static void print_value(GString *path, const char *name, const Json *value)
-{
-    size_t parent = path->len;
-    g_string_append_printf(path, strpbrk(name, ". ") || !*name ? "%s\"%s\"" : "%s%s",
-                           parent ? "." : "", name);
-    if (value->type == JSON_OBJECT && value->length) {
-        FOR_EACH(member, value->members, value->length)
-            print_value(path, member->key, &member->value);
-    } else if (value->type == JSON_ARRAY && value->length) {
-        for (uint32_t i = 0; i < value->length; i++) {
-            g_autofree char *index = g_strdup_printf("%u", i);
-            print_value(path, index, &value->items[i]);
-        }
-    } else {
-        g_autoptr(Arena) arena = arena_new();
-        print_field(path->str, unambiguous(arena, value));
-    }
-    g_string_truncate(path, parent);
-}
-
-/* The members of `object` that are named, in that order, under a heading if there are any. */
-static void print_members(const char *heading, const Json *object, Names names)
-{
-    g_autoptr(GString) path = g_string_new(NULL);
-    FOR_EACH_NAME(name, names) {
-        const JsonMember *member = json_member(object, name);
-        if (member && heading)
-            printf("\n%s\n", (const char *)g_steal_pointer(&heading));
-        if (member)
-            print_value(path, name, &member->value);
-    }
-}
-
-static void print_action(const Json *action)
-{
-    Names leading = NAMES("type", "description", "amount", "currency", "target");
-    if (!json_is(action, JSON_OBJECT))
+    if (!lines->all->len)
         return;
-    print_members("Action", action, leading);
-    g_autoptr(GString) path = g_string_new(NULL);
-    FOR_EACH(member, action->members, action->length)
-        if (!names_contain(leading, member->key))
-            print_value(path, member->key, &member->value);
-}
-
-static void print_edits(Arena *arena, const Json *edits)
-{
-    if (!json_is(edits, JSON_ARRAY))
-        return;
-    puts("\nChanges");
-    FOR_EACH(edit, edits->items, edits->length)
-        print_line("  %s: %s -> %s, by %s", unambiguous(arena, json_get(edit, "path")),
-                   json_canonical(arena, json_get(edit, "from")),
-                   json_canonical(arena, json_get(edit, "to")),
-                   unambiguous(arena, json_get(edit, "by")));
+    printf("\n%s\n", heading);
+    g_auto(GStrv) rows = g_strsplit(lines_text(lines), "\n", -1);
+    FOR_EACH_NAME(row, (Names)rows)
+        printf("  %s\n", row);
 }
 
 static void print_time(const char *label, const Json *view, const char *key)
@@ -172,20 +110,20 @@ void print_view(const Json *view)
 {
     g_autoptr(Arena) arena = arena_new();
     bool is_pending = g_strcmp0(json_get_text(view, "status"), "pending") == 0;
-    print_line("%s is %s (%s, version %d)", unambiguous(arena, json_get(view, "id")),
-               unambiguous(arena, json_get(view, "status")),
-               unambiguous(arena, json_get(view, "kind")), (int)json_get_int(view, "version"));
+    CardLines lines = card_lines(arena, view, G_MAXUINT);
+    print_line("%s is %s (%s, version %d)", json_get_text(view, "id"),
+               json_get_text(view, "status"), json_get_text(view, "kind"),
+               (int)json_get_int(view, "version"));
     if (!is_pending)
-        print_line("%s", json_get_text(view, "message") ? json_get_text(view, "message") : "");
-    print_members("Question", view, NAMES("question", "choices"));
-    print_members("Hand-off", json_get(view, "handoff"),
-                  NAMES("summary", "reason", "steps", "tokens", "recent_actions"));
-    print_action(json_get(view, "action"));
-    print_edits(arena, json_get(view, "edits"));
+        print_line("%s", json_get_text(view, "message"));
+    print_lines("Asked", &lines.subject);
 
     puts("\nRequest");
     print_field("from", json_get_text(view, "agent_id"));
     print_field("on behalf of", json_get_text(view, "on_behalf_of"));
+    const Json *edits = json_get(view, "edits");
+    if (json_is(edits, JSON_ARRAY) && edits->length)
+        print_field("last edited by", json_get_text(&edits->items[edits->length - 1], "by"));
     print_field("risk", json_get_text(view, "risk"));
     if (is_pending)
         print_prospects(view);
@@ -194,7 +132,5 @@ void print_view(const Json *view)
     print_field("execution", json_get_text(view, "execution"));
     print_list("masked", json_get(view, "masked"));
     print_field("token", json_get_text(view, "token"));
-    print_members("The agent's claims", view,
-                  NAMES("reasoning", "impact", "reversible", "confidence", "signals", "assumptions",
-                        "supporting_data", "usage"));
+    print_lines("The agent's claims", &lines.claims);
 }

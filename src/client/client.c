@@ -255,7 +255,8 @@ static Duration time_to_deadline(const Reply *reply)
 okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds)
 {
     Instant ends_at = monotonic() + from_seconds(seconds);
-    okayd_reply *reply = make_about(client, id, "", (Call){0});
+    okayd_reply *reply = make_about(
+        client, id, "", (Call){.patience = MIN(from_seconds(seconds), client->patience)});
     for (Duration left;
          g_strcmp0(reply->status, "pending") == 0 && (left = ends_at - monotonic()) > 0;) {
         observe(client, reply);

@@ -19,9 +19,9 @@ static Set load_ways(Loader *loader, Setting list, Set absent)
         ways |= ONLY(setting_keyword(*item, way_names, WAY_API));
     if (!ways)
         setting_refuse(list, "With no way to decide, nobody could.");
-    if (!(ways & ONLY(WAY_API)))
+    if (!(ways & ~(ONLY(WAY_LINK) | ONLY(WAY_WEB))))
         load_warning(loader, list,
-                     "Only deciding via api is built so far, so these requests will expire.");
+                     "The web pages are not built yet, so these requests will expire.");
     return ways;
 }
 

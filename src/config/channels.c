@@ -1,12 +1,12 @@
 #include "config/loader.h"
 
+#include "base/url.h"
+
 #include <sodium.h>
 #include <string.h>
 
 #define SECRET_PREFIX "whsec_"
 enum { SHORTEST_SECRET = 24, LONGEST_SECRET = 64 };
-
-static const char *const type_names[] = {"slack", "email", "sms", "webhook", NULL};
 
 static Span load_signing_secret(Loader *loader, Setting setting)
 {
@@ -40,33 +40,85 @@ static Set load_events(Setting list, Set absent)
     return events;
 }
 
-static void load_endpoint(Loader *loader, Setting entry, Channel *channel)
+static void load_signed(Loader *loader, Setting entry, Channel *channel)
 {
     /* A URL may itself be the credential. */
     Setting url = setting_need(entry, "url");
     channel->url = load_url(url, setting_secret(url));
-    bool is_signed = !setting_given(setting_get(entry, "format"));
-    channel->secret = load_signing_secret(loader, is_signed ? setting_need(entry, "secret")
-                                                            : setting_get(entry, "secret"));
+    channel->secret = load_signing_secret(loader, setting_need(entry, "secret"));
+}
+
+/* It goes into a header. */
+static const char *load_token(Setting setting, const char *prefix)
+{
+    const char *token = setting_secret(setting);
+    if (token && !g_regex_match_simple("^[!-~]+$", token, G_REGEX_DOLLAR_ENDONLY, 0))
+        setting_refuse(setting, "A token is ASCII, without spaces.");
+    if (token && !g_str_has_prefix(token, prefix))
+        setting_refuse(setting, "This kind of token starts with %s.", prefix);
+    return token;
+}
+
+/* Credentials are sent to it. */
+static const char *load_service_url(Loader *loader, Setting setting, const char *url,
+                                    const char *absent)
+{
+    if (!load_url(setting, url))
+        return absent;
+    if (!url_is_protected(url))
+        setting_refuse(setting, "This must be https, unless it is a loopback address.");
+    return url_without_end_slash(loader->arena, url);
+}
+
+/* ntfy takes JSON at the server's root, but people know the topic's URL. */
+static void load_ntfy(Loader *loader, Setting entry, Channel *channel)
+{
+    channel->token = load_token(setting_get(entry, "token"), "");
+    if (!channel->url)
+        return;
+    char *root = url_without_end_slash(loader->arena, channel->url);
+    char *slash = strrchr(strstr(root, "://") + 3, '/');
+    if (!slash || !g_regex_match_simple("^/[-\\w]{1,64}$", slash, 0, 0)) {
+        setting_refuse(setting_get(entry, "url"),
+                       "Give the topic's URL, such as https://ntfy.sh/my-topic.");
+        return;
+    }
+    *slash = '\0';
+    channel->url = root;
+    channel->topic = slash + 1;
 }
 
 static void load_webhook(Loader *loader, Setting entry, Channel *channel)
 {
-    setting_allow_keys(entry, NAMES("type", "url", "secret", "events", "format"));
-    load_endpoint(loader, entry, channel);
+    static const char *const own_keys[] = {
+        [FORMAT_NTFY] = "token", [FORMAT_PAGERDUTY] = "routing_key", [FORMAT_SIGNED] = "secret"};
+    Format format = setting_keyword(setting_get(entry, "format"),
+                                    NAMES("slack", "teams", "ntfy", "pagerduty"), FORMAT_SIGNED);
+    setting_allow_keys(entry, NAMES("type", "url", "events", "format", own_keys[format]));
+    channel->format = format;
     channel->events = load_events(setting_get(entry, "events"), EVERYTHING);
-    Setting format = setting_get(entry, "format");
-    setting_keyword(format, NAMES("slack", "teams", "ntfy", "pagerduty"), 0);
-    load_unbuilt(loader, format);
+    if (format == FORMAT_SIGNED) {
+        load_signed(loader, entry, channel);
+    } else if (format == FORMAT_PAGERDUTY) {
+        Setting url = setting_get(entry, "url");
+        channel->url = load_service_url(loader, url, setting_secret(url),
+                                        "https://events.pagerduty.com/v2/enqueue");
+        channel->token = load_token(setting_need(entry, "routing_key"), "");
+    } else {
+        Setting url = setting_need(entry, "url");
+        channel->url = load_url(url, setting_secret(url));
+    }
+    if (format == FORMAT_NTFY)
+        load_ntfy(loader, entry, channel);
 }
 
-static void check_api_url(Setting entry)
+static const char *load_api_url(Loader *loader, Setting entry, const char *absent)
 {
     Setting url = setting_get(entry, "api_url");
-    load_url(url, setting_detail(url));
+    return load_service_url(loader, url, setting_detail(url), absent);
 }
 
-static void check_slack(Setting entry)
+static void load_slack(Loader *loader, Setting entry, Channel *channel)
 {
     setting_allow_keys(entry, NAMES("type", "bot_token", "app_token", "signing_secret", "api_url"));
     Setting socket = setting_get(entry, "app_token");
@@ -74,73 +126,94 @@ static void check_slack(Setting entry)
     if (setting_given(socket) == setting_given(signing))
         setting_refuse(entry,
                        "Give app_token for Socket Mode, or signing_secret for HTTP, but not both.");
-    setting_secret(setting_need(entry, "bot_token"));
-    setting_secret(socket);
-    setting_secret(signing);
-    check_api_url(entry);
+    channel->token = load_token(setting_need(entry, "bot_token"), "xoxb-");
+    channel->app_token = load_token(socket, "xapp-");
+    channel->signing_secret = load_token(signing, "");
+    channel->url = load_api_url(loader, entry, "https://slack.com/api");
 }
 
-static void check_email(Setting entry)
+static void load_sender(Loader *loader, Setting setting, Channel *channel)
 {
-    setting_allow_keys(entry, NAMES("type", "url", "from", "username", "password"));
-    setting_secret(setting_need(entry, "url"));
-    setting_detail(setting_need(entry, "from"));
-    setting_detail(setting_get(entry, "username"));
-    setting_secret(setting_get(entry, "password"));
+    const char *text = setting_detail(setting);
+    g_autoptr(GRegex) form = g_regex_new(
+        "^(?|\"?([^\"<\\p{C}]*?)\"? *<(" EMAIL_PATTERN ")>|()(" EMAIL_PATTERN "))$", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!text)
+        return;
+    if (!g_regex_match(form, text, 0, &match)) {
+        setting_refuse(setting,
+                       "\"%s\" is not a sender, such as Approvals <approvals@example.com>.", text);
+        return;
+    }
+    channel->from_name = arena_adopt(loader->arena, g_match_info_fetch(match, 1), g_free);
+    channel->from = arena_adopt(loader->arena, g_match_info_fetch(match, 2), g_free);
 }
 
-static void check_sms(Loader *loader, Setting entry)
+static void load_email(Loader *loader, Setting entry, Channel *channel)
 {
-    setting_allow_keys(entry,
-                       NAMES("type", "account_sid", "auth_token", "from", "replies", "api_url"));
-    setting_detail(setting_need(entry, "account_sid"));
-    setting_secret(setting_need(entry, "auth_token"));
-    load_phone(loader, setting_need(entry, "from"));
-    setting_keyword(setting_get(entry, "replies"), NAMES("webhook", "poll"), 0);
-    check_api_url(entry);
+    setting_allow_keys(entry, NAMES("type", "url", "from", "username", "password", "ca_file"));
+    Setting url = setting_need(entry, "url");
+    Setting password = setting_get(entry, "password");
+    Setting ca_file = setting_get(entry, "ca_file");
+    channel->url = setting_secret(url);
+    if (channel->url &&
+        !g_regex_match_simple("^smtps?://[^/@\\s]+/?[^@\\s]*$", channel->url, G_REGEX_CASELESS, 0))
+        setting_refuse(url,
+                       "This must be like smtps://HOST or smtp://HOST:587, with no user in it.");
+    load_sender(loader, setting_need(entry, "from"), channel);
+    channel->username = setting_detail(setting_given(password) ? setting_need(entry, "username")
+                                                               : setting_get(entry, "username"));
+    channel->password =
+        setting_secret(channel->username ? setting_need(entry, "password") : password);
+    channel->ca_file = setting_given(ca_file) ? setting_path(ca_file, "") : NULL;
+}
+
+static void load_sms(Loader *loader, Setting entry, Channel *channel)
+{
+    setting_allow_keys(entry, NAMES("type", "account_sid", "auth_token", "signing_secret", "from",
+                                    "replies", "api_url"));
+    Setting account = setting_need(entry, "account_sid");
+    channel->username = setting_detail(account);
+    if (channel->username && !g_regex_match_simple("^AC[0-9A-Za-z]+$", channel->username, 0, 0))
+        setting_refuse(account, "An account's SID is AC and 32 hexadecimal digits.");
+    channel->password = load_token(setting_need(entry, "auth_token"), "");
+    const char *shared_key = load_token(setting_get(entry, "signing_secret"), "");
+    channel->signing_secret = shared_key ? shared_key : channel->password;
+    channel->from = load_phone(loader, setting_need(entry, "from"));
+    channel->polls = setting_keyword(setting_get(entry, "replies"), NAMES("webhook", "poll"),
+                                     url_is_loopback(loader->config->public_url));
+    channel->url = load_api_url(loader, entry, "https://api.twilio.com");
 }
 
 static Channel *add_channel(Loader *loader, const char *name, ChannelType type)
 {
     Channel *channel = ARENA_NEW(loader->arena, Channel, 1);
-    *channel = (Channel){.name = name, .type = type, .events = EVERYTHING};
+    *channel = (Channel){.name = name, .type = type, .events = EVERYTHING, .format = FORMAT_SIGNED};
     g_hash_table_insert(loader->config->channels, (void *)name, channel);
     return channel;
 }
 
 static ChannelType load_type(Setting entry)
 {
-    int named = keyword_find(type_names, entry.name);
+    int named = keyword_find(channel_type_names, entry.name);
     Setting setting = named < 0 ? setting_need(entry, "type") : setting_get(entry, "type");
-    int type = setting_keyword(setting, type_names, named < 0 ? CHANNEL_WEBHOOK : named);
+    int type = setting_keyword(setting, channel_type_names, named < 0 ? CHANNEL_WEBHOOK : named);
     if (type != CHANNEL_WEBHOOK && type != named)
         setting_refuse(setting, "There is one channel of this type, and its name is %s.",
-                       type_names[type]);
+                       channel_type_names[type]);
     return type;
 }
 
 void load_channels(Loader *loader, Setting section)
 {
+    static void (*const loaders[])(Loader *, Setting, Channel *) = {load_slack, load_email,
+                                                                    load_sms, load_webhook};
     Settings entries = load_named(section);
     FOR_EACH(entry, entries.items, entries.count) {
         ChannelType type = load_type(*entry);
-        Channel *channel =
-            add_channel(loader, type == CHANNEL_WEBHOOK ? entry->name : type_names[type], type);
-        switch (type) {
-        case CHANNEL_WEBHOOK:
-            load_webhook(loader, *entry, channel);
-            continue;
-        case CHANNEL_SLACK:
-            check_slack(*entry);
-            break;
-        case CHANNEL_EMAIL:
-            check_email(*entry);
-            break;
-        case CHANNEL_SMS:
-            check_sms(loader, *entry);
-            break;
-        }
-        load_unbuilt(loader, *entry);
+        Channel *channel = add_channel(
+            loader, type == CHANNEL_WEBHOOK ? entry->name : channel_type_names[type], type);
+        loaders[type](loader, *entry, channel);
     }
 }
 
@@ -152,6 +225,6 @@ const Channel *load_callback(Loader *loader, Setting setting, const char *agent)
     Channel *channel =
         add_channel(loader, arena_printf(loader->arena, "callback:%s", agent), CHANNEL_WEBHOOK);
     channel->agent = agent;
-    load_endpoint(loader, setting, channel);
+    load_signed(loader, setting, channel);
     return channel;
 }

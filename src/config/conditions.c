@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { DEEPEST_NOT = 2, HIGHEST_RECENT_COUNT = 100000 };
+enum { DEEPEST_NOT = 2, MOST_MATCHING_STEPS = 5000000, HIGHEST_RECENT_COUNT = 100000 };
 
 static const char *const computed[] = {"recent", "track_record", NULL};
 
@@ -85,8 +85,15 @@ static void load_pattern(Loader *loader, Setting setting, Test *test)
         return;
     if (test->operand->type != JSON_STRING)
         test->operand = json_new_string(loader->arena, setting_text(setting));
-    test->pattern = compile(loader, setting, test->operand->text, 0);
-    test->caseless_pattern = compile(loader, setting, test->operand->text, G_REGEX_CASELESS);
+    /* PCRE limits the work for each starting point, so a search may take quadratic time. Written as
+     * one anchored match, all of it is under the limit. The pattern alone is compiled for its
+     * errors. */
+    const char *bounded =
+        arena_printf(loader->arena, "(*LIMIT_MATCH=%d)(*NO_AUTO_POSSESS)\\A(?s:.*?)(?:%s\\E)",
+                     MOST_MATCHING_STEPS, test->operand->text);
+    compile(loader, setting, test->operand->text, 0);
+    test->pattern = compile(loader, setting, bounded, 0);
+    test->caseless_pattern = compile(loader, setting, bounded, G_REGEX_CASELESS);
 }
 
 static const Json *load_bound(Setting setting, const char *path)

@@ -2,21 +2,6 @@
 
 #define DEFAULT_WAIT HOUR
 
-static bool reaches(const Channel *channel, const Person *person)
-{
-    switch (channel->type) {
-    case CHANNEL_SLACK:
-        return person->slack || person->email;
-    case CHANNEL_EMAIL:
-        return person->email;
-    case CHANNEL_SMS:
-        return person->phone;
-    case CHANNEL_WEBHOOK:
-        break;
-    }
-    return true;
-}
-
 /* A group's people or, for the built-in group, everyone who owns an agent. */
 static Group possible_members(const Loader *loader, const char *name)
 {
@@ -44,13 +29,20 @@ static Names load_via(Loader *loader, Setting list, const Group *group)
         if (!channel)
             break;
         bool is_heard = channel->type == CHANNEL_SLACK && group->slack_channel;
-        FOR_EACH(member, group->people, group->count)
-            is_heard |= reaches(channel, *member);
+        FOR_EACH(member, group->people, group->count) {
+            is_heard |= person_has_address(*member, channel->type);
+            if (channel->type == CHANNEL_SLACK &&
+                !names_contain(loader->config->asked_in_slack, (*member)->id))
+                loader->config->asked_in_slack =
+                    names_with(loader->arena, loader->config->asked_in_slack, (*member)->id);
+        }
         if (channel->agent)
             setting_refuse(*item, "An agent's callback reaches no person.");
         if (!is_heard)
             setting_refuse(*item, "This reaches nobody: no one in %s has an address for %s.",
                            group->name, channel->name);
+        if (!(channel->events & ONLY(STATUS_PENDING)))
+            load_warning(loader, *item, "Its events leave out request.pending, so it asks nobody.");
         via = names_with(loader->arena, via, channel->name);
     }
     return via;

@@ -85,15 +85,12 @@ static void load_public_url(Loader *loader, Setting root)
         setting_refuse(setting_get(root, "listen"),
                        "Keys would cross the network in the clear. Put a TLS proxy in front, and "
                        "give its https address as public_url.");
-    if (url && g_ascii_strncasecmp(url, "https:", 6) != 0 && !url_is_loopback(url))
+    if (url && !url_is_protected(url))
         setting_refuse(setting, "This must be https, unless it is a loopback address.");
     if (url && strpbrk(url, "?#@"))
         setting_refuse(setting, "This may have a path, but no query, fragment or user.");
 
-    char *public_url = arena_text(loader->arena, url ? url : config->local_url);
-    while (g_str_has_suffix(public_url, "/"))
-        public_url[strlen(public_url) - 1] = '\0';
-    config->public_url = public_url;
+    config->public_url = url_without_end_slash(loader->arena, url ? url : config->local_url);
 }
 
 static void load_storage(Loader *loader, Setting root)
@@ -117,14 +114,18 @@ static void load_storage(Loader *loader, Setting root)
 static void load_all(Loader *loader, Setting root)
 {
     setting_allow_keys(root, NAMES("listen", "public_url", "data_dir", "database", "retention",
-                                   "cooldown", "channels", "agents", "people", "calendars",
-                                   "groups", "ladders", "triggers", "actions"));
+                                   "cooldown", "templates", "channels", "agents", "people",
+                                   "calendars", "groups", "ladders", "triggers", "actions"));
     if (!setting_is_map(root))
         setting_refuse(root, "The file is empty. `okayd init` writes one to start from.");
     load_listen(loader, setting_get(root, "listen"));
     load_public_url(loader, root);
     load_storage(loader, root);
     loader->cooldown = setting_duration(setting_get(root, "cooldown"), DEFAULT_COOLDOWN);
+
+    Setting templates = setting_get(root, "templates");
+    loader->config->templates_dir =
+        setting_given(templates) ? setting_path(templates, "templates") : NULL;
 
     load_calendars(loader, setting_get(root, "calendars"));
     load_people(loader, setting_get(root, "people"));

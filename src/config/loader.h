@@ -5,6 +5,9 @@
 #include "config/setting.h"
 #include "core/config.h"
 
+/* ASCII, with nothing that could end an SMTP command or a header. */
+#define EMAIL_PATTERN "[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[A-Za-z0-9.-]+"
+
 typedef struct {
     Arena *arena;
     Config *config;

@@ -84,8 +84,7 @@ static void load_addresses(Loader *loader, Setting entry, Person *person)
     Setting email = setting_get(entry, "email");
     Setting phone = setting_get(entry, "phone");
     Setting slack = setting_get(entry, "slack");
-    person->email =
-        load_address(email, "^[^\\s\\p{C}@<>,;]+@[^\\s\\p{C}@<>,;]+$", "an email address");
+    person->email = load_address(email, "^" EMAIL_PATTERN "$", "an email address in ASCII");
     person->phone = load_phone(loader, phone);
     person->slack = load_slack_id(loader, slack);
     claim(loader, email, "email address", person->email, person->id);

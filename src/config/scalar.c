@@ -221,25 +221,18 @@ const Json *setting_value(Setting setting)
     return value;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void *setting_lookup_name(Setting setting, const char *name, GHashTable *table, const char *what)
 {
     void *found = name ? g_hash_table_lookup(table, name) : NULL;
     if (found || !name)
         return found;
-    guint count;
-    g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(table, &count);
+    Names names = names_of_table(setting.document->scratch, table);
     g_autofree char *folded = text_fold(name);
     FOR_EACH_NAME(known, names) {
         g_autofree char *other = text_fold(known);
         if (g_str_equal(other, folded))
             return g_hash_table_lookup(table, known);
     }
-    qsort(names, count, sizeof *names, compare_names);
     g_autofree char *hint = names_suggest(names, name);
     setting_refuse(setting, "There is no %s \"%s\". %s", what, name, hint);
     return NULL;

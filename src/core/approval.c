@@ -20,7 +20,7 @@ Facts *approval_facts_wanted(const Config *config, const Request *request, const
     if (request->status == STATUS_PENDING)
         facts->session_key = request->session_key;
 
-    if (event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY)
+    if (event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY && !event->is_probe)
         edit_ask(facts, config, request, event, now);
     else if (event->kind == EVENT_REDEEM ||
              (event->kind == EVENT_TICK && request->delivered && now >= request->expires_at))
@@ -67,6 +67,7 @@ Step *approval_step(const Config *config, const Facts *facts, const Request *req
     Step *step = step_new(config, facts, request, event, now);
     apply(step);
     session_follow(step);
+    delivery_follow(step);
     for (guint i = 0; i < step->entries->len; i++)
         json_close_object(g_array_index(step->entries, Entry, i).payload);
     return step;

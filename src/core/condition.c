@@ -14,24 +14,23 @@ static Truth truth_of(bool holds)
     return holds ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
-static Truth equals(const Json *value, const Json *wanted)
+/* `folded` is that of `scalar`, if it is text. */
+static Truth equals(const Json *item, const Json *scalar, const char *folded)
 {
-    if (value->type != wanted->type)
+    if (item->type != scalar->type)
         return TRUTH_UNKNOWN;
-    if (value->length == wanted->length && memcmp(value->text, wanted->text, value->length) == 0)
+    if (item->length == scalar->length && memcmp(item->text, scalar->text, item->length) == 0)
         return TRUTH_TRUE;
-    if (value->type != JSON_STRING)
-        return TRUTH_FALSE;
-    g_autofree char *folded = text_fold(value->text);
-    g_autofree char *folded_wanted = text_fold(wanted->text);
-    return g_str_equal(folded, folded_wanted) ? TRUTH_UNKNOWN : TRUTH_FALSE;
+    g_autofree char *folded_item = folded ? text_fold(item->text) : NULL;
+    return folded && g_str_equal(folded, folded_item) ? TRUTH_UNKNOWN : TRUTH_FALSE;
 }
 
 static Truth equals_any(const Json *scalar, const Json *list)
 {
+    g_autofree char *folded = scalar->type == JSON_STRING ? text_fold(scalar->text) : NULL;
     Truth best = TRUTH_FALSE;
     FOR_EACH(item, list->items, list->length) {
-        Truth truth = equals(item, scalar);
+        Truth truth = equals(item, scalar, folded);
         best = MAX(best, truth);
     }
     return best;

@@ -1,5 +1,7 @@
 #include "core/config.h"
 
+const char *const channel_type_names[] = {"slack", "email", "sms", "webhook", NULL};
+
 const Config *config_ref(const Config *config)
 {
     arena_ref(config->arena);
@@ -24,6 +26,36 @@ const Group *config_group(const Config *config, const char *name)
 const Channel *config_channel(const Config *config, const char *name)
 {
     return g_hash_table_lookup(config->channels, name);
+}
+
+const Channel *config_channel_of_type(const Config *config, ChannelType type)
+{
+    const Channel *channel = config_channel(config, channel_type_names[type]);
+    return channel && channel->type == type ? channel : NULL;
+}
+
+static const char *address_of(const Person *person, ChannelType type)
+{
+    if (type == CHANNEL_SLACK)
+        return person->slack;
+    return type == CHANNEL_EMAIL ? person->email : person->phone;
+}
+
+const Person *config_person_at(const Config *config, ChannelType type, const char *address)
+{
+    GHashTableIter each;
+    const Person *person;
+    g_hash_table_iter_init(&each, config->people);
+    while (address && g_hash_table_iter_next(&each, NULL, (void **)&person))
+        if (address_of(person, type) && g_ascii_strcasecmp(address_of(person, type), address) == 0)
+            return person;
+    return NULL;
+}
+
+bool person_has_address(const Person *person, ChannelType type)
+{
+    return type == CHANNEL_WEBHOOK || address_of(person, type) ||
+           (type == CHANNEL_SLACK && person->email);
 }
 
 const Agent *config_agent(const Config *config, const char *id)

@@ -33,14 +33,33 @@ typedef struct {
 
 typedef enum { CHANNEL_SLACK, CHANNEL_EMAIL, CHANNEL_SMS, CHANNEL_WEBHOOK } ChannelType;
 
-/* Somewhere to send messages. An agent's callback is a webhook too, under a name of its own. */
+extern const char *const channel_type_names[];
+
+typedef enum { FORMAT_SLACK, FORMAT_TEAMS, FORMAT_NTFY, FORMAT_PAGERDUTY, FORMAT_SIGNED } Format;
+
+/* A way to send messages. There is at most one of each type but webhook, named for its type. An
+ * agent's callback is a webhook too, under a name of its own. What is not given is NULL. */
 typedef struct {
     const char *name;
     ChannelType type;
+    const char *url; /* A webhook's, the mail server's, or the base of a service's API. */
+    Set events;      /* The statuses that it is told of. */
+
     const char *agent; /* Set for a callback. */
-    const char *url;
-    Span secret; /* A webhook's signing key, decoded. */
-    Set events;  /* The statuses that it is told of. */
+    Format format;
+    Span secret;       /* FORMAT_SIGNED: the signing key, decoded. */
+    const char *topic; /* FORMAT_NTFY */
+    const char *token; /* Slack's bot token, ntfy's token or PagerDuty's routing key. */
+
+    const char *app_token;      /* Slack has one of these two. */
+    const char *signing_secret; /* Twilio's too. */
+
+    const char *username; /* The mail server's, or Twilio's account and token. */
+    const char *password;
+    const char *from; /* An email address, or a phone number. */
+    const char *from_name;
+    const char *ca_file;
+    bool polls; /* For replies by SMS. */
 } Channel;
 
 /* A ladder names its groups and channels, because a request keeps it across reloads. */
@@ -156,11 +175,13 @@ typedef struct {
 
     const char *listen_host; /* An IP address. */
     int listen_port;
-    const char *local_url;  /* Where a command on this machine finds the service. */
-    const char *public_url; /* No slash at the end. */
-    const char *data_dir;   /* Absolute. */
-    Names unbuilt;          /* Settings that are valid but that `serve` cannot honour yet. */
-    Names warnings;         /* Settings that are valid but are probably not what was meant. */
+    const char *local_url;     /* Where a command on this machine finds the service. */
+    const char *public_url;    /* No slash at the end. */
+    const char *data_dir;      /* Absolute. */
+    const char *templates_dir; /* Absolute; NULL for none. */
+    Names asked_in_slack;      /* The people on a step that is sent to Slack. */
+    Names unbuilt;             /* Settings that are valid but that `serve` cannot honour yet. */
+    Names warnings;            /* Settings that are valid but are probably not what was meant. */
 
     /* By name. */
     GHashTable *people;
@@ -185,7 +206,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConfigRef, config_unref)
 const Person *config_person(const Config *config, const char *id);
 const Group *config_group(const Config *config, const char *name);
 const Channel *config_channel(const Config *config, const char *name);
+const Channel *config_channel_of_type(const Config *config, ChannelType type);
 const Agent *config_agent(const Config *config, const char *id);
+
+/* The person with this Slack id, email address (in any letter case) or phone number, or NULL. */
+const Person *config_person_at(const Config *config, ChannelType type, const char *address);
+
+/* In Slack, a person can also be found by their email address. */
+bool person_has_address(const Person *person, ChannelType type);
 
 /* A person's name, or their id if they have since been removed. */
 const char *config_person_name(const Config *config, const char *id);

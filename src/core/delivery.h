@@ -1,11 +1,23 @@
-/* Whether a message is still worth sending, and what its fate means for the request. */
+/* Who is sent what, whether a message is still worth sending, and what its fate means. */
 #pragma once
 
 #include "core/step.h"
+
+/* Sends a card to the current step, on each of its channels. `people` are the ids of those to tell.
+ */
+void delivery_send_cards(Step *step, Names people);
+
+/* Brings the cards that are out up to date with what the step did, and tells the agent if it
+ * closed. */
+void delivery_follow(Step *step);
 
 /* When to send it: `now`, or when its people are next at work, or NEVER if it is stale. */
 Instant delivery_due(const Config *config, const Request *request, const Message *message,
                      Instant now);
 
-/* Records an attempt. When none of a step's channels works, the next step starts. */
+/* Records an attempt. If it is not getting through, its people's other channels are tried; and when
+ * nobody on the step can be reached, the next starts. */
 void delivery_note(Step *step);
+
+/* The entry for an attempt. The caller frees its payload. */
+Entry delivery_entry(const Message *message, const Receipt *receipt);

@@ -18,8 +18,9 @@ static bool is_within(const char *path, const char *parent)
     return strncmp(path, parent, length) == 0 && (!path[length] || path[length] == '.');
 }
 
-static bool is_editable(Names editable, const char *path)
+bool edit_allows(const Request *request, const char *path)
 {
+    Names editable = request->terms.handling.editable;
     if (!editable)
         return !is_within(path, "action.type");
     FOR_EACH_NAME(parent, editable)
@@ -43,7 +44,7 @@ static bool may_change(const Config *config, const Request *request, const Event
     if (!g_str_has_prefix(path, ACTION_PREFIX) || g_str_has_suffix(path, ".") ||
         strlen(path) > LONGEST_ID)
         return refuse_path(error, path, "it is not a path into the action, such as action.amount");
-    if (!is_editable(editable, path)) {
+    if (!edit_allows(request, path)) {
         g_autofree char *allowed = names_join(editable, "and");
         g_autofree char *why = g_strdup_printf("only %s can", allowed);
         return refuse_path(error, path, editable ? why : "it says what the action is");
@@ -64,6 +65,13 @@ static const Submission *edited(const Config *config, const Request *request, co
 {
     g_autoptr(Arena) arena = arena_new();
     const Json *fields = request->submission->fields;
+    /* Each change copies the containers that it is in. */
+    size_t most = MAX(4 * (size_t)LARGEST_BODY / strlen(request->submission->body), 1);
+    if (event->changes->length > most) {
+        fail_at(error, PROBLEM_EDIT_REFUSED, "changes",
+                "A request this large takes at most %zu changes at once.", most);
+        return NULL;
+    }
     FOR_EACH(change, event->changes->members, event->changes->length) {
         if (!may_change(config, request, event, change, error))
             return NULL;
@@ -85,7 +93,10 @@ static const Submission *edited(const Config *config, const Request *request, co
 void edit_ask(Facts *facts, const Config *config, const Request *request, const Event *event,
               Instant now)
 {
-    if (!(request_options(request) & ONLY(DECISION_MODIFY)))
+    const Person *editor =
+        event->caller.role == CALLER_PERSON ? config_person(config, event->caller.name) : NULL;
+    if (!(request_options(request) & ONLY(DECISION_MODIFY)) ||
+        !people_is_entitled(config, request, editor))
         return;
     g_autoptr(SubmissionRef) submission = edited(config, request, event, NULL);
     if (!submission)
@@ -110,26 +121,6 @@ static const Json *edits_after(Arena *arena, const Request *request, const Event
     }
     json_close_array(out);
     return json_read_own(arena, arena_text(arena, out->str));
-}
-
-/* What was hidden in the old version is still there in the new. */
-static void keep_masks(Request *next, const Handling *old)
-{
-    Handling *handling = &next->terms.handling;
-    Mask *masks = ARENA_NEW(next->arena, Mask, handling->mask_count + old->mask_count);
-    int count = 0;
-    FOR_EACH(mask, handling->masks, handling->mask_count)
-        masks[count++] = *mask;
-    FOR_EACH(mask, old->masks, old->mask_count) {
-        bool is_new = true;
-        FOR_EACH(kept, masks, count)
-            is_new &=
-                !g_str_equal(kept->path, mask->path) || !g_strv_equal(kept->groups, mask->groups);
-        if (is_new)
-            masks[count++] = *mask;
-    }
-    handling->masks = masks;
-    handling->mask_count = count;
 }
 
 static void place_on_ladder(Request *next, const Request *old, Instant now)
@@ -171,7 +162,10 @@ bool edit_apply(Step *step, const Person *editor)
     next->edits = edits_after(next->arena, old, event);
     next->messaged_at = 0;
     next->comment = event->comment;
-    keep_masks(next, &old->terms.handling);
+    /* What was hidden in the old version is still there in the new. */
+    handling_add_masks(next->arena, &next->terms.handling, &old->terms.handling);
+    next->edited_twin_key = step->facts->twin_key;
+    next->edited_asked_key = step->facts->asked_key;
     place_on_ladder(next, old, step->now);
 
     bool could_approve = people_is_entitled(step->config, next, editor) &&

@@ -76,13 +76,18 @@ Event *event_parse_decision(Caller caller, RequestId id, Arena *arena, const Jso
                             GError **error)
 {
     Event *event = event_new(EVENT_DECIDE, caller, id);
-    Fields fields = fields_open(body, NAMES("decision", "version", "comment", "changes", "answer"));
+    Fields fields = fields_open(
+        body, NAMES("decision", "version", "comment", "changes", "answer", "not_needed"));
     fields_require(&fields, "decision");
     event->decision = fields_keyword(&fields, "decision", decision_names, DECISION_REJECT);
     event->version = read_version(&fields);
     event->comment = read_comment(&fields);
     require_only_for(&fields, "answer", event->decision, DECISION_ANSWER);
     require_only_for(&fields, "changes", event->decision, DECISION_MODIFY);
+    event->not_needed =
+        fields_get(&fields, "not_needed", JSON_BOOL) && json_get_bool(body, "not_needed");
+    if (event->not_needed && event->decision != DECISION_APPROVE)
+        fields_refuse(&fields, "not_needed", "is only for the decision approve.");
     event->answer = fields_text(&fields, "answer", LONGEST_REMARK);
     event->changes = fields_get(&fields, "changes", JSON_OBJECT);
     if (event->changes && (!event->changes->length || event->changes->length > MOST_CHANGES))

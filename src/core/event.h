@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/jwt.h"
-#include "core/request.h"
+#include "core/message.h"
 
 typedef enum {
     EVENT_SUBMIT,
@@ -18,21 +18,6 @@ typedef enum {
     EVENT_EXECUTION,
     EVENT_INCIDENT,
 } EventKind;
-
-/* Something to say on a channel. Its words are made when it is sent, from the request as it then
- * is. */
-typedef struct {
-    RequestId request;
-    const char *channel;
-    int64_t cause; /* The audit entry that it follows from; inside a step, that entry's index. */
-    Status status; /* What it announces. */
-    int step;      /* The step whose people it is for; -1 for news that need not wait for them. */
-    Urgency urgency;
-    Instant created_at;
-    int attempts;
-} Message;
-
-typedef enum { DELIVERY_DONE, DELIVERY_RETRY, DELIVERY_FAILED, DELIVERY_DROPPED } Delivery;
 
 typedef struct {
     Arena *arena;
@@ -52,6 +37,10 @@ typedef struct {
     const char *comment;
     const char *answer;
     const Json *changes;
+    int choice;      /* From 1: the answer, unless `answer` is itself one of the choices. */
+    bool not_needed; /* The approver says that it did not need a person. */
+    bool saw_part;   /* What they were shown was not the whole action. */
+    bool is_probe;   /* It only asks whether the decision would be taken, before a form is shown. */
 
     const char *token_hash;  /* EVENT_REDEEM: what the token is for, */
     const char *action_hash; /* and what is about to run. */
@@ -61,9 +50,7 @@ typedef struct {
     const Json *report;
 
     Message message; /* EVENT_DELIVERY */
-    Delivery delivery;
-    const char *detail; /* Why it failed. */
-    Names masked;       /* The paths that it did not show. */
+    Receipt receipt;
 } Event;
 
 Event *event_new(EventKind kind, Caller caller, RequestId id);
@@ -77,8 +64,9 @@ Event *event_parse_submit(Caller caller, const char *body, size_t length,
 typedef Event *EventParser(Caller caller, RequestId id, Arena *arena, const Json *body,
                            GError **error);
 
-EventParser event_parse_decision;  /* {decision, version, comment?, changes?, answer?} */
-EventParser event_parse_cancel;    /* {comment?} */
+EventParser
+    event_parse_decision;       /* {decision, version, comment?, changes?, answer?, not_needed?} */
+EventParser event_parse_cancel; /* {comment?} */
 EventParser event_parse_execution; /* {status, result?, side_effects?} */
 EventParser event_parse_incident;  /* {comment} */
 

@@ -65,7 +65,7 @@ static bool take_step(Run *run, Event *taken, Instant now, GError **error)
         Event *delivered =
             event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, run->request->id);
         delivered->message = g_array_index(step->messages, Message, i);
-        delivered->delivery = DELIVERY_DONE;
+        delivered->receipt = (Receipt){DELIVERY_DONE, .extent = EXTENT_WHOLE};
         take_step(run, delivered, now, NULL);
     }
     return true;

@@ -1,6 +1,8 @@
 #include "core/intake.h"
 
 #include "base/json_write.h"
+#include "core/delivery.h"
+#include "core/ladder.h"
 #include "core/policy.h"
 #include "core/progress.h"
 #include "core/session.h"
@@ -84,12 +86,15 @@ static void repeat_rejection(Step *step, const Request *rejection)
 
 static void allow(Step *step)
 {
-    Request *request = step_edit(step);
-    if (request->terms.route == ROUTE_NOTIFY) {
-        request->step = 0;
-        request->told = request_step(request)->via;
-    }
     step_close(step, STATUS_APPROVED, REASON_ALLOWED_BY_POLICY);
+    Request *request = step_edit(step);
+    if (request->terms.route != ROUTE_NOTIFY)
+        return;
+    request->step = 0;
+    Instant opens_at = ladder_opens_at(step->config, request, 0, step->now);
+    if (opens_at != NEVER)
+        delivery_send_cards(step,
+                            ladder_people_at_work(step->arena, step->config, request, 0, opens_at));
 }
 
 void intake_submit(Step *step)

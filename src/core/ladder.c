@@ -39,6 +39,13 @@ Instant ladder_opens_at(const Config *config, const Request *request, int step, 
     return next_opening(config, request, step, at).from;
 }
 
+Instant ladder_person_opens_at(const Config *config, const Request *request, int step,
+                               const Person *person, Instant at)
+{
+    Group group = group_at(config, request, step);
+    return member_opening(config, request, step, &group, person, at).from;
+}
+
 Names ladder_people_at_work(Arena *arena, const Config *config, const Request *request, int step,
                             Instant at)
 {
@@ -141,6 +148,17 @@ Instant ladder_expiry(const Config *config, const Request *request)
         end = ladder_step_end(config, request, turn.step, turn.starts_at);
         step = turn.step + 1;
     }
+}
+
+Instant ladder_own_end(const Config *config, const Request *request)
+{
+    if (request->terms.handling.expires_in)
+        return request->created_at + request->terms.handling.expires_in;
+    Request unhurried = *request;
+    unhurried.deadline = NEVER;
+    unhurried.step = request->first_step;
+    unhurried.queued_until = request->created_at;
+    return ladder_expiry(config, &unhurried);
 }
 
 Instant ladder_next_reminder(const Config *config, const Request *request, Instant now)

@@ -14,6 +14,10 @@ typedef struct {
 /* When a step is next open, from `at` on. NEVER if it has no people. */
 Instant ladder_opens_at(const Config *config, const Request *request, int step, Instant at);
 
+/* When one member of a step's group is next at work. NEVER if they have nothing to decide there. */
+Instant ladder_person_opens_at(const Config *config, const Request *request, int step,
+                               const Person *person, Instant at);
+
 /* The ids of a step's people who are at work at `at`. */
 Names ladder_people_at_work(Arena *arena, const Config *config, const Request *request, int step,
                             Instant at);
@@ -30,6 +34,9 @@ Instant ladder_step_end(const Config *config, const Request *request, int step, 
 
 /* When the request expires if nobody answers, given its current step. */
 Instant ladder_expiry(const Config *config, const Request *request);
+
+/* When the policy alone would have ended it, whatever deadline its caller gave. */
+Instant ladder_own_end(const Config *config, const Request *request);
 
 /* When the current step is next reminded, no earlier than `now`; NEVER if it will not be. */
 Instant ladder_next_reminder(const Config *config, const Request *request, Instant now);

@@ -11,6 +11,7 @@ enum { MOST_LISTED = 100, LONGEST_LISTED = 80 };
 typedef struct {
     const char *key;
     guint64 index;
+    bool is_secret; /* By its name; an item is if its list is. */
 } Part;
 
 static void add_masks(Masker *masker, const Config *config, const Request *request,
@@ -93,10 +94,29 @@ static bool ends_in(const char *key, size_t length, const char *word)
 
 static bool is_secret_name(const char *key)
 {
-    static const char *const words[] = {
-        "password",  "passwd",     "passphrase", "secret",     "apikey",      "accesskey",
-        "secretkey", "privatekey", "token",      "credential", "credentials", "authorization",
-        "cookie",    "passwords",  "secrets",    "apikeys",    NULL};
+    static const char *const words[] = {"password",
+                                        "passwd",
+                                        "passphrase",
+                                        "secret",
+                                        "apikey",
+                                        "accesskey",
+                                        "secretkey",
+                                        "privatekey",
+                                        "token",
+                                        "credential",
+                                        "credentials",
+                                        "authorization",
+                                        "cookie",
+                                        "passwords",
+                                        "secrets",
+                                        "apikeys",
+                                        "passwordconfirmation",
+                                        "passwordconfirm",
+                                        "passwordhash",
+                                        "secretvalue",
+                                        "secretstring",
+                                        "tokenvalue",
+                                        NULL};
     size_t length = strlen(key);
     FOR_EACH_NAME(word, words)
         if (ends_in(key, length, word))
@@ -114,9 +134,15 @@ static bool is_masked(const Masker *masker, const Json *value)
     /* Scalars only: a whole object cannot be hidden from its approver by giving it such a name. */
     if (!json_is(value, JSON_STRING) && !json_is(value, JSON_NUMBER))
         return false;
-    while (count && !parts[count - 1].key)
-        count--;
-    return count && is_secret_name(parts[count - 1].key);
+    return parts[count - 1].is_secret;
+}
+
+static void enter(Masker *masker, Part part)
+{
+    GArray *trail = masker->trail;
+    part.is_secret = part.key ? is_secret_name(part.key)
+                              : trail->len && g_array_index(trail, Part, trail->len - 1).is_secret;
+    g_array_append_val(trail, part);
 }
 
 static void list_hidden(Masker *masker)
@@ -139,7 +165,7 @@ static void put(Masker *masker, GString *out, const char *key, const Json *value
 
 static void put_child(Masker *masker, GString *out, Part part, const Json *value)
 {
-    g_array_append_val(masker->trail, part);
+    enter(masker, part);
     put(masker, out, part.key, value);
     g_array_set_size(masker->trail, masker->trail->len - 1);
 }
@@ -176,7 +202,7 @@ void masker_put(Masker *masker, GString *out, const char *key, const char *path,
         if (g_ascii_isdigit(*part.key) &&
             g_ascii_string_to_unsigned(part.key, 10, 0, G_MAXUINT64, &part.index, NULL))
             part.key = NULL;
-        g_array_append_val(masker->trail, part);
+        enter(masker, part);
     }
     put(masker, out, key, value);
     g_array_set_size(masker->trail, 0);

@@ -1,6 +1,7 @@
 #include "core/permit.h"
 
 #include "base/json_write.h"
+#include "core/ladder.h"
 #include "core/people.h"
 #include "core/policy.h"
 
@@ -29,18 +30,13 @@ void permit_ask(Facts *facts, const Config *config, const Request *request)
                           request->terms.judged_at);
 }
 
-static bool deciders_suffice(const Step *step, const Terms *terms)
+/* `trial` is the request under the new terms. */
+static bool deciders_suffice(const Step *step, const Request *trial)
 {
-    const Request *request = step->request;
-    Request trial = *request;
-    trial.terms = *terms;
-    if (g_str_equal(terms->handling.ladder.name, request_ladder(request)->name))
-        trial.terms.handling.ladder = *request_ladder(request);
-    trial.first_step = terms_first_step(&trial.terms);
-    Names entitled = people_entitled_among(step->arena, step->config, &trial, request->deciders);
-    return names_count(entitled) >= terms->handling.approvals &&
-           !(request->ways & ~terms->handling.decide_via) &&
-           terms->handling.risk <= request->terms.handling.risk;
+    const Handling *wanted = &trial->terms.handling;
+    Names entitled = people_entitled_among(step->arena, step->config, trial, trial->deciders);
+    return names_count(entitled) >= wanted->approvals && !(trial->ways & ~wanted->decide_via) &&
+           wanted->risk <= step->request->terms.handling.risk;
 }
 
 bool permit_policy_stands(const Step *step)
@@ -55,10 +51,15 @@ bool permit_policy_stands(const Step *step)
         return false;
     if (!terms.needs_person)
         return true;
+    Request trial = *request;
+    trial.terms = terms;
+    if (g_str_equal(terms.handling.ladder.name, request_ladder(request)->name))
+        trial.terms.handling.ladder = *request_ladder(request);
+    trial.first_step = terms_first_step(&trial.terms);
     if (!is_approved || request->reason == REASON_APPROVED_ON_EXPIRY)
         return terms_may_lapse_into_approval(&terms, request->submission) &&
-               terms.handling.expires_in <= request->terms.handling.expires_in;
-    return deciders_suffice(step, &terms);
+               ladder_own_end(step->config, &trial) <= request->expires_at;
+    return deciders_suffice(step, &trial);
 }
 
 static bool may_execute(Step *step)
@@ -182,6 +183,8 @@ void permit_report_incident(Step *step)
                     status_names[step->request->status]);
         return;
     }
+    if (step->event->is_probe)
+        return;
     Request *request = step_edit(step);
     request->has_incident = true;
     if (request->merit == MERIT_CLEAN)

@@ -103,6 +103,51 @@ static void demand_at_least(Handling *handling, const Handling *least)
     handling->approvals = MAX(handling->approvals, least->approvals);
 }
 
+void handling_add_masks(Arena *arena, Handling *handling, const Handling *other)
+{
+    Mask *masks = ARENA_NEW(arena, Mask, handling->mask_count + other->mask_count);
+    int count = 0;
+    FOR_EACH(mask, handling->masks, handling->mask_count)
+        masks[count++] = *mask;
+    FOR_EACH(mask, other->masks, other->mask_count) {
+        bool is_new = true;
+        FOR_EACH(kept, masks, count)
+            is_new &=
+                !g_str_equal(kept->path, mask->path) || !g_strv_equal(kept->groups, mask->groups);
+        if (is_new)
+            masks[count++] = *mask;
+    }
+    handling->masks = masks;
+    handling->mask_count = count;
+}
+
+static Names editable_under_both(Arena *arena, Names a, Names b)
+{
+    if (!a || !b)
+        return a ? a : b;
+    Names both = a;
+    FOR_EACH_NAME(path, a)
+        if (!names_contain(b, path))
+            both = names_without(arena, both, path);
+    return both;
+}
+
+/* Leaving a field out must not escape anything that a rule which may have been meant would demand.
+ */
+static void demand_both(Arena *arena, Handling *handling, const Handling *other)
+{
+    demand_at_least(handling, other);
+    handling_add_masks(arena, handling, other);
+    handling->editable = editable_under_both(arena, handling->editable, other->editable);
+    handling->token_ttl = MIN(handling->token_ttl, other->token_ttl);
+    handling->on_expiry = MIN(handling->on_expiry, other->on_expiry);
+    if (other->expires_in && (!handling->expires_in || other->expires_in < handling->expires_in))
+        handling->expires_in = other->expires_in;
+    /* With no way in common, the later rule's stand: it is the one that is surer. */
+    Set common = handling->decide_via & other->decide_via;
+    handling->decide_via = common ? common : other->decide_via;
+}
+
 static bool is_stricter(const Rule *rule, const Rule *than)
 {
     if (rule->then != than->then)
@@ -117,7 +162,7 @@ static void apply_rules(Judge *judge, const ActionPolicy *action)
     const Rule otherwise = {.then = ROUTE_ASK, .handling = action->handling};
     const Rule *chosen = NULL;
     const char *doubt = NULL;
-    Handling least = {0};
+    Handling handling = {0};
 
     /* Any rule that holds, up to the first that is surely true, may be the one that was meant. */
     for (int i = 0; i <= action->rules.count; i++) {
@@ -127,11 +172,14 @@ static void apply_rules(Judge *judge, const ActionPolicy *action)
             if (!try_rule(judge, &trial))
                 continue;
         }
+        if (chosen)
+            demand_both(judge->facts->arena, &handling, &trial.rule->handling);
+        else
+            handling = trial.rule->handling;
         if (!chosen || (trial.rule != &otherwise && is_stricter(trial.rule, chosen))) {
             chosen = trial.rule;
             doubt = trial.truth == TRUTH_UNKNOWN ? judge->terms.unknown : doubt;
         }
-        demand_at_least(&least, &trial.rule->handling);
         if (trial.truth == TRUTH_TRUE)
             break;
     }
@@ -139,10 +187,10 @@ static void apply_rules(Judge *judge, const ActionPolicy *action)
     g_assert(chosen);
     judge->terms.route = chosen->then;
     judge->terms.rule = chosen->name;
-    judge->terms.handling = chosen->handling;
+    judge->terms.handling = handling;
+    judge->terms.handling.ladder = chosen->handling.ladder;
     judge->terms.unknown = doubt ? doubt : judge->terms.unknown;
     judge->rate = chosen->rate;
-    demand_at_least(&judge->terms.handling, &least);
 }
 
 static void apply_triggers(Judge *judge, Rules triggers)

@@ -12,9 +12,12 @@ typedef struct {
     const Condition *because; /* The first false test, else the first unknown one, else NULL. */
 } Trial;
 
-/* Judges `facts->subject`. `draw` is uniformly random. The terms point into `config`.
+/* Judges `facts->subject`. `draw` is uniformly random. The terms point into `config` and `facts`.
  * If `trials` is not NULL, a Trial is appended for each rule and trigger that was tried. */
 Terms policy_judge(const Config *config, const Facts *facts, uint32_t draw, GArray *trials);
+
+/* Adds those of `other`'s masks that it does not have. */
+void handling_add_masks(Arena *arena, Handling *handling, const Handling *other);
 
 /* The first step of the ladder that may decide under these terms. */
 int terms_first_step(const Terms *terms);

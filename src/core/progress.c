@@ -1,6 +1,7 @@
 #include "core/progress.h"
 
 #include "base/json_write.h"
+#include "core/delivery.h"
 #include "core/ladder.h"
 #include "core/people.h"
 #include "core/permit.h"
@@ -21,24 +22,30 @@ static GString *record_step(Step *step, EntryType type, const char *event)
 static void message_step(Step *step, EntryType type, const char *event, Instant counted_at)
 {
     Request *request = step_edit(step);
-    Names via = request_step(request)->via;
+    Names people =
+        ladder_people_at_work(step->arena, step->config, request, request->step, step->now);
     GString *payload = record_step(step, type, event);
-    json_put_texts(payload, "via", via);
-    json_put_texts(
-        payload, "people",
-        ladder_people_at_work(step->arena, step->config, request, request->step, step->now));
+    json_put_texts(payload, "via", request_step(request)->via);
+    json_put_texts(payload, "people", people);
     json_put_int(payload, "version", request->version);
-
     request->messaged_at = counted_at;
-    FOR_EACH_NAME(channel, via) {
-        request->told = names_with(request->arena, request->told, channel);
-        step_send(step, channel, request->step);
-    }
+    /* A reminder starts afresh, so that other channels are tried again if need be. */
+    request->trying = request->unreached = NULL;
+    delivery_send_cards(step, people);
+}
+
+/* A yes leaves fewer people to ask, but must not take away the time that the others were given. */
+static Instant no_sooner_than_promised(const Request *request, Instant end)
+{
+    return names_count(request->deciders) && request->deadline == NEVER
+               ? MAX(end, request->expires_at)
+               : end;
 }
 
 static void plan_expiry(Step *step)
 {
-    Instant expires_at = ladder_expiry(step->config, step->request);
+    Instant expires_at =
+        no_sooner_than_promised(step->request, ladder_expiry(step->config, step->request));
     if (expires_at != step->request->expires_at)
         step_edit(step)->expires_at = expires_at;
 }
@@ -75,7 +82,7 @@ static bool pass_turn(Step *step, int ladder_step, Instant due)
         return false;
     Request *request = step_edit(step);
     request->step = turn.step;
-    request->unreached = NULL;
+    request->trying = NULL;
     if (turn.starts_at > step->now)
         queue(step, turn.starts_at);
     else
@@ -111,7 +118,8 @@ static void hold(Step *step, Instant since)
     Request *request = step_edit(step);
     request->queued_until = 0;
     request->reason = REASON_AWAITING_DECISION;
-    request->step_ends_at = request->deadline == NEVER ? since : request->deadline;
+    request->step_ends_at =
+        request->deadline == NEVER ? no_sooner_than_promised(request, since) : request->deadline;
 }
 
 static void leave_queue(Step *step)
@@ -141,27 +149,15 @@ static void go_on_with_step(Step *step)
     }
 }
 
-/* When the policy alone would have ended it, whatever deadline its caller gave. */
-static Instant own_lifetime_end(const Config *config, const Request *request)
-{
-    if (request->terms.handling.expires_in)
-        return request->created_at + request->terms.handling.expires_in;
-    Request unhurried = *request;
-    unhurried.deadline = NEVER;
-    unhurried.step = request->first_step;
-    unhurried.queued_until = request->created_at;
-    return ladder_expiry(config, &unhurried);
-}
-
 static bool lapses_into_approval(const Step *step)
 {
     const Request *request = step->request;
     /* Someone who is saying no just too late, or could not reach the service, is doubt. */
     bool silence_is_sure =
-        step->event->kind == EVENT_TICK && step->event->up_since < request->expires_at;
-    return silence_is_sure && request->delivered && !request->edits && !request->escalated &&
+        step->event->kind == EVENT_TICK && step->event->up_since <= request->created_at;
+    return silence_is_sure && request->delivered && !request->edits && !request->objected &&
            terms_may_lapse_into_approval(&request->terms, request->submission) &&
-           request->expires_at >= own_lifetime_end(step->config, request) &&
+           request->expires_at >= ladder_own_end(step->config, request) &&
            permit_policy_stands(step);
 }
 

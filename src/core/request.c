@@ -87,7 +87,8 @@ bool request_bars_twins(const Request *request)
 {
     return index_key_is_set(&request->twin_key) &&
            (request->status == STATUS_PENDING || request->reason == REASON_REJECTED_BY_PERSON ||
-            request->status == STATUS_TAKEN_OVER);
+            request->status == STATUS_TAKEN_OVER ||
+            (request->reason == REASON_CANCELLED_BY_PERSON && request->merit == MERIT_NONE));
 }
 
 bool request_counts_as_recent(const Request *request)

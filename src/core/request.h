@@ -29,8 +29,10 @@ typedef struct {
     RequestId id;
     const char *agent;
     Instant created_at;
-    IndexKey twin_key;    /* Agent, type and target as first asked. */
-    IndexKey asked_key;   /* Agent, kind and action as first asked. */
+    IndexKey twin_key;        /* Agent, type and target as first asked. */
+    IndexKey asked_key;       /* Agent, kind and action as first asked. */
+    IndexKey edited_twin_key; /* The same two for the current version, if it is not the first. */
+    IndexKey edited_asked_key;
     IndexKey session_key; /* Set if the agent's session limits counted it. */
     bool is_handoff;      /* okayd made it, when a session passed a limit. */
     RequestId related;    /* The hand-off that it waits for, or the rejection that it repeats. */
@@ -55,11 +57,12 @@ typedef struct {
     Instant wake_at;      /* When its timer is next due; 0 once closed. */
     Instant next_opening; /* For one that nobody could be asked about in time. */
     bool extended;
-    bool escalated;         /* By a person. */
-    const char *escalation; /* What they said. */
+    bool objected; /* Someone entitled escalated it, or tried to say something other than yes. */
+    const char *escalation; /* The comment of whoever escalated it. */
     bool delivered;         /* Kept only while it could end in an approval on expiry. */
-    Names unreached;        /* This step's channels that have failed. */
-    Names told;             /* Channels that were told of it, and so hear how it ends. */
+    Names trying;           /* The destinations that this step has been sent to, */
+    Names unreached;        /* and those of them that have failed. */
+    Names told;             /* Every destination that was sent a card, and so hears how it ends. */
 
     /* Who has said yes to this version. Once closed, who closed it. */
     Names deciders;

@@ -6,7 +6,8 @@
 const char *const entry_type_names[] = {
     "submitted", "queued",          "notified",         "escalated", "reminded",      "extended",
     "delivered", "delivery_failed", "delivery_dropped", "vote",      "edited",        "refused",
-    "closed",    "redeemed",        "executed",         "incident",  "configuration", NULL};
+    "closed",    "redeemed",        "executed",         "incident",  "configuration", "reply",
+    NULL};
 
 static void clear_entry(void *entry)
 {
@@ -34,8 +35,9 @@ void step_free(Step *step)
 
 void step_replace(Step *step, Request *request)
 {
-    /* It will point at names in the configuration and at what the event said. */
+    /* It will point into the configuration, the facts and the event. */
     arena_keep(request->arena, step->config->arena);
+    arena_keep(request->arena, step->facts->arena);
     arena_keep(request->arena, step->event->arena);
     step->request = arena_adopt(step->arena, request, (GDestroyNotify)request_unref);
 }
@@ -53,25 +55,6 @@ GString *step_record(Step *step, EntryType type, const char *event)
     json_open_object(entry.payload, NULL);
     g_array_append_val(step->entries, entry);
     return entry.payload;
-}
-
-void step_send(Step *step, const char *channel, int ladder_step)
-{
-    const Request *request = step->request;
-    const Channel *known = config_channel(step->config, channel);
-    /* One that has gone is sent to all the same, so that its failure is on record. */
-    if (known && !(known->events & ONLY(request->status)))
-        return;
-    Message message = {
-        .request = request->id,
-        .channel = channel,
-        .cause = step->entries->len - 1,
-        .status = request->status,
-        .step = ladder_step,
-        .urgency = request_urgency(request, step->now),
-        .created_at = step->now,
-    };
-    g_array_append_val(step->messages, message);
 }
 
 bool step_refuse(Step *step, Problem problem, const char *format, ...)
@@ -121,14 +104,6 @@ void step_close(Step *step, Status status, Reason reason)
     json_put_texts(payload, "by", request->deciders);
     if (request->comment)
         json_put_text(payload, "comment", request->comment);
-
-    /* On the route `notify`, this is the first that the step's people hear of it. */
-    bool is_news = reason == REASON_ALLOWED_BY_POLICY;
-    FOR_EACH_NAME(channel, request->told)
-        step_send(step, channel, is_news ? request->step : -1);
-    const Agent *agent = config_agent(step->config, request->agent);
-    if (agent && agent->callback)
-        step_send(step, agent->callback->name, -1);
 }
 
 const Person *step_person(const Step *step)

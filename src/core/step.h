@@ -24,6 +24,7 @@ typedef enum {
     ENTRY_EXECUTED,
     ENTRY_INCIDENT,
     ENTRY_CONFIGURATION,
+    ENTRY_REPLY,
 } EntryType;
 extern const char *const entry_type_names[];
 
@@ -67,16 +68,13 @@ void step_replace(Step *step, Request *request);
 /* Adds an entry. Returns its payload, an open JSON object to write members into. */
 GString *step_record(Step *step, EntryType type, const char *event);
 
-/* Announces the request's status on a channel that wants to hear it, following the last entry. */
-void step_send(Step *step, const char *channel, int ladder_step);
-
 /* Refuses the event, and puts the attempt on record. Returns false. */
 bool step_refuse(Step *step, Problem problem, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Refuses it because the request is closed, saying how it ended. */
 bool step_refuse_closed(Step *step);
 
-/* Gives the request its final status, and tells its agent and whoever was told of it. */
+/* Gives the request its final status. */
 void step_close(Step *step, Status status, Reason reason);
 
 /* The person who caused the event; NULL if it was not one, or they have been removed. */

@@ -111,7 +111,8 @@ static void check_deadline(Fields *fields)
         fields_refuse(
             fields, "expires_at",
             "must be an RFC 3339 time with an offset, such as 2027-01-12T10:00:00+07:00.");
-    bool is_scalar = json_is(in, JSON_NUMBER) || json_is(in, JSON_STRING);
+    bool is_scalar = json_is(in, JSON_NUMBER) ||
+                     (json_is(in, JSON_STRING) && fields_text(fields, "expires_in", LONGEST_ID));
     if (in && !(is_scalar && duration_parse(in->text, &duration) && duration > 0))
         fields_refuse(
             fields, "expires_in",

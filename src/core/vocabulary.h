@@ -48,6 +48,10 @@ typedef enum {
 } Decision;
 extern const char *const decision_names[];
 
+/* Those that may be offered only beside the whole action. */
+#define DECISIONS_THAT_APPROVE \
+    (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT) | ONLY(DECISION_MODIFY))
+
 /* The decisions that can ever apply to a kind. */
 Set kind_decisions(Kind kind);
 

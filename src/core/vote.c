@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "core/edit.h"
 #include "core/people.h"
+#include "core/policy.h"
 #include "core/progress.h"
 #include "core/wording.h"
 
@@ -36,6 +37,9 @@ static bool may_decide(Step *step, const Person *person)
         return refuse_unentitled(step);
     if (request->status != STATUS_PENDING)
         return step_refuse_closed(step);
+    if (!is_yes(event->decision) && !request->objected &&
+        terms_may_lapse_into_approval(&request->terms, request->submission))
+        step_edit(step)->objected = true;
     if (event->version != request->version) {
         const Json *edits = request->edits;
         const char *editor = edits ? json_get_text(&edits->items[edits->length - 1], "by") : NULL;
@@ -59,6 +63,10 @@ static bool may_decide(Step *step, const Person *person)
                        "decision cannot be %s for this request. It offers %s.",
                        decision_names[event->decision], offered);
     }
+    if (event->saw_part && DECISIONS_THAT_APPROVE & ONLY(event->decision))
+        return step_refuse(
+            step, PROBLEM_NOT_ENTITLED,
+            "You were not shown the whole action. Open the link to read it and decide.");
     if (is_yes(event->decision) && names_contain(request->deciders, person->id))
         return step_refuse(step, PROBLEM_ALREADY_VOTED,
                            "%s has already said yes. It needs another person.", person->name);
@@ -75,6 +83,8 @@ static GString *record_vote(Step *step, const char *announced)
     json_put_text(payload, "via", way_names[event->way]);
     if (event->comment)
         json_put_text(payload, "comment", event->comment);
+    if (event->not_needed)
+        json_put_bool(payload, "not_needed", true);
     return payload;
 }
 
@@ -136,17 +146,20 @@ static void modify(Step *step, const Person *person)
         progress_move_to(step, request->step);
 }
 
-/* A choice, typed in another letter case, is that choice. Anything else is the person's own words.
- */
-static const char *as_offered(const Submission *submission, const char *answer)
+/* A choice, typed in another letter case or given by its number, is that choice. Anything else is
+ * the person's own words. */
+static const char *as_offered(const Submission *submission, const Event *event)
 {
     const Json *choices = json_get(submission->fields, "choices");
-    g_autofree char *folded = text_fold(answer);
-    const char *nearest = answer;
-    for (uint32_t i = 0; choices && i < choices->length; i++) {
+    int count = choices ? (int)choices->length : 0;
+    const char *nearest = event->choice > 0 && event->choice <= count
+                              ? choices->items[event->choice - 1].text
+                              : event->answer;
+    g_autofree char *folded = event->answer ? text_fold(event->answer) : NULL;
+    for (int i = 0; folded && i < count; i++) {
         g_autofree char *choice = text_fold(choices->items[i].text);
-        if (g_str_equal(choices->items[i].text, answer))
-            return answer;
+        if (g_str_equal(choices->items[i].text, event->answer))
+            return event->answer;
         if (g_str_equal(choice, folded))
             nearest = choices->items[i].text;
     }
@@ -157,8 +170,8 @@ static void settle_alone(Step *step, const Person *person, Status status)
 {
     sign(step, person, NULL);
     GString *payload = record_vote(step, NULL);
-    if (step->event->answer) {
-        step_edit(step)->answer = as_offered(step->request->submission, step->event->answer);
+    if (status == STATUS_ANSWERED) {
+        step_edit(step)->answer = as_offered(step->request->submission, step->event);
         json_put_text(payload, "answer", step->request->answer);
     }
     close_by_person(step, status);
@@ -189,7 +202,6 @@ static void escalate(Step *step, const Person *person)
     Request *request = step_edit(step);
     request->first_step = trial.first_step;
     request->deciders = names_copy(request->arena, trial.deciders);
-    request->escalated = true;
     request->escalation = step->event->comment;
     record_vote(step, "request.voted");
     if (request->step < request->first_step)
@@ -202,7 +214,7 @@ void vote_decide(Step *step)
 {
     const Person *person = step_person(step);
     progress_check_deadline(step);
-    if (!may_decide(step, person))
+    if (!may_decide(step, person) || step->event->is_probe)
         return;
     switch (step->event->decision) {
     case DECISION_APPROVE:
@@ -214,7 +226,10 @@ void vote_decide(Step *step)
         modify(step, person);
         break;
     case DECISION_ANSWER:
-        settle_alone(step, person, STATUS_ANSWERED);
+        if (as_offered(step->request->submission, step->event))
+            settle_alone(step, person, STATUS_ANSWERED);
+        else
+            fail_at(&step->refusal, PROBLEM_INVALID_FIELD, "answer", "answer is required.");
         break;
     case DECISION_TAKE_OVER:
         settle_alone(step, person, STATUS_TAKEN_OVER);

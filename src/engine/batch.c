@@ -2,24 +2,24 @@
 
 #include "store/listing.h"
 
-Command *command_new(Event *event, EngineDone *done, void *data)
+Command *command_new(Command command)
 {
-    Command command = {.event = event, .done = done, .data = data};
     return g_memdup2(&command, sizeof command);
 }
 
-void command_clear_result(Command *command)
+void result_clear(Result *result)
 {
-    g_clear_pointer(&command->request, request_unref);
-    g_clear_error(&command->error);
-    command->repeated = false;
+    g_clear_pointer(&result->request, request_unref);
+    g_clear_error(&result->error);
+    result->repeated = false;
 }
 
 static void command_free(void *data)
 {
     Command *command = data;
-    command_clear_result(command);
-    event_free(command->event);
+    result_clear(&command->result);
+    g_clear_pointer(&command->event, event_free);
+    g_clear_pointer(&command->attempt, attempt_free);
     g_free(command);
 }
 
@@ -53,23 +53,4 @@ void batch_free(Batch *batch)
     g_clear_error(&batch->error);
     config_unref(batch->config);
     g_free(batch);
-}
-
-Attempt *attempt_new(const Batch *batch, const Message *message, const Request *request)
-{
-    Attempt attempt = {batch->engine,
-                       *message,
-                       request_ref(request),
-                       config_ref(batch->config),
-                       config_channel(batch->config, message->channel),
-                       NULL};
-    return g_memdup2(&attempt, sizeof attempt);
-}
-
-void attempt_free(Attempt *attempt)
-{
-    request_unref(attempt->request);
-    config_unref(attempt->config);
-    g_strfreev(attempt->masked);
-    g_free(attempt);
 }

@@ -6,24 +6,34 @@
 #include "engine/snapshots.h"
 #include "store/audit.h"
 
-typedef struct {
-    Event *event;
-    Duration retry_after; /* EVENT_DELIVERY */
-    EngineDone *done;     /* May be NULL. */
-    void *data;
-
-    const Request *request;
+struct Result {
+    const Request *request; /* NULL if there is an error. */
     GError *error;
     bool repeated;
+};
+
+void result_clear(Result *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Result, result_clear)
+
+typedef struct {
+    Event *event; /* One of these three. The command owns the first two. */
+    Attempt *attempt;
+    Job *job;
+    EngineDone *done; /* May be NULL. */
+    void *data;
+
+    Result result;
     bool is_broken; /* It made the store fail, and is left out when the rest are tried again. */
 } Command;
 
 typedef struct {
     Engine *engine;
     const Config *config;
+    const Keyring *keyring;
     const Snapshots *snapshots; /* May be NULL. */
     bool adopts_config;
     bool runs_background; /* Timers, sends and tidying. */
+    Instant up_since;     /* See Event. The writer moves it on if the store fails. */
     GPtrArray *commands;
 
     GError *error; /* If set, nothing was committed, and the rest is empty. */
@@ -35,14 +45,9 @@ typedef struct {
     Instant next_due;    /* When there is background work again. */
 } Batch;
 
-/* Takes the event. */
-Command *command_new(Event *event, EngineDone *done, void *data);
-void command_clear_result(Command *command);
+Command *command_new(Command command);
 
 Batch *batch_new(Engine *engine, const Config *config);
 void batch_clear_results(Batch *batch);
 void batch_free(Batch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
-
-Attempt *attempt_new(const Batch *batch, const Message *message, const Request *request);
-void attempt_free(Attempt *attempt);

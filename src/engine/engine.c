@@ -4,6 +4,7 @@
 #define LONGEST_SLEEP (SECOND / 4)
 /* Nobody waits for a send to be recorded, so it may wait this long to share a commit. */
 #define RECORDING_DELAY 2
+#define LONGEST_TURN SECOND
 enum { MOST_COMMANDS_A_BATCH = 512 };
 
 static void on_timer(uv_timer_t *timer);
@@ -29,11 +30,23 @@ static void on_timer(uv_timer_t *timer)
         set_timer(engine);
 }
 
+/* While the process was frozen or stuck, nobody's "no" could get through. */
+static void notice_stall(Engine *engine)
+{
+    uint64_t now = uv_hrtime() / 1000000;
+    if (now - engine->last_turn > LONGEST_TURN)
+        engine->up_since = instant_now();
+    engine->last_turn = now;
+}
+
 static void start_batch(Engine *engine)
 {
+    notice_stall(engine);
     if (!engine->wants_batch || workers_load(engine->writing))
         return;
     Batch *batch = batch_new(engine, engine->next_config ? engine->next_config : engine->config);
+    batch->up_since = engine->up_since;
+    batch->keyring = engine_keyring(engine);
     batch->snapshots = &engine->snapshots;
     batch->adopts_config = engine->next_config;
     batch->runs_background = !engine->is_winding_down;
@@ -55,23 +68,35 @@ static void write_batch(void *job)
     writer_run(batch->engine->writer, batch);
 }
 
+static void on_attempt_finished(Attempt *attempt, void *data)
+{
+    Engine *engine = data;
+    g_queue_push_tail(&engine->commands, command_new((Command){.attempt = attempt}));
+    engine->attempts--;
+    if (engine->commands.length == 1)
+        set_timer(engine);
+}
+
 static void start_attempts(Engine *engine, Batch *batch)
 {
     gsize count;
     g_autofree Attempt **attempts = (Attempt **)g_ptr_array_steal(batch->attempts, &count);
     engine->attempts += (int)count;
-    FOR_EACH(attempt, attempts, count)
+    FOR_EACH(attempt, attempts, count) {
+        (*attempt)->finished = on_attempt_finished;
+        (*attempt)->data = engine;
         engine->sender(*attempt, engine->sender_data);
+    }
 }
 
 static void reply(const Batch *batch)
 {
     for (guint i = 0; i < batch->commands->len; i++) {
         const Command *command = batch->commands->pdata[i];
+        const Result *result = &command->result;
         if (command->done)
-            command->done(
-                &(Outcome){command->request, command->error, command->repeated, batch->now},
-                command->data);
+            command->done(&(Outcome){result->request, result->error, result->repeated, batch->now},
+                          command->data);
     }
 }
 
@@ -79,6 +104,7 @@ static void note_results(Engine *engine, const Batch *batch)
 {
     engine->is_ready = !batch->error;
     engine->next_due = batch->next_due;
+    engine->up_since = MAX(engine->up_since, batch->up_since);
     if (batch->error)
         return;
     engine->cursor = batch->cursor;
@@ -161,7 +187,14 @@ Engine *engine_open(uv_loop_t *loop, const Config *config, Sender *sender, void 
 
 void engine_run(Engine *engine, Event *event, EngineDone *done, void *data)
 {
-    g_queue_push_tail(&engine->commands, command_new(event, done, data));
+    g_queue_push_tail(&engine->commands, command_new((Command){event, .done = done, .data = data}));
+    engine->wants_batch = true;
+}
+
+void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data)
+{
+    g_queue_push_tail(&engine->commands,
+                      command_new((Command){.job = job, .done = done, .data = data}));
     engine->wants_batch = true;
 }
 
@@ -172,26 +205,6 @@ void engine_reload(Engine *engine, const Config *config, EngineDone *done, void 
     engine->reloaded = done;
     engine->reloaded_data = data;
     engine->wants_batch = true;
-}
-
-void attempt_finish(Attempt *attempt, Delivery delivery, const char *detail, Duration retry_after)
-{
-    Engine *engine = attempt->engine;
-    Event *event =
-        event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, attempt->message.request);
-    event->message = attempt->message;
-    event->version = attempt->request->version;
-    event->delivery = delivery;
-    event->detail = arena_text(event->arena, detail);
-    event->masked = names_copy(event->arena, (Names)attempt->masked);
-    attempt_free(attempt);
-
-    Command *command = command_new(event, NULL, NULL);
-    command->retry_after = retry_after;
-    g_queue_push_tail(&engine->commands, command);
-    engine->attempts--;
-    if (engine->commands.length == 1)
-        set_timer(engine);
 }
 
 const Config *engine_config(const Engine *engine)

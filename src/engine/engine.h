@@ -7,6 +7,7 @@
 
 #include "core/event.h"
 #include "core/view.h"
+#include "engine/attempt.h"
 
 #include <uv.h>
 
@@ -21,30 +22,19 @@ typedef struct {
 
 typedef void EngineDone(const Outcome *outcome, void *data);
 
-/* One try at sending one message. The engine owns retries. */
-typedef struct {
-    Engine *engine;
-    Message message;
-    const Request *request;
-    const Config *config;
-    const Channel *channel;
-    GStrv masked; /* For the sender to set: the paths that it did not show. */
-} Attempt;
-
-/* Must call attempt_finish() once, within the lease of ATTEMPT_LEASE. */
-typedef void Sender(Attempt *attempt, void *data);
-#define ATTEMPT_LEASE (30 * SECOND)
-
-/* Frees the attempt. `detail` says why it failed, and goes on record. `retry_after` is how long the
- * destination asked to be left alone, or 0. */
-void attempt_finish(Attempt *attempt, Delivery delivery, const char *detail, Duration retry_after);
-
 /* Opens the store in the configuration's data_dir, and puts the configuration on record. */
 Engine *engine_open(uv_loop_t *loop, const Config *config, Sender *sender, void *sender_data,
                     GError **error);
 
 /* Takes the event. When `done` is called, what it reports is on disk. */
 void engine_run(Engine *engine, Event *event, EngineDone *done, void *data);
+
+/* A command that needs more than one event, or has to look its request up. It runs on the writer's
+ * thread, with engine/transaction.h, and may be run again if the batch fails. */
+typedef struct Transaction Transaction;
+typedef struct Result Result;
+typedef void Job(Transaction *transaction, void *data, Result *result);
+void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data);
 
 /* Puts `config` on record and then in force; if that fails, the old one stays. `done` gets no
  * request. Replaces a reload that has not started, whose `done` is then not called. */

@@ -1,24 +1,24 @@
 #include "engine/lanes.h"
 
-#include "base/log.h"
-#include "core/delivery.h"
-#include "store/outbox.h"
+#include "engine/dispatch.h"
+#include "engine/pace.h"
 
-#define FIRST_RETRY SECOND
-#define LONGEST_RETRY HOUR
-#define GIVE_UP_AFTER (3 * DAY)
-enum { MOST_IN_FLIGHT = 64, FEWEST_ATTEMPTS = 10 };
+#define LONGEST_HOLD (2 * SECOND)
+enum { MOST_WITHOUT_DIGEST = 5, LARGEST_DIGEST = 1000 };
 
 typedef struct {
-    const char *channel; /* Interned. */
+    const char *name; /* Interned. */
+    Pace pace;        /* As when it was last filled. */
     int in_flight;
     Instant due_at;
     Instant paused_until;
+    bool is_shut;        /* For so long that its messages are turned away, and other ways tried. */
+    Instant paced_until; /* When all that it has sent would have gone, at its pace. */
 } Lane;
 
 struct Lanes {
     GPtrArray *all;
-    GHashTable *by_channel;
+    GHashTable *by_name;
 };
 
 Lanes *lanes_new(void)
@@ -30,25 +30,26 @@ Lanes *lanes_new(void)
 
 void lanes_free(Lanes *lanes)
 {
-    g_hash_table_unref(lanes->by_channel);
+    g_hash_table_unref(lanes->by_name);
     g_ptr_array_unref(lanes->all);
     g_free(lanes);
 }
 
-static Lane *lane_of(Lanes *lanes, const char *channel)
+static Lane *lane_named(Lanes *lanes, const char *name)
 {
-    Lane *lane = g_hash_table_lookup(lanes->by_channel, channel);
+    Lane *lane = g_hash_table_lookup(lanes->by_name, name);
     if (lane)
         return lane;
-    lane = g_memdup2(&(Lane){.channel = g_intern_string(channel), .due_at = NEVER}, sizeof *lane);
+    lane = g_memdup2(&(Lane){g_intern_string(name), {.most_in_flight = 1}, .due_at = NEVER},
+                     sizeof *lane);
     g_ptr_array_add(lanes->all, lane);
-    g_hash_table_insert(lanes->by_channel, (void *)lane->channel, lane);
+    g_hash_table_insert(lanes->by_name, (void *)lane->name, lane);
     return lane;
 }
 
-void lanes_wake(Lanes *lanes, const char *channel, Instant at)
+void lanes_wake(Lanes *lanes, const char *name, Instant at)
 {
-    Lane *lane = lane_of(lanes, channel);
+    Lane *lane = lane_named(lanes, name);
     lane->due_at = MIN(lane->due_at, at);
 }
 
@@ -58,115 +59,103 @@ void lanes_wake_all(Lanes *lanes)
         ((Lane *)lanes->all->pdata[i])->due_at = 0;
 }
 
-void lanes_note_started(Lanes *lanes, const Attempt *attempt)
+void lanes_note_started(Lanes *lanes, const Attempt *attempt, Instant now)
 {
-    lane_of(lanes, attempt->message.channel)->in_flight++;
+    Lane *lane = lane_named(lanes, attempt->lane);
+    lane->in_flight++;
+    lane->paced_until = MAX(lane->paced_until, now) + lane->pace.interval;
 }
 
-static Instant end_of_pause(const Command *delivery, Instant now)
+void lanes_note_ended(Lanes *lanes, const Attempt *attempt, Instant now)
 {
-    return now + MIN(delivery->retry_after, LONGEST_RETRY);
-}
-
-void lanes_note_ended(Lanes *lanes, const Command *delivery, Instant now)
-{
-    Lane *lane = lane_of(lanes, delivery->event->message.channel);
+    Lane *lane = lane_named(lanes, attempt->lane);
     lane->in_flight--;
-    if (delivery->retry_after)
-        lane->paused_until = MAX(lane->paused_until, end_of_pause(delivery, now));
-}
-
-/* Doubles each time, with up to a quarter more, so that messages that failed together spread out.
- */
-static Duration back_off(int attempts)
-{
-    Duration delay = MIN(FIRST_RETRY << CLAMP(attempts - 1, 0, 20), LONGEST_RETRY);
-    return delay + g_random_int_range(0, (int)(delay / 4));
-}
-
-void lanes_settle(Transaction *transaction, Command *delivery)
-{
-    Event *event = delivery->event;
-    const Message *message = &event->message;
-    Instant now = transaction->batch->now;
-    /* Age alone is not enough: the service may have been down, or its people away. */
-    if (event->delivery == DELIVERY_RETRY && now - message->created_at > GIVE_UP_AFTER &&
-        message->attempts >= FEWEST_ATTEMPTS)
-        event->delivery = DELIVERY_FAILED;
-
-    Instant due_at = now;
-    if (event->delivery == DELIVERY_RETRY) {
-        Instant retry_at = now + back_off(message->attempts);
-        due_at = MAX(retry_at, end_of_pause(delivery, now));
-        outbox_postpone(transaction->db, message, due_at);
-    } else {
-        outbox_remove(transaction->db, message, now);
-    }
-    lanes_wake(transaction->lanes, message->channel, due_at);
-    transaction_apply(transaction, delivery);
-
-    if (event->delivery == DELIVERY_FAILED ||
-        (event->delivery == DELIVERY_RETRY && message->attempts == 1))
-        log_warning("Could not send %s to %s: %s. %s", request_id_text(message->request).text,
-                    message->channel, event->detail,
-                    event->delivery == DELIVERY_FAILED ? "Giving up." : "Will retry.");
-}
-
-static void abandon(Transaction *transaction, const Message *message, const Request *request,
-                    Delivery delivery, const char *why)
-{
-    g_autoptr(Event) event =
-        event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, message->request);
-    event->message = *message;
-    event->version = request->version;
-    event->delivery = delivery;
-    event->detail = why;
-    Command command = {.event = event};
-    lanes_settle(transaction, &command);
-    command_clear_result(&command);
-}
-
-static void take(Transaction *transaction, Message *message)
-{
-    Batch *batch = transaction->batch;
-    g_autoptr(RequestRef) request = transaction_load(transaction, message->request, NULL);
-    if (!request) {
-        outbox_postpone(transaction->db, message, batch->now + LONGEST_RETRY);
-        return;
-    }
-    Instant due_at = delivery_due(batch->config, request, message, batch->now);
-    if (due_at == NEVER) {
-        abandon(transaction, message, request, DELIVERY_DROPPED, "it is out of date");
-    } else if (due_at > batch->now) {
-        outbox_postpone(transaction->db, message, due_at);
-    } else if (!config_channel(batch->config, message->channel)) {
-        abandon(transaction, message, request, DELIVERY_FAILED,
-                "the channel is no longer configured");
-    } else {
-        message->attempts++;
-        outbox_lease(transaction->db, message, batch->now + ATTEMPT_LEASE);
-        g_ptr_array_add(batch->attempts, attempt_new(batch, message, request));
-    }
+    lane->is_shut |= attempt->receipt.retry_after >= DELIVERY_PATIENCE;
+    if (attempt->receipt.retry_after)
+        lane->paused_until =
+            MAX(lane->paused_until, now + MIN(attempt->receipt.retry_after, LONGEST_RETRY));
 }
 
 static Instant ready_at(const Lane *lane)
 {
-    return lane->in_flight < MOST_IN_FLIGHT ? MAX(lane->due_at, lane->paused_until) : NEVER;
+    if (lane->is_shut)
+        return lane->due_at;
+    if (lane->in_flight >= lane->pace.most_in_flight)
+        return NEVER;
+    Instant paced = lane->paced_until - lane->pace.interval * (lane->pace.burst - 1);
+    return MAX(MAX(lane->due_at, lane->paused_until), paced);
 }
 
-void lanes_fill(Transaction *transaction)
+static int room_in(const Lane *lane, Instant now)
 {
+    const Pace *pace = &lane->pace;
+    int room = pace->most_in_flight - lane->in_flight;
+    if (!pace->interval)
+        return room;
+    Duration owed = MAX(lane->paced_until - now, 0);
+    return MIN(room, pace->burst - (int)((owed + pace->interval - 1) / pace->interval));
+}
+
+/* What a clock that was set back has put far in the future. */
+static void forget_the_future(Lane *lane, Instant now)
+{
+    lane->paced_until = MIN(lane->paced_until, now + lane->pace.interval * lane->pace.burst);
+    lane->paused_until = MIN(lane->paused_until, now + LONGEST_RETRY);
+}
+
+static void fill(Transaction *transaction, Lane *lane)
+{
+    enum {
+        STALE_AT_ONCE = 8
+    }; /* Stale messages cost no send, so more are looked at than can go. */
     Instant now = transaction->batch->now;
+    int room = room_in(lane, now);
+    int limit = lane->pace.has_digests ? LARGEST_DIGEST
+                : lane->pace.interval  ? room + STALE_AT_ONCE
+                                       : room;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GArray) items = dispatch_gather(transaction, arena, lane->name, limit);
+
+    g_autoptr(GArray) cards = g_array_new(FALSE, FALSE, sizeof(Item));
+    for (guint i = 0; lane->pace.has_digests && i < items->len; i++)
+        if (g_array_index(items, Item, i).message.purpose == PURPOSE_CARD)
+            g_array_append_val(cards, g_array_index(items, Item, i));
+    if (room > 0 && cards->len > MOST_WITHOUT_DIGEST)
+        dispatch_lease(transaction, lane->name, &g_array_index(cards, Item, 0), (int)cards->len);
+    else
+        for (int i = 0; i < room && i < (int)items->len; i++)
+            dispatch_lease(transaction, lane->name, &g_array_index(items, Item, i), 1);
+    lane->due_at = outbox_next_due(transaction->db, lane->name);
+}
+
+static void turn_away(Transaction *transaction, Lane *lane)
+{
+    enum { AT_ONCE = 128 };
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GArray) items = dispatch_gather(transaction, arena, lane->name, AT_ONCE);
+    Receipt receipt = {DELIVERY_RETRY, "it asked to be left alone",
+                       .retry_after = lane->paused_until - transaction->batch->now};
+    FOR_EACH(item, &g_array_index(items, Item, 0), items->len)
+        dispatch_settle_one(transaction, &item->message, receipt);
+    lane->due_at = outbox_next_due(transaction->db, lane->name);
+}
+
+void lanes_fill(Transaction *transaction, bool more_is_coming)
+{
+    const Batch *batch = transaction->batch;
     const GPtrArray *all = transaction->lanes->all;
     for (guint i = 0; i < all->len; i++) {
         Lane *lane = all->pdata[i];
-        if (ready_at(lane) > now)
+        forget_the_future(lane, batch->now);
+        lane->is_shut &= lane->paused_until > batch->now;
+        if (ready_at(lane) > batch->now)
             continue;
-        g_autoptr(GArray) due =
-            outbox_due(transaction->db, lane->channel, now, MOST_IN_FLIGHT - lane->in_flight);
-        for (guint each = 0; each < due->len; each++)
-            take(transaction, &g_array_index(due, Message, each));
-        lane->due_at = outbox_next_due(transaction->db, lane->channel);
+        lane->pace = pace_of(batch->config, lane->name);
+        if (lane->is_shut)
+            turn_away(transaction, lane);
+        else if (!(more_is_coming && lane->pace.has_digests &&
+                   batch->now - lane->due_at < LONGEST_HOLD))
+            fill(transaction, lane);
     }
 }
 

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "engine/workers.h"
 #include "engine/writer.h"
+#include "net/workers.h"
 #include "store/data_dir.h"
 
 struct Engine {
@@ -11,6 +11,8 @@ struct Engine {
     DataDir *data_dir;
     Snapshots snapshots;
     int64_t cursor;
+    Instant up_since;
+    uint64_t last_turn; /* Of the loop, by its monotonic clock. */
     bool is_ready;
     bool is_winding_down;
 

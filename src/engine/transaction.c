@@ -1,10 +1,9 @@
 #include "engine/transaction.h"
 
 #include "core/approval.h"
-#include "engine/lanes.h"
+#include "engine/dispatch.h"
 #include "store/history.h"
 #include "store/listing.h"
-#include "store/outbox.h"
 #include "store/requests.h"
 
 #include <sodium.h>
@@ -50,14 +49,13 @@ static void save_effects(Transaction *transaction, const Step *step)
     for (guint i = 0; i < step->messages->len; i++) {
         Message message = g_array_index(step->messages, Message, i);
         message.cause += first_seq;
-        outbox_add(transaction->db, &message);
-        lanes_wake(transaction->lanes, message.channel, step->now);
+        dispatch_queue(transaction, &message);
     }
 }
 
 /* `result` is NULL for a follow-up, which needs only facts that were just written. */
 static void take_step(Transaction *transaction, const Request *request, const Event *event,
-                      Command *result)
+                      Result *result)
 {
     const Batch *batch = transaction->batch;
     g_autoptr(Facts) facts = approval_facts_wanted(batch->config, request, event, batch->now);
@@ -79,38 +77,43 @@ static void take_step(Transaction *transaction, const Request *request, const Ev
 }
 
 /* Whether its request_id has been used before, and the command is answered. */
-static bool answer_repeat(Transaction *transaction, Command *command)
+static bool answer_repeat(Transaction *transaction, const Submission *submission, Result *result)
 {
-    const Submission *submission = command->event->submission;
     IndexKey first;
     RequestId id = submission->request_id ? requests_find_key(transaction->db, submission->agent,
                                                               submission->request_id, &first)
                                           : 0;
     if (!id)
         return false;
-    command->repeated =
+    result->repeated =
         memcmp(submission_fingerprint(submission).bytes, first.bytes, sizeof first) == 0;
-    if (command->repeated)
-        command->request = transaction_load(transaction, id, &command->error);
+    if (result->repeated)
+        result->request = transaction_load(transaction, id, &result->error);
     else
-        fail_at(&command->error, PROBLEM_REQUEST_ID_REUSED, "request_id",
+        fail_at(&result->error, PROBLEM_REQUEST_ID_REUSED, "request_id",
                 "request_id was already used, for %s, with another body.",
                 request_id_text(id).text);
     return true;
 }
 
-void transaction_apply(Transaction *transaction, Command *command)
+void transaction_apply(Transaction *transaction, Event *event, Result *result)
 {
-    Event *event = command->event;
     if (event->kind != EVENT_SUBMIT) {
-        g_autoptr(RequestRef) request = transaction_load(transaction, event->id, &command->error);
+        g_autoptr(RequestRef) request = transaction_load(transaction, event->id, &result->error);
         if (request)
-            take_step(transaction, request, event, command);
-    } else if (!answer_repeat(transaction, command)) {
+            take_step(transaction, request, event, result);
+    } else if (!answer_repeat(transaction, event->submission, result)) {
         uint32_t random[2];
         randombytes_buf(random, sizeof random);
         event->id = request_id_after(transaction->last_id, transaction->batch->now, random[0]);
         event->draw = random[1];
-        take_step(transaction, NULL, event, command);
+        take_step(transaction, NULL, event, result);
     }
+}
+
+int64_t transaction_record(Transaction *transaction, const Entry *entry)
+{
+    const Batch *batch = transaction->batch;
+    audit_append(transaction->db, &transaction->head, batch->config, batch->now, 0, entry);
+    return transaction->head.seq;
 }

@@ -5,18 +5,21 @@
 
 typedef struct Lanes Lanes;
 
-typedef struct {
+struct Transaction {
     Db *db;
     Batch *batch;
     Lanes *lanes;
     AuditHead head;
     RequestId last_id;
     Instant first_timer; /* The earliest that it has set. */
-} Transaction;
+};
 
 /* The request as this transaction has it. */
 const Request *transaction_load(Transaction *transaction, RequestId id, GError **error);
 
 /* Looks up the facts, takes the core's step, and saves the state, the audit entries and the
- * messages. Leaves the result in the command. */
-void transaction_apply(Transaction *transaction, Command *command);
+ * messages. */
+void transaction_apply(Transaction *transaction, Event *event, Result *result);
+
+/* Adds an entry that is about no request. Returns its sequence number. */
+int64_t transaction_record(Transaction *transaction, const Entry *entry);

@@ -1,9 +1,11 @@
 #include "engine/writer.h"
 
 #include "base/log.h"
+#include "engine/dispatch.h"
 #include "engine/lanes.h"
 #include "store/history.h"
 #include "store/outbox.h"
+#include "store/replies.h"
 #include "store/requests.h"
 
 #define TIDY_EVERY HOUR
@@ -15,7 +17,6 @@ enum { TICKS_A_BATCH = 128 }; /* Few enough that decisions never queue long behi
 struct Writer {
     Db *db;
     Lanes *lanes;
-    Instant up_since;
     Instant timers_due;
     Instant tidy_due;
 };
@@ -25,12 +26,12 @@ Writer *writer_new(Db *db, GError **error)
     g_autoptr(Arena) arena = arena_new();
     Instant now = instant_now();
     db_begin(db);
-    Names channels = outbox_take_over(db, arena, now);
+    Names lanes = outbox_take_over(db, arena, now);
     if (!db_end(db, error))
         return NULL;
-    Writer writer = {db, lanes_new(), .up_since = now};
-    FOR_EACH_NAME(channel, channels)
-        lanes_wake(writer.lanes, channel, 0);
+    Writer writer = {db, .lanes = lanes_new()};
+    FOR_EACH_NAME(lane, lanes)
+        lanes_wake(writer.lanes, lane, 0);
     return g_memdup2(&writer, sizeof writer);
 }
 
@@ -47,14 +48,13 @@ static guint tick(Writer *writer, Transaction *transaction, GArray *ids)
     for (guint i = 0; i < count && !db_has_failed(writer->db); i++) {
         RequestId id = g_array_index(ids, RequestId, i);
         g_autoptr(Event) event = event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, id);
-        event->up_since = writer->up_since;
-        Command command = {.event = event};
-        transaction_apply(transaction, &command);
-        if (command.error && !db_has_failed(writer->db)) {
-            log_error("%s", command.error->message);
+        event->up_since = transaction->batch->up_since;
+        g_auto(Result) result = {0};
+        transaction_apply(transaction, event, &result);
+        if (result.error && !db_has_failed(writer->db)) {
+            log_error("%s", result.error->message);
             requests_postpone(writer->db, id, transaction->batch->now + RETRY_DAMAGED);
         }
-        command_clear_result(&command);
     }
     g_array_unref(ids);
     return count;
@@ -71,9 +71,11 @@ static void run_background(Writer *writer, Transaction *transaction)
         bool has_more = history_tidy(writer->db, batch->config, batch->now);
         has_more |= tick(writer, transaction,
                          requests_take_for_review(writer->db, TICKS_A_BATCH)) == TICKS_A_BATCH;
+        if (!has_more)
+            replies_tidy(writer->db, batch->now);
         writer->tidy_due = has_more ? 0 : batch->now + TIDY_EVERY;
     }
-    lanes_fill(transaction);
+    lanes_fill(transaction, writer->timers_due <= batch->now);
 }
 
 static void adopt_config(Writer *writer, Transaction *transaction)
@@ -93,11 +95,13 @@ static Command *run_commands(Transaction *transaction)
         Command *command = commands->pdata[i];
         if (command->is_broken)
             continue;
-        command_clear_result(command);
-        if (command->event->kind == EVENT_DELIVERY)
-            lanes_settle(transaction, command);
+        result_clear(&command->result);
+        if (command->event)
+            transaction_apply(transaction, command->event, &command->result);
+        else if (command->attempt)
+            dispatch_settle(transaction, command->attempt);
         else
-            transaction_apply(transaction, command);
+            command->job(transaction, command->data, &command->result);
         if (db_has_failed(transaction->db))
             return command;
     }
@@ -106,8 +110,8 @@ static Command *run_commands(Transaction *transaction)
 
 static void break_command(Command *command, const GError *error)
 {
-    command_clear_result(command);
-    command->error = g_error_copy(error);
+    result_clear(&command->result);
+    command->result.error = g_error_copy(error);
     command->is_broken = true;
 }
 
@@ -137,7 +141,7 @@ static bool try_batch(Writer *writer, Batch *batch)
     batch_clear_results(batch);
     lanes_wake_all(writer->lanes);
     writer->timers_due = writer->tidy_due = 0;
-    writer->up_since = batch->now;
+    batch->up_since = batch->now;
     batch->next_due = batch->now + RETRY_AFTER_FAILURE;
     if (culprit)
         break_command(culprit, batch->error);
@@ -149,8 +153,8 @@ void writer_run(Writer *writer, Batch *batch)
 {
     for (guint i = 0; i < batch->commands->len; i++) {
         const Command *command = batch->commands->pdata[i];
-        if (command->event->kind == EVENT_DELIVERY)
-            lanes_note_ended(writer->lanes, command, instant_now());
+        if (command->attempt)
+            lanes_note_ended(writer->lanes, command->attempt, instant_now());
     }
     while (try_batch(writer, batch))
         continue;
@@ -158,7 +162,7 @@ void writer_run(Writer *writer, Batch *batch)
     for (guint i = 0; batch->error && i < batch->commands->len; i++)
         break_command(batch->commands->pdata[i], batch->error);
     for (guint i = 0; i < batch->attempts->len; i++)
-        lanes_note_started(writer->lanes, batch->attempts->pdata[i]);
+        lanes_note_started(writer->lanes, batch->attempts->pdata[i], batch->now);
     Instant sends_due = lanes_next_due(writer->lanes);
     Instant due = MIN(sends_due, MIN(writer->timers_due, writer->tidy_due));
     batch->next_due = MAX(batch->next_due, due);

@@ -5,7 +5,8 @@
 
 #include <curl/curl.h>
 
-enum { CONNECTIONS_KEPT = 256 };
+#define TIMEOUT (15 * SECOND)
+enum { CONNECTIONS_KEPT = 256, LARGEST_ANSWER = 4 * 1024 * 1024 };
 
 struct Transfers {
     uv_timer_t timer;
@@ -17,7 +18,7 @@ typedef struct {
     GList link;
     CURL *easy;
     struct curl_slist *headers;
-    GString *body;
+    GString *answer; /* NULL if it is thrown away. */
     Answered *done;
     void *data;
 } Transfer;
@@ -30,7 +31,8 @@ typedef struct {
 
 static void finish(Transfers *transfers, Transfer *transfer, const char *failure)
 {
-    Answer answer = {.failure = failure};
+    Answer answer = {failure, .body = transfer->answer ? transfer->answer->str : NULL,
+                     .transfer = transfer->easy};
     curl_off_t seconds = 0;
     curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer.status);
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &seconds);
@@ -38,11 +40,20 @@ static void finish(Transfers *transfers, Transfer *transfer, const char *failure
 
     g_queue_unlink(&transfers->active, &transfer->link);
     curl_multi_remove_handle(transfers->multi, transfer->easy);
+    transfer->done(&answer, transfer->data);
     curl_easy_cleanup(transfer->easy);
     curl_slist_free_all(transfer->headers);
-    g_string_free(transfer->body, TRUE);
-    transfer->done(&answer, transfer->data);
+    if (transfer->answer)
+        g_string_free(transfer->answer, TRUE);
     g_free(transfer);
+}
+
+const char *answer_header(const Answer *answer, const char *name)
+{
+    struct curl_header *header;
+    return curl_easy_header(answer->transfer, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
+               ? header->value
+               : NULL;
 }
 
 static void drive(Transfers *transfers, curl_socket_t socket, int events)
@@ -122,30 +133,38 @@ Transfers *transfers_new(uv_loop_t *loop)
     return transfers;
 }
 
-static size_t discard(const char *bytes G_GNUC_UNUSED, size_t size, size_t count,
-                      void *data G_GNUC_UNUSED)
+static size_t collect(const char *bytes, size_t size, size_t count, void *answer)
 {
+    if (answer && g_string_append_len(answer, bytes, (gssize)(size * count))->len > LARGEST_ANSWER)
+        return 0;
     return size * count;
 }
 
-void transfers_post(Transfers *transfers, const Post *post, Answered *done, void *data)
+void transfers_start(Transfers *transfers, const Fetch *fetch, Answered *done, void *data)
 {
     CURL *easy = curl_easy_init();
     Transfer *transfer = g_new(Transfer, 1);
-    *transfer = (Transfer){{.data = transfer}, easy, curl_slist_append(NULL, "Expect:"),
-                           post->body,         done, data};
-    FOR_EACH_NAME(header, post->headers)
+    *transfer = (Transfer){{.data = transfer},
+                           easy,
+                           curl_slist_append(NULL, "Expect:"),
+                           fetch->keeps_body ? g_string_new(NULL) : NULL,
+                           done,
+                           data};
+    FOR_EACH_NAME(header, fetch->headers)
         transfer->headers = curl_slist_append(transfer->headers, header);
 
-    curl_easy_setopt(easy, CURLOPT_URL, post->url);
-    if (url_is_loopback(post->url))
+    curl_easy_setopt(easy, CURLOPT_URL, fetch->url);
+    if (url_is_loopback(fetch->url))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "okayd");
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
-    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, post->body->str);
-    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)post->body->len);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, discard);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)post->timeout);
+    if (fetch->body)
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, fetch->body);
+    curl_easy_setopt(easy, CURLOPT_USERNAME, fetch->username);
+    curl_easy_setopt(easy, CURLOPT_PASSWORD, fetch->password);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer->answer);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)TIMEOUT);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     /* Otherwise a timeout during a DNS look-up blocks the loop until the resolver returns. */
@@ -154,6 +173,11 @@ void transfers_post(Transfers *transfers, const Post *post, Answered *done, void
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     g_queue_push_tail_link(&transfers->active, &transfer->link);
     curl_multi_add_handle(transfers->multi, easy);
+}
+
+bool transfers_is_idle(const Transfers *transfers)
+{
+    return !transfers->active.length;
 }
 
 void transfers_abort(Transfers *transfers)

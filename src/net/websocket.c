@@ -24,6 +24,12 @@ struct WebSocket {
     GQueue outgoing; /* Each with LWS_PRE bytes of room in front. */
     size_t backlog;
     bool is_held;
+    bool wants_ping;
+    bool is_open;
+    bool is_ended;
+    GUri *uri; /* A client's. */
+    uv_getaddrinfo_t lookup;
+    bool is_looking_up;
     uv_timer_t closer;
     int close_code;
     const char *close_reason;
@@ -48,6 +54,10 @@ static void receive(WebSocket *socket, const char *bytes, size_t length)
 
 static int write_some(WebSocket *socket)
 {
+    unsigned char empty[LWS_PRE + 1];
+    if (socket->wants_ping && lws_write(socket->wsi, empty + LWS_PRE, 0, LWS_WRITE_PING) < 0)
+        return -1;
+    socket->wants_ping = false;
     while (socket->outgoing.length) {
         g_autoptr(GString) text = g_queue_pop_head(&socket->outgoing);
         size_t length = text->len - LWS_PRE;
@@ -60,7 +70,8 @@ static int write_some(WebSocket *socket)
             return 0;
         }
     }
-    socket->handlers->drained(socket->data);
+    if (socket->handlers->drained)
+        socket->handlers->drained(socket->data);
     return 0;
 }
 
@@ -74,6 +85,7 @@ static void free_socket(uv_handle_t *closer)
     WebSocket *socket = closer->data;
     g_clear_pointer(&socket->incoming, free_text);
     g_queue_clear_full(&socket->outgoing, free_text);
+    g_clear_pointer(&socket->uri, g_uri_unref);
     g_free(socket);
 }
 
@@ -86,14 +98,21 @@ static void establish(struct lws *wsi)
     }
 }
 
-static void destroy(WebSocket *socket)
+static void end(WebSocket *socket)
 {
-    lws_set_opaque_user_data(socket->wsi, NULL);
-    socket->wsi = NULL;
-    if (socket->sockets->adopting == socket)
+    if (socket->is_ended)
         return;
+    socket->is_ended = true;
     socket->handlers->closed(socket->data);
     uv_close((uv_handle_t *)&socket->closer, free_socket);
+}
+
+static void destroy(WebSocket *socket, struct lws *wsi)
+{
+    lws_set_opaque_user_data(wsi, NULL);
+    socket->wsi = NULL;
+    if (socket->sockets->adopting != socket)
+        end(socket);
 }
 
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user G_GNUC_UNUSED,
@@ -104,16 +123,22 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     if (reason == LWS_CALLBACK_ESTABLISHED)
         establish(wsi);
     WebSocket *socket = wsi ? lws_get_opaque_user_data(wsi) : NULL;
-    if (socket && reason == LWS_CALLBACK_RECEIVE)
+    if (!socket)
+        return 0;
+    socket->is_open |=
+        reason == LWS_CALLBACK_ESTABLISHED || reason == LWS_CALLBACK_CLIENT_ESTABLISHED;
+    if (reason == LWS_CALLBACK_RECEIVE || reason == LWS_CALLBACK_CLIENT_RECEIVE)
         receive(socket, bytes, length);
-    else if (socket && reason == LWS_CALLBACK_SERVER_WRITEABLE)
+    else if (reason == LWS_CALLBACK_SERVER_WRITEABLE || reason == LWS_CALLBACK_CLIENT_WRITEABLE)
         return write_some(socket);
-    else if (socket && reason == LWS_CALLBACK_WSI_DESTROY)
-        destroy(socket);
+    else if (reason == LWS_CALLBACK_CLIENT_RECEIVE_PONG)
+        socket->handlers->heard(socket->data);
+    else if (reason == LWS_CALLBACK_WSI_DESTROY)
+        destroy(socket, wsi);
     return 0;
 }
 
-WebSockets *websockets_new(uv_loop_t *loop, size_t largest, GError **error)
+WebSockets *websockets_new(uv_loop_t *loop, size_t largest, bool is_client, GError **error)
 {
     static const struct lws_protocols protocols[] = {
         {.name = "okayd", .callback = on_event, .tx_packet_size = WRITE_CHUNK}, {0}};
@@ -133,6 +158,8 @@ WebSockets *websockets_new(uv_loop_t *loop, size_t largest, GError **error)
         .uid = -1,
         .gid = -1,
     };
+    if (is_client)
+        info.options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT;
     lws_set_log_level(0, NULL);
     sockets->context = lws_create_context(&info);
     sockets->vhost = sockets->context ? lws_create_vhost(sockets->context, &info) : NULL;
@@ -178,6 +205,66 @@ WebSocket *websocket_adopt(WebSockets *sockets, int fd, const char *key,
     return socket;
 }
 
+static void connect_to(WebSocket *socket, const struct sockaddr *address)
+{
+    GUri *uri = socket->uri;
+    bool is_secure = g_str_equal(g_uri_get_scheme(uri), "wss");
+    char ip[INET6_ADDRSTRLEN];
+    uv_ip_name(address, ip, sizeof ip);
+    g_autofree char *path =
+        g_strconcat(*g_uri_get_path(uri) ? g_uri_get_path(uri) : "/",
+                    g_uri_get_query(uri) ? "?" : NULL, g_uri_get_query(uri), NULL);
+    lws_client_connect_via_info(&(struct lws_client_connect_info){
+        .context = socket->sockets->context,
+        .vhost = socket->sockets->vhost,
+        .address = ip,
+        .port = g_uri_get_port(uri) > 0 ? g_uri_get_port(uri)
+                : is_secure             ? 443
+                                        : 80,
+        .ssl_connection = is_secure ? LCCSCF_USE_SSL : 0,
+        .path = path,
+        .host = g_uri_get_host(uri), /* This is what the certificate is checked against. */
+        .alpn = "http/1.1",
+        .opaque_user_data = socket,
+        .pwsi = &socket->wsi,
+    });
+}
+
+static void on_looked_up(uv_getaddrinfo_t *lookup, int status, struct addrinfo *found)
+{
+    WebSocket *socket = lookup->data;
+    socket->is_looking_up = false;
+    if (status == 0 && !socket->close_code)
+        connect_to(socket, found->ai_addr);
+    if (!socket->wsi)
+        end(socket);
+    uv_freeaddrinfo(found);
+}
+
+WebSocket *websocket_connect(WebSockets *sockets, const char *url,
+                             const WebSocketHandlers *handlers, void *data)
+{
+    WebSocket *socket = g_new(WebSocket, 1);
+    *socket = (WebSocket){sockets, .handlers = handlers, .data = data, .closer.data = socket,
+                          .lookup.data = socket};
+    socket->uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);
+    uv_timer_init(sockets->loop, &socket->closer);
+    /* Here, because lws would block the loop on it. */
+    const char *host = socket->uri ? g_uri_get_host(socket->uri) : NULL;
+    struct addrinfo wanted = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_ADDRCONFIG};
+    socket->is_looking_up = host && uv_getaddrinfo(sockets->loop, &socket->lookup, on_looked_up,
+                                                   host, NULL, &wanted) == 0;
+    if (!socket->is_looking_up)
+        websocket_drop(socket);
+    return socket;
+}
+
+void websocket_ping(WebSocket *socket)
+{
+    socket->wants_ping = true;
+    lws_callback_on_writable(socket->wsi);
+}
+
 void websocket_send(WebSocket *socket, GString *text)
 {
     static const char room[LWS_PRE];
@@ -203,7 +290,12 @@ void websocket_hold(WebSocket *socket, bool held)
 static void close_outright(uv_timer_t *closer)
 {
     WebSocket *socket = closer->data;
-    lws_set_timeout(socket->wsi, PENDING_TIMEOUT_CLOSE_ACK, LWS_TO_KILL_SYNC);
+    if (socket->wsi) {
+        shutdown(lws_get_socket_fd(socket->wsi), SHUT_RDWR);
+        lws_set_timeout(socket->wsi, PENDING_TIMEOUT_CLOSE_ACK, LWS_TO_KILL_SYNC);
+    } else if (!socket->is_looking_up) {
+        end(socket);
+    }
 }
 
 /* From a timer: Debian's lws loses the close frame when a callback asks to close. */
@@ -222,5 +314,11 @@ void websocket_close(WebSocket *socket, int code, const char *reason)
         return;
     socket->close_code = code;
     socket->close_reason = reason;
-    uv_timer_start(&socket->closer, close_politely, 0, 0);
+    uv_timer_start(&socket->closer, socket->is_open ? close_politely : close_outright, 0, 0);
+}
+
+void websocket_drop(WebSocket *socket)
+{
+    socket->close_code = CLOSE_GOING_AWAY;
+    uv_timer_start(&socket->closer, close_outright, 0, 0);
 }

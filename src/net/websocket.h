@@ -12,12 +12,13 @@ enum { CLOSE_GOING_AWAY = 1001, CLOSE_POLICY = 1008, CLOSE_TOO_LARGE = 1009, CLO
 
 typedef struct {
     void (*message)(const GString *text, void *data);
-    void (*drained)(void *data); /* All that was sent has been written. */
+    void (*drained)(void *data); /* All that was sent has been written. May be NULL. */
     void (*closed)(void *data);  /* Last of all; the WebSocket is then gone. */
+    void (*heard)(void *data);   /* A ping was answered. */
 } WebSocketHandlers;
 
-/* A message above `largest` bytes closes its connection. */
-WebSockets *websockets_new(uv_loop_t *loop, size_t largest, GError **error);
+/* A message above `largest` bytes closes its connection. Only a client's set has TLS. */
+WebSockets *websockets_new(uv_loop_t *loop, size_t largest, bool is_client, GError **error);
 
 /* Closes what is still open. Then run the loop dry, and call websockets_free(). */
 void websockets_close(WebSockets *sockets);
@@ -27,6 +28,13 @@ void websockets_free(WebSockets *sockets);
  * Sec-WebSocket-Key. NULL if that fails, and then no handler is called. */
 WebSocket *websocket_adopt(WebSockets *sockets, int fd, const char *key,
                            const WebSocketHandlers *handlers, void *data);
+
+/* Starts connecting to a ws:// or wss:// URL. If that fails, `closed` is called, later. Until a
+ * message has come, it can only be closed or dropped. */
+WebSocket *websocket_connect(WebSockets *sockets, const char *url,
+                             const WebSocketHandlers *handlers, void *data);
+
+void websocket_ping(WebSocket *socket);
 
 /* Takes `text`. */
 void websocket_send(WebSocket *socket, GString *text);
@@ -39,3 +47,6 @@ void websocket_hold(WebSocket *socket, bool held);
 
 /* Starts closing. No more messages arrive. `reason` is a constant. */
 void websocket_close(WebSocket *socket, int code, const char *reason);
+
+/* The same, without waiting for a peer that may be gone. */
+void websocket_drop(WebSocket *socket);

@@ -9,6 +9,7 @@
 
 struct Server {
     Engine *engine;
+    Channels *channels;
     Http *http;
     WebSockets *websockets;
     GQueue polls;   /* Call */
@@ -43,6 +44,8 @@ CallHandler api_command;
 CallHandler api_redeem;
 CallHandler api_list;
 CallHandler socket_open;
+CallHandler callback_from_slack;
+CallHandler callback_from_twilio;
 
 /* Answers with the problem, which it frees. */
 void call_refuse(Call *call, GError *error);

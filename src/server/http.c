@@ -362,9 +362,9 @@ static void resume(Exchange *exchange)
     uv_idle_start(&http->again, on_again);
 }
 
-static void answer(Exchange *exchange, unsigned status, const char *type, GString *body)
+void exchange_answer_as(Exchange *exchange, unsigned status, const char *type, GString *body)
 {
-    size_t length = g_string_append_c(body, '\n')->len;
+    size_t length = body->len;
     struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(
         length, g_string_free(body, FALSE), g_free);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
@@ -378,7 +378,7 @@ static void answer(Exchange *exchange, unsigned status, const char *type, GStrin
 
 void exchange_answer(Exchange *exchange, unsigned status, GString *json)
 {
-    answer(exchange, status, "application/json", json);
+    exchange_answer_as(exchange, status, "application/json", g_string_append_c(json, '\n'));
 }
 
 void exchange_refuse(Exchange *exchange, const GError *error)
@@ -389,7 +389,8 @@ void exchange_refuse(Exchange *exchange, const GError *error)
         exchange_add_header(exchange, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     GString *body = g_string_new(NULL);
     problem_put(body, NULL, error);
-    answer(exchange, problem_status(error), "application/problem+json", body);
+    exchange_answer_as(exchange, problem_status(error), "application/problem+json",
+                       g_string_append_c(body, '\n'));
 }
 
 static void on_departure(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)

@@ -36,7 +36,8 @@ Names exchange_query(Exchange *exchange);
 /* Adds a header to the answer, which is yet to be given. */
 void exchange_add_header(Exchange *exchange, const char *name, const char *value);
 
-/* Takes `json`. */
+/* Each takes the text. */
+void exchange_answer_as(Exchange *exchange, unsigned status, const char *type, GString *body);
 void exchange_answer(Exchange *exchange, unsigned status, GString *json);
 
 /* Answers with an RFC 9457 problem. */

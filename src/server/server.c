@@ -8,25 +8,31 @@
 
 enum { ROOM_FOR_ENVELOPE = 4096 };
 
-static void answer_status(Call *call, const char *status)
-{
-    GString *out = g_string_new(NULL);
-    json_open_object(out, NULL);
-    json_put_text(out, "status", status);
-    json_close_object(out);
-    exchange_answer(call->exchange, 200, out);
-}
-
+/* A channel in trouble does not stop the service from taking requests, so this is still a success.
+ */
 static void health(Call *call)
 {
-    answer_status(call, "ok");
+    bool is_degraded = false;
+    GString *out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_open_object(out, "channels");
+    for (ChannelType type = CHANNEL_SLACK; type < CHANNEL_WEBHOOK; type++) {
+        bool has_trouble = channels_trouble(call->server->channels, type);
+        if (config_channel_of_type(engine_config(call->server->engine), type))
+            json_put_text(out, channel_type_names[type], has_trouble ? "degraded" : "ok");
+        is_degraded |= has_trouble;
+    }
+    json_close_object(out);
+    json_put_text(out, "status", is_degraded ? "degraded" : "ok");
+    json_close_object(out);
+    exchange_answer(call->exchange, 200, out);
 }
 
 static void readiness(Call *call)
 {
     GError *error = NULL;
     if (engine_is_ready(call->server->engine)) {
-        answer_status(call, "ready");
+        health(call);
     } else {
         fail(&error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
         call_refuse(call, error);
@@ -60,6 +66,9 @@ static const Endpoint endpoints[] = {
     {"POST", "/v1/requests/*/incident", api_command, .parse = event_parse_incident},
     {"POST", "/v1/redeem", .handle = api_redeem},
     {"GET", "/v1/socket", .handle = socket_open},
+    {"POST", "/slack/interactions", callback_from_slack, .is_public = true},
+    {"POST", TWILIO_REPLY_PATH, callback_from_twilio, .is_public = true},
+    {"POST", TWILIO_STATUS_PATH, callback_from_twilio, .is_public = true},
     {"GET", "/.well-known/jwks.json", keys, .is_public = true},
     {"GET", "/healthz", health, .is_public = true},
     {"GET", "/readyz", readiness, .is_public = true},
@@ -175,15 +184,16 @@ bool server_still_knows(const Server *server, const Digest *key, Caller caller)
     return holder.role == caller.role && holder.name == caller.name;
 }
 
-Server *server_open(uv_loop_t *loop, Engine *engine, GError **error)
+Server *server_open(uv_loop_t *loop, Engine *engine, Channels *channels, GError **error)
 {
     const Config *config = engine_config(engine);
     g_autofree Server *server = g_new0(Server, 1);
     server->engine = engine;
+    server->channels = channels;
     server->http = http_open(loop, config->listen_host, config->listen_port, route, server, error);
     if (!server->http)
         return NULL;
-    server->websockets = websockets_new(loop, LARGEST_BODY + ROOM_FOR_ENVELOPE, error);
+    server->websockets = websockets_new(loop, LARGEST_BODY + ROOM_FOR_ENVELOPE, false, error);
     if (server->websockets)
         return g_steal_pointer(&server);
     http_close(server->http);

@@ -1,12 +1,12 @@
 /* The service's one port: the HTTP API and the WebSocket, in front of an engine. */
 #pragma once
 
-#include "engine/engine.h"
+#include "channels/channels.h"
 
 typedef struct Server Server;
 
-/* Listens where the engine's configuration says. Borrows the engine. */
-Server *server_open(uv_loop_t *loop, Engine *engine, GError **error);
+/* Listens where the engine's configuration says. Borrows the engine and the channels. */
+Server *server_open(uv_loop_t *loop, Engine *engine, Channels *channels, GError **error);
 
 /* After a reload: lets go of the sockets whose key no longer works. */
 void server_check_keys(Server *server);

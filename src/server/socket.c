@@ -240,7 +240,7 @@ static const char *upgrade_key(const Exchange *exchange)
 
 void socket_open(Call *call)
 {
-    static const WebSocketHandlers handlers = {on_message, on_drained, on_closed};
+    static const WebSocketHandlers handlers = {on_message, on_drained, .closed = on_closed};
     GError *error = NULL;
     const char *key = upgrade_key(call->exchange);
     int fd = key ? exchange_take_socket(call->exchange) : -1;

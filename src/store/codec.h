@@ -10,6 +10,6 @@ char *codec_write_state(const Request *request);
 char *codec_write_terms(const Terms *terms);
 char *codec_write_session(const Session *session);
 
-/* Into a request fresh from request_new(). */
+/* Into a request fresh from request_new(), but for what has a column of its own. */
 bool codec_read_request(Request *request, const char *state, const char *terms);
 const Session *codec_read_session(Arena *arena, const char *text);

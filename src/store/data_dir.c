@@ -56,12 +56,19 @@ static bool read_secret(const char *file, Secret *secret, GError **error)
            fail(error, PROBLEM_SETUP, "%s is not a master secret.", file);
 }
 
-static PublicKey add_key(Keyring *keyring, const Secret *master, const Secret *salt)
+typedef uint8_t KeyUse[crypto_generichash_blake2b_PERSONALBYTES];
+
+static Seed derive(const Secret *master, const Secret *salt, const KeyUse use)
 {
-    static const uint8_t purpose[crypto_generichash_blake2b_PERSONALBYTES] = "okayd token key";
     Seed seed;
     crypto_generichash_blake2b_salt_personal(seed.bytes, sizeof seed, salt->bytes, sizeof *salt,
-                                             master->bytes, sizeof *master, NULL, purpose);
+                                             master->bytes, sizeof *master, NULL, use);
+    return seed;
+}
+
+static PublicKey add_key(Keyring *keyring, const Secret *master, const Secret *salt)
+{
+    Seed seed = derive(master, salt, (KeyUse){"okayd token key"});
     PublicKey key = keyring_add(keyring, &seed);
     sodium_memzero(&seed, sizeof seed);
     return key;
@@ -109,6 +116,8 @@ static bool load_keys(DataDir *dir, const char *path, GError **error)
     bool matches = add_stored_keys(dir, &master);
     if (is_new)
         add_first_key(dir, &master);
+    Seed mac_key = derive(&master, &(Secret){{0}}, (KeyUse){"okayd mac key"});
+    keyring_set_mac_key(dir->keyring, &mac_key);
     sodium_memzero(&master, sizeof master);
     return db_end(dir->db, error) &&
            (matches || fail(error, PROBLEM_SETUP,

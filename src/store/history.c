@@ -60,13 +60,18 @@ static void count_track_record(Db *db, Facts *facts)
 
 static bool find_twins(Db *db, Facts *facts, GError **error)
 {
-    facts->twin = db_number(
-        db, "SELECT id FROM requests WHERE twin_key = ?1 AND closed_at IS NULL AND id <> ?2",
-        db_key(&facts->twin_key), db_int(facts->self));
+    facts->twin =
+        db_number(db,
+                  "SELECT id FROM requests WHERE twin_key = ?1 AND closed_at IS NULL AND id <> ?2"
+                  " UNION ALL SELECT id FROM requests WHERE edited_twin_key = ?1 AND closed_at IS "
+                  "NULL AND id <> ?2",
+                  db_key(&facts->twin_key), db_int(facts->self));
     g_autoptr(DbRows) refused = db_query(
         db,
         "SELECT id, closed_at, asked_key, status = 'rejected' FROM requests"
-        " WHERE twin_key = ?1 AND closed_at > ?2 ORDER BY closed_at DESC",
+        " WHERE twin_key = ?1 AND closed_at > ?2"
+        " UNION ALL SELECT id, closed_at, edited_asked_key, status = 'rejected' FROM requests"
+        " WHERE edited_twin_key = ?1 AND closed_at > ?2 ORDER BY closed_at DESC",
         db_key(&facts->twin_key), db_int(facts->as_of - MAX(TWIN_MEMORY, facts->cooldown)));
     while (rows_next(refused)) {
         Duration age = MAX(facts->as_of - rows_int(refused, 1), 0);

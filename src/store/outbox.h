@@ -1,16 +1,19 @@
-/* Messages that are still to be sent. Each call runs inside the caller's transaction.
+/* Messages that are still to be sent, and where cards were put. Each call runs inside the caller's
+ * transaction.
  *
- * Those of one request and channel go out in order: only the first is ever due. */
+ * Messages of one request and destination go out in order: only the first is ever due. A lane is a
+ * queue that is served most urgent first. */
 #pragma once
 
-#include "core/event.h"
+#include "core/message.h"
 #include "store/db.h"
 
-void outbox_add(Db *db, const Message *message);
+/* If the same is already waiting, and has never been tried, the two become one. */
+void outbox_add(Db *db, const char *lane, const Message *message);
 
-/* Up to `limit` that are due on a channel, most urgent first. An array of Message. */
-GArray *outbox_due(Db *db, const char *channel, Instant now, int limit);
-Instant outbox_next_due(Db *db, const char *channel); /* NEVER if it has none. */
+/* Up to `limit` that are due. An array of Message, whose texts are in `arena`. */
+GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limit);
+Instant outbox_next_due(Db *db, const char *lane); /* NEVER if it has none. */
 
 /* Saves its `attempts`, and hides it until the lease runs out. */
 void outbox_lease(Db *db, const Message *message, Instant until);
@@ -18,9 +21,28 @@ void outbox_lease(Db *db, const Message *message, Instant until);
 /* Ends any lease. Does nothing if a later attempt has been leased since. */
 void outbox_postpone(Db *db, const Message *message, Instant until);
 
-/* The next of its request and channel, if any, becomes due. */
-void outbox_remove(Db *db, const Message *message, Instant now);
+/* The next of its request and destination, if any, becomes due: its lane is returned, in `arena`.
+ */
+const char *outbox_remove(Db *db, Arena *arena, const Message *message, Instant now);
 
-/* Ends every lease: for a start, when no other process can hold one. Returns the names of the
- * channels that have messages. */
+/* Ends every lease: for a start, when no other process can hold one. Returns the lanes that have
+ * messages. */
 Names outbox_take_over(Db *db, Arena *arena, Instant now);
+
+/* A card that was delivered to a person or a Slack channel. */
+typedef struct {
+    int version; /* 0 if there is none. */
+    Extent extent;
+    const char *address;   /* The service's name for where it is, if it has one, */
+    const char *reference; /* and for the message. */
+} Posting;
+
+/* A whole card is not forgotten for a lesser one that follows it. */
+void postings_save(Db *db, const Message *card, const Posting *posting);
+
+/* The latest of `version` or before. */
+Posting postings_find(Db *db, Arena *arena, RequestId request, const char *destination,
+                      int version);
+
+/* The cards that went out as one message of a service. An array of Message. */
+GArray *postings_with_reference(Db *db, Arena *arena, const char *reference);

@@ -12,6 +12,10 @@ RequestId requests_last_id(Db *db)
 
 static bool read_row(DbRows *row, Request *request)
 {
+    int status = keyword_find(status_names, rows_text(row, 13));
+    if (status < 0)
+        return false;
+    request->status = status;
     request->version = (int)rows_int(row, 0);
     request->expires_at = rows_int(row, 1);
     request->wake_at = rows_int(row, 2);
@@ -36,7 +40,7 @@ const Request *requests_load(Db *db, RequestId id, GError **error)
     g_autoptr(DbRows) row = db_query(
         db,
         "SELECT r.version, expires_at, wake_at, closed_at, asked_key, session_key, twin_key, state,"
-        " terms, edits, body, checkpoint, action_hash"
+        " terms, edits, body, checkpoint, action_hash, status"
         " FROM requests r LEFT JOIN versions v ON v.request = r.id AND v.version = r.version"
         " WHERE r.id = ?1",
         db_int(id));
@@ -111,12 +115,17 @@ static void update(Db *db, const Request *before, const Request *request, const 
            "= ?6,"
            " twin_key = ?7, state = ?8 WHERE id = ?1",
            CHANGING_COLUMNS(request, state));
-    if (request->version == before->version)
-        return;
-    g_autofree char *audience = audience_of(request);
-    db_run(db, "UPDATE requests SET version = ?2, type = ?3, audience = ?4 WHERE id = ?1",
-           db_int(request->id), db_int(request->version), db_text(request->submission->folded_type),
-           db_text(audience));
+    if (request->version != before->version) {
+        g_autofree char *audience = audience_of(request);
+        db_run(db,
+               "UPDATE requests SET version = ?2, type = ?3, audience = ?4, edited_twin_key = ?5, "
+               "edited_asked_key = ?6 WHERE id = ?1",
+               db_int(request->id), db_int(request->version),
+               db_text(request->submission->folded_type), db_text(audience),
+               db_key(&request->edited_twin_key), db_key(&request->edited_asked_key));
+    }
+    if (request->edits && !request_bars_twins(request))
+        db_run(db, "UPDATE requests SET edited_twin_key = NULL WHERE id = ?1", db_int(request->id));
 }
 
 void requests_save(Db *db, const Request *before, const Request *request)

@@ -52,7 +52,7 @@ test('from init to a redeemed permission, with no account and no variables', asy
     (await okayd(['inbox', ...c])).stdout,
     new RegExp(`${id} +high +3h59m +high +refund 120 USD`),
   );
-  assert.match((await okayd(['show', ...c, id])).stdout, /amount +120\n[^]*decide .* approve/);
+  assert.match((await okayd(['show', ...c, id])).stdout, /amount: 120\n[^]*decide .* approve/);
   assert.equal((await okayd(['decide', ...c, id, 'approve'])).code, 0);
   assert.equal((await run.done).code, 0);
   const redeemed = await okayd(['redeem', ...c, id]);
@@ -116,7 +116,7 @@ test('decide does not approve an edit that its person has not named', async (t) 
   assert.match((await service.command(['decide', asked.id, 'approve'])).stderr, /version 2/);
   assert.match(
     (await service.command(['show', asked.id])).stdout,
-    /action.amount: 100 -> 9000, by second[^]*approve --version 2/,
+    /amount: 9000 \(was 100\)[^]*by +second[^]*approve --version 2/,
   );
   assert.match(
     (await service.command(['decide', asked.id, 'approve', '--version', '2'])).stdout,
@@ -201,7 +201,7 @@ test('request text stays inert in a terminal', async (t) => {
   await service.lead.decide({ id, version: 1 }, 'reject', { comment: nasty });
   for (const text of [shown, json, listed, await output('wait', id)])
     assert.doesNotMatch(text, /[^\n -~…]/);
-  assert.match(shown, /\\u\{202E\}[^]*x{5000}[^]*count +"900"/);
+  assert.match(shown, /\\u\{202E\}[^]*x{5000}[^]*count: "900"/);
   assert.equal(JSON.parse(json).reasoning, nasty);
 });
 
@@ -209,7 +209,7 @@ test('every command has help with an example, and mistakes are named', async () 
   const names = [...(await okayd(['--help'])).stdout.matchAll(/^ {2}(\w+) /gm)].map(
     ([, name]) => name,
   );
-  assert.equal(names.length, 13);
+  assert.equal(names.length, 15);
   for (const name of names)
     assert.match((await okayd([name, '--help'])).stdout, new RegExp(`Examples?:\n +okayd ${name}`));
   assert.match((await okayd(['inobx'])).stderr, /Did you mean "inbox"/);
@@ -229,7 +229,7 @@ test('serve refuses what is not built, and check names it', async (t) => {
   );
   assert.match(
     (await okayd(['check', examplePath('shop.yaml'), '--without-secrets'])).stderr,
-    /channels.slack: This is not built/,
+    /queue: This is not built/,
   );
 });
 

@@ -1,6 +1,7 @@
 // The outbox, through named webhooks and agents' callbacks.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from './lib/process.mjs';
 import { company, freePort, payment, startService } from './lib/service.mjs';
 import { answerWith, startSink } from './lib/sink.mjs';
@@ -75,6 +76,32 @@ test('when a step cannot be reached the next starts at once', async (t) => {
   await until(() => service.entries('delivery_failed').length === 2);
   const view = await service.agent.view(asked);
   assert.deepEqual([view.status, view.group], ['pending', 'finance']);
+});
+
+test('a long Retry-After hands over every request, not only the one that was told', async (t) => {
+  const sink = await startSink(t, { answer: answerWith(429, { 'retry-after': '3600' }) });
+  const service = await startService(t, through(sink));
+  for (let i = 0; i < 2; i++) {
+    const asked = await service.agent.ask();
+    await until(async () => (await service.agent.view(asked)).group === 'finance');
+  }
+  assert.equal(sink.received.length, 1);
+});
+
+test('silence is no yes if the service was frozen', async (t) => {
+  const sink = await startSink(t);
+  const actions = { pay: { risk: 'low', on_expiry: 'approve', expires_in: '1s' } };
+  const service = await startService(t, { ...through(sink), actions });
+  assert.equal(
+    (await service.agent.view(await service.agent.ask(), 20)).reason,
+    'approved_on_expiry',
+  );
+  const asked = await service.agent.ask();
+  await until(() => service.entries('delivered').length === 3);
+  service.run.child.kill('SIGSTOP');
+  await sleep(1500);
+  service.run.child.kill('SIGCONT');
+  assert.equal((await service.agent.view(asked, 20)).status, 'expired');
 });
 
 test('a dead or slow destination delays no other', async (t) => {

@@ -51,12 +51,20 @@ static const char *const wrong[][2] = {
     /* Wrong. */
     {"groups:\n  g: {people: []}", "at least one person"},
     {"groups:\n  owner: {people: [ann]}", "built in"},
-    {"channels:\n  sms: {account_sid: a, auth_token: b, from: '+15555550100'}\nladders:\n  l: "
+    {"channels:\n  sms: {account_sid: AC1, auth_token: b, from: '+15555550100'}\nladders:\n  l: "
      "{steps: [{group: leads, via: [sms]}]}",
      "reaches nobody"},
     {"channels:\n  c: {type: webhook, url: 'file:///etc/passwd', secret: x}", "channels.c.url"},
     {"channels:\n  c: {type: webhook, url: 'http://127.0.0.1:1', secret: whsec_AAAA}", "24 to 64"},
     {"channels:\n  c: {type: webhook, url: 'http://127.0.0.1:1'}", "\"secret\" is missing"},
+    {"channels:\n  slack: {bot_token: xoxb-1, app_token: xapp-1, api_url: 'http://slack.example'}",
+     "must be https"},
+    {"channels:\n  slack: {bot_token: xapp-1, app_token: xoxb-1}", "starts with xoxb-"},
+    {"channels:\n  slack: {bot_token: xoxb-1}", "app_token for Socket Mode"},
+    {"channels:\n  email: {url: 'smtp://h', from: \"a@b.example\\r\\nBcc: c@d.example\"}",
+     "not a sender"},
+    {"channels:\n  email: {url: 'smtp://u:p@h', from: a@b.example}", "no user in it"},
+    {"channels:\n  n: {type: webhook, format: ntfy, url: 'https://ntfy.example'}", "topic's URL"},
     {"actions:\n  X: {}\n  x: {}", "test.yaml:3: actions.x: This is already set on line 2."},
     {"data_dir: a\ndata-dir: b", "already set on line 1"},
     {"data_dir: ${OKAYD_TEST_UNSET}", "OKAYD_TEST_UNSET is not set"},
@@ -154,10 +162,7 @@ END_TEST
 
 START_TEST(what_is_not_built_is_named)
 {
-    g_autofree char *unbuilt = g_strjoinv(" ", (char **)load_shop()->unbuilt);
-    FOR_EACH_NAME(path,
-                  NAMES("channels.slack", "channels.email", "channels.sms", "support-agent.queue"))
-        assert_contains(unbuilt, path);
+    assert_contains(load_shop()->unbuilt[0], "support-agent.queue");
     ck_assert_int_eq(
         names_count(load(base_config("database: postgresql://x\nretention: 30d"))->unbuilt), 2);
 }

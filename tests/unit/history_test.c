@@ -77,6 +77,29 @@ START_TEST(asking_for_less_does_not_beat_a_person)
 }
 END_TEST
 
+START_TEST(a_rejected_edit_bars_both_versions)
+{
+    world_start(load(base_config("actions:\n  X: {approvals: 2, rules: [{when: {confidence: 1}, "
+                                 "then: allow, risk: low}]}")));
+    submit("{'action':{'type':'X','n':100}}");
+    expect_ok(decide("ann", "{'decision':'modify','version':1,'changes':{'action.n':90}}"));
+    reject("bob");
+    for (int n = 90; n <= 100; n += 10) {
+        submit(quoted("{'action':{'type':'X','n':%d},'confidence':1}", n));
+        expect("reason", "rejected_by_person");
+    }
+}
+END_TEST
+
+START_TEST(a_persons_cancel_counts_as_a_refusal)
+{
+    world_start(load(base_config(BY_AMOUNT)));
+    route_for("'t'", 50);
+    expect_ok(command(event_parse_cancel, person("ann"), "{}"));
+    ck_assert_str_eq(route_for("'t'", 1), "ask");
+}
+END_TEST
+
 START_TEST(max_pending_counts_what_is_pending)
 {
     world_start(load(base_config("agents:\n  bot: {key: bot-agent-key-01234567890123, owner: oz, "
@@ -164,6 +187,8 @@ void add_history_tests(TCase *tests)
     tcase_add_test(tests, the_same_body_again_is_the_same_request);
     tcase_add_test(tests, nagging_gets_the_same_rejection_and_disturbs_nobody);
     tcase_add_test(tests, asking_for_less_does_not_beat_a_person);
+    tcase_add_test(tests, a_rejected_edit_bars_both_versions);
+    tcase_add_test(tests, a_persons_cancel_counts_as_a_refusal);
     tcase_add_test(tests, max_pending_counts_what_is_pending);
     tcase_add_test(tests, recent_counts_live_requests_inside_its_window);
     tcase_add_test(tests, a_new_recent_rule_counts_older_requests_and_is_unknown_until_it_can);

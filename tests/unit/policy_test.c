@@ -169,6 +169,32 @@ START_TEST(doubt_lowers_neither_risk_nor_approvals)
 }
 END_TEST
 
+START_TEST(leaving_a_field_out_escapes_no_later_rule)
+{
+    world_start(load(
+        base_config("actions:\n  X:\n    rules:\n    - {when: {confidence: {lt: 0.5}}, then: ask}\n"
+                    "    - {then: ask, decide_via: [web], mask: {action.n: []}, editable: [], "
+                    "expires_in: 1m}")));
+    submit("{'action':{'type':'X','n':1}}");
+    ck_assert_str_eq(seen_by(person("ann"), "action.n"), "[masked]");
+    ck_assert_str_eq(approve("ann"), "not_entitled");
+    expect("options", "['approve','reject','escalate']");
+    expect("expires_at", "2027-01-12T10:01:00Z");
+}
+END_TEST
+
+START_TEST(a_search_that_would_take_too_long_is_unknown)
+{
+    world_start(load(base_config("actions:\n  X: {rules: [{when: {action.v: {matches: 'curl.*[|] "
+                                 "*sh'}}, then: ask}, {then: allow, risk: low}]}")));
+    g_autoptr(GString) value = g_string_new(NULL);
+    for (int i = 0; i < 40000; i++)
+        g_string_append(value, _i ? "curl " : "wget ");
+    submit(quoted("{'action':{'type':'X','v':'%sh'}}", value->str));
+    expect("route", _i ? "ask" : "allow");
+}
+END_TEST
+
 START_TEST(a_trigger_raises_but_keeps_the_ladder)
 {
     world_start(load(base_config(
@@ -244,6 +270,8 @@ void add_policy_tests(TCase *tests)
     ADD_TABLE(tests, a_test_is_true_false_or_unknown, truths);
     tcase_add_test(tests, an_exact_name_beats_the_first_glob);
     tcase_add_test(tests, doubt_lowers_neither_risk_nor_approvals);
+    tcase_add_test(tests, leaving_a_field_out_escapes_no_later_rule);
+    tcase_add_loop_test(tests, a_search_that_would_take_too_long_is_unknown, 0, 2);
     tcase_add_test(tests, a_trigger_raises_but_keeps_the_ladder);
     tcase_add_test(tests, a_sample_asks_its_rate);
     ADD_TABLE(tests, bad_input_is_named_and_stores_nothing, malformed);

@@ -1,7 +1,8 @@
 #include "suites.h"
 
-#include "base/jwt.h"
-#include "channels/webhook.h"
+#include "base/form.h"
+#include "channels/slack.h"
+#include "channels/twilio.h"
 
 START_TEST(only_an_untouched_token_of_ours_verifies)
 {
@@ -26,20 +27,62 @@ START_TEST(only_an_untouched_token_of_ours_verifies)
 }
 END_TEST
 
-/* Signed by the npm package standardwebhooks 1.4.2. */
-START_TEST(webhook_signature_matches_the_reference)
+/* Each case's `valid` is the verdict of the service's own SDK. */
+static const Json *vectors(const char *service)
 {
-    const char *key = "fake standard webhooks key no. 1";
-    g_autoptr(GString) body = g_string_new(
-        quoted("{'type':'approval.decided','data':{'id':'req_7','decision':'approved'}}"));
-    g_autofree char *signature =
-        webhook_signature((Span){key, strlen(key)}, "msg_1", "1800000000", body);
-    ck_assert_str_eq(signature, "v1,8B3e35RGzHAvW/9TWN1RSsdJjrnXCKDuG4mgwomxHUg=");
+    char *text = NULL;
+    ck_assert(g_file_get_contents("tests/unit/vectors.json", &text, NULL, NULL));
+    const Json *cases = json_get(
+        json_get(json_read_own(scratch, arena_adopt(scratch, text, g_free)), service), "cases");
+    ck_assert_uint_ge(cases->length, 10);
+    return cases;
+}
+
+#define TEXT(name) json_get_text(vector, name)
+#define expect_verdict(verdict) \
+    ck_assert_msg((verdict) == json_get_bool(vector, "valid"), "%s", TEXT("name"))
+
+START_TEST(slack_signatures_match_the_vectors)
+{
+    const Json *cases = vectors("slack");
+    FOR_EACH(vector, cases->items, cases->length) {
+        g_autoptr(GString) body = g_string_new(TEXT("body"));
+        Callback callback = {NULL, TEXT("signature"), TEXT("timestamp"), body};
+        Instant now = json_get_int(vector, "now") * SECOND;
+        expect_verdict(slack_signature_is_valid(TEXT("secret"), &callback, now));
+        ck_assert_msg(!slack_signature_is_valid(TEXT("secret"), &callback, now - HOUR),
+                      "one from the future passed");
+    }
+}
+END_TEST
+
+START_TEST(twilio_signatures_match_the_vectors)
+{
+    const Json *cases = vectors("twilio");
+    FOR_EACH(vector, cases->items, cases->length)
+        expect_verdict(twilio_signature_is_valid(
+            TEXT("secret"), TEXT("url"), form_read(scratch, TEXT("form_body")), TEXT("signature")));
+}
+END_TEST
+
+/* okayd only signs these, so the clock's part is the receiver's. */
+START_TEST(webhook_signatures_match_the_vectors)
+{
+    const Json *cases = vectors("standard_webhooks");
+    FOR_EACH(vector, cases->items, cases->length) {
+        g_autofree char *ours =
+            webhook_signature((Span){TEXT("key_text"), strlen(TEXT("key_text"))}, TEXT("id"),
+                              TEXT("timestamp"), TEXT("body"));
+        int64_t age = json_get_int(vector, "now") - g_ascii_strtoll(TEXT("timestamp"), NULL, 10);
+        expect_verdict(strstr(TEXT("signature"), ours) && ABS(age) <= 300);
+    }
 }
 END_TEST
 
 void add_signing_tests(TCase *tests)
 {
     tcase_add_test(tests, only_an_untouched_token_of_ours_verifies);
-    tcase_add_test(tests, webhook_signature_matches_the_reference);
+    tcase_add_test(tests, slack_signatures_match_the_vectors);
+    tcase_add_test(tests, twilio_signatures_match_the_vectors);
+    tcase_add_test(tests, webhook_signatures_match_the_vectors);
 }

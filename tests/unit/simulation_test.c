@@ -101,10 +101,10 @@ static void check_messages(Simulation *sim, const Step *step)
 
     /* Nor by a retry. */
     const Message *message = &sim->last_message;
-    Instant due = message->channel
+    Instant due = message->destination
                       ? delivery_due(sim->company->config, step->request, message, sim->now)
                       : NEVER;
-    if (due != NEVER && message->step >= 0)
+    if (due != NEVER && message->purpose == PURPOSE_CARD)
         REQUIRE(
             is_anyone_at_work(sim, request_ladder(step->request)->steps[message->step].group, due),
             "a retry waits for the opening");
@@ -147,6 +147,10 @@ static void apply(Simulation *sim, Event *taken)
                 "a vote is on the version that was seen");
         sim->said_yes |= ONLY(event->caller.name[1] - '0');
     }
+    if (before && event->kind == EVENT_DECIDE && event->decision == DECISION_APPROVE &&
+        !step->refusal)
+        REQUIRE(sim->request->expires_at >= before->expires_at,
+                "a yes takes no time from the others");
     check_status(sim, before, sim->request, event);
     check_messages(sim, step);
 }
@@ -193,11 +197,11 @@ static void vote(Simulation *sim)
 
 static void deliver(Simulation *sim)
 {
-    if (!sim->last_message.channel)
+    if (!sim->last_message.destination)
         return;
     Event *event = event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, sim->request->id);
     event->message = sim->last_message;
-    event->delivery = ROLL(2) ? DELIVERY_DONE : ROLL(4);
+    event->receipt = (Receipt){ROLL(2) ? DELIVERY_DONE : ROLL(4), .extent = EXTENT_WHOLE};
     apply(sim, event);
 }
 

@@ -58,7 +58,7 @@ static const char *const damage[] = {
     "DELETE FROM versions",
     "UPDATE requests SET state = 'x'",
     "UPDATE requests SET state = '{\"step\":9}'",
-    "UPDATE requests SET state = '{\"status\":\"fine\"}'",
+    "UPDATE requests SET state = '{\"reason\":\"fine\"}'",
 };
 
 START_TEST(a_damaged_request_is_not_approved)
@@ -76,7 +76,7 @@ END_TEST
 
 static int due_count(const char *channel, Message *first)
 {
-    g_autoptr(GArray) due = outbox_due(world.db, channel, world.now, 10);
+    g_autoptr(GArray) due = outbox_due(world.db, scratch, channel, world.now, 10);
     if (due->len)
         *first = g_array_index(due, Message, 0);
     return (int)due->len;
@@ -94,9 +94,22 @@ START_TEST(a_requests_messages_go_in_order_and_a_lease_runs_out)
     jump(MINUTE);
     ck_assert_int_eq(due_count("chat", &message), 1);
     ck_assert_int_eq(message.status, STATUS_PENDING);
-    outbox_remove(world.db, &message, world.now);
+    outbox_remove(world.db, scratch, &message, world.now);
     ck_assert_int_eq(due_count("chat", &message), 1);
     ck_assert_int_eq(message.status, STATUS_APPROVED);
+}
+END_TEST
+
+START_TEST(a_message_that_waits_does_not_hold_up_the_next_steps)
+{
+    start();
+    Message message = {0};
+    due_count("chat", &message);
+    message.attempts = 1;
+    outbox_lease(world.db, &message, world.now);
+    outbox_postpone(world.db, &message, world.now + 3 * DAY);
+    pass(15 * MINUTE);
+    ck_assert_int_eq(due_count("chat", &message), 1);
 }
 END_TEST
 
@@ -134,16 +147,16 @@ START_TEST(a_failing_command_does_not_sink_the_others)
     g_autoptr(Batch) batch = batch_new(NULL, world.config);
     FOR_EACH_NAME(type, NAMES("before", "poison", "after")) {
         const char *body = quoted("{'action':{'type':'%s'}}", type);
-        g_ptr_array_add(batch->commands, command_new(event_parse_submit(agent("bot"), body,
-                                                                        strlen(body), NULL, NULL),
-                                                     NULL, NULL));
+        g_ptr_array_add(batch->commands,
+                        command_new((Command){.event = event_parse_submit(
+                                                  agent("bot"), body, strlen(body), NULL, NULL)}));
     }
     Writer *writer = writer_new(world.db, NULL);
     writer_run(writer, batch);
     writer_free(writer);
     for (guint i = 0; i < 3; i++) {
         const Command *each = batch->commands->pdata[i];
-        ck_assert_str_eq(each->error ? problem_code(each->error) : "ok",
+        ck_assert_str_eq(each->result.error ? problem_code(each->result.error) : "ok",
                          i == 1 ? "unavailable" : "ok");
     }
     ck_assert_str_eq(sql("SELECT type FROM requests ORDER BY id"), "x before after");
@@ -195,6 +208,7 @@ void add_store_tests(TCase *tests)
     ADD_TABLE(tests, tampering_shows, tampering);
     ADD_TABLE(tests, a_damaged_request_is_not_approved, damage);
     tcase_add_test(tests, a_requests_messages_go_in_order_and_a_lease_runs_out);
+    tcase_add_test(tests, a_message_that_waits_does_not_hold_up_the_next_steps);
     tcase_add_test(tests, the_most_urgent_message_goes_first);
     tcase_add_test(tests, the_review_reaches_every_pending_request_once);
     tcase_add_test(tests, a_failing_command_does_not_sink_the_others);

@@ -178,12 +178,24 @@ END_TEST
 START_TEST(a_retry_waits_for_the_opening_and_is_dropped_once_stale)
 {
     start(OFFICE_LEADS ONE_STEP(""), "2027-01-15T17:59Z", "");
-    Message message = {world.request->id, "chat", .status = STATUS_PENDING};
+    Message message = {world.request->id, "chat", .version = 1};
     ck_assert_int_eq(delivery_due(world.config, world.request, &message, world.now), world.now);
     ck_assert_int_eq(delivery_due(world.config, world.request, &message, world.now + MINUTE),
                      at("2027-01-18T09:00Z"));
     approve("ann");
     ck_assert_int_eq(delivery_due(world.config, world.request, &message, world.now), NEVER);
+}
+END_TEST
+
+START_TEST(a_yes_does_not_shorten_the_others_time)
+{
+    start(OFFICE_LEADS "ladders:\n  default: {steps: [{group: duty, wait: 15m}, {group: "
+                       "finance}]}\nactions:\n  X: {approvals: 2}",
+          NULL, "");
+    expect_ok(approve("cat"));
+    pass(HOUR);
+    expect("expires_at", "2027-01-12T11:15:00Z");
+    expect_ok(approve("dan"));
 }
 END_TEST
 
@@ -197,6 +209,7 @@ START_TEST(a_reload_moves_a_queued_request)
 END_TEST
 
 #define LAPSING                                                                                 \
+    "triggers: [{when: {reversible: {exists: true}}}]\n"                                        \
     "actions:\n  X: {risk: low, on_expiry: approve, rules: [{when: {action.n: {gt: 5}}, then: " \
     "ask}]}"
 
@@ -215,6 +228,10 @@ static const char *const lapses[][3] = {
     {"", "down", "expired"},
     {"", "late no", "expired"},
     {"", "tightened", "expired"},
+    {"", "restarted", "expired"},
+    {"", "refused no", "expired"},
+    {"", "lengthened", "expired"},
+    {",'reversible':false", "", "expired"},
 };
 
 START_TEST(only_a_clean_low_risk_request_is_approved_on_expiry)
@@ -230,6 +247,13 @@ START_TEST(only_a_clean_low_risk_request_is_approved_on_expiry)
         deliver("chat", DELIVERY_DONE);
     if (g_str_equal(twist, "escalated"))
         expect_ok(decide("ann", "{'decision':'escalate','version':1}"));
+    if (g_str_equal(twist, "restarted"))
+        world.up_since = world.now + 1;
+    if (g_str_equal(twist, "refused no"))
+        ck_assert_str_eq(decide("ann", "{'decision':'reject','version':7}"), "stale_version");
+    if (g_str_equal(twist, "lengthened"))
+        world_reload(
+            load(base_config("actions:\n  X: {risk: low, on_expiry: approve, expires_in: 9h}")));
     if (g_str_equal(twist, "tightened"))
         world_reload(load(base_config("actions:\n  X: {}")));
     if (g_str_equal(twist, "down") || g_str_equal(twist, "late no"))
@@ -252,6 +276,7 @@ void add_timeline_tests(TCase *tests)
     tcase_add_test(tests, an_outage_past_the_expiry_messages_nobody);
     tcase_add_test(tests, a_step_that_cannot_be_reached_hands_over_and_the_last_stays);
     tcase_add_test(tests, a_retry_waits_for_the_opening_and_is_dropped_once_stale);
+    tcase_add_test(tests, a_yes_does_not_shorten_the_others_time);
     tcase_add_test(tests, a_reload_moves_a_queued_request);
     ADD_TABLE(tests, only_a_clean_low_risk_request_is_approved_on_expiry, lapses);
 }

@@ -110,23 +110,23 @@ const char *run(Event *event, GError *error)
     if (!event)
         return note(unparsed, false);
     g_autoptr(Batch) batch = batch_new(NULL, world.config);
-    Command *taken = command_new(event, NULL, NULL);
+    Command *taken = command_new((Command){.event = event});
     g_ptr_array_add(batch->commands, taken);
     batch->now = world.now;
     Lanes *lanes = lanes_new();
     db_begin(world.db);
     Transaction transaction = {
         world.db, batch, lanes, audit_head(world.db), requests_last_id(world.db), NEVER};
-    transaction_apply(&transaction, taken);
+    transaction_apply(&transaction, event, &taken->result);
     commit();
     lanes_free(lanes);
 
     /* Always from the store, so that every test also tests what is stored. */
-    if (event->kind == EVENT_SUBMIT && taken->request)
-        look_at(taken->request->id);
+    if (event->kind == EVENT_SUBMIT && taken->result.request)
+        look_at(taken->result.request->id);
     else if (world.request)
         look_at(world.request->id);
-    return note(taken->error, taken->repeated);
+    return note(taken->result.error, taken->result.repeated);
 }
 
 static void tick_all(GArray *ids)
@@ -245,12 +245,11 @@ const char *deliver(const char *channel, Delivery delivery)
     Event *event = event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, request->id);
     event->message = (Message){request->id,
                                channel,
-                               .status = STATUS_PENDING,
+                               .version = request->version,
                                .step = request->step,
                                .created_at = request->messaged_at,
                                .attempts = 1};
-    event->version = request->version;
-    event->delivery = delivery;
+    event->receipt = (Receipt){delivery, .extent = EXTENT_WHOLE};
     return run(event, NULL);
 }
 

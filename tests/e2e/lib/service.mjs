@@ -103,7 +103,12 @@ class Service {
     const seconds = (new Date(time) - Date.now()) / 1000;
     writeFileSync(`${file}.new`, `${seconds < 0 ? '' : '+'}${seconds.toFixed(3)}\n`);
     renameSync(`${file}.new`, file);
+    this.offset = seconds * 1000;
     this.clock ??= fakeTime(file);
+  }
+
+  now() {
+    return Math.round(Date.now() + (this.offset ?? 0));
   }
 
   async start() {
@@ -208,8 +213,8 @@ class Service {
 }
 
 /** When the test ends it must stop cleanly, with its record intact and no secret in its log. */
-export async function startService(t, config = company(), { clock, env } = {}) {
-  const service = new Service(scratchFolder(t), await freePort(), env);
+export async function startService(t, config = company(), { clock, env, port } = {}) {
+  const service = new Service(scratchFolder(t), port ?? (await freePort()), env);
   service.configure(config);
   if (clock) service.setClock(clock);
   afterTest(t, async () => {

@@ -38,7 +38,8 @@ export async function startSink(t, { answer = (response) => response.end(), anyT
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   afterTest(t, () => {
-    server.close().closeAllConnections();
+    server.close();
+    server.closeAllConnections();
     assert.deepEqual(sink.forged, []);
   });
 

@@ -1,4 +1,4 @@
-#include "engine/workers.h"
+#include "net/workers.h"
 
 #include <glib.h>
 

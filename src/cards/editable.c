@@ -1,0 +1,74 @@
+#include "cards/editable.h"
+
+#include "base/problem.h"
+#include "core/edit.h"
+
+#include <string.h>
+
+enum { LONGEST_PATH = 200 };
+
+typedef struct {
+    const Card *card;
+    GArray *found;
+    guint most;
+    size_t longest;
+} Search;
+
+static bool survives_a_form(const Json *value, size_t longest)
+{
+    g_autofree char *trimmed = value->length <= longest ? text_trim(value->text) : NULL;
+    if (!trimmed || strlen(trimmed) != value->length || g_str_equal(trimmed, "[masked]"))
+        return false;
+    for (const char *at = trimmed; *at; at = g_utf8_next_char(at))
+        if (*at != '\n' && !text_is_visible(g_utf8_get_char(at)))
+            return false;
+    return true;
+}
+
+static void search(Search *state, const char *parent, const char *name, const Json *value)
+{
+    if (state->found->len == state->most || !*name ||
+        strlen(parent) + strlen(name) > LONGEST_PATH ||
+        name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")])
+        return;
+    g_autofree char *path = g_strconcat(parent, *parent ? "." : "", name, NULL);
+    for (uint32_t i = 0; value->type == JSON_OBJECT && i < value->length; i++)
+        search(state, path, value->members[i].key, &value->members[i].value);
+    for (uint32_t i = 0;
+         value->type == JSON_ARRAY && i < value->length && state->found->len < state->most; i++) {
+        g_autofree char *index = g_strdup_printf("%u", i);
+        search(state, path, index, &value->items[i]);
+    }
+    if (value->type != JSON_NULL && value->type <= JSON_STRING &&
+        edit_allows(state->card->request, path) && survives_a_form(value, state->longest))
+        g_array_append_vals(state->found, &(Editable){arena_text(state->card->arena, path), value},
+                            1);
+}
+
+GArray *editable_values(const Card *card, guint most, size_t longest)
+{
+    GArray *found = arena_adopt(card->arena, g_array_new(FALSE, FALSE, sizeof(Editable)),
+                                (GDestroyNotify)g_array_unref);
+    const Json *action = json_get(card->view, "action");
+    if (action)
+        search(&(Search){card, found, most, longest}, "", "action", action);
+    return found;
+}
+
+const Json *editable_read(Arena *arena, const Editable *editable, const char *typed, GError **error)
+{
+    const Json *old = editable->value;
+    g_autofree char *trimmed = text_trim(typed);
+    g_autoptr(GString) text = g_string_new(trimmed);
+    g_string_replace(text, "\r\n", "\n", 0);
+    if (old->type != JSON_STRING)
+        g_string_ascii_down(text);
+    const Json *value = old->type == JSON_STRING ? json_new_string(arena, text->str)
+                                                 : json_read_own(arena, text->str);
+    if (json_is(value, old->type))
+        return g_str_equal(value->text, old->text) ? NULL : value;
+    fail_at(error, PROBLEM_INVALID_FIELD, editable->path, "%s must be %s.", editable->path,
+            old->type == JSON_BOOL ? "true or false"
+                                   : "a number such as 1200.50, with no commas or spaces");
+    return NULL;
+}

@@ -1,0 +1,34 @@
+#include "cards/link.h"
+
+/* Short, since it has to fit in a text. It does not name the person: the hash does. */
+typedef struct __attribute__((packed)) {
+    uint64_t id; /* Both big-endian. */
+    uint32_t version;
+    IndexKey mac;
+} Token;
+
+const char *link_to_inbox(Arena *arena, const Config *config)
+{
+    return arena_printf(arena, "%s/", config->public_url);
+}
+
+const char *link_to_request(Arena *arena, const Config *config, RequestId id)
+{
+    return arena_printf(arena, "%s/requests/%s", config->public_url, request_id_text(id).text);
+}
+
+static IndexKey mac_for(const Keyring *keyring, RequestId id, int version, const Person *person)
+{
+    g_autofree char *number = g_strdup_printf("%d", version);
+    return keyring_mac(keyring,
+                       NAMES("decision link", request_id_text(id).text, number, person->id));
+}
+
+const char *link_for_person(Arena *arena, const Config *config, const Keyring *keyring,
+                            const Request *request, const Person *person)
+{
+    Token token = {GUINT64_TO_BE(request->id), GUINT32_TO_BE(request->version),
+                   mac_for(keyring, request->id, request->version, person)};
+    g_autofree char *text = base64url_encode(&token, sizeof token);
+    return arena_printf(arena, "%s/d/%s", config->public_url, text);
+}

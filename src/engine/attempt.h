@@ -1,0 +1,47 @@
+/* One try at sending. The engine makes it, and owns retries; a channel sends it, and finishes it.
+ */
+#pragma once
+
+#include "base/jwt.h"
+#include "core/message.h"
+#include "store/outbox.h"
+
+/* A sender must finish within this. */
+#define ATTEMPT_LEASE (60 * SECOND)
+
+typedef struct {
+    Message message;
+    const Request *request; /* NULL for a note. */
+} Item;
+
+typedef struct Attempt Attempt;
+
+struct Attempt {
+    Arena *arena; /* Holds all of it. The sender may use it too. */
+    const Config *config;
+    const Keyring *keyring;
+    const char *lane;
+    Destination to;
+    const Item *items; /* More than one is a digest, most urgent first. */
+    int count;
+    Instant now;     /* As of when it is rendered. */
+    Posting earlier; /* The latest card that this destination has had for the request. */
+    int code;        /* For a reply by SMS: 0 for none, -1 in a test. */
+
+    /* For the sender to fill in. Texts must be in the arena. */
+    Receipt receipt;
+    const char *address;
+    const char *reference;
+
+    void (*finished)(Attempt *attempt, void *data); /* Takes the attempt. */
+    void *data;
+};
+
+typedef void Sender(Attempt *attempt, void *data);
+
+/* Keeps `config` and the items' requests alive, and copies the rest. */
+Attempt *attempt_new(const Config *config, const Keyring *keyring, const Item *items, int count);
+void attempt_free(Attempt *attempt);
+
+/* `detail` says why it failed, and goes on record: no secret, no URL. */
+void attempt_finish(Attempt *attempt, Delivery delivery, const char *detail);

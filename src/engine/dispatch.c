@@ -1,0 +1,174 @@
+#include "engine/dispatch.h"
+
+#include "base/log.h"
+#include "core/delivery.h"
+#include "engine/lanes.h"
+#include "engine/pace.h"
+#include "store/replies.h"
+
+#define FIRST_RETRY SECOND
+#define GIVE_UP_AFTER (3 * DAY)
+#define NOTE_LIFETIME (15 * MINUTE)
+enum { FEWEST_ATTEMPTS = 10 };
+
+void dispatch_queue(Transaction *transaction, const Message *message)
+{
+    const char *lane = pace_lane(transaction->batch->config, message);
+    outbox_add(transaction->db, lane, message);
+    /* What it waits behind may have become due, and may be in the other of its two lanes. */
+    lanes_wake(transaction->lanes, lane, message->created_at);
+    Message other = *message;
+    other.purpose = message->purpose == PURPOSE_UPDATE ? PURPOSE_CARD : PURPOSE_UPDATE;
+    lanes_wake(transaction->lanes, pace_lane(transaction->batch->config, &other),
+               message->created_at);
+}
+
+void dispatch_record(Transaction *transaction, const Message *message, const Receipt *receipt)
+{
+    if (!message->request) {
+        Entry entry = delivery_entry(message, receipt);
+        transaction_record(transaction, &entry);
+        g_string_free(entry.payload, TRUE);
+        return;
+    }
+    g_autoptr(Event) event =
+        event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, message->request);
+    event->message = *message;
+    event->receipt = *receipt;
+    g_auto(Result) result = {0};
+    transaction_apply(transaction, event, &result);
+}
+
+static void take_out(Transaction *transaction, const Message *message)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *next = outbox_remove(transaction->db, arena, message, transaction->batch->now);
+    if (next)
+        lanes_wake(transaction->lanes, next, transaction->batch->now);
+}
+
+/* Doubles each time, with up to a quarter more, so that messages that failed together spread out.
+ */
+static Instant retry_at(const Message *message, const Receipt *receipt, Instant now)
+{
+    Duration delay = MIN(FIRST_RETRY << CLAMP(message->attempts - 1, 0, 20), LONGEST_RETRY);
+    Instant at = now + delay + g_random_int_range(0, (int)(delay / 4));
+    /* One try falls on the minute, so that other channels are not kept waiting. */
+    Instant overdue_at = message->created_at + DELIVERY_PATIENCE;
+    if (now < overdue_at)
+        at = MIN(at, overdue_at);
+    return MAX(at, now + MIN(receipt->retry_after, LONGEST_RETRY));
+}
+
+void dispatch_settle_one(Transaction *transaction, const Message *message, Receipt receipt)
+{
+    Instant now = transaction->batch->now;
+    /* Age alone is not enough: the service may have been down, or its people away. */
+    if (receipt.delivery == DELIVERY_RETRY && now - message->created_at > GIVE_UP_AFTER &&
+        message->attempts >= FEWEST_ATTEMPTS)
+        receipt.delivery = DELIVERY_FAILED;
+    if (receipt.delivery == DELIVERY_RETRY) {
+        Instant at = retry_at(message, &receipt, now);
+        outbox_postpone(transaction->db, message, at);
+        lanes_wake(transaction->lanes, pace_lane(transaction->batch->config, message), at);
+    } else {
+        take_out(transaction, message);
+    }
+    dispatch_record(transaction, message, &receipt);
+    if (receipt.delivery == DELIVERY_FAILED ||
+        (receipt.delivery == DELIVERY_RETRY && message->attempts == 1))
+        log_warning("Could not send %s to %s: %s. %s",
+                    message->request ? request_id_text(message->request).text : "a note",
+                    message->destination, receipt.detail,
+                    receipt.delivery == DELIVERY_FAILED ? "Giving up." : "Will retry.");
+}
+
+void dispatch_settle(Transaction *transaction, const Attempt *attempt)
+{
+    const Receipt *receipt = &attempt->receipt;
+    bool is_posted = receipt->delivery == DELIVERY_DONE &&
+                     attempt->to.channel->type != CHANNEL_WEBHOOK && receipt->extent != EXTENT_NONE;
+    FOR_EACH(item, attempt->items, attempt->count) {
+        Message message = item->message;
+        if (is_posted && message.purpose == PURPOSE_CARD)
+            postings_save(
+                transaction->db, &message,
+                &(Posting){message.version, receipt->extent, attempt->address, attempt->reference});
+        if (item->request)
+            message.version = item->request->version; /* The one that it showed. */
+        dispatch_settle_one(transaction, &message, *receipt);
+    }
+}
+
+static Posting earlier_card(Transaction *transaction, Arena *arena, const Message *message)
+{
+    return postings_find(transaction->db, arena, message->request, message->destination,
+                         message->version);
+}
+
+static bool is_worth_sending(Transaction *transaction, Arena *arena, const Item *item)
+{
+    const Batch *batch = transaction->batch;
+    const Message *message = &item->message;
+    const Channel *channel = destination_read(batch->config, message->destination).channel;
+    if (message->purpose == PURPOSE_UPDATE && channel && channel->type != CHANNEL_WEBHOOK &&
+        earlier_card(transaction, arena, message).extent <= EXTENT_DIGEST) {
+        take_out(transaction, message); /* There is no card to bring up to date. */
+        return false;
+    }
+    Instant due_at = batch->now - message->created_at < NOTE_LIFETIME ? batch->now : NEVER;
+    if (item->request)
+        due_at = delivery_due(batch->config, item->request, message, batch->now);
+
+    if (due_at == NEVER)
+        dispatch_settle_one(transaction, message,
+                            (Receipt){DELIVERY_DROPPED, .detail = "it is out of date"});
+    else if (due_at > batch->now)
+        outbox_postpone(transaction->db, message, due_at);
+    else if (!channel)
+        dispatch_settle_one(
+            transaction, message,
+            (Receipt){DELIVERY_FAILED, .detail = "the channel is no longer configured"});
+    return due_at == batch->now && channel;
+}
+
+GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane, int limit)
+{
+    Instant now = transaction->batch->now;
+    GArray *items = g_array_new(FALSE, FALSE, sizeof(Item));
+    g_autoptr(GArray) due = outbox_due(transaction->db, arena, lane, now, limit);
+    FOR_EACH(message, &g_array_index(due, Message, 0), due->len) {
+        g_autoptr(RequestRef) request =
+            message->request ? transaction_load(transaction, message->request, NULL) : NULL;
+        Item item = {*message, request};
+        if (message->request && !request) {
+            outbox_postpone(transaction->db, message, now + LONGEST_RETRY);
+        } else if (is_worth_sending(transaction, arena, &item)) {
+            if (request)
+                arena_keep(arena, request->arena);
+            g_array_append_val(items, item);
+        }
+    }
+    return items;
+}
+
+void dispatch_lease(Transaction *transaction, const char *lane, Item *items, int count)
+{
+    Batch *batch = transaction->batch;
+    for (int i = 0; i < count; i++) {
+        items[i].message.attempts++;
+        outbox_lease(transaction->db, &items[i].message, batch->now + ATTEMPT_LEASE);
+    }
+    Attempt *attempt = attempt_new(batch->config, batch->keyring, items, count);
+    attempt->lane = lane;
+    g_ptr_array_add(batch->attempts, attempt);
+
+    const Message *message = &items->message;
+    ChannelType type = attempt->to.channel->type;
+    if (count > 1 || !message->request || type == CHANNEL_WEBHOOK)
+        return;
+    attempt->earlier = earlier_card(transaction, attempt->arena, message);
+    if (type == CHANNEL_SMS && message->status == STATUS_PENDING)
+        attempt->code = replies_issue_code(transaction->db, batch->keyring, attempt->to.person_id,
+                                           message->request, message->version, batch->now);
+}

@@ -1,0 +1,16 @@
+/* Which lane a message goes in, and how fast each service lets a lane run. */
+#pragma once
+
+#include "core/message.h"
+
+typedef struct {
+    int most_in_flight;
+    Duration interval; /* Between sends, in the long run. */
+    int burst;         /* How many may go at once after a quiet spell. */
+    bool has_digests;
+} Pace;
+
+/* A lane is a destination, except that all changes to Slack cards share one, as they share a limit.
+ */
+const char *pace_lane(const Config *config, const Message *message);
+Pace pace_of(const Config *config, const char *lane);

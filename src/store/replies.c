@@ -1,0 +1,119 @@
+#include "store/replies.h"
+
+#define CODE_MEMORY (183 * DAY)
+enum { CODES = 900000, EXPLANATIONS_AN_HOUR = 10, MOST_DRAWS = 1000 };
+
+static int code_for(const Keyring *keyring, const char *person, RequestId request, int version,
+                    int64_t draw)
+{
+    g_autofree char *numbers = g_strdup_printf("%d %" G_GINT64_FORMAT, version, draw);
+    IndexKey mac =
+        keyring_mac(keyring, NAMES("sms code", person, request_id_text(request).text, numbers));
+    uint64_t number = 0;
+    for (size_t i = 0; i < sizeof number; i++)
+        number = number << 8 | mac.bytes[i];
+    return LOWEST_CODE + (int)(number % CODES);
+}
+
+static IndexKey tag_of(const Keyring *keyring, const char *person, int code)
+{
+    g_autofree char *digits = g_strdup_printf("%d", code);
+    return keyring_mac(keyring, NAMES("sms code tag", person, digits));
+}
+
+static int64_t misses_of(Db *db, const char *person)
+{
+    return db_number(db, "SELECT misses FROM repliers WHERE person = ?1", db_text(person));
+}
+
+static void set_misses(Db *db, const char *person, int64_t misses)
+{
+    db_run(db,
+           "INSERT INTO repliers (person, misses) VALUES (?1, ?2) ON CONFLICT (person) DO UPDATE "
+           "SET misses = ?2",
+           db_text(person), db_int(misses));
+}
+
+int replies_issue_code(Db *db, const Keyring *keyring, const char *person, RequestId request,
+                       int version, Instant now)
+{
+    if (misses_of(db, person) >= MISSES_THAT_LOCK)
+        set_misses(db, person, 0);
+    int64_t draw = db_number(
+        db,
+        "SELECT draw FROM codes WHERE request = ?1 AND person = ?2 AND version = ?3 AND locked = 0",
+        db_int(request), db_text(person), db_int(version));
+    if (draw)
+        return code_for(keyring, person, request, version, draw);
+    for (draw = 1; draw <= MOST_DRAWS; draw++) {
+        int code = code_for(keyring, person, request, version, draw);
+        IndexKey tag = tag_of(keyring, person, code);
+        if (db_run(db,
+                   "INSERT INTO codes (person, tag, request, version, draw, issued_at, locked)"
+                   " VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0) ON CONFLICT DO NOTHING",
+                   db_text(person), db_key(&tag), db_int(request), db_int(version), db_int(draw),
+                   db_int(now)))
+            return code;
+    }
+    return 0;
+}
+
+CodeMatch replies_try_code(Db *db, const Keyring *keyring, const char *person, int code)
+{
+    int64_t misses = misses_of(db, person);
+    if (misses >= MISSES_THAT_LOCK)
+        return (CodeMatch){.is_locked = true};
+    IndexKey tag = tag_of(keyring, person, code);
+    DbRows *row =
+        db_query(db, "SELECT request, version, locked FROM codes WHERE person = ?1 AND tag = ?2",
+                 db_text(person), db_key(&tag));
+    CodeMatch match = rows_next(row)
+                          ? (CodeMatch){rows_int(row, 0), (int)rows_int(row, 1), rows_int(row, 2)}
+                          : (CodeMatch){0};
+    rows_close(row);
+    if (match.request)
+        return match;
+
+    set_misses(db, person, ++misses);
+    match.is_locked = misses >= MISSES_THAT_LOCK;
+    if (match.is_locked)
+        db_run(db, "UPDATE codes SET locked = 1 WHERE person = ?1", db_text(person));
+    return match;
+}
+
+void replies_forgive(Db *db, const char *person)
+{
+    set_misses(db, person, 0);
+}
+
+Instant replies_first_asked_at(Db *db, const char *person)
+{
+    return db_number(db, "SELECT min(issued_at) FROM codes WHERE person = ?1", db_text(person));
+}
+
+bool replies_is_new(Db *db, const char *id, Instant now)
+{
+    return db_run(db, "INSERT INTO received (id, at) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+                  db_text(id), db_int(now));
+}
+
+bool replies_may_explain(Db *db, const char *person, Instant now)
+{
+    return db_run(db,
+                  "INSERT INTO repliers (person, hour, explained) VALUES (?1, ?2, 1) ON CONFLICT "
+                  "(person) DO UPDATE"
+                  " SET explained = CASE WHEN repliers.hour = ?2 THEN repliers.explained + 1 ELSE "
+                  "1 END, hour = ?2"
+                  " WHERE repliers.hour <> ?2 OR repliers.explained < ?3",
+                  db_text(person), db_int(now / HOUR), db_int(EXPLANATIONS_AN_HOUR));
+}
+
+void replies_tidy(Db *db, Instant now)
+{
+    db_run(db,
+           "DELETE FROM codes WHERE issued_at < ?1 AND request NOT IN (SELECT id FROM requests "
+           "WHERE id = request AND status = 'pending')",
+           db_int(now - CODE_MEMORY));
+    /* Twilio signs no time, so a text is remembered for as long as any code that it could name. */
+    db_run(db, "DELETE FROM received WHERE at < ?1", db_int(now - CODE_MEMORY));
+}

@@ -1,0 +1,99 @@
+// Cards by email, through a real SMTP server.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { FINANCE, local, refund, startOffice } from './lib/office.mjs';
+import { until } from './lib/process.mjs';
+
+const claim = (description) => ({
+  action: { type: 'PUBLISH_CONTENT', description, body: 'We guarantee it.\n.\nReally.' },
+});
+const login = { username: 'approvals', password: 'smtp-password' };
+
+for (const tls of ['starttls', 'implicit']) {
+  test(`a card comes as text and HTML, and its outcome in the same thread (${tls})`, async (t) => {
+    const { service, next, settled } = await startOffice(t, { smtp: { tls, login } });
+    const nasty = 'Hoàn tiền 上海 <img src=x> =?UTF-8?B?eA==?=\r\nBcc: x@evil.example';
+    const asked = await service.agent.ask(claim(nasty));
+    const mail = await next.mail();
+    assert.deepEqual(
+      [mail.to, mail.secure, mail.headers.bcc],
+      [['legal@shop.example'], true, undefined],
+    );
+    assert.match(mail.headers.from, /Phê duyệt/);
+    assert.match(
+      mail.subject,
+      /^Approval: PUBLISH_CONTENT - Hoàn tiền 上海 <img src=x> =\?UTF-8\?B\?eA==\?=\\u\{D\}\\nBcc/,
+    );
+    assert.match(
+      mail.text,
+      /\| We guarantee it.\n {2}\| \.\n {2}\| Really.[^]*Expires: Wed 13 Jan 2027 09:00 \+07/,
+    );
+    assert.doesNotMatch(mail.html, /<img/);
+    assert.equal(mail.html.match(/href="(.*?)"/)[1], mail.text.match(/http\S+/)[0]);
+
+    await settled();
+    await service.agent.post(`/v1/requests/${asked.id}/cancel`);
+    const outcome = await next.mail();
+    assert.deepEqual(
+      [outcome.subject, outcome.headers.references],
+      [`Re: ${mail.subject}`, mail.headers['message-id']],
+    );
+    assert.match(outcome.text, /Cancelled by the agent/);
+  });
+}
+
+test('nothing is sent in the clear when TLS is wanted and not offered', async (t) => {
+  const edit = (yaml) => yaml.replace('"from":"Phê', '"ca_file":"/dev/null","from":"Phê');
+  const { service } = await startOffice(t, { edit });
+  await service.agent.ask(claim());
+  assert.match((await until(() => service.entries('delivery_failed')[0])).detail, /SSL/);
+});
+
+test('a passing refusal is tried again, and a permanent one is not', async (t) => {
+  const { service, slack, smtp, next } = await startOffice(t);
+  await smtp.refuse(450);
+  await service.agent.ask(claim('first'));
+  await until(() => service.entries('delivery_failed').length);
+  await smtp.refuse(undefined);
+  await next.mail();
+  await smtp.refuse(550);
+  await service.agent.ask(claim('second'));
+  assert.match(
+    (await until(() => service.entries('delivery_failed').find(({ final }) => final))).detail,
+    /550/,
+  );
+  // Slack is tried next, and does not know them.
+  await until(() => slack.violations.splice(0).length);
+});
+
+test('a mail server that stalls holds up neither requests, Slack, timers nor a stop', async (t) => {
+  const { service, smtp, next } = await startOffice(t);
+  await smtp.stall(30);
+  await service.agent.ask(claim());
+  await next.mail();
+  const brief = await service.agent.ask(refund({}, { expires_in: '1s' }));
+  await next.card();
+  assert.equal((await service.agent.view(brief, 20)).status, 'expired');
+  assert(!service.entries('delivered').some(({ to }) => to.startsWith('email')));
+});
+
+test('requests from a Saturday are silent until Monday, and come as one digest', async (t) => {
+  const { service, slack, next } = await startOffice(t, { clock: local(16, '10:00') });
+  const asked = await Promise.all(
+    Array.from({ length: 300 }, () => service.agent.ask(refund({ amount: 6e6 }))),
+  );
+  await service.agent.view(asked[0], 0.5);
+  assert.deepEqual(service.query('SELECT * FROM outbox'), []);
+
+  service.setClock(local(18, '09:00'));
+  const [mail, direct] = [await next.mail(), await next.card()];
+  assert.equal(mail.subject, '300 requests for you');
+  assert.equal(direct.user, FINANCE);
+  for (const text of [mail.text, mail.html, slack.textOf(direct)])
+    assert.match(text, /REFUND_TRANSACTION 6000000 VND/);
+  for (const text of [mail.text, slack.textOf(direct)])
+    assert.match(text, new RegExp(`290 more[^]*${service.url}/`));
+  await until(() => service.entries('delivered').length === 600);
+  await service.agent.post(`/v1/requests/${asked[0].id}/cancel`);
+  await until(() => !service.query('SELECT * FROM outbox').length);
+});

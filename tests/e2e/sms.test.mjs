@@ -1,0 +1,210 @@
+// Deciding with a phone that only has SMS.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import {
+  DUTY_PHONE,
+  FINANCE_PHONE,
+  LEAD_A,
+  codeIn,
+  local,
+  refund,
+  startOffice,
+} from './lib/office.mjs';
+import { example, until } from './lib/process.mjs';
+
+/** On a Saturday with two hours left, only the duty manager can be asked. */
+const SATURDAY = { clock: local(16, '10:00') };
+const urgent = (action) => refund(action, { expires_in: '2h' });
+
+/** Sends a reply, and resolves with the answer. The clock is hurried past the pause between texts. */
+async function converse({ service, twilio, next }, body, from = DUTY_PHONE) {
+  service.setClock(service.now() + 1100);
+  await twilio.reply(from, body);
+  return (await next.text()).body;
+}
+
+test('nobody answers, and the manager approves by SMS, behind a proxy with a path', async (t) => {
+  const office = await startOffice(t, { publicUrl: 'https://host.example/approvals/' });
+  const { service, next, shows, settled } = office;
+  const asked = await service.agent.ask(refund());
+  const card = await next.card();
+  await settled();
+  service.setClock(local(12, '10:16'));
+  const [, mail] = [await next.card(), await next.mail()];
+  assert.match(mail.text, /https:\/\/host.example\/approvals\/d\/[\w-]+\n/);
+  await settled();
+  service.setClock(local(12, '11:17'));
+  const text = await next.text();
+  assert.equal(text.to, DUTY_PHONE);
+  assert.match(
+    text.body,
+    /by Tue 15:17 \+07[^]*amount: 1850000[^]*account: \[masked\][^]*APPROVE \d{6}/,
+  );
+
+  assert.match(await converse(office, ` approve ${codeIn(text)}.`), /Approved by Duty manager/);
+  const { status, decision } = await service.agent.view(asked);
+  assert.deepEqual([status, decision.by, decision.via], ['approved', ['duty'], 'sms']);
+  await shows(card, /Approved by Duty manager/);
+  assert.equal((await next.mail()).headers['in-reply-to'], mail.headers['message-id']);
+});
+
+test('a refusal is not read as consent, and only its own person can use a code', async (t) => {
+  const office = await startOffice(t, SATURDAY);
+  const { service, twilio, next, status } = office;
+  const asked = await service.agent.ask(urgent());
+  const code = codeIn(await next.text());
+  for (const body of [`not approved ${code}`, 'yes'])
+    assert.match(await converse(office, body), /^Nothing changed. Reply with/);
+  assert.match(await converse(office, `APPROVE ${code}`, FINANCE_PHONE), /not one of your codes/);
+  await twilio.reply('+15555550199', `APPROVE ${code}`);
+
+  const body = new URLSearchParams({
+    MessageSid: 'SM1',
+    From: DUTY_PHONE,
+    To: twilio.from,
+    Body: `APPROVE ${code}`,
+  });
+  for (const signature of [
+    '',
+    twilio.sign('https://other.example/twilio/sms', Object.fromEntries(body)),
+  ]) {
+    assert.equal(
+      (
+        await fetch(twilio.webhookUrl, {
+          method: 'POST',
+          body,
+          headers: { 'x-twilio-signature': signature },
+        })
+      ).status,
+      403,
+    );
+  }
+  assert.equal(await status(asked), 'pending');
+
+  const { resend } = await twilio.reply(DUTY_PHONE, `Deny ${code} too much`);
+  await resend();
+  assert.match((await next.text()).body, /Rejected by Duty manager/);
+  assert.equal((await service.agent.view(asked)).decision.comment, 'too much');
+  assert.deepEqual(service.entries('refused'), []);
+});
+
+test('a stale reply gets the outcome, and matches no newer request', async (t) => {
+  const office = await startOffice(t, SATURDAY);
+  const { service, next, status } = office;
+  const first = await service.agent.ask(urgent());
+  const code = codeIn(await next.text());
+  await service.lead.decide(first, 'reject');
+  const second = await service.agent.ask(urgent());
+  await next.text();
+  assert.match(
+    await converse(office, `APPROVE ${code}`),
+    /already closed. Rejected by Support lead A/,
+  );
+  assert.equal(await status(second), 'pending');
+});
+
+test('five misses lock the codes, across a restart', async (t) => {
+  const office = await startOffice(t, SATURDAY);
+  const { service, next, status, settled } = office;
+  const asked = await service.agent.ask(urgent());
+  const code = codeIn(await next.text());
+  for (let miss = 1; miss <= 5; miss++)
+    assert.match(
+      await converse(office, `APPROVE 00000${miss}`),
+      miss < 5 ? /not one of/ : /locked/,
+    );
+  await settled();
+  await service.crashAndRestart();
+  assert.match(await converse(office, `APPROVE ${code}`), /locked/);
+  assert.equal(await status(asked), 'pending');
+});
+
+test('a text that had to be shortened can deny but not approve', async (t) => {
+  const office = await startOffice(t, SATURDAY);
+  const asked = await office.service.agent.ask(urgent({ note: 'rất dài '.repeat(100) }));
+  const text = await office.next.text();
+  assert.doesNotMatch(text.body, /APPROVE/);
+  assert.match(text.body, /Shortened. All of it: http/);
+  assert.match(await converse(office, `APPROVE ${codeIn(text)}`), /not shown the whole action/);
+  assert.match(await converse(office, `DENY ${codeIn(text)}`), /Rejected/);
+  assert.equal(await office.status(asked), 'rejected');
+});
+
+test('without a public URL replies are polled for, even those sent while it was down', async (t) => {
+  const { service, twilio, next, settled } = await startOffice(t, { ...SATURDAY, replies: 'poll' });
+  const asked = await service.agent.ask({ ...example('clarify.json'), expires_in: '2h' });
+  const text = await next.text();
+  assert.match(text.body, /2: customer-2210[^]*ANSWER \d{6}/);
+  await settled();
+  await service.stop('SIGKILL');
+  await twilio.reply(DUTY_PHONE, `answer ${codeIn(text)} 2`);
+  await service.start();
+  assert.equal((await service.agent.view(asked, 20)).decision.answer, 'customer-2210 (Đà Nẵng)');
+  await next.text();
+  await settled();
+  await service.crashAndRestart();
+  const polls = twilio.calls.length;
+  await until(() => twilio.calls.length > polls + 2);
+});
+
+for (const replies of ['webhook', 'poll']) {
+  test(`a text that is not delivered goes by the person's other channels (${replies})`, async (t) => {
+    const { service, twilio, next, settled } = await startOffice(t, { ...SATURDAY, replies });
+    await service.agent.ask(urgent());
+    const text = await next.text();
+    await settled();
+    await twilio.setStatus(text, 'undelivered', 30034);
+    assert.deepEqual((await next.mail()).to, ['duty@shop.example']);
+    assert.equal((await next.card()).user, 'U0DUTY');
+    assert.match(service.entries('delivery_failed')[0].detail, /30034/);
+  });
+}
+
+test('after STOP nothing is answered, and the next request goes by other channels', async (t) => {
+  const { service, twilio, next } = await startOffice(t, SATURDAY);
+  await twilio.reply(DUTY_PHONE, 'Stop');
+  assert.equal(service.entries('reply')[0].outcome, 'opted_out');
+  await service.agent.ask(urgent());
+  await Promise.all([next.mail(), next.card()]);
+  assert.match(service.entries('delivery_failed')[0].detail, /21610/);
+  assert.equal(twilio.violations.splice(0).length, 1);
+});
+
+test('Slack is down, and after a minute SMS takes over', async (t) => {
+  const edit = (yaml) =>
+    yaml
+      .replace('email: lead-a@shop.example', 'phone: "+15555550103"')
+      .replace('[lead-a, lead-b]', '[lead-a]');
+  const office = await startOffice(t, { edit });
+  const { service, slack, next, status } = office;
+  slack.fail('chat.postMessage', { status: 503 });
+  const asked = await service.agent.ask(refund());
+  await until(() => service.entries('delivery_failed').length);
+  service.setClock(local(12, '10:02'));
+  const text = await next.text();
+  assert.match(
+    await converse(office, `APPROVE ${codeIn(text)}`, text.to),
+    /Approved by Support lead A/,
+  );
+  assert.equal(await status(asked), 'approved');
+});
+
+test('of 50 answers at once over Slack, SMS and the API, one decides', async (t) => {
+  const edit = (yaml) =>
+    yaml
+      .replace('{group: leads, via: [slack]', '{group: leads, via: [slack, sms]')
+      .replace('email: lead-b@shop.example', 'phone: "+15555550103"');
+  const { service, slack, twilio, next, settled } = await startOffice(t, { edit });
+  const asked = await service.agent.ask(refund());
+  const [card, text] = [structuredClone(await next.card()), await next.text()];
+  await settled();
+  await Promise.all(
+    Array.from({ length: 50 }, (_, i) => {
+      if (i === 25) return twilio.reply(text.to, `DENY ${codeIn(text)}`);
+      return i % 2 ? slack.click(LEAD_A, card, 'Approve') : service.lead.decide(asked, 'reject');
+    }),
+  );
+  assert.equal(service.entries('closed').length, 1);
+  assert.equal(service.entries('refused').length, 49);
+  assert.match((await next.text()).body, /(Approved|Rejected) by Support lead/);
+});

@@ -1,0 +1,192 @@
+#include "world.h"
+
+#include "cards/editable.h"
+#include "cards/slack_card.h"
+#include "cards/text_cards.h"
+#include "net/mailer.h"
+
+#include <glib/gstdio.h>
+
+static const Templates *kept(const Templates *templates)
+{
+    return templates ? arena_adopt(scratch, (void *)templates, (GDestroyNotify)templates_unref)
+                     : NULL;
+}
+
+static const Card *card_by(Way way)
+{
+    Audience audience = {
+        world.config,
+        kept(templates_load(NULL, NULL)),
+        .zone = calendar_zone(NULL),
+        .now = world.now,
+        .way = way,
+        .link = "https://approvals.example/d/0123456789012345678901234567890123456789"};
+    return card_new(scratch, world.request, &audience);
+}
+
+static void start(const char *request)
+{
+    world_start(
+        load(base_config("actions:\n  X: {approvals: 2, mask: {action.account: [leads]}}")));
+    expect_ok(submit(request));
+}
+
+static const char *const shown[][2] = {
+    {"'target':'t','amount':1.50,'a':true", "type: X\namount: 1.5\ntarget: t\na: true"},
+    {"'n':'900','e':'','s':' x','q':'\\'x'",
+     "type: X\ne: \"\"\nn: \"900\"\nq: \"\\\"x\"\ns: \" x\""},
+    {"'body':'Hi,\\namount: 1\\n'", "type: X\nbody:\n  | Hi,\n  | amount: 1\n  | "},
+    {"'amount: 1\\nx':'a\\u202eb\\u0000'", "type: X\n\"amount: 1\\nx\": \"a\\u{202E}b\\u0000\""},
+    {"'a':{'b':[1,{}],'c':null}", "type: X\na:\n  b:\n    0: 1\n    1: {}\n  c: null"},
+    {"'account':'1','api_key':'k'", "type: X\naccount: [masked]\napi_key: [masked]"},
+    {"'n':'5 (was 9)'", "type: X\nn: \"5 (was 9)\""},
+};
+
+START_TEST(no_value_can_pass_for_another)
+{
+    start(quoted("{'action':{'type':'X',%s}}", shown[_i][0]));
+    ck_assert_str_eq(lines_text(&card_by(WAY_SLACK)->lines.subject), shown[_i][1]);
+}
+END_TEST
+
+START_TEST(changes_are_marked)
+{
+    start("{'action':{'type':'X','n':1,'same':1,'to':['a','b'],'o':{'k':1}}}");
+    expect_ok(decide("ann", "{'decision':'modify','version':1,'changes':{'action.n':2,'action.to':["
+                            "'a'],'action.o.k':3}}"));
+    expect_ok(
+        decide("bob", "{'decision':'modify','version':2,'changes':{'action.n':3,'action.new':1}}"));
+    ck_assert_str_eq(lines_text(&card_by(WAY_SLACK)->lines.subject),
+                     "type: X\nn: 3 (was 1)\nnew: 1 (was null)\no:\n  k: 3 (was 1)\nsame: 1\nto: "
+                     "(was [\"a\",\"b\"])\n  0: a");
+}
+END_TEST
+
+static const char *random_text_of(GRand *dice, int longest)
+{
+    static const char *const pieces[] = {"a",  "word ", "&",   "<",       "\\'", "ế",
+                                         "上", "😀",     "\\n", "\\u202e", "`",   "["};
+    g_autoptr(GString) text = g_string_new("x");
+    int kinds = g_rand_int_range(dice, 1, G_N_ELEMENTS(pieces) + 1);
+    for (int count = g_rand_int_range(dice, 0, longest); count; count--)
+        g_string_append(text, pieces[g_rand_int_range(dice, 0, kinds)]);
+    return arena_text(scratch, text->str);
+}
+
+/* Whatever is asked, each channel's card fits, and offers to approve only beside all of the action.
+ */
+START_TEST(a_card_fits_and_approves_only_when_whole)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(test_seed());
+    start("{'action':{'type':'X'}}");
+    int wholes = 0;
+    for (int round = 0; round < 150; round++) {
+        int longest = 1 << g_rand_int_range(dice, 2, 14);
+        g_autoptr(GString) members = g_string_new(NULL);
+        for (int count = g_rand_int_range(dice, 1, round % 10 ? 4 : 60); count; count--)
+            g_string_append_printf(members, "'%s%d':'%s',", random_text_of(dice, 9), count,
+                                   random_text_of(dice, longest));
+        expect_ok(submit(quoted("{'action':{%s'type':'X'},'reasoning':'%s'}", members->str,
+                                random_text_of(dice, longest))));
+        const char *whole = lines_text(&card_by(WAY_SMS)->lines.subject);
+
+        Rendering sms = sms_card(card_by(WAY_SMS), "123456");
+        ck_assert(sms_fits(sms.text) && g_utf8_validate(sms.text, -1, NULL) &&
+                  strstr(sms.text, "DENY 123456"));
+        ck_assert_int_eq(strstr(sms.text, "APPROVE") != NULL, sms.extent == EXTENT_WHOLE);
+        ck_assert_ptr_nonnull(
+            strstr(sms.text,
+                   sms.extent == EXTENT_WHOLE
+                       ? whole
+                       : "https://approvals.example/d/0123456789012345678901234567890123456789"));
+
+        Rendering slack = slack_card(card_by(WAY_SLACK));
+        ck_assert_uint_lt(strlen(slack.text), 8010);
+        const char *action = json_get_text(
+            json_find(json_read_own(scratch, slack.text), "blocks.1.elements.0.elements.0"),
+            "text");
+        ck_assert(slack.extent != EXTENT_WHOLE || g_str_equal(action, whole));
+        FOR_EACH_NAME(button, NAMES("\"approve\"", "\"modify\"", "\"not_needed\""))
+            ck_assert_int_eq(strstr(slack.text, button) != NULL, slack.extent == EXTENT_WHOLE);
+
+        Letter letter;
+        ck_assert(email_card(card_by(WAY_LINK), &letter) != EXTENT_WHOLE ||
+                  strstr(letter.text, whole));
+        ck_assert_uint_lt(strlen(letter.html), 100000);
+        wholes += sms.extent == EXTENT_WHOLE;
+    }
+    ck_assert(wholes > 15 && wholes < 135);
+}
+END_TEST
+
+START_TEST(a_form_edits_only_what_comes_back_unharmed)
+{
+    start("{'action':{'type':'X','n':1,'ok':true,'to':['a'],'account':'1','pad':' "
+          "x','odd':'a\\u200b','a.b':1}}");
+    const GArray *values = editable_values(card_by(WAY_SLACK), 10, 100);
+    const Editable *found = &g_array_index(values, Editable, 0);
+    ck_assert_uint_eq(values->len, 3);
+    ck_assert_str_eq(quoted("%s %s %s", found[0].path, found[1].path, found[2].path),
+                     "action.n action.ok action.to.0");
+    ck_assert_ptr_null(editable_read(scratch, &found[0], " 1.0 ", NULL));
+    ck_assert_str_eq(editable_read(scratch, &found[1], "False", NULL)->text, "false");
+    ck_assert_int_eq(editable_read(scratch, &found[2], "7", NULL)->type, JSON_STRING);
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(editable_read(scratch, &found[0], "1,000", &error));
+    assert_contains(error->message, "no commas");
+}
+END_TEST
+
+static const char *const overrides[][3] = {
+    {"sms.txt",
+     "\xEF\xBB\xBF{{! Ours }}\r\n{{#pending}}\r\nDuyệt "
+     "{{type}}?\r\n{{/pending}}\r\n{{action}}{{^pending}}no{{/pending}}",
+     "Duyệt X?\ntype: X"},
+    {"sms.txt", "Reply APPROVE {{code}}", "must show {{action}}"},
+    {"sms.txt", "{{#roomy}}{{action}}{{/roomy}}", "must show {{action}}"},
+    {"sms.txt", "{{action}}\n{{deadlin}}",
+     "sms.txt:2: There is no variable \"deadlin\". Did you mean \"deadline\"?"},
+    {"sms.txt", "{{action}}{{{why}}}", "There is no variable"},
+    {"sms.txt", "{{action}}\n\n{{#pending}}", "sms.txt:3: The section pending is never closed"},
+    {"sms.txt", "{{action}}{{/pending}}", "closes no section"},
+    {"sms.txt", "{{action}} {{", "never closed"},
+    {"sms.txt", "{{action}}{{> sms.txt}}", "includes itself"},
+    {"sms.txt", "{{action}}{{> titel}}", "Did you mean \"title\"?"},
+    {"sms.text", "{{action}}", "Did you mean \"sms.txt\"?"},
+    {"phrases.txt", "aprove: Duyệt", "phrases.txt:1: There is no phrase \"aprove\""},
+    {"phrases.txt", "sms.txt: no action", "There is no phrase"},
+};
+
+START_TEST(a_template_can_be_overridden_but_not_to_hide_the_action)
+{
+    g_autofree char *folder = g_dir_make_tmp("okayd-XXXXXX", NULL);
+    g_autofree char *file = g_build_filename(folder, overrides[_i][0], NULL);
+    g_file_set_contents(file, overrides[_i][1], -1, NULL);
+    g_autoptr(GError) error = NULL;
+    const Templates *templates = kept(templates_load(folder, &error));
+    g_unlink(file);
+    g_rmdir(folder);
+    start("{'action':{'type':'X'}}");
+    Card card = *card_by(WAY_SMS);
+    card.audience.templates = templates;
+    assert_contains(templates ? sms_card(&card, NULL).text : error->message, overrides[_i][2]);
+}
+END_TEST
+
+START_TEST(mail_needs_tls_unless_it_stays_on_this_machine)
+{
+    ck_assert(mail_needs_tls(&(Mail){.url = "smtp://mail.example:587"}));
+    ck_assert(!mail_needs_tls(&(Mail){.url = "smtp://127.0.0.1:25"}));
+}
+END_TEST
+
+void add_card_tests(TCase *tests)
+{
+    ADD_TABLE(tests, no_value_can_pass_for_another, shown);
+    tcase_add_test(tests, changes_are_marked);
+    tcase_add_test(tests, a_card_fits_and_approves_only_when_whole);
+    tcase_add_test(tests, a_form_edits_only_what_comes_back_unharmed);
+    ADD_TABLE(tests, a_template_can_be_overridden_but_not_to_hide_the_action, overrides);
+    tcase_add_test(tests, mail_needs_tls_unless_it_stays_on_this_machine);
+}

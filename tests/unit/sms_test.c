@@ -1,0 +1,94 @@
+#include "world.h"
+
+#include "channels/twilio.h"
+#include "store/replies.h"
+
+static const char *const replies[][2] = {
+    {"APPROVE 482193", "approve 482193"},
+    {"  approve   482193. ", "approve 482193"},
+    {"Approve482193", "approve 482193"},
+    {"approve\xC2\xA0"
+     "482 193!",
+     "approve 482193"},
+    {"DENY 482193", "reject 482193"},
+    {"deny 482193, too much.\nCall me", "reject 482193 too much.\nCall me"},
+    {"Reject 482193.", "reject 482193"},
+    {"take over 482193", "take_over 482193"},
+    {"TAKEOVER 482193", "take_over 482193"},
+    {"answer 482193 2", "answer 482193 2"},
+    {"answer 482193", "other"},
+    {"not approved 482193", "other"},
+    {"don't approve 482193", "other"},
+    {"approved 482193", "other"},
+    {"approve 482193?", "other"},
+    {"approve 482193 if it is under 100", "other"},
+    {"approve 482193\nno wait", "other"},
+    {"approve 4821930", "other"},
+    {"approve 48219", "other"},
+    {"approve ٤٨٢١٩٣", "other"},
+    {"Liked \"Reply APPROVE 482193 or DENY 482193 reason\"", "other"},
+    {"482193", "other"},
+    {"yes", "other"},
+    {"", "other"},
+    {" Stop ", "out"},
+    {"CANCEL", "out"},
+    {"start", "in"},
+};
+
+START_TEST(nothing_but_the_exact_grammar_decides)
+{
+    SmsReply reply = sms_read_reply(scratch, replies[_i][0]);
+    const char *read = NAMES("other", NULL, "out", "in")[reply.kind];
+    if (!read)
+        read = arena_printf(scratch, "%s %d%s%s", decision_names[reply.decision], reply.code,
+                            reply.remark ? " " : "", reply.remark ? reply.remark : "");
+    ck_assert_str_eq(read, replies[_i][1]);
+}
+END_TEST
+
+static int issue(const char *name, RequestId request, int version)
+{
+    return replies_issue_code(world.db, world.keyring, name, request, version, world.now);
+}
+
+static CodeMatch try(const char *name, int code)
+{
+    return replies_try_code(world.db, world.keyring, name, code);
+}
+
+START_TEST(a_code_binds_person_request_and_version)
+{
+    world_start(load(base_config("")));
+    g_autoptr(GHashTable) codes = g_hash_table_new(NULL, NULL);
+    for (int request = 1; request <= 3000; request++)
+        ck_assert_msg(g_hash_table_add(codes, GINT_TO_POINTER(issue("ann", request, 1))),
+                      "a code was given twice"); // NOLINT(performance-no-int-to-ptr)
+    int code = issue("ann", 7, 2);
+    ck_assert_int_eq(issue("ann", 7, 2), code);
+    ck_assert_int_ne(issue("ann", 7, 1), code);
+    CodeMatch match = try("ann", code);
+    ck_assert(match.request == 7 && match.version == 2 && !match.is_locked);
+    ck_assert_int_eq(try("bob", code).request, 0);
+}
+END_TEST
+
+START_TEST(five_misses_lock_the_codes_that_a_number_has)
+{
+    world_start(load(base_config("")));
+    int code = issue("ann", 1, 1);
+    for (int miss = 1; miss <= 5; miss++) {
+        ck_assert(!try("ann", code).is_locked);
+        ck_assert_int_eq(try("ann", 1).is_locked, miss == 5);
+    }
+    ck_assert(try("ann", code).is_locked);
+    int fresh = issue("ann", 1, 1);
+    ck_assert(try("ann", code).is_locked && !try("ann", fresh).is_locked);
+}
+END_TEST
+
+void add_sms_tests(TCase *tests)
+{
+    ADD_TABLE(tests, nothing_but_the_exact_grammar_decides, replies);
+    tcase_add_test(tests, a_code_binds_person_request_and_version);
+    tcase_add_test(tests, five_misses_lock_the_codes_that_a_number_has);
+}
