@@ -24,6 +24,8 @@ LIBS = $(shell pkg-config --libs $(LIBRARIES))
 SOURCES := $(wildcard src/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h include/*.h tests/unit/*.h)
+NODE_BIN := tests/node_modules/.bin
+PRETTIER := $(NODE_BIN)/prettier --config tests/package.json --log-level warn 'tests/**/*.mjs' 'templates/web/*.{js,css}'
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 .PHONY: all run test unit e2e suites lint format bench clean
@@ -47,7 +49,7 @@ $(BUILD)/%.o: %.c Makefile | build/packages.build
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 
 $(BUILD)/src/cli/init.o: config/starter.yaml
-$(BUILD)/src/cards/template.o: $(wildcard templates/*)
+$(call objects,src/cards/template.c src/server/visit.c): $(wildcard templates/* templates/web/*)
 $(call objects,$(UNIT_SOURCES)): | build/packages.test
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))
 
@@ -68,7 +70,9 @@ run: $(BUILD)/okayd
 	@echo
 	@echo "In a second terminal, ask as the agent. It waits for the answer:"
 	@echo "  $< ask -c $(STARTER) --type refund --amount 120 --currency USD"
-	@echo "In a third, decide as the person:"
+	@echo "Decide as the person, in the inbox (this link works once, within 15 minutes):"
+	@printf '  ' && $< login -c $(STARTER) 2>/dev/null || echo "$< login -c $(STARTER) PERSON"
+	@echo "Or in a third terminal:"
 	@echo "  $< inbox -c $(STARTER)"
 	@echo "  $< decide -c $(STARTER) ID approve"
 	@echo
@@ -91,7 +95,9 @@ e2e: all tests/node_modules/.package-lock.json
 lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
 	@clang-format --dry-run --Werror $(C_FILES)
 	.ci/layers
-	cd tests && npx eslint . && npx prettier --check --log-level warn .
+	$(NODE_BIN)/eslint --config tests/eslint.config.mjs tests templates
+	$(NODE_BIN)/tsc --checkJs --allowJs --noEmit --strict --target es2022 --module es2022 --types '' templates/web/inbox.js
+	$(PRETTIER) --check
 
 build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | build/packages.lint
 	@mkdir -p $(@D)
@@ -100,7 +106,7 @@ build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | build/packages.lint
 
 format: tests/node_modules/.package-lock.json | build/packages.lint
 	@clang-format -i $(C_FILES)
-	cd tests && npx prettier --write --log-level warn .
+	$(PRETTIER) --write
 
 bench: $(BUILD)/okayd tests/bench/node_modules/.package-lock.json | build/packages.bench
 	OKAYD_BIN=$(abspath $<) node tests/bench/compare.mjs $(PEERS)

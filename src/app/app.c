@@ -7,7 +7,6 @@
 
 #include <curl/curl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #define SENDS_MAY_FINISH_FOR (3 * SECOND)
 /* libwebsockets keeps tables as large as this limit, so it is not raised any further. */
@@ -127,7 +126,6 @@ static void on_signal(uv_signal_t *handle, int number)
 
 static void prepare_process(void)
 {
-    umask(077);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ,
            SIG_IGN); /* A write past the limit on file size then fails, like a full disk. */

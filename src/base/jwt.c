@@ -71,6 +71,15 @@ IndexKey keyring_mac(const Keyring *keyring, Names parts)
     return index_key_keyed(keyring->mac_key.bytes, sizeof keyring->mac_key, parts);
 }
 
+int keyring_digits(const Keyring *keyring, Names parts, int limit)
+{
+    IndexKey mac = keyring_mac(keyring, parts);
+    uint64_t number = 0;
+    for (size_t i = 0; i < sizeof number; i++)
+        number = number << 8 | mac.bytes[i];
+    return (int)(number % (uint64_t)limit);
+}
+
 void keyring_write_jwks(const Keyring *keyring, GString *out)
 {
     json_open_object(out, NULL);

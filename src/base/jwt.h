@@ -28,6 +28,9 @@ void keyring_set_mac_key(Keyring *keyring, const Seed *seed);
 /* A keyed hash. The first part says what it is for. */
 IndexKey keyring_mac(const Keyring *keyring, Names parts);
 
+/* The same, as a number below `limit`. */
+int keyring_digits(const Keyring *keyring, Names parts, int limit);
+
 /* The public keys as a JWK set. */
 void keyring_write_jwks(const Keyring *keyring, GString *out);
 

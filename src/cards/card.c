@@ -41,6 +41,12 @@ static void add_choices(Lines *lines, const Json *choices)
     }
 }
 
+void card_add_action(Lines *lines, int depth, const Json *action, const Json *earlier)
+{
+    lines_add_members(lines, depth, action, earlier,
+                      NAMES("type", "description", "amount", "currency", "target"));
+}
+
 CardLines card_lines(Arena *arena, const Json *view, guint most)
 {
     CardLines lines = {lines_new(arena, most), lines_new(arena, most)};
@@ -62,8 +68,7 @@ CardLines card_lines(Arena *arena, const Json *view, guint most)
     if (json_is(action, JSON_OBJECT) && depth)
         g_array_append_vals(lines.subject.all, &(Line){.label = "action"}, 1);
     if (json_is(action, JSON_OBJECT))
-        lines_add_members(&lines.subject, depth, action, unedited_action(arena, view),
-                          NAMES("type", "description", "amount", "currency", "target"));
+        card_add_action(&lines.subject, depth, action, unedited_action(arena, view));
     add_named(&lines.claims, view,
               NAMES("reasoning", "impact", "reversible", "confidence", "signals", "assumptions",
                     "supporting_data", "usage", is_handoff ? NULL : "handoff"));
@@ -79,6 +84,17 @@ static const char *brief(Arena *arena, const char *text, long limit)
     return arena_adopt(arena, text_shorten(visible, limit), g_free);
 }
 
+/* At a glance, 9000000 and 900000 look alike. */
+static const char *grouped(Arena *arena, const char *number)
+{
+    GString *out = g_string_new(number);
+    gssize first = *number == '-';
+    gssize end = first + (gssize)strspn(number + first, "0123456789");
+    for (gssize at = end - 3; end - first > 4 && end < LONGEST_ABOUT && at > first; at -= 3)
+        g_string_insert_c(out, at, ',');
+    return arena_adopt(arena, g_string_free(out, FALSE), g_free);
+}
+
 const char *card_about(Arena *arena, const Json *view)
 {
     g_autoptr(GString) about = g_string_new(NULL);
@@ -88,7 +104,9 @@ const char *card_about(Arena *arena, const Json *view)
         bool is_claim =
             *path == 'h' && g_strcmp0(json_get_text(view, "kind"), kind_names[KIND_TAKEOVER]) != 0;
         if (value && value->type <= JSON_STRING && !is_claim)
-            g_string_append_printf(about, "%s%s", about->len ? " " : "", value->text);
+            g_string_append_printf(about, "%s%s", about->len ? " " : "",
+                                   value->type == JSON_NUMBER ? grouped(arena, value->text)
+                                                              : value->text);
     }
     return brief(arena, about->len ? about->str : json_get_text(view, "agent_id"), LONGEST_ABOUT);
 }
@@ -102,6 +120,13 @@ const Json *words_with_text(Arena *arena, const Json *words, const char *name, c
 const Json *words_with_flag(Arena *arena, const Json *words, const char *name, bool flag)
 {
     return words_with_text(arena, words, name, flag ? "yes" : "");
+}
+
+const Json *words_with_all(Arena *arena, const Json *words, const Json *more)
+{
+    FOR_EACH(member, more->members, more->length)
+        words = json_with(arena, words, member->key, &member->value);
+    return words;
 }
 
 typedef struct {
@@ -174,8 +199,8 @@ static void put_standing(Words *words, const Request *request, const Json *view,
     put_deadline(words, request, audience);
 }
 
-static const Json *words_for(Arena *arena, const Request *request, const Json *view,
-                             const Audience *audience)
+const Json *card_words(Arena *arena, const Request *request, const Json *view,
+                       const Audience *audience)
 {
     g_autoptr(GString) out = g_string_sized_new(1000);
     Words words = {arena, out};
@@ -202,7 +227,7 @@ static const Json *words_for(Arena *arena, const Request *request, const Json *v
     return json_read_own(arena, arena_text(arena, out->str));
 }
 
-static const Json *view_of(Arena *arena, const Request *request, const Audience *audience)
+const Json *card_view(Arena *arena, const Request *request, const Audience *audience)
 {
     GString *view = g_string_sized_new(2000);
     view_put(view, NULL, request,
@@ -212,14 +237,14 @@ static const Json *view_of(Arena *arena, const Request *request, const Audience 
 
 Card *card_new(Arena *arena, const Request *request, const Audience *audience)
 {
-    const Json *view = view_of(arena, request, audience);
+    const Json *view = card_view(arena, request, audience);
     Card card = {arena,
                  request,
                  *audience,
                  view,
                  card_lines(arena, view, audience->is_page ? G_MAXUINT : MOST_LINES_IN_A_MESSAGE),
                  texts_of(arena, json_get(view, "masked"), NULL),
-                 words_for(arena, request, view, audience)};
+                 card_words(arena, request, view, audience)};
     return arena_copy(arena, &card, sizeof card);
 }
 
@@ -229,7 +254,8 @@ const Json *card_digest_words(Arena *arena, const Request *const *requests, int 
     int listed = MIN(count, LISTED_IN_DIGEST);
     Json *items = ARENA_NEW(arena, Json, listed);
     for (int i = 0; i < listed; i++)
-        items[i] = *words_for(arena, requests[i], view_of(arena, requests[i], audience), audience);
+        items[i] =
+            *card_words(arena, requests[i], card_view(arena, requests[i], audience), audience);
     const Json *words = words_with_text(arena, NULL, "link", audience->link);
     words = words_with_text(arena, words, "count", arena_printf(arena, "%d", count));
     words = words_with_text(arena, words, "more",
@@ -237,6 +263,23 @@ const Json *card_digest_words(Arena *arena, const Request *const *requests, int 
     words = json_with(arena, words, "first", items);
     return json_with(arena, words, "requests",
                      &(Json){JSON_ARRAY, (uint32_t)listed, .items = items});
+}
+
+const char *subject_of(Arena *arena, const Request *request)
+{
+    return arena_printf(arena, "%s %d", request_id_text(request->id).text, request->version);
+}
+
+bool subject_read(const char *text, RequestId *id, int *version)
+{
+    g_auto(GStrv) parts = g_strsplit(text ? text : "", " ", 2);
+    guint64 number = 0;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, G_MAXINT, &number, NULL))
+        return false;
+    *version = (int)number;
+    *id = request_id_parse(parts[0]);
+    return *id;
 }
 
 GTimeZone *card_zone(const Config *config, const Request *request, const Person *person)

@@ -14,6 +14,9 @@ typedef struct {
 /* `most` lines of each, at most. */
 CardLines card_lines(Arena *arena, const Json *view, guint most);
 
+/* An action's members, with what differs from `earlier` marked. */
+void card_add_action(Lines *lines, int depth, const Json *action, const Json *earlier);
+
 /* The request in a few words, such as "refund 120 USD". */
 const char *card_about(Arena *arena, const Json *view);
 
@@ -43,6 +46,15 @@ typedef struct {
 } Card;
 
 Card *card_new(Arena *arena, const Request *request, const Audience *audience);
+
+/* A card's parts, for a list that needs no more of it. */
+const Json *card_view(Arena *arena, const Request *request, const Audience *audience);
+const Json *card_words(Arena *arena, const Request *request, const Json *view,
+                       const Audience *audience);
+
+/* What a button or a tick stands for: "ID VERSION". */
+const char *subject_of(Arena *arena, const Request *request);
+bool subject_read(const char *text, RequestId *id, int *version);
 
 /* The words for a digest of `count` requests, of which these are the first few. */
 enum { LISTED_IN_DIGEST = 10 };
@@ -82,3 +94,4 @@ Rendering card_fit(const Card *card, const Medium *medium);
 /* `words` with one more. */
 const Json *words_with_text(Arena *arena, const Json *words, const char *name, const char *text);
 const Json *words_with_flag(Arena *arena, const Json *words, const char *name, bool flag);
+const Json *words_with_all(Arena *arena, const Json *words, const Json *more);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LONGEST_WAS = 200, SHORTEST_CUT = 16, LINE_OVERHEAD = 3 };
+enum { LONGEST_WAS = 200, LONGEST_BESIDE_LABEL = 160, SHORTEST_CUT = 16, LINE_OVERHEAD = 3 };
 
 Lines lines_new(Arena *arena, guint most)
 {
@@ -171,36 +171,54 @@ const char *lines_text(const Lines *lines)
     return arena_adopt(lines->arena, g_string_free(out, FALSE), g_free);
 }
 
+/* The attributes of a table, a label, a value and a long value. Mail has no stylesheet. */
+#define CELL "padding:6px 8px 6px 0;vertical-align:top;word-break:break-word;"
+#define LABEL "text-align:left;font-weight:normal;color:#475467;border-top:1px solid #e4e7ec"
+static const char *const styles[][4] = {
+    {"class=\"lines\"", "", "", ""},
+    {"style=\"width:100%;border-collapse:collapse;table-layout:fixed\"",
+     " style=\"" CELL "width:40%;" LABEL "\"",
+     " style=\"" CELL "white-space:pre-wrap;border-top:1px solid #e4e7ec\"",
+     " style=\"" CELL "white-space:pre-wrap;font:14px/1.45 Menlo,Consolas,monospace\""},
+};
+
+static void append_row(GString *out, const Line *line, const char *const *style)
+{
+    bool is_heading = !line->value && !line->was;
+    /* A long value gets the whole width, below its label. */
+    bool is_long = line->value && (strchr(line->value, '\n') ||
+                                   g_utf8_strlen(line->value, -1) > LONGEST_BESIDE_LABEL);
+    g_string_append_printf(out, "<tr%s><th scope=\"row\"%s%s>", is_long ? " class=\"long\"" : "",
+                           is_long || is_heading ? " colspan=\"2\"" : "", style[1]);
+    for (int level = 0; level < line->depth; level++)
+        g_string_append(out, "·&nbsp;");
+    escape_html(out, line->label);
+    if (is_heading) {
+        g_string_append(out, "</th></tr>\n");
+        return;
+    }
+    g_string_append_printf(out, "</th>%s%s>%s<bdi>",
+                           is_long ? "</tr><tr class=\"block\"><td colspan=\"2\"" : "<td",
+                           style[2 + is_long], line->was ? "<mark>" : "");
+    escape_html(out, line->value ? line->value : "");
+    g_string_append(out, "</bdi>");
+    if (line->was) {
+        g_string_append(out, "</mark> <small>(was <bdi>");
+        escape_html(out, line->was);
+        g_string_append(out, "</bdi>)</small>");
+    }
+    g_string_append(out, "</td></tr>\n");
+}
+
 const char *lines_html(const Lines *lines, bool style)
 {
-#define CELL \
-    "padding:6px 8px 6px 0;border-top:1px solid #e4e7ec;vertical-align:top;word-break:break-word;"
     if (!lines->all->len)
         return "";
-    GString *out = g_string_new(
-        style ? "<table style=\"width:100%;border-collapse:collapse;table-layout:fixed\">\n"
-              : "<table class=\"lines\">\n");
-    FOR_EACH(line, &g_array_index(lines->all, Line, 0), lines->all->len) {
-        g_string_append(out, style ? "<tr><th scope=\"row\" style=\"" CELL
-                                     "width:34%;text-align:left;font-weight:normal;color:#475467\">"
-                                   : "<tr><th scope=\"row\">");
-        for (int level = 0; level < line->depth; level++)
-            g_string_append(out, "· ");
-        escape_html(out, line->label);
-        g_string_append(out,
-                        style ? "</th><td style=\"" CELL "white-space:pre-wrap\">" : "</th><td>");
-        g_string_append(out, line->was ? "<mark><bdi>" : "<bdi>");
-        escape_html(out, line->value ? line->value : "");
-        g_string_append(out, "</bdi>");
-        if (line->was) {
-            g_string_append(out, "</mark> <small>(was <bdi>");
-            escape_html(out, line->was);
-            g_string_append(out, "</bdi>)</small>");
-        }
-        g_string_append(out, "</td></tr>\n");
-    }
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "<table %s>\n", styles[style][0]);
+    FOR_EACH(line, &g_array_index(lines->all, Line, 0), lines->all->len)
+        append_row(out, line, styles[style]);
     g_string_append(out,
                     lines->is_partial ? "<tr><td colspan=\"2\">...</td></tr></table>" : "</table>");
     return arena_adopt(lines->arena, g_string_free(out, FALSE), g_free);
-#undef CELL
 }

@@ -1,5 +1,7 @@
 #include "cards/link.h"
 
+#include <sodium.h>
+
 /* Short, since it has to fit in a text. It does not name the person: the hash does. */
 typedef struct __attribute__((packed)) {
     uint64_t id; /* Both big-endian. */
@@ -31,4 +33,22 @@ const char *link_for_person(Arena *arena, const Config *config, const Keyring *k
                    mac_for(keyring, request->id, request->version, person)};
     g_autofree char *text = base64url_encode(&token, sizeof token);
     return arena_printf(arena, "%s/d/%s", config->public_url, text);
+}
+
+LinkHolder link_read(const Config *config, const Keyring *keyring, const char *token)
+{
+    g_autoptr(GString) bytes = base64url_decode(token);
+    if (!bytes || bytes->len != sizeof(Token))
+        return (LinkHolder){0};
+    const Token *given = (const Token *)bytes->str;
+    LinkHolder holder = {NULL, (RequestId)GUINT64_FROM_BE(given->id),
+                         (int)GUINT32_FROM_BE(given->version)};
+    GHashTableIter each;
+    const Person *person;
+    g_hash_table_iter_init(&each, config->people);
+    while (holder.request > 0 && g_hash_table_iter_next(&each, NULL, (void **)&person))
+        if (sodium_memcmp(mac_for(keyring, holder.request, holder.version, person).bytes,
+                          given->mac.bytes, sizeof given->mac) == 0)
+            holder.person = person;
+    return holder;
 }

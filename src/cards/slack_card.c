@@ -18,23 +18,6 @@ enum {
     MOST_CHOICE_BUTTONS = 5,
 };
 
-const char *slack_subject(Arena *arena, const Request *request)
-{
-    return arena_printf(arena, "%s %d", request_id_text(request->id).text, request->version);
-}
-
-bool slack_read_subject(const char *text, RequestId *id, int *version)
-{
-    g_auto(GStrv) parts = g_strsplit(text ? text : "", " ", 2);
-    guint64 number = 0;
-    if (g_strv_length(parts) != 2 ||
-        !g_ascii_string_to_unsigned(parts[1], 10, 1, G_MAXINT, &number, NULL))
-        return false;
-    *version = (int)number;
-    *id = request_id_parse(parts[0]);
-    return *id;
-}
-
 /* Slack has no escape for its formatting marks, so they become look-alikes. An underscore inside a
  * word marks nothing. */
 static void escape_mrkdwn(GString *out, const char *text)
@@ -140,7 +123,7 @@ static void put_button(GString *out, const Card *card, const char *action_id, co
     open_typed(out, "button");
     json_put_text(out, "action_id", action_id);
     slack_put_plain(out, "text", label ? label : phrase(card, action_id), MOST_LABEL);
-    json_put_text(out, "value", slack_subject(card->arena, card->request));
+    json_put_text(out, "value", subject_of(card->arena, card->request));
     if (names_contain(NAMES("approve", "accept", "resume", "reject"), action_id))
         json_put_text(out, "style", g_str_equal(action_id, "reject") ? "danger" : "primary");
     if (approves && card->request->terms.handling.risk == RISK_HIGH) {

@@ -20,10 +20,6 @@ const char *slack_reminder(const Card *card);
 /* Text as it is, and below it `link`, which may be NULL. */
 const char *slack_plain(Arena *arena, const char *text, const char *link);
 
-/* A button's value, and a form's private_metadata: "ID VERSION". */
-const char *slack_subject(Arena *arena, const Request *request);
-bool slack_read_subject(const char *text, RequestId *id, int *version);
-
 /* A plain_text object, cut to `most` bytes. */
 void slack_put_plain(GString *out, const char *key, const char *text, size_t most);
 

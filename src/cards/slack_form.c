@@ -37,7 +37,7 @@ const char *slack_form(const Card *card, const char *purpose)
     json_open_object(out, NULL);
     json_put_text(out, "type", "modal");
     json_put_text(out, "callback_id", purpose);
-    json_put_text(out, "private_metadata", slack_subject(arena, card->request));
+    json_put_text(out, "private_metadata", subject_of(arena, card->request));
     slack_put_plain(out, "title", PHRASE(purpose), LONGEST_TITLE);
     slack_put_plain(out, "submit", PHRASE(is_edit ? "modify_submit" : purpose), LONGEST_TITLE);
     slack_put_plain(out, "close", PHRASE("cancel"), LONGEST_TITLE);

@@ -9,19 +9,30 @@
 #define PHRASES "phrases.txt"
 enum { DEEPEST_PARTIAL = 4 };
 
-/* Symbol, file, and whether it must show the action. */
-#define FILES(X)                         \
-    X(phrases_txt, PHRASES, false)       \
-    X(slack_txt, "slack.txt", true)      \
-    X(email_txt, "email.txt", true)      \
-    X(email_html, "email.html", true)    \
-    X(sms_txt, "sms.txt", true)          \
-    X(notice_txt, "notice.txt", true)    \
-    X(digest_txt, "digest.txt", false)   \
-    X(digest_html, "digest.html", false) \
-    X(digest_sms_txt, "digest.sms.txt", false)
+/* Symbol, folder, file, and whether it must show the action. */
+#define FILES(X)                                   \
+    X(phrases_txt, "", PHRASES, false)             \
+    X(slack_txt, "", "slack.txt", true)            \
+    X(email_txt, "", "email.txt", true)            \
+    X(email_html, "", "email.html", true)          \
+    X(sms_txt, "", "sms.txt", true)                \
+    X(notice_txt, "", "notice.txt", true)          \
+    X(digest_txt, "", "digest.txt", false)         \
+    X(digest_html, "", "digest.html", false)       \
+    X(digest_sms_txt, "", "digest.sms.txt", false) \
+    X(request_html, "web/", "request.html", true)  \
+    X(edit_html, "web/", "edit.html", true)        \
+    X(pick_html, "web/", "pick.html", true)        \
+    X(head_html, "web/", "head.html", false)       \
+    X(bar_html, "web/", "bar.html", false)         \
+    X(inbox_html, "web/", "inbox.html", false)     \
+    X(row_html, "web/", "row.html", false)         \
+    X(batch_html, "web/", "batch.html", false)     \
+    X(sign_in_html, "web/", "sign_in.html", false) \
+    X(code_html, "web/", "code.html", false)       \
+    X(message_html, "web/", "message.html", false)
 
-#define EMBED_FILE(symbol, file, shows_action) EMBED(symbol, "templates/" file);
+#define EMBED_FILE(symbol, folder, file, shows_action) EMBED(symbol, "templates/" folder file);
 FILES(EMBED_FILE)
 
 typedef struct {
@@ -30,13 +41,11 @@ typedef struct {
     bool shows_action;
 } File;
 
-#define FILE_ROW(symbol, file, shows_action) {file, symbol, shows_action},
+#define FILE_ROW(symbol, folder, file, shows_action) {file, symbol, shows_action},
 static const File files[] = {FILES(FILE_ROW)};
 
 /* What an override may use, besides whatever the built-in templates do. */
-static const char *const spare_variables[] = {
-    "type",      "kind",       "version",      "masked",     "asked_before",
-    "high_risk", "can_modify", "can_escalate", "can_reject", NULL};
+static const char *const spare_variables[] = {"type", "kind", "can_reject", NULL};
 
 typedef struct {
     Templates *templates;

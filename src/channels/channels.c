@@ -1,6 +1,7 @@
 #include "channels/hub.h"
 
 #include "cards/link.h"
+#include "cards/ticket.h"
 #include "channels/slack.h"
 #include "channels/twilio.h"
 
@@ -51,6 +52,18 @@ const Json *hub_digest_words(const Templates *templates, Attempt *attempt)
         .link = link_to_inbox(attempt->arena, attempt->config)};
     attempt->receipt.extent = EXTENT_DIGEST;
     return card_digest_words(attempt->arena, requests, attempt->count, &audience);
+}
+
+const char *hub_sign_in(const Templates *templates, Attempt *attempt, const char **link)
+{
+    Arena *arena = attempt->arena;
+    const char *ticket = attempt->items->message.text;
+    *link = ticket_link(arena, attempt->config, attempt->keyring, ticket, TICKET_SENT,
+                        attempt->to.person);
+    return template_phrase(
+        arena, templates, "sign_in",
+        words_with_text(arena, NULL, "code",
+                        ticket_code(arena, attempt->keyring, ticket, attempt->to.person)));
 }
 
 const char *hub_describe(Arena *arena, const Answer *answer)

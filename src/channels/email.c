@@ -10,6 +10,12 @@ Letter email_compose(const Templates *templates, Attempt *attempt)
 {
     Arena *arena = attempt->arena;
     Letter letter;
+    if (attempt->items->message.purpose == PURPOSE_SIGN_IN) {
+        const char *link;
+        const char *text = hub_sign_in(templates, attempt, &link);
+        return (Letter){template_phrase(arena, templates, "sign_in_subject", NULL),
+                        arena_printf(arena, "%s\n\n%s", text, link), NULL};
+    }
     if (attempt->count == 1) {
         attempt->receipt.extent = email_card(hub_card(templates, attempt, WAY_LINK), &letter);
         return letter;

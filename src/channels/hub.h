@@ -25,6 +25,9 @@ const Card *hub_card(const Templates *templates, Attempt *attempt, Way way);
 /* The words for an attempt that is a digest. */
 const Json *hub_digest_words(const Templates *templates, Attempt *attempt);
 
+/* The words of a sign-in message, and in `link` its link. */
+const char *hub_sign_in(const Templates *templates, Attempt *attempt, const char **link);
+
 /* For an HTTP answer that is not a success: why, in the arena. */
 const char *hub_describe(Arena *arena, const Answer *answer);
 

@@ -9,7 +9,7 @@
 #include "cards/slack_form.h"
 #include "engine/reads.h"
 #include "engine/transaction.h"
-#include "store/replies.h"
+#include "store/once.h"
 
 #include <string.h>
 
@@ -116,7 +116,8 @@ static void on_done(const Outcome *outcome, void *data)
 static void apply_once(Transaction *transaction, void *data, Result *result)
 {
     const Interaction *interaction = data;
-    if (replies_is_new(transaction->db, interaction->fingerprint, transaction->batch->now))
+    if (once_is_new(transaction->db, NAMES("slack", interaction->fingerprint),
+                    transaction->batch->now))
         transaction_apply(transaction, interaction->event, result);
 }
 
@@ -236,7 +237,7 @@ static bool read_payload(Interaction *interaction)
     event->way = WAY_SLACK;
     const char *user = interaction->user;
     return interaction->slack && user && *user && !user[strspn(user, G_CSET_A_2_Z G_CSET_DIGITS)] &&
-           interaction->purpose && slack_read_subject(subject, &event->id, &event->version) &&
+           interaction->purpose && subject_read(subject, &event->id, &event->version) &&
            read_purpose(interaction, event);
 }
 

@@ -29,6 +29,11 @@ static bool is_reminder(const Attempt *attempt)
 
 const char *slack_compose(const Templates *templates, Attempt *attempt)
 {
+    if (attempt->items->message.purpose == PURPOSE_SIGN_IN) {
+        const char *link;
+        const char *text = hub_sign_in(templates, attempt, &link);
+        return slack_plain(attempt->arena, text, link);
+    }
     if (attempt->count > 1) {
         const Json *words = hub_digest_words(templates, attempt);
         const Json *unlinked = words_with_text(attempt->arena, words, "link", NULL);

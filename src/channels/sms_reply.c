@@ -1,11 +1,14 @@
 /* What a reply by SMS means, and the command that it becomes. */
 #include "channels/twilio.h"
 
-#include "base/json_write.h"
 #include "base/log.h"
 #include "cards/link.h"
 #include "engine/dispatch.h"
+#include "store/once.h"
 #include "store/replies.h"
+
+/* Limited, so that two machines cannot keep answering each other. */
+enum { EXPLANATIONS_AN_HOUR = 10 };
 
 #define CODE "\\s*([0-9]{3}) ?([0-9]{3})"
 
@@ -61,14 +64,8 @@ typedef struct {
 /* The text itself is not recorded: it may hold a code. */
 static int64_t record(const Exchange *exchange, const char *outcome)
 {
-    g_autoptr(GString) payload = g_string_new(NULL);
-    json_open_object(payload, NULL);
-    json_put_text(payload, "via", way_names[WAY_SMS]);
-    json_put_text(payload, "outcome", outcome);
-    json_close_object(payload);
-    return transaction_record(
-        exchange->transaction,
-        &(Entry){ENTRY_REPLY, NULL, {CALLER_PERSON, exchange->person->id}, payload});
+    return transaction_record_outcome(exchange->transaction, ENTRY_REPLY,
+                                      (Caller){CALLER_PERSON, exchange->person->id}, outcome);
 }
 
 static void answer(const Exchange *exchange, const char *outcome, const Json *words)
@@ -81,7 +78,8 @@ static void answer(const Exchange *exchange, const char *outcome, const Json *wo
                     .purpose = PURPOSE_NOTE,
                     .created_at = batch->now};
     if (!g_str_equal(outcome, "decided") &&
-        !replies_may_explain(transaction->db, exchange->person->id, batch->now))
+        !once_is_within(transaction->db, NAMES("explained", exchange->person->id),
+                        EXPLANATIONS_AN_HOUR, batch->now))
         return;
     words = words_with_text(arena, words, "link", link_to_inbox(arena, batch->config));
     note.text = template_phrase(arena, exchange->taking->templates,
@@ -145,7 +143,8 @@ static void take_failure(Transaction *transaction, const Taking *taking)
 {
     g_autoptr(GArray) cards =
         postings_with_reference(transaction->db, taking->arena, taking->news.sid);
-    if (!cards->len || !replies_is_new(transaction->db, taking->news.sid, transaction->batch->now))
+    if (!cards->len ||
+        !once_is_new(transaction->db, NAMES("sms", taking->news.sid), transaction->batch->now))
         return;
     FOR_EACH(card, &g_array_index(cards, Message, 0), cards->len)
         dispatch_record(transaction, card,
@@ -163,7 +162,7 @@ static void take(Transaction *transaction, void *data, Result *result G_GNUC_UNU
     const Person *person = config_person_at(batch->config, CHANNEL_SMS, news->from);
     if (news->failure)
         take_failure(transaction, taking);
-    if (!twilio || !person || !replies_is_new(transaction->db, news->sid, batch->now))
+    if (!twilio || !person || !once_is_new(transaction->db, NAMES("sms", news->sid), batch->now))
         return;
     /* A first poll finds texts from before okayd asked them anything. */
     Instant asked_at = replies_first_asked_at(transaction->db, person->id);

@@ -40,6 +40,11 @@ const char *twilio_failure(Arena *arena, const char *status, const char *code)
 const char *sms_compose(const Templates *templates, Attempt *attempt)
 {
     const char *text = attempt->items->message.text;
+    if (attempt->items->message.purpose == PURPOSE_SIGN_IN) {
+        const char *link;
+        text = hub_sign_in(templates, attempt, &link);
+        text = arena_printf(attempt->arena, "%s\n%s", text, link);
+    }
     if (attempt->count > 1)
         text = template_phrase(attempt->arena, templates, "digest.sms.txt",
                                hub_digest_words(templates, attempt));

@@ -27,7 +27,7 @@ typedef struct {
 
 extern const CliCommand ask_command, audit_command, cancel_command, check_command, decide_command,
     doctor_command, explain_command, preview_command, inbox_command, init_command, key_command,
-    redeem_command, serve_command, show_command, wait_command;
+    login_command, redeem_command, serve_command, show_command, wait_command;
 
 struct Invocation {
     const CliCommand *command;

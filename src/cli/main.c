@@ -16,7 +16,7 @@ static const struct {
     {"Ask, with an agent's key in OKAYD_KEY",
      {&ask_command, &wait_command, &cancel_command, &redeem_command}},
     {"Decide, with a person's key in OKAYD_PERSON_KEY",
-     {&inbox_command, &show_command, &decide_command}},
+     {&inbox_command, &show_command, &decide_command, &login_command}},
 };
 
 static void print_help(FILE *out)

@@ -9,7 +9,7 @@
     "risk", "ladder", "approvals", "expires_in", "on_expiry", "token_ttl", "decide_via", \
         "editable", "mask"
 
-static Set load_ways(Loader *loader, Setting list, Set absent)
+static Set load_ways(Setting list, Set absent)
 {
     if (!setting_given(list))
         return absent;
@@ -19,9 +19,6 @@ static Set load_ways(Loader *loader, Setting list, Set absent)
         ways |= ONLY(setting_keyword(*item, way_names, WAY_API));
     if (!ways)
         setting_refuse(list, "With no way to decide, nobody could.");
-    if (!(ways & ~(ONLY(WAY_LINK) | ONLY(WAY_WEB))))
-        load_warning(loader, list,
-                     "The web pages are not built yet, so these requests will expire.");
     return ways;
 }
 
@@ -75,7 +72,7 @@ static Handling load_handling(Loader *loader, Setting entry, Handling handling)
     handling.on_expiry =
         setting_keyword(setting_get(entry, "on_expiry"), on_expiry_names, (int)handling.on_expiry);
     handling.token_ttl = setting_period(setting_get(entry, "token_ttl"), handling.token_ttl);
-    handling.decide_via = load_ways(loader, setting_get(entry, "decide_via"), handling.decide_via);
+    handling.decide_via = load_ways(setting_get(entry, "decide_via"), handling.decide_via);
     handling.editable = load_editable(loader, setting_get(entry, "editable"), handling.editable);
     load_masks(loader, setting_get(entry, "mask"), &handling);
     return handling;

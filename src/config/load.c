@@ -4,6 +4,7 @@
 #include "base/url.h"
 #include "config/loader.h"
 
+#include <arpa/inet.h>
 #include <string.h>
 
 #define DEFAULT_HOST "127.0.0.1"
@@ -87,10 +88,48 @@ static void load_public_url(Loader *loader, Setting root)
                        "give its https address as public_url.");
     if (url && !url_is_protected(url))
         setting_refuse(setting, "This must be https, unless it is a loopback address.");
-    if (url && strpbrk(url, "?#@"))
+    if (url && strpbrk(url, "?#@;|<>\""))
         setting_refuse(setting, "This may have a path, but no query, fragment or user.");
 
     config->public_url = url_without_end_slash(loader->arena, url ? url : config->local_url);
+    g_autoptr(GUri) parts =
+        g_uri_parse(config->public_url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+    if (!parts)
+        return;
+    int usual = g_str_equal(g_uri_get_scheme(parts), "https") ? 443 : 80;
+    g_autofree char *host = g_ascii_strdown(g_uri_get_host(parts), -1);
+    config->public_origin = arena_adopt(
+        loader->arena,
+        g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(parts), NULL, host,
+                   g_uri_get_port(parts) == usual ? -1 : g_uri_get_port(parts), "", NULL, NULL),
+        g_free);
+    config->public_path = url_without_end_slash(loader->arena, g_uri_get_path(parts));
+}
+
+static void load_proxy(Loader *loader, Setting proxy)
+{
+    if (!setting_given(proxy))
+        return;
+    setting_allow_keys(proxy, NAMES("addresses", "header"));
+    loader->config->proxy_header = setting_text(setting_need(proxy, "header"));
+    Settings items = setting_items(setting_need(proxy, "addresses"));
+    FOR_EACH(item, items.items, items.count) {
+        const char *text = setting_text(*item);
+        int family = text && strchr(text, ':') ? AF_INET6 : AF_INET;
+        struct in6_addr address;
+        char *canonical = arena_alloc(loader->arena, INET6_ADDRSTRLEN);
+        if (text && inet_pton(family, text, &address) == 1 &&
+            inet_ntop(family, &address, canonical, INET6_ADDRSTRLEN))
+            loader->config->proxy_addresses =
+                names_with(loader->arena, loader->config->proxy_addresses, canonical);
+        else
+            setting_refuse(*item, "This must be one IP address.");
+    }
+    if (names_contain(loader->config->proxy_addresses, DEFAULT_HOST) ||
+        names_contain(loader->config->proxy_addresses, "::1"))
+        load_warning(loader, proxy,
+                     "Any program on this machine, an agent too, can send that header and decide "
+                     "as anyone.");
 }
 
 static void load_storage(Loader *loader, Setting root)
@@ -113,13 +152,15 @@ static void load_storage(Loader *loader, Setting root)
 
 static void load_all(Loader *loader, Setting root)
 {
-    setting_allow_keys(root, NAMES("listen", "public_url", "data_dir", "database", "retention",
-                                   "cooldown", "templates", "channels", "agents", "people",
-                                   "calendars", "groups", "ladders", "triggers", "actions"));
+    setting_allow_keys(root,
+                       NAMES("listen", "public_url", "data_dir", "database", "retention",
+                             "cooldown", "templates", "trusted_proxy", "channels", "agents",
+                             "people", "calendars", "groups", "ladders", "triggers", "actions"));
     if (!setting_is_map(root))
         setting_refuse(root, "The file is empty. `okayd init` writes one to start from.");
     load_listen(loader, setting_get(root, "listen"));
     load_public_url(loader, root);
+    load_proxy(loader, setting_get(root, "trusted_proxy"));
     load_storage(loader, root);
     loader->cooldown = setting_duration(setting_get(root, "cooldown"), DEFAULT_COOLDOWN);
 

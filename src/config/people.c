@@ -52,17 +52,13 @@ const char *load_phone(Loader *loader, Setting setting)
     const char *text = setting_detail(setting);
     if (!text)
         return or_stand_in(setting);
-    g_autoptr(GString) number = g_string_new(text);
-    FOR_EACH_NAME(filler, NAMES("(0)", " ", "\u00A0", "-", "–", ".", "(", ")"))
-        g_string_replace(number, filler, "", 0);
-    if (g_str_has_prefix(number->str, "00"))
-        g_string_replace(number, "00", "+", 1);
-    if (!g_regex_match_simple("^\\+[1-9][0-9]{6,14}$", number->str, 0, 0))
+    char *number = arena_adopt(loader->arena, phone_as_dialled(text), g_free);
+    if (!g_regex_match_simple("^\\+[1-9][0-9]{6,14}$", number, 0, 0))
         setting_refuse(setting,
                        "\"%s\" is not a phone number with its country code, such as "
                        "+15555550101.",
                        text);
-    return arena_text(loader->arena, number->str);
+    return number;
 }
 
 static const char *load_address(Setting setting, const char *pattern, const char *what)

@@ -55,6 +55,9 @@ static void apply(Step *step)
     case EVENT_EXECUTION:
         permit_report_execution(step);
         break;
+    case EVENT_OPEN:
+        delivery_note_opened(step);
+        break;
     case EVENT_INCIDENT:
         permit_report_incident(step);
         break;

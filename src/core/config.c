@@ -52,6 +52,33 @@ const Person *config_person_at(const Config *config, ChannelType type, const cha
     return NULL;
 }
 
+char *phone_as_dialled(const char *typed)
+{
+    GString *number = g_string_new(typed);
+    FOR_EACH_NAME(filler, NAMES("(0)", " ", "\u00A0", "-", "–", ".", "(", ")"))
+        g_string_replace(number, filler, "", 0);
+    if (g_str_has_prefix(number->str, "00"))
+        g_string_replace(number, "00", "+", 1);
+    return g_string_free(number, FALSE);
+}
+
+const Person *config_person_named(const Config *config, const char *typed)
+{
+    g_autofree char *trimmed = text_trim(typed);
+    g_autofree char *folded = text_fold(typed);
+    g_autofree char *number = phone_as_dialled(trimmed);
+    GHashTableIter each;
+    const Person *person;
+    g_hash_table_iter_init(&each, config->people);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&person)) {
+        g_autofree char *id = text_fold(person->id);
+        if (g_str_equal(id, folded))
+            return person;
+    }
+    person = config_person_at(config, CHANNEL_EMAIL, trimmed);
+    return person ? person : config_person_at(config, CHANNEL_SMS, number);
+}
+
 bool person_has_address(const Person *person, ChannelType type)
 {
     return type == CHANNEL_WEBHOOK || address_of(person, type) ||

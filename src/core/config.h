@@ -177,6 +177,10 @@ typedef struct {
     int listen_port;
     const char *local_url;     /* Where a command on this machine finds the service. */
     const char *public_url;    /* No slash at the end. */
+    const char *public_origin; /* The two parts of that, as a browser writes them. */
+    const char *public_path;
+    const char *proxy_header; /* Names the visitor, if it comes from one of these; or NULL. */
+    Names proxy_addresses;
     const char *data_dir;      /* Absolute. */
     const char *templates_dir; /* Absolute; NULL for none. */
     Names asked_in_slack;      /* The people on a step that is sent to Slack. */
@@ -211,6 +215,12 @@ const Agent *config_agent(const Config *config, const char *id);
 
 /* The person with this Slack id, email address (in any letter case) or phone number, or NULL. */
 const Person *config_person_at(const Config *config, ChannelType type, const char *address);
+
+/* The person whose id, email address or phone number someone typed, or NULL. */
+const Person *config_person_named(const Config *config, const char *typed);
+
+/* A phone number without what people put between its digits, and with + for 00. Caller frees. */
+char *phone_as_dialled(const char *typed);
 
 /* In Slack, a person can also be found by their email address. */
 bool person_has_address(const Person *person, ChannelType type);

@@ -221,3 +221,11 @@ void delivery_note(Step *step)
              names_contain(request->trying, message->destination))
         note_unreached(step, message->destination);
 }
+
+void delivery_note_opened(Step *step)
+{
+    GString *payload = step_record(step, ENTRY_OPENED, NULL);
+    json_put_int(payload, "version", step->event->version);
+    json_put_text(payload, "via", way_names[step->event->way]);
+    json_put_texts(payload, "masked", step->event->receipt.masked);
+}

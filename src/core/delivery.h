@@ -19,5 +19,8 @@ Instant delivery_due(const Config *config, const Request *request, const Message
  * nobody on the step can be reached, the next starts. */
 void delivery_note(Step *step);
 
+/* Records who was shown which version on its page. */
+void delivery_note_opened(Step *step);
+
 /* The entry for an attempt. The caller frees its payload. */
 Entry delivery_entry(const Message *message, const Receipt *receipt);

@@ -169,6 +169,7 @@ bool edit_apply(Step *step, const Person *editor)
     place_on_ladder(next, old, step->now);
 
     bool could_approve = people_is_entitled(step->config, next, editor) &&
+                         event_is_proven_enough(event, &next->terms) &&
                          next->terms.handling.decide_via & ONLY(event->way) &&
                          request_options(next) & (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT));
     next->deciders = could_approve ? names_with(next->arena, NULL, editor->id) : NULL;

@@ -17,6 +17,7 @@ typedef enum {
     EVENT_REDEEM,
     EVENT_EXECUTION,
     EVENT_INCIDENT,
+    EVENT_OPEN, /* A person loaded its page. */
 } EventKind;
 
 typedef struct {
@@ -40,7 +41,9 @@ typedef struct {
     int choice;      /* From 1: the answer, unless `answer` is itself one of the choices. */
     bool not_needed; /* The approver says that it did not need a person. */
     bool saw_part;   /* What they were shown was not the whole action. */
-    bool is_probe;   /* It only asks whether the decision would be taken, before a form is shown. */
+    bool is_signed_in;
+    bool is_in_batch;
+    bool is_probe; /* It only asks whether the decision would be taken, before a form is shown. */
 
     const char *token_hash;  /* EVENT_REDEEM: what the token is for, */
     const char *action_hash; /* and what is about to run. */
@@ -56,6 +59,10 @@ typedef struct {
 Event *event_new(EventKind kind, Caller caller, RequestId id);
 void event_free(Event *event);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, event_free)
+
+/* Whether a yes that came this way counts under these terms. At high risk it does not by a link
+ * alone, which may have been forwarded, nor in a batch. */
+bool event_is_proven_enough(const Event *event, const Terms *terms);
 
 /* `body` is a request, with a NUL after it. `default_request_id` may be NULL. */
 Event *event_parse_submit(Caller caller, const char *body, size_t length,

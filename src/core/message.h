@@ -18,9 +18,10 @@ const char *destination_of_person(Arena *arena, const Channel *channel, const ch
 const char *destination_of_group(Arena *arena, const Channel *channel, const Group *group);
 
 typedef enum {
-    PURPOSE_CARD,   /* Shows the request. Where it has been shown before, it is a reminder. */
-    PURPOSE_UPDATE, /* Tells whoever had a card how it stands now. */
-    PURPOSE_NOTE,   /* Just its `text`, about no request. */
+    PURPOSE_CARD,    /* Shows the request. Where it has been shown before, it is a reminder. */
+    PURPOSE_UPDATE,  /* Tells whoever had a card how it stands now. */
+    PURPOSE_NOTE,    /* Just its `text`, about no request. */
+    PURPOSE_SIGN_IN, /* Its `text` is a ticket, from which a link and a code are made. */
 } Purpose;
 extern const char *const purpose_names[];
 

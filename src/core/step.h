@@ -25,6 +25,8 @@ typedef enum {
     ENTRY_INCIDENT,
     ENTRY_CONFIGURATION,
     ENTRY_REPLY,
+    ENTRY_OPENED,
+    ENTRY_SIGN_IN,
 } EntryType;
 extern const char *const entry_type_names[];
 

@@ -52,6 +52,8 @@ extern const char *const decision_names[];
 #define DECISIONS_THAT_APPROVE \
     (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT) | ONLY(DECISION_MODIFY))
 
+#define DECISIONS_THAT_SAY_YES (DECISIONS_THAT_APPROVE | ONLY(DECISION_RESUME))
+
 /* The decisions that can ever apply to a kind. */
 Set kind_decisions(Kind kind);
 

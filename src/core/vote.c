@@ -63,6 +63,10 @@ static bool may_decide(Step *step, const Person *person)
                        "decision cannot be %s for this request. It offers %s.",
                        decision_names[event->decision], offered);
     }
+    if (DECISIONS_THAT_SAY_YES & ONLY(event->decision) &&
+        !event_is_proven_enough(event, &request->terms))
+        return step_refuse(step, PROBLEM_NOT_ENTITLED,
+                           "This is high risk. Sign in, and decide it on its own page.");
     if (event->saw_part && DECISIONS_THAT_APPROVE & ONLY(event->decision))
         return step_refuse(
             step, PROBLEM_NOT_ENTITLED,

@@ -15,6 +15,7 @@ struct Read {
     const Config *config;
     Caller caller;
     void (*work)(Read *read, Db *db);
+    void (*look)(Db *db, void *data);
     RequestId id;
     Filter filter;
     int64_t after;
@@ -58,7 +59,7 @@ static void finish_read(void *job)
     read->page.error = read->error;
     if (read->page_done)
         read->page_done(&read->page, read->data);
-    else if (read->error)
+    else if (read->error || read->look)
         read->one_done(&(Outcome){.error = read->error}, read->data);
     else
         hand_over(read->engine, read->caller, g_array_index(read->page.notices, Notice, 0).request,
@@ -141,6 +142,19 @@ void engine_read_events(Engine *engine, Caller caller, int64_t after, PageDone *
     read->after = after;
     read->page.cursor = engine->cursor;
     read->page_done = done;
+    workers_push(engine->reading, read);
+}
+
+static void run_look(Read *read, Db *db)
+{
+    read->look(db, read->data);
+}
+
+void engine_look(Engine *engine, void (*look)(Db *db, void *data), EngineDone *done, void *data)
+{
+    Read *read = read_new(engine, (Caller){CALLER_NOBODY, NULL}, run_look, data);
+    read->look = look;
+    read->one_done = done;
     workers_push(engine->reading, read);
 }
 

@@ -24,5 +24,8 @@ void engine_list(Engine *engine, Caller caller, const Filter *filter, PageDone *
 /* Some of the events after a cursor, up to engine_cursor(). */
 void engine_read_events(Engine *engine, Caller caller, int64_t after, PageDone *done, void *data);
 
+/* Runs `look` on a reader's thread, in one transaction. `done` gets only an error of the store. */
+void engine_look(Engine *engine, void (*look)(Db *db, void *data), EngineDone *done, void *data);
+
 /* The cursor of the last entry that was committed. */
 int64_t engine_cursor(const Engine *engine);

@@ -1,5 +1,6 @@
 #include "engine/transaction.h"
 
+#include "base/json_write.h"
 #include "core/approval.h"
 #include "engine/dispatch.h"
 #include "store/history.h"
@@ -116,4 +117,14 @@ int64_t transaction_record(Transaction *transaction, const Entry *entry)
     const Batch *batch = transaction->batch;
     audit_append(transaction->db, &transaction->head, batch->config, batch->now, 0, entry);
     return transaction->head.seq;
+}
+
+int64_t transaction_record_outcome(Transaction *transaction, EntryType type, Caller actor,
+                                   const char *outcome)
+{
+    g_autoptr(GString) payload = g_string_new(NULL);
+    json_open_object(payload, NULL);
+    json_put_text(payload, "outcome", outcome);
+    json_close_object(payload);
+    return transaction_record(transaction, &(Entry){type, NULL, actor, payload});
 }

@@ -23,3 +23,7 @@ void transaction_apply(Transaction *transaction, Event *event, Result *result);
 
 /* Adds an entry that is about no request. Returns its sequence number. */
 int64_t transaction_record(Transaction *transaction, const Entry *entry);
+
+/* The same, for one that says only what came of something. */
+int64_t transaction_record_outcome(Transaction *transaction, EntryType type, Caller actor,
+                                   const char *outcome);

@@ -4,9 +4,11 @@
 #include "engine/dispatch.h"
 #include "engine/lanes.h"
 #include "store/history.h"
+#include "store/once.h"
 #include "store/outbox.h"
 #include "store/replies.h"
 #include "store/requests.h"
+#include "store/sign_ins.h"
 
 #define TIDY_EVERY HOUR
 #define RETRY_AFTER_FAILURE SECOND
@@ -71,8 +73,11 @@ static void run_background(Writer *writer, Transaction *transaction)
         bool has_more = history_tidy(writer->db, batch->config, batch->now);
         has_more |= tick(writer, transaction,
                          requests_take_for_review(writer->db, TICKS_A_BATCH)) == TICKS_A_BATCH;
-        if (!has_more)
+        if (!has_more) {
             replies_tidy(writer->db, batch->now);
+            once_tidy(writer->db, batch->now);
+            sign_ins_prune(writer->db, batch->config, batch->now);
+        }
         writer->tidy_due = has_more ? 0 : batch->now + TIDY_EVERY;
     }
     lanes_fill(transaction, writer->timers_due <= batch->now);
@@ -84,6 +89,7 @@ static void adopt_config(Writer *writer, Transaction *transaction)
     if (audit_note_config(writer->db, &transaction->head, batch->config, batch->now))
         requests_start_review(writer->db);
     history_adopt(writer->db, batch->config);
+    sign_ins_prune(writer->db, batch->config, batch->now);
     writer->tidy_due = 0;
 }
 

@@ -24,9 +24,12 @@ typedef struct {
     Arena *arena;
     Digest key;
     Caller caller;
-    RequestId id;       /* From the path. */
-    const Json *query;  /* An object of texts. */
-    EventParser *parse; /* For api_command(). */
+    const char *path;        /* The endpoint's own, with its "*". */
+    const char *part;        /* What stood for that, */
+    RequestId id;            /* and the id that it is, if any. */
+    Instant signed_in_until; /* Set if the caller is a browser, and `key` is its cookie. */
+    const Json *query;       /* An object of texts. */
+    EventParser *parse;      /* For api_command(). */
 
     /* A long poll. */
     GList link;
@@ -44,6 +47,16 @@ CallHandler api_command;
 CallHandler api_redeem;
 CallHandler api_list;
 CallHandler socket_open;
+CallHandler page_inbox;
+CallHandler page_request;
+CallHandler page_link;
+CallHandler page_batch;
+CallHandler page_sign_in;
+CallHandler page_sign_in_link;
+CallHandler page_sign_out;
+CallHandler page_asset;
+CallHandler page_not_found;
+CallHandler socket_open_for_page;
 CallHandler callback_from_slack;
 CallHandler callback_from_twilio;
 
@@ -55,4 +68,5 @@ bool server_still_knows(const Server *server, const Digest *key, Caller caller);
 
 void api_end_polls(Server *server);
 void sockets_check_keys(Server *server);
+void sockets_sign_out(Server *server, const Digest *cookie);
 void sockets_wind_down(Server *server);

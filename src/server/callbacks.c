@@ -14,7 +14,7 @@ static void acknowledge(const GError *error, const char *body, void *data)
 static void hand_to(Receiver *receive, Call *call, const char *signature_header)
 {
     const Exchange *exchange = call->exchange;
-    Callback callback = {exchange_path(exchange), exchange_header(exchange, signature_header),
+    Callback callback = {call->path, exchange_header(exchange, signature_header),
                          exchange_header(exchange, "X-Slack-Request-Timestamp"),
                          exchange_body(exchange)};
     receive(call->server->channels, &callback, acknowledge, call);

@@ -35,6 +35,12 @@ typedef struct {
     Exchange *exchange;
 } Connection;
 
+typedef struct Header {
+    const char *name;
+    const char *value;
+    const struct Header *next;
+} Header;
+
 struct Exchange {
     Arena *arena;
     Connection *connection;
@@ -47,7 +53,7 @@ struct Exchange {
     bool is_suspended;
     bool is_dropped;
 
-    Names headers; /* Of the answer: names and values in turn. */
+    const Header *headers; /* Of the answer. */
     unsigned status;
     struct MHD_Response *response;
 
@@ -318,6 +324,39 @@ const char *exchange_header(const Exchange *exchange, const char *name)
     return MHD_lookup_connection_value(exchange->mhd, MHD_HEADER_KIND, name);
 }
 
+typedef struct {
+    const char *name;
+    int count;
+} Tally;
+
+static enum MHD_Result tally(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
+                             const char *value G_GNUC_UNUSED)
+{
+    ((Tally *)data)->count += g_ascii_strcasecmp(name, ((Tally *)data)->name) == 0;
+    return MHD_YES;
+}
+
+const char *exchange_only_header(const Exchange *exchange, const char *name)
+{
+    Tally found = {name, 0};
+    MHD_get_connection_values(exchange->mhd, MHD_HEADER_KIND, tally, &found);
+    return found.count == 1 ? exchange_header(exchange, name) : NULL;
+}
+
+const char *exchange_cookie(const Exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->mhd, MHD_COOKIE_KIND, name);
+}
+
+const char *exchange_peer(Exchange *exchange)
+{
+    char *address = arena_alloc(exchange->arena, INET6_ADDRSTRLEN);
+    uv_ip_name(
+        MHD_get_connection_info(exchange->mhd, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        address, INET6_ADDRSTRLEN);
+    return address + (g_str_has_prefix(address, "::ffff:") ? strlen("::ffff:") : 0);
+}
+
 const GString *exchange_body(const Exchange *exchange)
 {
     return exchange->body;
@@ -343,9 +382,8 @@ Names exchange_query(Exchange *exchange)
 
 void exchange_add_header(Exchange *exchange, const char *name, const char *value)
 {
-    exchange->headers = names_with(exchange->arena, exchange->headers, name);
-    exchange->headers =
-        names_with(exchange->arena, exchange->headers, arena_text(exchange->arena, value));
+    Header header = {name, arena_text(exchange->arena, value), exchange->headers};
+    exchange->headers = arena_copy(exchange->arena, &header, sizeof header);
 }
 
 static void resume(Exchange *exchange)
@@ -369,8 +407,8 @@ void exchange_answer_as(Exchange *exchange, unsigned status, const char *type, G
         length, g_string_free(body, FALSE), g_free);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-    for (Names header = exchange->headers; header && *header; header += 2)
-        MHD_add_response_header(response, header[0], header[1]);
+    for (const Header *header = exchange->headers; header; header = header->next)
+        MHD_add_response_header(response, header->name, header->value);
     exchange->status = status;
     exchange->response = response;
     resume(exchange);

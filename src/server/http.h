@@ -28,6 +28,10 @@ Arena *exchange_arena(Exchange *exchange);
 const char *exchange_method(const Exchange *exchange);
 const char *exchange_path(const Exchange *exchange);
 const char *exchange_header(const Exchange *exchange, const char *name); /* NULL if absent. */
+const char *exchange_only_header(const Exchange *exchange,
+                                 const char *name); /* NULL if repeated. */
+const char *exchange_cookie(const Exchange *exchange, const char *name);
+const char *exchange_peer(Exchange *exchange); /* Its IP address. */
 const GString *exchange_body(const Exchange *exchange);
 
 /* The query's names and values, in turn. A name without a value has an empty one. */

@@ -7,26 +7,6 @@
 
 enum { DEFAULT_LIMIT = 50, HIGHEST_LIMIT = 500 };
 
-static char *bookmark_text(Bookmark bookmark)
-{
-    return g_strdup_printf("%" G_GINT64_FORMAT "-%s", bookmark.expires_at,
-                           request_id_text(bookmark.id).text);
-}
-
-static Bookmark read_bookmark(Fields *fields)
-{
-    const char *text = json_get_text(fields->object, "after");
-    Bookmark bookmark = {0};
-    if (!text)
-        return bookmark;
-    char *rest;
-    bookmark.expires_at = g_ascii_strtoll(text, &rest, 10);
-    bookmark.id = *rest == '-' ? request_id_parse(rest + 1) : 0;
-    if (!bookmark.id)
-        fields_refuse(fields, "after", "must be the `next` of an earlier page.");
-    return bookmark;
-}
-
 static const char *read_keyword(Fields *fields, const char *name, Names keywords)
 {
     int index = fields_keyword(fields, name, keywords, -1);
@@ -47,7 +27,9 @@ static bool read_filter(Call *call, Filter *filter, GError **error)
     filter->folded_type = type ? arena_adopt(call->arena, text_fold(type), g_free) : NULL;
     filter->agent = json_get_text(call->query, "agent");
     filter->request_id = json_get_text(call->query, "request_id");
-    filter->after = read_bookmark(&fields);
+    filter->after = bookmark_read(json_get_text(call->query, "after"));
+    if (json_get(call->query, "after") && !filter->after.id)
+        fields_refuse(&fields, "after", "must be the `next` of an earlier page.");
     if (filter->request_id && !filter->agent && call->caller.role != CALLER_AGENT)
         fields_refuse(&fields, "request_id", "is unique only for one agent. Give `agent` too.");
     return fields_close(&fields, error);
@@ -75,7 +57,7 @@ static void on_page(const Page *page, void *data)
 
 void api_list(Call *call)
 {
-    Filter filter;
+    Filter filter = {0};
     GError *error = NULL;
     if (read_filter(call, &filter, &error))
         engine_list(call->server->engine, call->caller, &filter, on_page, call);

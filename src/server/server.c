@@ -48,11 +48,11 @@ static void keys(Call *call)
 
 typedef struct {
     const char *method;
-    const char *path; /* "*" stands for a request's id. */
+    const char *path; /* "*" stands for any one part. */
     CallHandler *handle;
     Names parameters;
     EventParser *parse;
-    bool is_public;
+    bool is_public; /* It needs no key, and does its own checking. */
 } Endpoint;
 
 static const Endpoint endpoints[] = {
@@ -66,6 +66,18 @@ static const Endpoint endpoints[] = {
     {"POST", "/v1/requests/*/incident", api_command, .parse = event_parse_incident},
     {"POST", "/v1/redeem", .handle = api_redeem},
     {"GET", "/v1/socket", .handle = socket_open},
+    {"GET", "/", page_inbox, .is_public = true},
+    {"GET", "/requests/*", page_request, .is_public = true},
+    {"POST", "/requests/*", page_request, .is_public = true},
+    {"GET", "/d/*", page_link, .is_public = true},
+    {"POST", "/d/*", page_link, .is_public = true},
+    {"POST", "/batch", page_batch, .is_public = true},
+    {"GET", "/sign-in", page_sign_in, .is_public = true},
+    {"POST", "/sign-in", page_sign_in, .is_public = true},
+    {"GET", "/s/*", page_sign_in_link, .is_public = true},
+    {"POST", "/s/*", page_sign_in_link, .is_public = true},
+    {"POST", "/sign-out", page_sign_out, .is_public = true},
+    {"GET", "/assets/*", page_asset, .is_public = true},
     {"POST", "/slack/interactions", callback_from_slack, .is_public = true},
     {"POST", TWILIO_REPLY_PATH, callback_from_twilio, .is_public = true},
     {"POST", TWILIO_STATUS_PATH, callback_from_twilio, .is_public = true},
@@ -87,22 +99,44 @@ static bool path_matches(const char *pattern, const char *path, Span *id)
     return !*path;
 }
 
+/* Also gathers the methods that the path has. */
+static const Endpoint *match(Call *call, const char *path, Names *allowed)
+{
+    const char *method = exchange_method(call->exchange);
+    FOR_EACH(endpoint, endpoints, G_N_ELEMENTS(endpoints)) {
+        Span part = {"", 0};
+        if (!path_matches(endpoint->path, path, &part))
+            continue;
+        *allowed = names_with(call->arena, *allowed, endpoint->method);
+        if (g_str_equal(endpoint->method, g_str_equal(method, "HEAD") ? "GET" : method)) {
+            call->path = endpoint->path;
+            call->part = arena_adopt(call->arena,
+                                     g_utf8_make_valid(part.start, (gssize)part.length), g_free);
+            call->id = request_id_parse(call->part);
+            return endpoint;
+        }
+    }
+    return NULL;
+}
+
 static const Endpoint *find_endpoint(Call *call, GError **error)
 {
+    static const Endpoint missing_page = {.handle = page_not_found, .is_public = true};
+    static const Endpoint page_socket = {.handle = socket_open_for_page, .is_public = true};
     const char *path = exchange_path(call->exchange);
-    const char *method = exchange_method(call->exchange);
-    if (g_str_equal(method, "HEAD"))
-        method = "GET";
+    const char *prefix = engine_config(call->server->engine)->public_path;
     Names allowed = NULL;
-    FOR_EACH(endpoint, endpoints, G_N_ELEMENTS(endpoints)) {
-        Span id = {"", 0};
-        if (!path_matches(endpoint->path, path, &id))
-            continue;
-        call->id = request_id_parse(arena_copy(call->arena, id.start, id.length));
-        if (g_str_equal(endpoint->method, method))
-            return endpoint;
-        allowed = names_with(call->arena, allowed, endpoint->method);
-    }
+    const Endpoint *endpoint = match(call, path, &allowed);
+    /* A proxy may or may not take the public URL's path off. */
+    if (!allowed && *prefix && g_str_has_prefix(path, prefix))
+        endpoint = match(call, path[strlen(prefix)] ? path + strlen(prefix) : "/", &allowed);
+    if (endpoint && endpoint->handle == socket_open &&
+        !exchange_header(call->exchange, "Authorization"))
+        return &page_socket;
+    const char *accepted = exchange_header(call->exchange, "Accept");
+    if (endpoint || (accepted && strstr(accepted, "text/html")))
+        return endpoint ? endpoint : &missing_page;
+
     if (!allowed) {
         fail(error, PROBLEM_NOT_FOUND,
              "There is nothing at this path. The API is under /v1/requests.");

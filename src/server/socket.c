@@ -1,5 +1,5 @@
 /* GET /v1/socket: the same commands as the HTTP API, and a feed of events. */
-#include "server/call.h"
+#include "server/visit.h"
 
 #include "base/json_write.h"
 #include "core/fields.h"
@@ -41,8 +41,13 @@ static void regulate(Socket *socket)
 
 static bool is_welcome(const Socket *socket)
 {
-    return socket->websocket &&
-           server_still_knows(socket->call.server, &socket->call.key, socket->call.caller);
+    const Call *call = &socket->call;
+    if (!socket->websocket)
+        return false;
+    if (call->signed_in_until)
+        return instant_now() < call->signed_in_until &&
+               config_person(engine_config(call->server->engine), call->caller.name);
+    return server_still_knows(call->server, &call->key, call->caller);
 }
 
 static void put_view(GString *out, const Socket *socket, const Request *request, Instant at)
@@ -98,11 +103,22 @@ static bool on_notice(const Notice *notice, void *data)
         websocket_close(socket->websocket, CLOSE_FAILURE, "the store cannot be read");
         return false;
     }
+    if (!is_welcome(socket)) {
+        websocket_close(socket->websocket, CLOSE_POLICY, "this key or sign-in has ended");
+        return false;
+    }
     GString *out = g_string_sized_new(2000);
     json_open_object(out, NULL);
     json_put_text(out, "event", notice->event);
     json_put_int(out, "cursor", notice->cursor);
-    put_view(out, socket, notice->request, instant_now());
+    if (socket->call.signed_in_until) {
+        /* A page needs to know only which row to fetch again. */
+        json_open_object(out, "request");
+        request_id_put(out, "id", notice->request->id);
+        json_close_object(out);
+    } else {
+        put_view(out, socket, notice->request, instant_now());
+    }
     send_message(socket, out);
     return !is_backed_up(socket);
 }
@@ -175,6 +191,8 @@ static bool operate(Socket *socket, Arena *arena, const Json *message, Operation
     const Json *rest = json_with(arena, json_with(arena, message, "op", NULL), "ref", NULL);
     if (op == SUBSCRIBE)
         return subscribe(socket, operation.ref, rest, error);
+    if (socket->call.signed_in_until)
+        return fail(error, PROBLEM_FORBIDDEN, "A page's socket can only subscribe.");
     Event *event =
         op == SUBMIT
             ? parse_submit(socket, arena, rest, error)
@@ -261,6 +279,42 @@ void socket_open(Call *call)
         on_closed(socket);
 }
 
+static void read_nothing(Visit *visit G_GNUC_UNUSED, Db *db G_GNUC_UNUSED)
+{
+}
+
+static void open_if_signed_in(Visit *visit)
+{
+    Call *call = visit->call;
+    GError *error = NULL;
+    call->caller = visit_caller(visit);
+    call->signed_in_until = visit->signed_in_until;
+    if (call->server->is_winding_down)
+        fail(&error, PROBLEM_UNAVAILABLE, "The service is stopping.");
+    else if (!visit->person)
+        fail(&error, PROBLEM_UNAUTHORIZED,
+             "Send a key in the header \"Authorization: Bearer KEY\", or sign in.");
+    if (error)
+        call_refuse(call, error);
+    else
+        socket_open(call);
+}
+
+void socket_open_for_page(Call *call)
+{
+    visit_start(call, read_nothing, open_if_signed_in);
+}
+
+void sockets_sign_out(Server *server, const Digest *cookie)
+{
+    for (GList *link = server->sockets.head; link; link = link->next) {
+        Call *call = &((Socket *)link->data)->call;
+        if (call->signed_in_until && digest_equal(&call->key, cookie))
+            call->signed_in_until = 1;
+    }
+    sockets_check_keys(server);
+}
+
 void sockets_check_keys(Server *server)
 {
     for (GList *link = server->sockets.head; link; link = link->next) {
@@ -268,8 +322,7 @@ void sockets_check_keys(Server *server)
         if (is_welcome(socket))
             continue;
         g_clear_pointer(&socket->feed, feed_stop);
-        websocket_close(socket->websocket, CLOSE_POLICY,
-                        "this key is no longer in the configuration");
+        websocket_close(socket->websocket, CLOSE_POLICY, "this key or sign-in has ended");
     }
 }
 

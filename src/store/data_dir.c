@@ -8,6 +8,7 @@
 #include <sodium.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DATABASE_FILE "okayd.db"
@@ -74,6 +75,13 @@ static PublicKey add_key(Keyring *keyring, const Secret *master, const Secret *s
     return key;
 }
 
+static void set_mac_key(Keyring *keyring, const Secret *master)
+{
+    Seed key = derive(master, &(Secret){{0}}, (KeyUse){"okayd mac key"});
+    keyring_set_mac_key(keyring, &key);
+    sodium_memzero(&key, sizeof key);
+}
+
 /* Whether every stored key comes from this master secret. */
 static bool add_stored_keys(DataDir *dir, const Secret *master)
 {
@@ -116,8 +124,7 @@ static bool load_keys(DataDir *dir, const char *path, GError **error)
     bool matches = add_stored_keys(dir, &master);
     if (is_new)
         add_first_key(dir, &master);
-    Seed mac_key = derive(&master, &(Secret){{0}}, (KeyUse){"okayd mac key"});
-    keyring_set_mac_key(dir->keyring, &mac_key);
+    set_mac_key(dir->keyring, &master);
     sodium_memzero(&master, sizeof master);
     return db_end(dir->db, error) &&
            (matches || fail(error, PROBLEM_SETUP,
@@ -128,6 +135,7 @@ DataDir *data_dir_open(const char *path, GError **error)
 {
     g_autoptr(DataDir) dir = g_new(DataDir, 1);
     *dir = (DataDir){.lock = -1, .keyring = keyring_new()};
+    umask(077); /* SQLite makes its own files. */
     if (!take_lock(dir, path, error))
         return NULL;
     g_autofree char *file = g_build_filename(path, DATABASE_FILE, NULL);
@@ -151,4 +159,22 @@ Db *data_dir_read(const char *path, GError **error)
     g_autofree char *file = g_build_filename(path, DATABASE_FILE, NULL);
     g_autoptr(Db) db = db_open(file, DB_READ, error);
     return db && schema_check(db, error) ? g_steal_pointer(&db) : NULL;
+}
+
+Keyring *data_dir_link_keys(const char *path, GError **error)
+{
+    g_autofree char *file = g_build_filename(path, SECRET_FILE, NULL);
+    g_autofree char *database = g_build_filename(path, DATABASE_FILE, NULL);
+    if (!g_file_test(file, G_FILE_TEST_EXISTS) && !g_file_test(database, G_FILE_TEST_EXISTS)) {
+        g_autoptr(DataDir) made = data_dir_open(path, error);
+        if (!made)
+            return NULL;
+    }
+    Secret master;
+    if (!read_secret(file, &master, error))
+        return NULL;
+    Keyring *keyring = keyring_new();
+    set_mac_key(keyring, &master);
+    sodium_memzero(&master, sizeof master);
+    return keyring;
 }

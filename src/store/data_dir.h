@@ -18,3 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataDir, data_dir_close)
 
 /* A connection that only reads. It works whether or not a service is running. */
 Db *data_dir_read(const char *path, GError **error);
+
+/* Only the key for links, which needs no lock. Sets the folder up if it is new. */
+Keyring *data_dir_link_keys(const char *path, GError **error);

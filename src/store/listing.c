@@ -1,5 +1,6 @@
 #include "store/listing.h"
 
+#include "base/json_write.h"
 #include "base/log.h"
 #include "core/people.h"
 #include "store/requests.h"
@@ -71,26 +72,46 @@ static void keep(Sieve *sieve, Notice notice)
     g_array_append_val(sieve->found, notice);
 }
 
-#define SELECT_FILTERED                                                                      \
-    "SELECT id, agent, audience, expires_at FROM requests WHERE (?1 IS NULL OR status = ?1)" \
-    " AND (?2 IS NULL OR kind = ?2) AND (?3 IS NULL OR type = ?3) AND (?4 IS NULL OR agent = ?4)"
+char *bookmark_text(Bookmark bookmark)
+{
+    return g_strdup_printf("%" G_GINT64_FORMAT "-%s", bookmark.expires_at,
+                           request_id_text(bookmark.id).text);
+}
+
+Bookmark bookmark_read(const char *text)
+{
+    char *rest = NULL;
+    Instant expires_at = text ? g_ascii_strtoll(text, &rest, 10) : 0;
+    RequestId id = rest && *rest == '-' ? request_id_parse(rest + 1) : 0;
+    return id ? (Bookmark){expires_at, id} : (Bookmark){0};
+}
+
+#define SELECT_FILTERED                                                                           \
+    "SELECT id, agent, audience, expires_at FROM requests WHERE (?1 IS NULL OR status = ?1)"      \
+    " AND (?2 IS NULL OR kind = ?2) AND (?3 IS NULL OR type = ?3) AND (?4 IS NULL OR agent = ?4)" \
+    " AND (?5 IS NULL OR risk = ?5) AND (?6 = 0 OR ?6 = CASE status WHEN 'pending' THEN 1 + "     \
+    "queued ELSE 3 END)"
 
 /* Each variant is written so that it has an index to walk. */
 static DbRows *query(Db *db, const Filter *filter, const char *agent)
 {
-#define FILTERS \
-    db_text(filter->status), db_text(filter->kind), db_text(filter->folded_type), db_text(agent)
-    if (filter->request_id)
-        return db_query(db, SELECT_FILTERED " AND id = ?5", FILTERS,
-                        db_int(requests_find_key(db, agent, filter->request_id, NULL)));
+#define FILTERS                                                                                   \
+    db_text(filter->status), db_text(filter->kind), db_text(filter->folded_type), db_text(agent), \
+        db_text(filter->risk), db_int(filter->stage)
+    if (filter->request_id || filter->id)
+        return db_query(db, SELECT_FILTERED " AND id = ?7", FILTERS,
+                        db_int(filter->id
+                                   ? filter->id
+                                   : requests_find_key(db, agent, filter->request_id, NULL)));
     if (g_strcmp0(filter->status, status_names[STATUS_PENDING]) == 0)
-        return db_query(db,
-                        SELECT_FILTERED " AND status = 'pending' AND (expires_at, id) > (?5, ?6)"
-                                        " ORDER BY expires_at, id",
-                        FILTERS, db_int(filter->after.expires_at), db_int(filter->after.id));
+        return db_query(
+            db,
+            SELECT_FILTERED
+            " AND status = 'pending' AND (expires_at, id) > (?7, ?8) ORDER BY expires_at, id",
+            FILTERS, db_int(filter->after.expires_at), db_int(filter->after.id));
     return db_query(db,
-                    agent ? SELECT_FILTERED " AND agent = ?4 AND id < ?5 ORDER BY id DESC"
-                          : SELECT_FILTERED " AND id < ?5 ORDER BY id DESC",
+                    agent ? SELECT_FILTERED " AND agent = ?4 AND id < ?7 ORDER BY id DESC"
+                          : SELECT_FILTERED " AND id < ?7 ORDER BY id DESC",
                     FILTERS, db_int(filter->after.id ? filter->after.id : INT64_MAX));
 #undef FILTERS
 }
@@ -105,6 +126,8 @@ Bookmark listing_requests(Db *db, const Config *config, Caller caller, const Fil
     Bookmark last = {0};
     while (rows_next(rows)) {
         const Request *request = load_if_visible(&sieve, rows);
+        if (request && filter->wants && !filter->wants(request, filter->data))
+            g_clear_pointer(&request, request_unref);
         if (!request)
             continue;
         if ((int)found->len == filter->limit || sieve.size > LARGEST_PAGE) {
@@ -135,4 +158,30 @@ int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t afte
             return rows_int(rows, 3);
     }
     return until;
+}
+
+const Json *listing_story(Db *db, Arena *arena, RequestId id)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(DbRows) rows = db_query(
+        db,
+        "SELECT at, type, actor, payload FROM audit WHERE request = ?1"
+        " AND (event IS NOT NULL OR type IN ('submitted', 'vote')) ORDER BY seq DESC LIMIT 100",
+        db_int(id));
+    json_open_array(out, NULL);
+    while (rows_next(rows)) {
+        g_autoptr(Arena) scratch = arena_new();
+        const Json *payload = json_read_own(scratch, rows_text(rows, 3));
+        json_open_object(out, NULL);
+        json_put_int(out, "at", rows_int(rows, 0));
+        json_put_text(out, "type", rows_text(rows, 1));
+        json_put_text(out, "actor", rows_text(rows, 2));
+        json_open_object(out, "payload");
+        FOR_EACH_NAME(name, NAMES("decision", "status", "group", "comment"))
+            json_put_text(out, name, json_get_text(payload, name));
+        json_close_object(out);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    return json_read_own(arena, arena_text(arena, out->str));
 }

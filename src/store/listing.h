@@ -11,6 +11,14 @@ typedef struct {
     RequestId id;
 } Bookmark;
 
+/* Caller frees. */
+char *bookmark_text(Bookmark bookmark);
+
+/* The start, if `text` is NULL or is not a bookmark. */
+Bookmark bookmark_read(const char *text);
+
+typedef enum { STAGE_ANY, STAGE_WAITING, STAGE_QUEUED, STAGE_CLOSED } Stage;
+
 /* Pending requests come most urgent first, any others newest first. NULL texts filter nothing. */
 typedef struct {
     const char *status;
@@ -18,6 +26,11 @@ typedef struct {
     const char *folded_type;
     const char *agent;
     const char *request_id; /* Needs `agent`. */
+    const char *risk;
+    Stage stage;
+    RequestId id;                                      /* Just this one, if it passes the rest. */
+    bool (*wants)(const Request *request, void *data); /* A further test, or NULL. */
+    void *data;
     Bookmark after;
     int limit;
 } Filter;
@@ -41,3 +54,7 @@ Bookmark listing_requests(Db *db, const Config *config, Caller caller, const Fil
  * Returns the cursor that it reached. */
 int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t after, int64_t until,
                        GArray *found);
+
+/* The last hundred entries that changed a request, newest first, as a list of {at, type, actor,
+ * payload}. Of a payload, it has only what is never masked. */
+const Json *listing_story(Db *db, Arena *arena, RequestId id);

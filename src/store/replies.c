@@ -1,18 +1,15 @@
 #include "store/replies.h"
 
 #define CODE_MEMORY (183 * DAY)
-enum { CODES = 900000, EXPLANATIONS_AN_HOUR = 10, MOST_DRAWS = 1000 };
+enum { CODES = 900000, MOST_DRAWS = 1000 };
 
 static int code_for(const Keyring *keyring, const char *person, RequestId request, int version,
                     int64_t draw)
 {
     g_autofree char *numbers = g_strdup_printf("%d %" G_GINT64_FORMAT, version, draw);
-    IndexKey mac =
-        keyring_mac(keyring, NAMES("sms code", person, request_id_text(request).text, numbers));
-    uint64_t number = 0;
-    for (size_t i = 0; i < sizeof number; i++)
-        number = number << 8 | mac.bytes[i];
-    return LOWEST_CODE + (int)(number % CODES);
+    return LOWEST_CODE +
+           keyring_digits(keyring,
+                          NAMES("sms code", person, request_id_text(request).text, numbers), CODES);
 }
 
 static IndexKey tag_of(const Keyring *keyring, const char *person, int code)
@@ -91,29 +88,10 @@ Instant replies_first_asked_at(Db *db, const char *person)
     return db_number(db, "SELECT min(issued_at) FROM codes WHERE person = ?1", db_text(person));
 }
 
-bool replies_is_new(Db *db, const char *id, Instant now)
-{
-    return db_run(db, "INSERT INTO received (id, at) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
-                  db_text(id), db_int(now));
-}
-
-bool replies_may_explain(Db *db, const char *person, Instant now)
-{
-    return db_run(db,
-                  "INSERT INTO repliers (person, hour, explained) VALUES (?1, ?2, 1) ON CONFLICT "
-                  "(person) DO UPDATE"
-                  " SET explained = CASE WHEN repliers.hour = ?2 THEN repliers.explained + 1 ELSE "
-                  "1 END, hour = ?2"
-                  " WHERE repliers.hour <> ?2 OR repliers.explained < ?3",
-                  db_text(person), db_int(now / HOUR), db_int(EXPLANATIONS_AN_HOUR));
-}
-
 void replies_tidy(Db *db, Instant now)
 {
     db_run(db,
            "DELETE FROM codes WHERE issued_at < ?1 AND request NOT IN (SELECT id FROM requests "
            "WHERE id = request AND status = 'pending')",
            db_int(now - CODE_MEMORY));
-    /* Twilio signs no time, so a text is remembered for as long as any code that it could name. */
-    db_run(db, "DELETE FROM received WHERE at < ?1", db_int(now - CODE_MEMORY));
 }

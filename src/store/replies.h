@@ -1,4 +1,4 @@
-/* What it takes to trust a reply by SMS: codes, misses, and which texts have been read before.
+/* What it takes to trust a reply by SMS: codes and misses.
  * Each call runs inside the caller's transaction. A code is stored only as a keyed hash. */
 #pragma once
 
@@ -27,13 +27,6 @@ void replies_forgive(Db *db, const char *person);
 
 /* When their oldest code was issued; 0 if they have none. */
 Instant replies_first_asked_at(Db *db, const char *person);
-
-/* Whether this is the first time that `id` is seen. */
-bool replies_is_new(Db *db, const char *id, Instant now);
-
-/* Whether they may be sent one more answer that decided nothing. Limited, so that two machines
- * cannot keep answering each other. */
-bool replies_may_explain(Db *db, const char *person, Instant now);
 
 /* Forgets what is too old to matter. */
 void replies_tidy(Db *db, Instant now);

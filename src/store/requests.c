@@ -100,12 +100,15 @@ static void insert(Db *db, const Request *request, const char *state)
     db_run(db,
            "INSERT INTO requests (id, status, expires_at, wake_at, closed_at, clean, twin_key, "
            "state, version,"
-           " agent, kind, type, audience, idempotency_key, fingerprint, asked_key, session_key)"
-           " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 1, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
+           " agent, kind, type, audience, idempotency_key, fingerprint, asked_key, session_key, "
+           "queued, risk)"
+           " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 1, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, "
+           "?17, ?18)",
            CHANGING_COLUMNS(request, state), db_text(request->agent),
            db_text(kind_names[submission->kind]), db_text(submission->folded_type),
            db_text(audience), db_key(&key), db_key(&fingerprint), db_key(&request->asked_key),
-           db_key(&request->session_key));
+           db_key(&request->session_key), db_int(request->queued_until != 0),
+           db_text(risk_names[request->terms.handling.risk]));
 }
 
 static void update(Db *db, const Request *before, const Request *request, const char *state)
@@ -113,8 +116,9 @@ static void update(Db *db, const Request *before, const Request *request, const 
     db_run(db,
            "UPDATE requests SET status = ?2, expires_at = ?3, wake_at = ?4, closed_at = ?5, clean "
            "= ?6,"
-           " twin_key = ?7, state = ?8 WHERE id = ?1",
-           CHANGING_COLUMNS(request, state));
+           " twin_key = ?7, state = ?8, queued = ?9, risk = ?10 WHERE id = ?1",
+           CHANGING_COLUMNS(request, state), db_int(request->queued_until != 0),
+           db_text(risk_names[request->terms.handling.risk]));
     if (request->version != before->version) {
         g_autofree char *audience = audience_of(request);
         db_run(db,

@@ -11,7 +11,9 @@ static const char *const migrations[] = {
     "  kind TEXT NOT NULL,"
     "  type TEXT,"              /* Folded. */
     "  audience TEXT NOT NULL," /* Its ladder's groups, as ",leads,finance,". */
+    "  risk TEXT NOT NULL,"
     "  status TEXT NOT NULL,"
+    "  queued INTEGER NOT NULL,"
     "  version INTEGER NOT NULL,"
     "  expires_at INTEGER,"
     "  wake_at INTEGER," /* Its timer. */
@@ -129,12 +131,13 @@ static const char *const migrations[] = {
     "  locked INTEGER NOT NULL,"
     "  PRIMARY KEY (person, tag)) WITHOUT ROWID;"
     "CREATE INDEX codes_by_request ON codes (request);"
-    "CREATE TABLE repliers ("
-    "  person TEXT PRIMARY KEY,"
-    "  misses INTEGER NOT NULL DEFAULT 0,"
-    "  hour INTEGER NOT NULL DEFAULT 0,"
-    "  explained INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;"
-    "CREATE TABLE received (id TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE repliers (person TEXT PRIMARY KEY, misses INTEGER NOT NULL) WITHOUT ROWID;"
+
+    "CREATE TABLE seen (key BLOB PRIMARY KEY, until INTEGER NOT NULL, count INTEGER NOT NULL) "
+    "WITHOUT ROWID;"
+    "CREATE INDEX seen_until ON seen (until);"
+    "CREATE TABLE sign_ins (cookie BLOB PRIMARY KEY, person TEXT NOT NULL, until INTEGER NOT NULL) "
+    "WITHOUT ROWID;"
 
     /* A private key is derived from its salt and the master secret, which is not in here. */
     "CREATE TABLE signing_keys (id INTEGER PRIMARY KEY, salt BLOB NOT NULL, public_key BLOB NOT "

@@ -90,7 +90,7 @@ test('requests from a Saturday are silent until Monday, and come as one digest',
   assert.equal(mail.subject, '300 requests for you');
   assert.equal(direct.user, FINANCE);
   for (const text of [mail.text, mail.html, slack.textOf(direct)])
-    assert.match(text, /REFUND_TRANSACTION 6000000 VND/);
+    assert.match(text, /REFUND_TRANSACTION 6,000,000 VND/);
   for (const text of [mail.text, slack.textOf(direct)])
     assert.match(text, new RegExp(`290 more[^]*${service.url}/`));
   await until(() => service.entries('delivered').length === 600);

@@ -174,6 +174,19 @@ START_TEST(a_template_can_be_overridden_but_not_to_hide_the_action)
 }
 END_TEST
 
+static const char *const amounts[][2] = {{"1200", "X 1200"},
+                                         {"12000", "X 12,000"},
+                                         {"-900000.12345", "X -900,000.12345"},
+                                         {"9e6", "X 9,000,000"},
+                                         {"'0012345'", "X 0012345"}};
+
+START_TEST(a_title_groups_the_digits_of_an_amount)
+{
+    start(arena_printf(scratch, "{'action':{'type':'X','amount':%s}}", amounts[_i][0]));
+    ck_assert_str_eq(json_get_text(card_by(WAY_WEB)->words, "about"), amounts[_i][1]);
+}
+END_TEST
+
 START_TEST(mail_needs_tls_unless_it_stays_on_this_machine)
 {
     ck_assert(mail_needs_tls(&(Mail){.url = "smtp://mail.example:587"}));
@@ -185,6 +198,7 @@ void add_card_tests(TCase *tests)
 {
     ADD_TABLE(tests, no_value_can_pass_for_another, shown);
     tcase_add_test(tests, changes_are_marked);
+    ADD_TABLE(tests, a_title_groups_the_digits_of_an_amount, amounts);
     tcase_add_test(tests, a_card_fits_and_approves_only_when_whole);
     tcase_add_test(tests, a_form_edits_only_what_comes_back_unharmed);
     ADD_TABLE(tests, a_template_can_be_overridden_but_not_to_hide_the_action, overrides);

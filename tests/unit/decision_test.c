@@ -73,6 +73,37 @@ START_TEST(only_an_entitled_person_decides_and_only_as_offered)
 }
 END_TEST
 
+static const struct {
+    const char *risk, *says;
+    Way way;
+    bool is_signed_in, is_in_batch;
+    const char *status;
+} proofs[] = {
+    {"high", SAY("approve"), WAY_LINK, false, false, "pending"},
+    {"high", "{'decision':'modify','version':1,'changes':{'action.n':1}}", WAY_LINK, false, false,
+     "pending"},
+    {"high", SAY("reject"), WAY_LINK, false, false, "rejected"},
+    {"high", SAY("approve"), WAY_LINK, true, false, "approved"},
+    {"high", SAY("approve"), WAY_WEB, true, true, "pending"},
+    {"medium", SAY("approve"), WAY_LINK, false, false, "approved"},
+    {"medium", SAY("approve"), WAY_WEB, true, true, "approved"},
+};
+
+START_TEST(a_high_risk_yes_needs_a_sign_in_and_a_page_of_its_own)
+{
+    start(arena_printf(scratch, "actions:\n  X: {risk: %s}", proofs[_i].risk), X(""));
+    g_autoptr(Arena) arena = arena_new();
+    const Json *body =
+        json_read_own(arena, g_strdelimit((char *)arena_text(arena, proofs[_i].says), "'", '"'));
+    Event *event = event_parse_decision(person("ann"), world.request->id, arena, body, NULL);
+    event->way = proofs[_i].way;
+    event->is_signed_in = proofs[_i].is_signed_in;
+    event->is_in_batch = proofs[_i].is_in_batch;
+    run(event, NULL);
+    expect("status", proofs[_i].status);
+}
+END_TEST
+
 START_TEST(an_agent_cannot_decide_even_under_a_persons_name)
 {
     start(PLAIN, X(""));
@@ -216,6 +247,7 @@ void add_decision_tests(TCase *tests)
     tcase_add_test(tests, one_decision_wins_and_the_others_are_told_whose);
     tcase_add_test(tests, approvals_come_from_different_people);
     tcase_add_test(tests, one_rejection_is_final);
+    ADD_TABLE(tests, a_high_risk_yes_needs_a_sign_in_and_a_page_of_its_own, proofs);
     tcase_add_test(tests, a_step_with_nobody_left_to_ask_hands_over);
     tcase_add_test(tests, a_removed_persons_vote_does_not_count);
     tcase_add_test(tests, a_request_keeps_its_ladder);

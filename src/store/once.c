@@ -1,0 +1,35 @@
+#include "store/once.h"
+
+/* Twilio signs no time, so a text must be remembered for as long as any code that it could name. */
+#define MEMORY (183 * DAY)
+
+static bool count(Db *db, Names id, int most, Duration span, Instant now)
+{
+    IndexKey key = index_key_of(id);
+    db_run(db, "DELETE FROM seen WHERE key = ?1 AND until <= ?2", db_key(&key), db_int(now));
+    return db_run(db,
+                  "INSERT INTO seen (key, until, count) VALUES (?1, ?2, 1) ON CONFLICT (key)"
+                  " DO UPDATE SET count = seen.count + 1 WHERE seen.count < ?3",
+                  db_key(&key), db_int(now + span), db_int(most));
+}
+
+bool once_is_new(Db *db, Names id, Instant now)
+{
+    return count(db, id, 1, MEMORY, now);
+}
+
+bool once_was_seen(Db *db, Names id)
+{
+    IndexKey key = index_key_of(id);
+    return db_number(db, "SELECT 1 FROM seen WHERE key = ?1", db_key(&key));
+}
+
+bool once_is_within(Db *db, Names id, int most, Instant now)
+{
+    return count(db, id, most, HOUR, now);
+}
+
+void once_tidy(Db *db, Instant now)
+{
+    db_run(db, "DELETE FROM seen WHERE until <= ?1", db_int(now));
+}

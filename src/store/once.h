@@ -1,0 +1,16 @@
+/* Things that may happen only once, or only so often. Each call runs inside the caller's
+ * transaction. */
+#pragma once
+
+#include "base/instant.h"
+#include "store/db.h"
+
+/* Whether this is the first time that `id` is seen. It is remembered for half a year. */
+bool once_is_new(Db *db, Names id, Instant now);
+bool once_was_seen(Db *db, Names id);
+
+/* Counts one more, and returns whether that is within `most` for the hour since the first. */
+bool once_is_within(Db *db, Names id, int most, Instant now);
+
+/* Forgets what is too old to matter. */
+void once_tidy(Db *db, Instant now);

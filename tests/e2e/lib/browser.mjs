@@ -1,0 +1,56 @@
+// Debian's Chromium, which can reach nothing but loopback.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import axe from 'axe-core';
+import { chromium } from 'playwright-core';
+import { afterTest } from './process.mjs';
+
+export const PHONE = { width: 375, height: 740 };
+
+/** A tab of a fresh browser. A script's error, a blocked load or one from another host fails the test. */
+export async function openBrowser(t, options) {
+  const browser = await chromium.launch({
+    executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
+    args: ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+  });
+  const faults = [];
+  afterTest(t, async () => {
+    await browser.close();
+    assert.deepEqual(faults, []);
+  });
+  const page = await browser.newPage(options);
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (line) => /Content Security/i.test(line.text()) && faults.push(line.text()));
+  page.on(
+    'request',
+    (sent) => new URL(sent.url()).hostname !== '127.0.0.1' && faults.push(sent.url()),
+  );
+  return page;
+}
+
+export const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+export const shown = (page, text) => page.getByText(text).first().waitFor();
+
+export async function decide(page, label) {
+  await page.getByRole('radio', { name: label, exact: true }).check();
+  await press(page, 'Send decision');
+}
+
+/** axe-core finds nothing serious, in light or dark, and nothing is wider than the window. */
+export async function checkPage(page) {
+  await page.waitForLoadState();
+  await page.evaluate(axe.source);
+  for (const colorScheme of ['dark', 'light']) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await page.evaluate('axe.run()');
+    const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
+    assert.deepEqual(
+      serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+      [],
+    );
+  }
+  assert(
+    await page.evaluate('document.documentElement.scrollWidth <= innerWidth'),
+    'it scrolls sideways',
+  );
+}

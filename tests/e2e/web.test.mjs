@@ -1,0 +1,281 @@
+// What the pages refuse, and what they keep to themselves.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { test } from 'node:test';
+import WebSocket from 'ws';
+import { local, refund, startOffice } from './lib/office.mjs';
+import { afterTest, until } from './lib/process.mjs';
+import { company, payment, startService } from './lib/service.mjs';
+import { linkIn, loginLink, signInCodeIn, signedIn, visitor } from './lib/web.mjs';
+
+const byMail = (yaml) => yaml.replaceAll('via: [slack, email]', 'via: [email]');
+const mild = (yaml) => byMail(yaml).replace('5000000}}, then: ask', '$&, risk: medium');
+const large = () => refund({ amount: 9_000_000, account: 'VN-12345' });
+const approval = { version: 1, decision: 'approve' };
+const isSignedIn = async (them) => /<h1>Inbox/.test((await them.get('/')).text);
+
+function openSocket(t, service, them, origin = service.url) {
+  const ws = new WebSocket(`${service.url.replace('http', 'ws')}/v1/socket`, {
+    headers: { cookie: them.cookie(), ...(origin && { origin }) },
+  });
+  afterTest(t, () => ws.on('error', () => {}).terminate());
+  return ws;
+}
+
+test('a scanner that loads a link and sends its forms back untouched decides nothing', async (t) => {
+  const { service, next, status } = await startOffice(t, { edit: mild });
+  const asked = await service.agent.ask(large());
+  const link = linkIn(await next.mail());
+  const scanner = visitor(service);
+  for (let i = 0; i < 5; i++) {
+    assert.equal((await scanner.head(link)).status, 200);
+    assert.equal((await scanner.get(`${link}?version=1&decision=approve`)).status, 200);
+  }
+  for (const form of [
+    { version: 1, comment: '' },
+    { version: 1, editing: 'yes', 'action.amount': 9_000_000 },
+  ])
+    assert.equal((await scanner.post(link, form)).status, 422);
+  assert.equal(await status(asked), 'pending');
+  assert.equal(service.entries('opened').length, 1);
+  assert.equal(scanner.cookie(), '');
+
+  assert.equal((await scanner.post(link, approval)).status, 303);
+  assert.equal(await status(asked), 'approved');
+  const again = await scanner.post(link, { version: 1, decision: 'reject' });
+  assert.deepEqual([again.status, /Finance manager|finance/.test(again.text)], [409, true]);
+  await next.mail();
+  assert(!service.log.includes(link.split('/').pop()));
+});
+
+test("a forwarded link cannot say yes at high risk or unmask, even beside a stranger's sign-in", async (t) => {
+  const { service, next, status } = await startOffice(t, { edit: byMail });
+  const asked = await service.agent.ask(large());
+  const link = linkIn(await next.mail());
+  const changes = Buffer.from('{"action.amount":8000000}').toString('base64url');
+  for (const them of [visitor(service), await signedIn(service, 'editor')]) {
+    assert.doesNotMatch((await them.get(link)).text, /VN-12345/);
+    assert.equal((await them.post(link, approval)).status, 403);
+    assert.equal((await them.post(link, { version: 1, decision: 'modify', changes })).status, 403);
+    await them.post(`/requests/${asked.id}`, approval);
+  }
+  assert.equal(await status(asked), 'pending');
+  assert.equal((await visitor(service).post(link, { version: 1, decision: 'reject' })).status, 303);
+  assert.equal(await status(asked), 'rejected');
+  await next.mail();
+});
+
+test('a wrong, withdrawn or old link says what happened', async (t) => {
+  const { service, next, yaml } = await startOffice(t, { edit: mild });
+  const asked = await service.agent.ask(large());
+  const link = linkIn(await next.mail());
+  const them = visitor(service);
+  const flipped = link.slice(0, -5) + (link.at(-5) === 'A' ? 'B' : 'A') + link.slice(-4);
+  for (const wrong of [link.slice(0, -3), flipped, '/d/x', '/s/x', link.replace('/d/', '/s/')]) {
+    assert.match((await them.get(wrong)).text, /This link does not work/);
+    assert.equal((await them.post(wrong, approval)).status, 404);
+  }
+  assert.equal((await them.post(link, { ...approval, version: 2 })).status, 409);
+
+  await service.agent.post(`/v1/requests/${asked.id}/cancel`);
+  await next.mail();
+  assert.match((await them.get(link)).text, /Cancelled by the agent/);
+  service.setClock(local(20, '10:00'));
+  assert.match((await them.get(link)).text, /This link is too old/);
+  await service.reload(yaml.replace('people: [finance]', 'people: [lead-a]'));
+  assert.match((await them.get(link)).text, /no longer yours/);
+});
+
+test('pages forbid framing, foreign loads, referrers and caching, and the cookie is guarded', async (t) => {
+  const service = await startService(t, company({ public_url: 'https://approvals.example/ok' }));
+  const origin = 'https://approvals.example';
+  const link = (await loginLink(service, 'lead')).replace(origin, '');
+  const { headers } = await visitor(service).post(link, {}, { origin });
+  assert.match(headers.get('set-cookie'), /; Path=\/ok\/;.*HttpOnly; SameSite=Lax; Secure$/);
+  assert.equal(headers.get('location'), '/ok/');
+  assert.match(
+    headers.get('content-security-policy'),
+    /^default-src 'none';.*frame-ancestors 'none'/,
+  );
+  assert.deepEqual(
+    [headers.get('referrer-policy'), headers.get('cache-control')],
+    ['strict-origin', 'no-store'],
+  );
+  const cookie = headers.get('set-cookie').match(/=(.*?);/)[1];
+  assert(!JSON.stringify(service.query('SELECT * FROM sign_ins')).includes(cookie));
+});
+
+test('a cookie acts only from our own origin, and never as an API key', async (t) => {
+  const service = await startService(t);
+  const asked = await service.agent.ask();
+  const lead = await signedIn(service, 'lead');
+  for (const headers of [{ origin: 'http://127.0.0.1:1' }, { origin: 'null' }, {}]) {
+    await lead.post(`/requests/${asked.id}`, approval, headers);
+    await lead.post('/batch', { pick: `${asked.id} 1`, decision: 'reject' }, headers);
+    await lead.post('/sign-out', {}, headers);
+    await once(openSocket(t, service, lead, headers.origin ?? ''), 'error');
+  }
+  assert.equal((await lead.get('/v1/requests')).status, 401);
+  const ws = openSocket(t, service, lead);
+  await once(ws, 'open');
+  ws.send(JSON.stringify({ op: 'decide', id: asked.id, ...approval }));
+  assert(JSON.parse(await once(ws, 'message').then(([data]) => data)).error);
+  assert.match(
+    (await lead.post('/batch', { pick: `${asked.id} 1`, decision: 'approve' })).text,
+    /Not decided/,
+  );
+  assert.equal((await service.agent.view(asked)).status, 'pending');
+  assert(await isSignedIn(lead));
+});
+
+test('a sign-in ends with sign-out, with time, and when the person is removed', async (t) => {
+  const service = await startService(t, company(), { clock: local(12, '10:00') });
+  const [lead, second, outsider] = await Promise.all(
+    ['lead', 'second', 'outsider'].map((name) => signedIn(service, name)),
+  );
+  const sockets = [lead, outsider].map((them) => openSocket(t, service, them));
+  await Promise.all(sockets.map((ws) => once(ws, 'open')));
+  const closed = Promise.all(sockets.map((ws) => once(ws, 'close')));
+
+  const copy = visitor(service, { cookie: lead.cookie() });
+  await lead.post('/sign-out');
+  assert(!(await isSignedIn(copy)));
+  const without = company();
+  delete without.people.outsider;
+  await service.reload(without);
+  assert.deepEqual(
+    (await closed).map(([code]) => code),
+    [1008, 1008],
+  );
+  await service.reload(company());
+  assert(!(await isSignedIn(outsider)));
+
+  await service.crashAndRestart();
+  assert(await isSignedIn(second));
+  service.setClock(local(12, '22:01'));
+  assert(!(await isSignedIn(second)));
+});
+
+test('a printed link works once, for 15 minutes, and loading it uses nothing', async (t) => {
+  const service = await startService(t, company(), { clock: local(12, '10:00') });
+  const [link, late] = [await loginLink(service, 'Lead'), await loginLink(service, 'lead')];
+  const them = visitor(service);
+  assert.match((await them.get(link)).text, /Sign in as Support lead/);
+  assert(!(await isSignedIn(them)));
+  const tries = await Promise.all([1, 2, 3].map(() => visitor(service).post(link)));
+  assert.deepEqual(tries.map(({ status }) => status).sort(), [303, 410, 410]);
+  service.setClock(local(12, '10:16'));
+  assert.match((await them.post(late)).text, /has run out/);
+});
+
+test("a code goes to the person's own channel, and its link needs it in any other browser", async (t) => {
+  const { service, next } = await startOffice(t);
+  const [them, scanner] = [visitor(service), visitor(service)];
+  await them.post('/sign-in', { who: 'legal@shop.example' });
+  const link = linkIn(await next.mail());
+  assert.match((await scanner.post(link)).text, /eight-digit code/);
+  assert.equal((await them.post(link)).status, 303);
+  assert.deepEqual([await isSignedIn(them), await isSignedIn(scanner)], [true, false]);
+
+  const phone = visitor(service);
+  const form = await phone.post('/sign-in', { who: '+1 (555) 555-0102' });
+  const text = await next.text();
+  assert.equal(text.to, '+15555550102');
+  const code = signInCodeIn(text.body).replace(/\d{4}/, '$& ');
+  await phone.post('/sign-in', { who: form.field('who'), ticket: form.field('ticket'), code });
+  assert.match((await phone.get('/')).text, /Duty manager/);
+
+  await them.post('/sign-in', { who: 'editor' });
+  await next.card();
+  const stored = JSON.stringify(service.query('SELECT payload FROM audit'));
+  assert(
+    !stored.includes(signInCodeIn(text.body)) && !service.log.includes(signInCodeIn(text.body)),
+  );
+});
+
+test('sign-in attempts are limited, and look the same for someone who does not exist', async (t) => {
+  const { service, next } = await startOffice(t);
+  const answers = [];
+  for (const who of ['legal@shop.example', 'ghost@shop.example']) {
+    const them = visitor(service);
+    const seen = [];
+    const post = async (fields) => {
+      const answer = await them.post('/sign-in', { who, ...fields });
+      seen.push([answer.status, answer.text.replace(/value="(.*?)"/g, (_, value) => value.length)]);
+      return answer;
+    };
+    const ticket = (await post()).field('ticket');
+    const code = who.startsWith('legal') ? signInCodeIn((await next.mail()).text) : '12345678';
+    for (let i = 0; i < 5; i++) await post({ ticket, code: 'wrong' });
+    await post({ ticket, code });
+    for (let i = 0; i < 5; i++) await post();
+    assert(!(await isSignedIn(them)));
+    answers.push(seen);
+  }
+  assert.deepEqual(answers[0], answers[1]);
+  assert.deepEqual(
+    answers[0].map(([status]) => status),
+    [200, 403, 403, 403, 403, 403, 429, 200, 200, 200, 200, 429],
+  );
+  for (let i = 0; i < 4; i++) await next.mail();
+});
+
+test("a proxy's header signs in only from the proxy's address", async (t) => {
+  const behind = (address) =>
+    company({ trusted_proxy: { addresses: [address], header: 'X-User' } });
+  const service = await startService(t, behind('192.0.2.1'));
+  const lead = visitor(service, { 'x-user': 'lead' });
+  assert(!(await isSignedIn(lead)));
+  await service.reload(behind('127.0.0.1'));
+  assert(await isSignedIn(lead));
+  assert(!(await isSignedIn(visitor(service, { 'x-user': 'nobody' }))));
+  const asked = await service.agent.ask();
+  assert.equal(
+    (await lead.post(`/requests/${asked.id}`, approval, { origin: 'null' })).status,
+    403,
+  );
+  assert.equal((await lead.post(`/requests/${asked.id}`, approval)).status, 303);
+  assert.deepEqual((await service.agent.view(asked)).decision.by, ['lead']);
+});
+
+test('the inbox pages, filters and searches what its reader may see', async (t) => {
+  const service = await startService(t);
+  await service.agent.ask({
+    action: { type: 'REFUND_TRANSACTION', account: 'VN-12345', city: 'Hà Nội' },
+  });
+  await service.agent.ask({ kind: 'clarify', question: 'Which one?' });
+  for (let i = 0; i < 50; i++) await service.agent.ask(payment());
+  const [lead, manager, outsider] = await Promise.all(
+    ['lead', 'manager', 'outsider'].map((name) => signedIn(service, name)),
+  );
+  const count = async (them, query) =>
+    (await them.get(`/?${query}`)).text.split('<li id=').length - 1;
+  const next = (await lead.get('/')).text
+    .match(/id="more" href="\/\?(.*?)"/)[1]
+    .replaceAll('&amp;', '&');
+  for (const [them, query, rows] of [
+    [lead, '', 50],
+    [lead, next, 2],
+    [lead, 'kind=clarify', 1],
+    [lead, 'risk=low', 0],
+    [lead, `q=${encodeURIComponent(' HÀ NỘI ')}`, 1],
+    [lead, 'q=vn-123', 0],
+    [manager, 'q=vn-123', 1],
+    [lead, 'q=%ff&after=x&tab=y&kind=z', 50],
+    [outsider, '', 0],
+  ])
+    assert.equal(await count(them, query), rows, query);
+  assert.doesNotMatch((await lead.get('/?q="><b>')).text, /<b>/);
+});
+
+test('a request that waits for working hours is listed as queued, then as waiting', async (t) => {
+  const { service, next } = await startOffice(t, { clock: local(16, '10:00') });
+  const { id } = await service.agent.ask(refund());
+  const lead = await signedIn(service, 'lead-a');
+  assert.match((await lead.get('/?tab=queued')).text, new RegExp(`${id}[^]*Mon 18 Jan 2027 09:00`));
+  assert(!(await lead.get('/')).text.includes(id));
+  service.setClock(local(18, '09:00'));
+  await next.card();
+  const monday = await signedIn(service, 'lead-a');
+  await until(async () => (await monday.get('/')).text.includes(id));
+});
