@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LARGEST_PAGE = 4 * 1024 * 1024, MOST_EVENTS = 200 };
+enum { LARGEST_PAGE = 4 * 1024 * 1024, MOST_EVENTS = 200, MOST_SEARCHED = 5000 };
 
 /* Decides from a row's `agent` and `audience` which requests are worth loading. */
 typedef struct {
@@ -124,18 +124,18 @@ Bookmark listing_requests(Db *db, const Config *config, Caller caller, const Fil
     bool own = caller.role == CALLER_AGENT && !filter->agent;
     g_autoptr(DbRows) rows = query(db, filter, own ? caller.name : filter->agent);
     Bookmark last = {0};
+    int searched = 0;
     while (rows_next(rows)) {
-        const Request *request = load_if_visible(&sieve, rows);
-        if (request && filter->wants && !filter->wants(request, filter->data))
-            g_clear_pointer(&request, request_unref);
+        g_autoptr(RequestRef) request = load_if_visible(&sieve, rows);
         if (!request)
             continue;
-        if ((int)found->len == filter->limit || sieve.size > LARGEST_PAGE) {
-            request_unref(request);
+        bool is_wanted = !filter->wants || filter->wants(request, filter->data);
+        bool is_full = (int)found->len == filter->limit || sieve.size > LARGEST_PAGE;
+        if ((is_wanted && is_full) || ++searched > MOST_SEARCHED)
             return last;
-        }
-        keep(&sieve, (Notice){.request = request});
         last = (Bookmark){rows_int(rows, 3), request->id};
+        if (is_wanted)
+            keep(&sieve, (Notice){.request = g_steal_pointer(&request)});
     }
     return (Bookmark){0};
 }

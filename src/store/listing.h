@@ -46,7 +46,8 @@ typedef struct {
 GArray *notices_new(void);
 
 /* Appends a notice without an event for each request. Returns where the next page starts; its `id`
- * is 0 if this is the last. */
+ * is 0 if this is the last. A page tries `wants` on 5,000 at most, so it may be empty and not the
+ * last. */
 Bookmark listing_requests(Db *db, const Config *config, Caller caller, const Filter *filter,
                           GArray *found);
 

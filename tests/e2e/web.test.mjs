@@ -6,12 +6,15 @@ import WebSocket from 'ws';
 import { local, refund, startOffice } from './lib/office.mjs';
 import { afterTest, until } from './lib/process.mjs';
 import { company, payment, startService } from './lib/service.mjs';
+import { connect } from './lib/socket.mjs';
 import { linkIn, loginLink, signInCodeIn, signedIn, visitor } from './lib/web.mjs';
 
 const byMail = (yaml) => yaml.replaceAll('via: [slack, email]', 'via: [email]');
 const mild = (yaml) => byMail(yaml).replace('5000000}}, then: ask', '$&, risk: medium');
 const large = () => refund({ amount: 9_000_000, account: 'VN-12345' });
 const approval = { version: 1, decision: 'approve' };
+const nextPageOf = ({ text }) =>
+  text.match(/id="more" href="\/\?(.*?)"/)[1].replaceAll('&amp;', '&');
 const isSignedIn = async (them) => /<h1>Inbox/.test((await them.get('/')).text);
 
 function openSocket(t, service, them, origin = service.url) {
@@ -250,12 +253,9 @@ test('the inbox pages, filters and searches what its reader may see', async (t) 
   );
   const count = async (them, query) =>
     (await them.get(`/?${query}`)).text.split('<li id=').length - 1;
-  const next = (await lead.get('/')).text
-    .match(/id="more" href="\/\?(.*?)"/)[1]
-    .replaceAll('&amp;', '&');
   for (const [them, query, rows] of [
     [lead, '', 50],
-    [lead, next, 2],
+    [lead, nextPageOf(await lead.get('/')), 2],
     [lead, 'kind=clarify', 1],
     [lead, 'risk=low', 0],
     [lead, `q=${encodeURIComponent(' HÀ NỘI ')}`, 1],
@@ -266,6 +266,18 @@ test('the inbox pages, filters and searches what its reader may see', async (t) 
   ])
     assert.equal(await count(them, query), rows, query);
   assert.doesNotMatch((await lead.get('/?q="><b>')).text, /<b>/);
+});
+
+test('a long search goes on from page to page, and misses nothing', async (t) => {
+  const service = await startService(t);
+  const agent = await connect(t, service, 'support-agent');
+  const submit = (action) => agent.send({ op: 'submit', request: { action } });
+  await Promise.all(Array.from({ length: 5000 }, () => submit(payment().action)));
+  const { request } = await submit({ type: 'pay', memo: 'needle' });
+  const lead = await signedIn(service, 'lead');
+  const first = await lead.get('/?q=needle');
+  assert.match(first.text, /Nothing matches so far/);
+  assert((await lead.get(`/?${nextPageOf(first)}`)).text.includes(request.id));
 });
 
 test('a request that waits for working hours is listed as queued, then as waiting', async (t) => {
