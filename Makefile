@@ -96,7 +96,7 @@ lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_module
 	@clang-format --dry-run --Werror $(C_FILES)
 	.ci/layers
 	$(NODE_BIN)/eslint --config tests/eslint.config.mjs tests templates
-	$(NODE_BIN)/tsc --checkJs --allowJs --noEmit --strict --target es2022 --module es2022 --types '' templates/web/inbox.js
+	$(NODE_BIN)/tsc --checkJs --allowJs --noEmit --strict --target es2022 --module es2022 templates/web/inbox.js
 	$(PRETTIER) --check
 
 build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | build/packages.lint

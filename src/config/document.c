@@ -15,10 +15,12 @@ static void refuse_syntax(Document *document, const yaml_parser_t *parser, const
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     const char *written = line < g_strv_length(lines) ? lines[line] : "";
     const char *hint = "";
-    if (strstr(written, "${"))
-        hint = " Inside { } or [ ], put quotes around \"${VARIABLE}\".";
-    else if (written[strspn(written, " ")] == '\t')
+    if (written[strspn(written, " ")] == '\t')
         hint = " Indent with spaces, not tabs.";
+    else if (strstr(text, ":\u00A0") || strstr(text, "\n\u00A0"))
+        hint = " The file has no-break spaces, as text copied from a web page does. Retype them.";
+    else if (strstr(written, "${"))
+        hint = " Inside { } or [ ], put quotes around \"${VARIABLE}\".";
     else if (strchr(written, '*'))
         hint = " Put quotes around a name that starts with *.";
     fail(&document->error, PROBLEM_SETUP, "%s:%zu: This is not valid YAML: %s.%s", document->file,

@@ -89,6 +89,36 @@ test('a wrong, withdrawn or old link says what happened', async (t) => {
   assert.match((await them.get(link)).text, /no longer yours/);
 });
 
+test('after an edit, neither an old link nor an old batch says yes', async (t) => {
+  const edit = (yaml) =>
+    mild(yaml)
+      .replace('risk: medium, ladder: finance', '$&, approvals: 2')
+      .replace('people: [finance]', 'people: [finance, lead-a]');
+  const { service, smtp, next, settled } = await startOffice(t, { edit });
+  const asked = await service.agent.ask(large());
+  const link = linkIn(
+    [await next.mail(), await next.mail()].find(({ to }) => to[0].startsWith('finance')),
+  );
+  await service.lead.decide(asked, 'modify', { changes: { 'action.amount': 8_000_000 } });
+
+  assert.match((await visitor(service).get(link)).text, /the link no longer decides it/);
+  for (const version of [1, 2])
+    assert.equal((await visitor(service).post(link, { ...approval, version })).status, 409);
+  const batch = { pick: `${asked.id} 1`, decision: 'approve' };
+  assert.match(
+    (await (await signedIn(service, 'finance')).post('/batch', batch)).text,
+    /Not decided/,
+  );
+  assert.doesNotMatch(
+    (await (await signedIn(service, 'editor')).post('/batch', { pick: batch.pick })).text,
+    /REFUND/,
+  );
+  const view = await service.agent.view(asked);
+  assert.deepEqual([view.status, view.version], ['pending', 2]);
+  await settled();
+  for (let i = 2; i < smtp.mails.length; i++) await next.mail();
+});
+
 test('pages forbid framing, foreign loads, referrers and caching, and the cookie is guarded', async (t) => {
   const service = await startService(t, company({ public_url: 'https://approvals.example/ok' }));
   const origin = 'https://approvals.example';
@@ -187,6 +217,12 @@ test("a code goes to the person's own channel, and its link needs it in any othe
   const code = signInCodeIn(text.body).replace(/\d{4}/, '$& ');
   await phone.post('/sign-in', { who: form.field('who'), ticket: form.field('ticket'), code });
   assert.match((await phone.get('/')).text, /Duty manager/);
+
+  const slow = visitor(service);
+  const ticket = (await slow.post('/sign-in', { who: 'counsel' })).field('ticket');
+  const late = { who: 'counsel', ticket, code: signInCodeIn((await next.mail()).text) };
+  service.setClock(local(12, '10:16'));
+  assert.equal((await slow.post('/sign-in', late)).status, 410);
 
   await them.post('/sign-in', { who: 'editor' });
   await next.card();

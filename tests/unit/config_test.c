@@ -69,6 +69,8 @@ static const char *const wrong[][2] = {
     {"data_dir: a\ndata-dir: b", "already set on line 1"},
     {"data_dir: ${OKAYD_TEST_UNSET}", "OKAYD_TEST_UNSET is not set"},
     {"people:\n  x: {key: ${KEY}}", "put quotes around"},
+    {"people:\n  x:\n\tkey: ${KEY}", "not tabs"},
+    {"listen:\u00A08470\ndata_dir: data", "no-break spaces"},
     {"people:\n  x: {key: 'file:missing.key'}", "missing.key"},
     {"people:\n  x: {phone: 0901234567}", "country code"},
     {"listen: 8470\n---\nlisten: 1", "second YAML document"},
