@@ -111,6 +111,11 @@ const char *card_about(Arena *arena, const Json *view)
     return brief(arena, about->len ? about->str : json_get_text(view, "agent_id"), LONGEST_ABOUT);
 }
 
+const char *words_on_one_line(Arena *arena, const char *text)
+{
+    return text ? g_strdelimit(arena_printf(arena, "%s", text), "\r\n", ' ') : NULL;
+}
+
 const Json *words_with_text(Arena *arena, const Json *words, const char *name, const char *text)
 {
     return json_with(arena, words ? words : &no_words, name,
@@ -136,7 +141,8 @@ typedef struct {
 
 static void put_word(Words *words, const char *name, const char *text)
 {
-    json_put_text(words->out, name, brief(words->arena, text, LONGEST_WORD));
+    json_put_text(words->out, name,
+                  brief(words->arena, words_on_one_line(words->arena, text), LONGEST_WORD));
 }
 
 static void put_taken_word(Words *words, const char *name, char *text)
@@ -303,7 +309,7 @@ static Layout lay_out(const Card *card, Lines subject, Lines claims, bool is_who
         !(card->request->terms.handling.decide_via & ONLY(audience->way)))
         options = 0;
     if (!is_whole)
-        options &= ~DECISIONS_THAT_APPROVE;
+        options &= ~DECISIONS_THAT_SAY_YES;
     const Json *words = words_with_flag(
         arena, words_with_flag(arena, card->words, "shortened", !is_whole), "roomy", is_roomy);
     for (int decision = 0; decision_names[decision]; decision++)

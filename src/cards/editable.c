@@ -14,22 +14,27 @@ typedef struct {
     size_t longest;
 } Search;
 
-static bool survives_a_form(const Json *value, size_t longest)
+static bool has_only_visible(const char *text, const char *or_these)
 {
-    g_autofree char *trimmed = value->length <= longest ? text_trim(value->text) : NULL;
-    if (!trimmed || strlen(trimmed) != value->length || g_str_equal(trimmed, "[masked]"))
-        return false;
-    for (const char *at = trimmed; *at; at = g_utf8_next_char(at))
-        if (*at != '\n' && !text_is_visible(g_utf8_get_char(at)))
+    for (const char *at = text; *at; at = g_utf8_next_char(at))
+        if (!strchr(or_these, *at) && !text_is_visible(g_utf8_get_char(at)))
             return false;
     return true;
+}
+
+static bool survives_a_form(const Search *state, const Json *value)
+{
+    g_autofree char *trimmed = value->length <= state->longest ? text_trim(value->text) : NULL;
+    return trimmed && (*trimmed || !value->length) && strlen(value->text) == value->length &&
+           !g_str_equal(trimmed, "[masked]") &&
+           has_only_visible(value->text, state->card->audience.is_page ? "\n\t" : "\n");
 }
 
 static void search(Search *state, const char *parent, const char *name, const Json *value)
 {
     if (state->found->len == state->most || !*name ||
-        strlen(parent) + strlen(name) > LONGEST_PATH ||
-        name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")])
+        strlen(parent) + strlen(name) > LONGEST_PATH || strpbrk(name, ".*[]&<>") ||
+        !has_only_visible(name, ""))
         return;
     g_autofree char *path = g_strconcat(parent, *parent ? "." : "", name, NULL);
     for (uint32_t i = 0; value->type == JSON_OBJECT && i < value->length; i++)
@@ -40,7 +45,7 @@ static void search(Search *state, const char *parent, const char *name, const Js
         search(state, path, index, &value->items[i]);
     }
     if (value->type != JSON_NULL && value->type <= JSON_STRING &&
-        edit_allows(state->card->request, path) && survives_a_form(value, state->longest))
+        edit_allows(state->card->request, path) && survives_a_form(state, value))
         g_array_append_vals(state->found, &(Editable){arena_text(state->card->arena, path), value},
                             1);
 }
@@ -63,6 +68,11 @@ const Json *editable_read(Arena *arena, const Editable *editable, const char *ty
     g_string_replace(text, "\r\n", "\n", 0);
     if (old->type != JSON_STRING)
         g_string_ascii_down(text);
+    /* Forms drop outer spaces and people add them unawares, so the old ones are kept. */
+    g_autofree char *core = text_trim(old->text);
+    const char *start = strstr(old->text, core);
+    g_string_prepend_len(text, old->text, start - old->text);
+    g_string_append(text, start + strlen(core));
     const Json *value = old->type == JSON_STRING ? json_new_string(arena, text->str)
                                                  : json_read_own(arena, text->str);
     if (json_is(value, old->type))

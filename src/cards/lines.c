@@ -5,14 +5,20 @@
 
 #include <string.h>
 
-enum { LONGEST_WAS = 200, LONGEST_BESIDE_LABEL = 160, SHORTEST_CUT = 16, LINE_OVERHEAD = 3 };
+enum {
+    LONGEST_WAS = 200,
+    LONGEST_BESIDE_LABEL = 160,
+    SHORTEST_CUT = 16,
+    LINE_OVERHEAD = 3,
+    MOST_NESTED = 2000
+};
 
 Lines lines_new(Arena *arena, guint most)
 {
     return (Lines){
         arena,
         arena_adopt(arena, g_array_new(FALSE, FALSE, sizeof(Line)), (GDestroyNotify)g_array_unref),
-        most, false};
+        most, false, 0};
 }
 
 static const char *visible(Arena *arena, const char *text, bool keeps_breaks)
@@ -82,7 +88,8 @@ void lines_add(Lines *lines, int depth, const char *label, const Json *value, co
     lines->is_partial |= lines->all->len >= lines->most;
     if (lines->is_partial)
         return;
-    bool is_nested = value->type > JSON_STRING && value->length;
+    bool is_nested =
+        value->type > JSON_STRING && value->length && lines->nested + value->length <= MOST_NESTED;
     Line line = {depth, label_text(lines->arena, label),
                  is_nested ? NULL : value_text(lines->arena, value), NULL};
     if (!is_nested || !keeps_its_members(value, earlier)) {
@@ -90,6 +97,9 @@ void lines_add(Lines *lines, int depth, const char *label, const Json *value, co
         earlier = value;
     }
     g_array_append_val(lines->all, line);
+    if (!is_nested)
+        return;
+    lines->nested += value->length;
     if (value->type == JSON_OBJECT)
         lines_add_members(lines, depth + 1, value, earlier, NULL);
     for (uint32_t i = 0; value->type == JSON_ARRAY && i < value->length && !lines->is_partial;

@@ -19,6 +19,7 @@ typedef struct {
     GArray *all;     /* Line */
     guint most;      /* Past this many, the rest is left out. */
     bool is_partial; /* Some were. */
+    size_t nested;   /* Past 2,000 nested lines, a list or an object is one value, in JSON. */
 } Lines;
 
 Lines lines_new(Arena *arena, guint most);

@@ -86,13 +86,15 @@ const Json *slack_form_changes(const Card *card, const Json *view, GError **erro
     const Json *changes = json_read_own(card->arena, "{}");
     const GArray *values = editable_values(card, MOST_BOXES, LONGEST_TYPED);
     FOR_EACH(editable, &g_array_index(values, Editable, 0), values->len) {
-        const char *typed = slack_form_text(view, editable->path);
-        g_autofree char *plain = without_entities(typed ? typed : "");
-        if (!box_in(view, editable->path) || g_str_equal(plain, editable->value->text))
+        const char *raw = slack_form_text(view, editable->path);
+        g_autofree char *typed = text_trim(raw ? raw : "");
+        g_autofree char *plain = without_entities(typed);
+        g_autofree char *old = text_trim(editable->value->text);
+        if (!box_in(view, editable->path) || g_str_equal(plain, old))
             continue;
         g_autoptr(GError) fault = NULL;
-        const Json *value = editable_read(card->arena, editable, typed ? typed : "", &fault);
-        if (value && typed && !g_str_equal(plain, typed))
+        const Json *value = editable_read(card->arena, editable, typed, &fault);
+        if (value && !g_str_equal(plain, typed))
             fail_at(&fault, PROBLEM_INVALID_FIELD, editable->path,
                     "Slack may have altered the &, < or > in this. Edit it on the web page.");
         if (fault) {

@@ -26,7 +26,7 @@ const Json *story_words(Arena *arena, const Json *entries, const Audience *audie
                           ? template_phrase(arena, audience->templates, decision, NULL)
                           : NULL);
         FOR_EACH_NAME(member, NAMES("group", "comment"))
-            json_put_text(out, member, json_get_text(payload, member));
+            json_put_text(out, member, words_on_one_line(arena, json_get_text(payload, member)));
         json_put_text(out, "status",
                       g_strdelimit(arena_printf(arena, "%s",
                                                 json_get_text(payload, "status")

@@ -45,7 +45,7 @@ typedef struct {
 static const File files[] = {FILES(FILE_ROW)};
 
 /* What an override may use, besides whatever the built-in templates do. */
-static const char *const spare_variables[] = {"type", "kind", "can_reject", NULL};
+static const char *const spare_variables[] = {"type", "kind", "can_modify", "can_reject", NULL};
 
 typedef struct {
     Templates *templates;

@@ -79,7 +79,7 @@ static void answer(const Exchange *exchange, const char *outcome, const Json *wo
                     .created_at = batch->now};
     if (!g_str_equal(outcome, "decided") &&
         !once_is_within(transaction->db, NAMES("explained", exchange->person->id),
-                        EXPLANATIONS_AN_HOUR, batch->now))
+                        EXPLANATIONS_AN_HOUR, HOUR, batch->now))
         return;
     words = words_with_text(arena, words, "link", link_to_inbox(arena, batch->config));
     note.text = template_phrase(arena, exchange->taking->templates,

@@ -49,10 +49,8 @@ typedef enum {
 extern const char *const decision_names[];
 
 /* Those that may be offered only beside the whole action. */
-#define DECISIONS_THAT_APPROVE \
-    (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT) | ONLY(DECISION_MODIFY))
-
-#define DECISIONS_THAT_SAY_YES (DECISIONS_THAT_APPROVE | ONLY(DECISION_RESUME))
+#define DECISIONS_THAT_SAY_YES \
+    (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT) | ONLY(DECISION_MODIFY) | ONLY(DECISION_RESUME))
 
 /* The decisions that can ever apply to a kind. */
 Set kind_decisions(Kind kind);

@@ -67,7 +67,8 @@ static bool may_decide(Step *step, const Person *person)
         !event_is_proven_enough(event, &request->terms))
         return step_refuse(step, PROBLEM_NOT_ENTITLED,
                            "This is high risk. Sign in, and decide it on its own page.");
-    if (event->saw_part && DECISIONS_THAT_APPROVE & ONLY(event->decision))
+    bool picks_by_number = event->choice && json_get(request->submission->fields, "choices");
+    if (event->saw_part && (DECISIONS_THAT_SAY_YES & ONLY(event->decision) || picks_by_number))
         return step_refuse(
             step, PROBLEM_NOT_ENTITLED,
             "You were not shown the whole action. Open the link to read it and decide.");

@@ -55,14 +55,25 @@ static void show(Visit *visit, const GArray *picks, bool is_done)
         const Card *card = pick->card;
         const Json *words = words_with_text(
             arena, words_with_flag(arena, card->words, "done", is_done), "problem", pick->problem);
-        const Slot slots[] = {{"action", lines_html(&card->lines.subject, false)},
-                              {"claims", lines_html(&card->lines.claims, false)},
+        const Slot slots[] = {{"action", is_done ? "" : lines_html(&card->lines.subject, false)},
+                              {"claims", is_done ? "" : lines_html(&card->lines.claims, false)},
                               {0}};
         g_string_append(items, visit_render(visit, "pick.html", words, slots));
     }
     const Json *words = words_with_text(arena, words_with_flag(arena, NULL, "done", is_done),
                                         "count", arena_printf(arena, "%u", picks->len));
+    guint ticked = 0;
+    for (Names field = visit->fields; *field; field += 2)
+        ticked += g_str_equal(*field, "pick");
+    words = words_with_flag(arena, words, "left_out", ticked > picks->len);
     visit_page(visit, 200, "batch.html", words, (Slot[]){{"listed", items->str}, {0}});
+}
+
+static void note_openings(Visit *visit)
+{
+    const GArray *picks = visit->data;
+    FOR_EACH(pick, &g_array_index(picks, Pick, 0), picks->len)
+        visit_note_opening(visit, pick->card, visit_caller(visit));
 }
 
 static void read_batch(Visit *visit, Db *db)
@@ -74,10 +85,12 @@ static void read_batch(Visit *visit, Db *db)
     GArray *picks = visit->data = read_picks(visit, db);
     const char *word = visit_field(visit, "decision");
     int decision = word ? keyword_find(decision_names, word) : -1;
-    if (!picks->len)
+    if (!picks->len) {
         visit_explain(visit, 422, "nothing_picked", NULL);
-    else if (decision != DECISION_APPROVE && decision != DECISION_REJECT)
+    } else if (decision != DECISION_APPROVE && decision != DECISION_REJECT) {
+        visit->before_sending = note_openings;
         show(visit, picks, false);
+    }
     g_autofree char *comment = visit_field(visit, "comment")
                                    ? text_shorten(visit_field(visit, "comment"), LONGEST_REMARK)
                                    : NULL;

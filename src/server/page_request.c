@@ -9,7 +9,6 @@
 #include "core/people.h"
 #include "engine/transaction.h"
 #include "store/listing.h"
-#include "store/once.h"
 #include "store/requests.h"
 
 #include <string.h>
@@ -47,9 +46,9 @@ static Caller caller_of(const Place *page)
 static Set options_for(const Visit *visit, const Place *page, bool if_signed_in)
 {
     const Request *request = page->request;
-    Event trial = {.way = if_signed_in && !page->is_signed_in ? WAY_WEB : page->way,
-                   .is_signed_in = if_signed_in};
-    if ((page->is_superseded && !if_signed_in) ||
+    bool would_be_web = if_signed_in && request->terms.handling.decide_via & ONLY(WAY_WEB);
+    Event trial = {.way = would_be_web ? WAY_WEB : page->way, .is_signed_in = if_signed_in};
+    if ((page->is_superseded && !would_be_web) ||
         !people_is_entitled(visit->config, request, page->actor) ||
         !(request->terms.handling.decide_via & ONLY(trial.way)))
         return 0;
@@ -63,20 +62,24 @@ static Set options_for(const Visit *visit, const Place *page, bool if_signed_in)
 static void put_boxes(GString *out, const Card *card)
 {
     const GArray *values = editable_values(card, MOST_BOXES, LONGEST_TYPED);
+    json_put_bool(out, "has_boxes", values->len);
     json_open_array(out, "boxes");
     FOR_EACH(editable, &g_array_index(values, Editable, 0), values->len) {
         const Json *value = editable->value;
         json_open_object(out, NULL);
         json_put_text(out, "path", editable->path);
         json_put_text(out, "label", strchr(editable->path, '.') + 1);
-        json_put_bool(out, "long", value->length > ONE_LINE || strchr(value->text, '\n'));
-        /* By line, since a line break in one value would be shown as an escape. */
-        g_auto(GStrv) rows = g_strsplit(value->text, "\n", -1);
-        json_open_array(out, "rows");
-        FOR_EACH_NAME(row, (Names)rows) {
+        json_put_bool(out, "long", value->length > ONE_LINE || strpbrk(value->text, "\n\t"));
+        /* In pieces, since a line break or tab within a value would be shown as an escape. */
+        json_open_array(out, "pieces");
+        for (const char *at = value->text; *at;) {
+            size_t length = strcspn(at, "\n\t");
             json_open_object(out, NULL);
-            json_put_text(out, "row", row);
+            json_put_text(out, "piece", arena_copy(card->arena, at, length));
+            json_put_bool(out, "then_break", at[length] == '\n');
+            json_put_bool(out, "then_tab", at[length] == '\t');
             json_close_object(out);
+            at += length + (at[length] != '\0');
         }
         json_close_array(out);
         json_close_object(out);
@@ -105,8 +108,8 @@ static const Json *words_for(const Visit *visit, const Place *page)
     json_open_object(out, NULL);
     json_put_text(out, "here", page->path);
     json_put_text(out, "actor", page->actor->name);
-    json_put_text(out, "comment", request->comment);
-    json_put_text(out, "answer", request->answer);
+    json_put_text(out, "comment", words_on_one_line(visit->arena, request->comment));
+    json_put_text(out, "answer", words_on_one_line(visit->arena, request->answer));
     json_put_bool(out, "superseded", page->is_superseded && is_pending);
     json_put_bool(out, "can_decide", options);
     json_put_bool(out, "has_voted",
@@ -114,6 +117,9 @@ static const Json *words_for(const Visit *visit, const Place *page)
     json_put_bool(out, "needs_sign_in",
                   !page->is_signed_in && options_for(visit, page, true) & ~options);
     json_put_bool(out, "cannot_decide", is_pending && !options && !options_for(visit, page, true));
+    json_put_bool(out, "takes_links",
+                  request->terms.handling.decide_via & ONLY(WAY_LINK) &&
+                      people_is_entitled(visit->config, request, page->actor));
     json_put_bool(out, "can_report",
                   page->is_signed_in && status_permits(request->status) && !request->has_incident);
     for (int decision = 0; decision_names[decision]; decision++)
@@ -222,6 +228,8 @@ static void take_form(Visit *visit, Db *db)
     } else if (!is_as_seen || page->is_superseded) {
         show(visit, db, 409,
              template_phrase(visit->arena, visit->templates, "changed_meanwhile", NULL));
+    } else if (decision && g_str_has_prefix(decision, "choice_") && visit_field(visit, "answer")) {
+        show(visit, db, 422, template_phrase(visit->arena, visit->templates, "two_answers", NULL));
     } else if (decision) {
         const Json *body = json_read_own(arena, json_canonical(arena, body_of(visit, decision)));
         page->event = event_by(
@@ -295,33 +303,12 @@ static void act(Visit *visit)
     engine_run_job(visit->call->server->engine, apply, on_decided, visit);
 }
 
-/* Once for each person, version and way, however often a scanner or a person loads it. */
-static void record_opening(Transaction *transaction, void *data, Result *result)
-{
-    Event *event = data;
-    g_autofree char *version = g_strdup_printf("%d", event->version);
-    if (once_is_new(transaction->db,
-                    NAMES("opened", request_id_text(event->id).text, version, event->caller.name,
-                          way_names[event->way]),
-                    transaction->batch->now))
-        transaction_apply(transaction, event, result);
-}
-
-static void on_recorded(const Outcome *outcome G_GNUC_UNUSED, void *event)
-{
-    event_free(event);
-}
-
 static void note_opening(Visit *visit)
 {
     const Place *page = visit->data;
-    if (!page || !page->card || !g_str_equal(exchange_method(visit->call->exchange), "GET"))
-        return;
-    Event *event = event_new(EVENT_OPEN, caller_of(page), page->request->id);
-    event->way = page->way;
-    event->version = page->request->version;
-    event->receipt.masked = names_copy(event->arena, page->card->masked);
-    engine_run_job(visit->call->server->engine, record_opening, on_recorded, event);
+    if (page && page->card && visit->status != 303 &&
+        !g_str_equal(exchange_method(visit->call->exchange), "HEAD"))
+        visit_note_opening(visit, page->card, caller_of(page));
 }
 
 static void read_by_link(Visit *visit, Db *db)

@@ -11,15 +11,16 @@
 #define SIGN_IN_LIFETIME (12 * HOUR)
 #define ASKING_COOKIE \
     "okayd_asking" /* The ticket that this browser asked for, and where it was going. */
-enum { TICKETS_AN_HOUR = 5, ALL_TICKETS_AN_HOUR = 2000, TRIES_A_TICKET = 5, LONGEST_WHO = 254 };
+enum { MOST_LIVE_TICKETS = 4, TRIES_A_TICKET = 5, TRIES_AN_HOUR = 20, LONGEST_WHO = 254 };
 
-typedef enum { SIGNED_IN, WRONG_CODE, TOO_MANY, USED, SENT } Verdict;
+typedef enum { SIGNED_IN, WRONG_CODE, USED, SENT } Verdict;
 
 typedef struct {
     const char *who; /* As typed, folded. */
     const Person *person;
     const char *ticket;
     bool needs_code;
+    guint8 resent; /* How often they have asked for another channel. */
     RequestId going_to;
     const char *cookie;
     Verdict verdict;
@@ -31,16 +32,27 @@ static int64_t record(Transaction *transaction, const Person *person, const char
                                       (Caller){CALLER_PERSON, person->id}, outcome);
 }
 
-/* The channel of the address that they typed, else the first that can reach them. */
-static const Channel *channel_to(const Config *config, const Person *person, const char *who)
+/* The channel of the address that they typed, and then each other that can reach them. */
+static const Channel *channel_to(const Config *config, const SignIn *sign_in)
 {
-    bool is_number = person->phone && !strchr(who, '@') && g_ascii_strcasecmp(who, person->id) != 0;
-    const ChannelType order[] = {is_number ? CHANNEL_SMS : CHANNEL_EMAIL, CHANNEL_EMAIL,
-                                 CHANNEL_SLACK, CHANNEL_SMS};
+    const Person *person = sign_in->person;
+    bool is_number =
+        !strchr(sign_in->who, '@') && g_ascii_strcasecmp(sign_in->who, person->id) != 0;
+    const ChannelType order[] = {is_number ? CHANNEL_SMS : CHANNEL_EMAIL, CHANNEL_SLACK,
+                                 is_number ? CHANNEL_EMAIL : CHANNEL_SMS};
+    const Channel *usable[G_N_ELEMENTS(order)];
+    int count = 0;
     FOR_EACH(type, order, G_N_ELEMENTS(order))
         if (config_channel_of_type(config, *type) && person_has_address(person, *type))
-            return config_channel_of_type(config, *type);
-    return NULL;
+            usable[count++] = config_channel_of_type(config, *type);
+    return count ? usable[sign_in->resent % count] : NULL;
+}
+
+/* Every attempt writes, or the time of a commit would show who exists. */
+static void count_attempt(Transaction *transaction)
+{
+    once_is_within(transaction->db, NAMES("sign-in attempts"), G_MAXINT, HOUR,
+                   transaction->batch->now);
 }
 
 static void send_ticket(Transaction *transaction, void *data, Result *result G_GNUC_UNUSED)
@@ -48,16 +60,13 @@ static void send_ticket(Transaction *transaction, void *data, Result *result G_G
     const Visit *visit = data;
     SignIn *sign_in = visit->data;
     Instant now = transaction->batch->now;
-    bool is_allowed =
-        once_is_within(transaction->db, NAMES("all tickets"), ALL_TICKETS_AN_HOUR, now) &&
-        once_is_within(transaction->db, NAMES("tickets", sign_in->who), TICKETS_AN_HOUR, now);
-    sign_in->verdict = is_allowed ? SENT : TOO_MANY;
     const Person *person = sign_in->person;
-    const Channel *channel = person ? channel_to(visit->config, person, sign_in->who) : NULL;
-    /* Their id, address and number share a limit too, but in silence: it would show that they are
-     * one. */
-    if (!is_allowed || !channel ||
-        !once_is_within(transaction->db, NAMES("tickets to", person->id), 2 * TICKETS_AN_HOUR, now))
+    const Channel *channel = person ? channel_to(visit->config, sign_in) : NULL;
+    count_attempt(transaction);
+    sign_in->verdict = SENT;
+    /* While this limit holds, the last one sent still works, so a stranger locks nobody out. */
+    if (!channel || !once_is_within(transaction->db, NAMES("tickets", person->id),
+                                    MOST_LIVE_TICKETS, TICKET_LIFETIME, now))
         return;
     dispatch_queue(transaction, &(Message){.destination = destination_of_person(
                                                visit->arena, channel, person->id),
@@ -67,14 +76,28 @@ static void send_ticket(Transaction *transaction, void *data, Result *result G_G
                                            .text = sign_in->ticket});
 }
 
-static bool code_is_right(const Visit *visit, const SignIn *sign_in)
+/* Anyone can get a form for any name, so those tries are also limited by person. Tries beside a
+ * link are counted apart, where only its holder can use them up. */
+static bool code_is_right(Transaction *transaction, const Visit *visit, const SignIn *sign_in)
 {
+    const Person *person = sign_in->person;
+    Instant now = transaction->batch->now;
+    count_attempt(transaction);
+    if (!person ||
+        (sign_in->who && !once_is_within(transaction->db, NAMES("tries at", person->id),
+                                         TRIES_AN_HOUR, HOUR, now)) ||
+        !once_is_within(transaction->db,
+                        NAMES(sign_in->who ? "tries" : "tries by link", sign_in->ticket),
+                        TRIES_A_TICKET, TICKET_LIFETIME, now))
+        return false;
     g_autoptr(GString) typed = g_string_new(visit_field(visit, "code"));
     g_string_replace(typed, " ", "", 0);
     g_string_replace(typed, "-", "", 0);
-    return sign_in->person &&
-           secrets_equal(typed->str, ticket_code(visit->arena, visit->keyring, sign_in->ticket,
-                                                 sign_in->person));
+    if (secrets_equal(typed->str,
+                      ticket_code(visit->arena, visit->keyring, sign_in->ticket, person)))
+        return true;
+    record(transaction, person, "wrong_code");
+    return false;
 }
 
 static void use_ticket(Transaction *transaction, void *data, Result *result G_GNUC_UNUSED)
@@ -82,10 +105,7 @@ static void use_ticket(Transaction *transaction, void *data, Result *result G_GN
     const Visit *visit = data;
     SignIn *sign_in = visit->data;
     Instant now = transaction->batch->now;
-    if (sign_in->needs_code &&
-        !once_is_within(transaction->db, NAMES("tries", sign_in->ticket), TRIES_A_TICKET, now))
-        sign_in->verdict = TOO_MANY;
-    else if (sign_in->needs_code && !code_is_right(visit, sign_in))
+    if (sign_in->needs_code && !code_is_right(transaction, visit, sign_in))
         sign_in->verdict = WRONG_CODE;
     else
         sign_in->verdict =
@@ -107,6 +127,8 @@ static void ask_for_code(Visit *visit, unsigned status, bool was_wrong)
                             sign_in->going_to ? request_id_text(sign_in->going_to).text : NULL);
     if (sign_in->who) {
         words = words_with_text(arena, words, "who", sign_in->who);
+        words =
+            words_with_text(arena, words, "resent", arena_printf(arena, "%d", sign_in->resent + 1));
         words = words_with_text(
             arena, words, "ticket",
             ticket_seal(arena, visit->keyring, sign_in->ticket, TICKET_IN_FORM, sign_in->who));
@@ -133,14 +155,16 @@ static void on_done(const Outcome *outcome, void *data)
         visit_redirect(visit, *going_to ? arena_printf(visit->arena, "requests/%s", going_to) : "");
     } else if (sign_in->verdict == SENT) {
         visit_set_cookie(visit, ASKING_COOKIE,
-                         arena_printf(visit->arena, "%s.%s", sign_in->ticket, going_to),
+                         arena_printf(visit->arena, "%s.%s",
+                                      ticket_seal(visit->arena, visit->keyring, sign_in->ticket,
+                                                  TICKET_IN_FORM, ASKING_COOKIE),
+                                      going_to),
                          TICKET_LIFETIME);
         ask_for_code(visit, 200, false);
     } else if (sign_in->verdict == WRONG_CODE) {
         ask_for_code(visit, 403, true);
     } else {
-        visit_explain(visit, sign_in->verdict == USED ? 410 : 429,
-                      sign_in->verdict == USED ? "ticket_used" : "too_many", NULL);
+        visit_explain(visit, 410, "ticket_used", NULL);
     }
     visit_send(visit);
 }
@@ -171,6 +195,9 @@ static void read_form(Visit *visit, Db *db G_GNUC_UNUSED)
     sign_in->who = arena_adopt(visit->arena, text_fold(typed), g_free);
     sign_in->person = config_person_named(visit->config, sign_in->who);
     sign_in->needs_code = true;
+    sign_in->resent = visit_field(visit, "resent")
+                          ? (guint8)g_ascii_strtoull(visit_field(visit, "resent"), NULL, 10)
+                          : 0;
     sign_in->ticket =
         ticket_unseal(visit->arena, visit->keyring, sealed, TICKET_IN_FORM, sign_in->who);
     if (sealed && (!sign_in->ticket || ticket_has_expired(sign_in->ticket, visit->now)))
@@ -204,11 +231,13 @@ static void read_link(Visit *visit, Db *db)
     }
     /* A mail scanner may press the button. So unless this is the browser that asked, the code is
      * typed. */
-    const char *asked = exchange_cookie(visit->call->exchange, ASKING_COOKIE);
-    if (asked && g_str_has_prefix(asked, sign_in->ticket) &&
-        asked[strlen(sign_in->ticket)] == '.') {
+    const char *cookie = exchange_cookie(visit->call->exchange, ASKING_COOKIE);
+    g_auto(GStrv) asked = g_strsplit(cookie ? cookie : "", ".", 2);
+    if (g_strv_length(asked) == 2 && g_strcmp0(ticket_unseal(visit->arena, visit->keyring, asked[0],
+                                                             TICKET_IN_FORM, ASKING_COOKIE),
+                                               sign_in->ticket) == 0) {
         sign_in->needs_code = false;
-        sign_in->going_to = request_id_parse(asked + strlen(sign_in->ticket) + 1);
+        sign_in->going_to = request_id_parse(asked[1]);
     }
     if (once_was_seen(db, NAMES("ticket", sign_in->ticket)))
         visit_explain(visit, 410, "ticket_used", NULL);

@@ -130,8 +130,10 @@ static const Endpoint *find_endpoint(Call *call, GError **error)
     /* A proxy may or may not take the public URL's path off. */
     if (!allowed && *prefix && g_str_has_prefix(path, prefix))
         endpoint = match(call, path[strlen(prefix)] ? path + strlen(prefix) : "/", &allowed);
+    /* A proxy may pass on an Authorization header of its own. */
+    const char *authorization = exchange_header(call->exchange, "Authorization");
     if (endpoint && endpoint->handle == socket_open &&
-        !exchange_header(call->exchange, "Authorization"))
+        (!authorization || g_ascii_strncasecmp(authorization, "Bearer", strlen("Bearer")) != 0))
         return &page_socket;
     const char *accepted = exchange_header(call->exchange, "Accept");
     if (endpoint || (accepted && strstr(accepted, "text/html")))

@@ -3,6 +3,8 @@
 #include "base/embed.h"
 #include "base/form.h"
 #include "engine/reads.h"
+#include "engine/transaction.h"
+#include "store/once.h"
 #include "store/sign_ins.h"
 
 #include <string.h>
@@ -57,7 +59,11 @@ void page_not_found(Call *call)
 const char *visit_field(const Visit *visit, const char *name)
 {
     const char *value = form_value(visit->fields, name);
-    return value && *value && g_utf8_validate(value, -1, NULL) ? value : NULL;
+    if (!value || !*value || !g_utf8_validate(value, -1, NULL))
+        return NULL;
+    g_autoptr(GString) text = g_string_new(value);
+    g_string_replace(text, "\r\n", "\n", 0); /* As a browser sends every line break. */
+    return arena_text(visit->arena, text->str);
 }
 
 Caller visit_caller(const Visit *visit)
@@ -130,9 +136,37 @@ void visit_refuse(Visit *visit, const GError *error, const char *path)
 
 void visit_ask_sign_in(Visit *visit, RequestId id)
 {
+    const Json *words = words_with_flag(visit->arena, NULL, "lost_form",
+                                        visit->is_post && visit_field(visit, "decision"));
     visit_page(visit, 200, "sign_in.html",
-               words_with_text(visit->arena, NULL, "id", id ? request_id_text(id).text : NULL),
+               words_with_text(visit->arena, words, "id", id ? request_id_text(id).text : NULL),
                NULL);
+}
+
+/* Once for each person, version and way, however often a scanner or a person loads it. */
+static void record_opening(Transaction *transaction, void *data, Result *result)
+{
+    Event *event = data;
+    g_autofree char *version = g_strdup_printf("%d", event->version);
+    if (once_is_new(transaction->db,
+                    NAMES("opened", request_id_text(event->id).text, version, event->caller.name,
+                          way_names[event->way]),
+                    transaction->batch->now))
+        transaction_apply(transaction, event, result);
+}
+
+static void on_recorded(const Outcome *outcome G_GNUC_UNUSED, void *event)
+{
+    event_free(event);
+}
+
+void visit_note_opening(const Visit *visit, const Card *card, Caller reader)
+{
+    Event *event = event_new(EVENT_OPEN, reader, card->request->id);
+    event->way = card->audience.way;
+    event->version = card->request->version;
+    event->receipt.masked = names_copy(event->arena, card->masked);
+    engine_run_job(visit->call->server->engine, record_opening, on_recorded, event);
 }
 
 void visit_set_cookie(Visit *visit, const char *name, const char *value, Duration lifetime)

@@ -75,3 +75,6 @@ void visit_ask_sign_in(Visit *visit, RequestId id);
 /* On the loop. An empty `value` removes the cookie. */
 void visit_set_cookie(Visit *visit, const char *name, const char *value, Duration lifetime);
 void visit_send(Visit *visit);
+
+/* Puts on record that `reader` was shown the card. Only on the loop, as in `before_sending`. */
+void visit_note_opening(const Visit *visit, const Card *card, Caller reader);

@@ -3,7 +3,7 @@
 /* Twilio signs no time, so a text must be remembered for as long as any code that it could name. */
 #define MEMORY (183 * DAY)
 
-static bool count(Db *db, Names id, int most, Duration span, Instant now)
+bool once_is_within(Db *db, Names id, int most, Duration span, Instant now)
 {
     IndexKey key = index_key_of(id);
     db_run(db, "DELETE FROM seen WHERE key = ?1 AND until <= ?2", db_key(&key), db_int(now));
@@ -15,18 +15,13 @@ static bool count(Db *db, Names id, int most, Duration span, Instant now)
 
 bool once_is_new(Db *db, Names id, Instant now)
 {
-    return count(db, id, 1, MEMORY, now);
+    return once_is_within(db, id, 1, MEMORY, now);
 }
 
 bool once_was_seen(Db *db, Names id)
 {
     IndexKey key = index_key_of(id);
     return db_number(db, "SELECT 1 FROM seen WHERE key = ?1", db_key(&key));
-}
-
-bool once_is_within(Db *db, Names id, int most, Instant now)
-{
-    return count(db, id, most, HOUR, now);
 }
 
 void once_tidy(Db *db, Instant now)

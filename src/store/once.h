@@ -9,8 +9,8 @@
 bool once_is_new(Db *db, Names id, Instant now);
 bool once_was_seen(Db *db, Names id);
 
-/* Counts one more, and returns whether that is within `most` for the hour since the first. */
-bool once_is_within(Db *db, Names id, int most, Instant now);
+/* Counts one more, and returns whether that is within `most` for the `span` since the first. */
+bool once_is_within(Db *db, Names id, int most, Duration span, Instant now);
 
 /* Forgets what is too old to matter. */
 void once_tidy(Db *db, Instant now);

@@ -110,6 +110,8 @@ function listen(pause = 500) {
   socket.onclose = ({ code }) => {
     if (code === 1008) return location.reload();
     live.textContent = 'Reconnecting…';
+    // A refused handshake looks like an outage. The page itself tells whether the sign-in has ended.
+    fetchRows('none').catch(() => {});
     setTimeout(listen, pause, Math.min(pause * 2, 15000));
   };
 }

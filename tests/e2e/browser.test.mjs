@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { PHONE, checkPage, decide, openBrowser, press, shown } from './lib/browser.mjs';
 import { startNginx } from './lib/nginx.mjs';
 import { refund, startOffice } from './lib/office.mjs';
+import { until } from './lib/process.mjs';
 import { company, freePort, payment, startService } from './lib/service.mjs';
 import { linkIn, loginLink, signInCodeIn } from './lib/web.mjs';
 
@@ -98,6 +99,8 @@ test('an edit is shown before it is sent, and leaves the other values as they we
     type: 'pay',
     amount: 100,
     note: '\n two\r\nlines\t& "more" ',
+    'mã nguồn': '\nif (a)\n\tb();\n',
+    same: '\n\tx \n',
     to: { id: '007', tags: [1.5, true, null] },
   };
   const asked = await service.agent.ask({ action });
@@ -108,6 +111,8 @@ test('an edit is shown before it is sent, and leaves the other values as they we
   await shown(page, 'Nothing was changed');
   await page.getByText('Change it first').click();
   await page.getByLabel('amount').fill(' 80 ');
+  const code = page.getByLabel('mã nguồn');
+  await code.fill((await code.inputValue()).replace('b', 'c'));
   await checkPage(page);
   await press(page, 'Review the changes');
   await shown(page, 'Check your changes');
@@ -118,7 +123,10 @@ test('an edit is shown before it is sent, and leaves the other values as they we
   await press(page, 'Approve changed');
   await page.getByRole('status').waitFor();
   const view = await service.agent.view(asked);
-  assert.deepEqual([view.status, view.action], ['modified', { ...action, amount: 80 }]);
+  assert.deepEqual(
+    [view.status, view.action],
+    ['modified', { ...action, amount: 80, 'mã nguồn': '\nif (a)\n\tc();\n' }],
+  );
 });
 
 test('the page serves reviews, questions and hand-offs, and long text fits a phone', async (t) => {
@@ -177,6 +185,11 @@ test('requests appear and vanish live, most urgent first, across a restart', asy
   await page.getByRole('link', { name: 'History' }).click();
   await row(sooner).waitFor();
   await checkPage(page);
+
+  await service.stop();
+  service.setClock(Date.now() + 13 * 3600_000);
+  await service.start();
+  await shown(page, 'There is no password');
 });
 
 test('a batch is chosen by keyboard, shows each action, and skips one that closed meanwhile', async (t) => {
@@ -196,6 +209,7 @@ test('a batch is chosen by keyboard, shows each action, and skips one that close
   assert.match(await page.locator('main').innerText(), /memo 111[^]*memo 222[^]*memo 333/);
   await checkPage(page);
 
+  await until(() => service.entries('opened').length === 3);
   await service.as('second').decide(asked[1], 'reject');
   await page.getByRole('radio', { name: 'Approve' }).check();
   await press(page, 'Send decisions');

@@ -130,6 +130,21 @@ test('a text that had to be shortened can deny but not approve', async (t) => {
   assert.equal(await office.status(asked), 'rejected');
 });
 
+test('nor can it resume an agent, or pick a choice that was cut off', async (t) => {
+  const office = await startOffice(t, SATURDAY);
+  const long = 'words '.repeat(150);
+  for (const [request, reply] of [
+    [{ kind: 'takeover', handoff: { summary: long } }, 'RESUME #'],
+    [{ kind: 'clarify', question: '?', choices: [`${long}keep`, `${long}delete`] }, 'ANSWER # 2'],
+  ]) {
+    const asked = await office.service.agent.ask({ ...request, expires_in: '2h' });
+    const text = await office.next.text();
+    assert.doesNotMatch(text.body, /RESUME/);
+    assert.match(await converse(office, reply.replace('#', codeIn(text))), /not shown the whole/);
+    assert.equal(await office.status(asked), 'pending');
+  }
+});
+
 test('without a public URL replies are polled for, even those sent while it was down', async (t) => {
   const { service, twilio, next, settled } = await startOffice(t, { ...SATURDAY, replies: 'poll' });
   const asked = await service.agent.ask({ ...example('clarify.json'), expires_in: '2h' });

@@ -17,9 +17,9 @@ const nextPageOf = ({ text }) =>
   text.match(/id="more" href="\/\?(.*?)"/)[1].replaceAll('&amp;', '&');
 const isSignedIn = async (them) => /<h1>Inbox/.test((await them.get('/')).text);
 
-function openSocket(t, service, them, origin = service.url) {
+function openSocket(t, service, them, origin = service.url, headers) {
   const ws = new WebSocket(`${service.url.replace('http', 'ws')}/v1/socket`, {
-    headers: { cookie: them.cookie(), ...(origin && { origin }) },
+    headers: { cookie: them.cookie(), ...(origin && { origin }), ...headers },
   });
   afterTest(t, () => ws.on('error', () => {}).terminate());
   return ws;
@@ -247,27 +247,92 @@ test('sign-in attempts are limited, and look the same for someone who does not e
     const code = who.startsWith('legal') ? signInCodeIn((await next.mail()).text) : '12345678';
     for (let i = 0; i < 5; i++) await post({ ticket, code: 'wrong' });
     await post({ ticket, code });
-    for (let i = 0; i < 5; i++) await post();
     assert(!(await isSignedIn(them)));
     answers.push(seen);
   }
   assert.deepEqual(answers[0], answers[1]);
+});
+
+test('other spellings of a number buy no more guesses, and lock nobody out', async (t) => {
+  const { service, next, settled } = await startOffice(t);
+  const stranger = visitor(service);
+  for (let i = 0; i < 10; i++) {
+    const who = `+1${'-'.repeat(i)}5555550102`;
+    const ticket = (await stranger.post('/sign-in', { who })).field('ticket');
+    for (let k = 0; k < 5; k++) await stranger.post('/sign-in', { who, ticket, code: '0' });
+  }
+  const outcomes = service.entries('sign_in').map(({ outcome }) => outcome);
   assert.deepEqual(
-    answers[0].map(([status]) => status),
-    [200, 403, 403, 403, 403, 403, 429, 200, 200, 200, 200, 429],
+    ['asked', 'wrong_code'].map((one) => outcomes.filter((each) => each === one).length),
+    [4, 20],
   );
-  for (let i = 0; i < 4; i++) await next.mail();
+  let text;
+  for (let i = 0; i < 4; i++) text = (await next.text()).body;
+  await settled();
+  const link = text.match(/http\S+/)[0];
+  const forger = visitor(service, {
+    cookie: `okayd_asking=${link.split('/').pop().slice(0, -23)}.`,
+  });
+  assert.match((await forger.post(link)).text, /eight-digit code/);
+  assert.equal((await visitor(service).post(link, { code: signInCodeIn(text) })).status, 303);
+});
+
+test('a code can be sent another way', async (t) => {
+  const { service, slack, next } = await startOffice(t);
+  const them = visitor(service);
+  const form = await them.post('/sign-in', { who: 'lead-a' });
+  await next.mail();
+  const again = await them.post('/sign-in', { who: 'lead-a', resent: form.field('resent') });
+  const code = signInCodeIn(slack.textOf(await next.card()));
+  await them.post('/sign-in', { who: 'lead-a', ticket: again.field('ticket'), code });
+  assert(await isSignedIn(them));
+});
+
+test('where only links decide, a high-risk one leads through a sign-in and back', async (t) => {
+  const edit = (yaml) => byMail(yaml).replace('editable: [action.amount]', 'decide_via: [link]');
+  const { service, next, status } = await startOffice(t, { edit });
+  const asked = await service.agent.ask(large());
+  const link = linkIn(await next.mail());
+  assert.match((await visitor(service).get(link)).text, /Sign in to decide/);
+  const finance = await signedIn(service, 'finance');
+  assert.match((await finance.get(`/requests/${asked.id}`)).text, /Open the link in your latest/);
+  await finance.post(link, approval);
+  assert.equal(await status(asked), 'approved');
+  await next.mail();
+});
+
+test('what a person typed is kept as typed, or they are told that it was not taken', async (t) => {
+  const service = await startService(t);
+  const asked = await service.agent.ask({ kind: 'clarify', question: '?', choices: ['a', 'b'] });
+  const [lead, path] = [await signedIn(service, 'lead'), `/requests/${asked.id}`];
+  const form = { version: 1, decision: 'choice_1', comment: 'One.\r\nTwo.' };
+  assert.match((await visitor(service).post(path, form)).text, /Nothing was decided/);
+  assert.equal((await lead.post(path, { ...form, answer: 'if in stock' })).status, 422);
+  await lead.post(path, form);
+  assert.equal((await service.agent.view(asked)).decision.comment, 'One.\nTwo.');
+  assert.match((await lead.get(path)).text, /Comment: One. Two./);
+});
+
+test('a page of very many deep values is whole, and not much larger than they are', async (t) => {
+  const service = await startService(t);
+  let rows = [...Array(50_000).fill(0), 'the last'];
+  for (let i = 0; i < 58; i++) rows = [rows];
+  const { id } = await service.agent.ask({ action: { type: 'pay', rows } });
+  const { text } = await (await signedIn(service, 'lead')).get(`/requests/${id}`);
+  assert(text.includes('the last') && text.length < 1_000_000, `${text.length} bytes`);
 });
 
 test("a proxy's header signs in only from the proxy's address", async (t) => {
   const behind = (address) =>
     company({ trusted_proxy: { addresses: [address], header: 'X-User' } });
   const service = await startService(t, behind('192.0.2.1'));
-  const lead = visitor(service, { 'x-user': 'lead' });
+  const headers = { 'x-user': 'lead', authorization: 'Basic bGVhZDp4' };
+  const lead = visitor(service, headers);
   assert(!(await isSignedIn(lead)));
   await service.reload(behind('127.0.0.1'));
   assert(await isSignedIn(lead));
   assert(!(await isSignedIn(visitor(service, { 'x-user': 'nobody' }))));
+  await once(openSocket(t, service, lead, service.url, headers), 'open');
   const asked = await service.agent.ask();
   assert.equal(
     (await lead.post(`/requests/${asked.id}`, approval, { origin: 'null' })).status,

@@ -126,12 +126,14 @@ START_TEST(a_form_edits_only_what_comes_back_unharmed)
           "x','odd':'a\\u200b','a.b':1}}");
     const GArray *values = editable_values(card_by(WAY_SLACK), 10, 100);
     const Editable *found = &g_array_index(values, Editable, 0);
-    ck_assert_uint_eq(values->len, 3);
-    ck_assert_str_eq(quoted("%s %s %s", found[0].path, found[1].path, found[2].path),
+    ck_assert_uint_eq(values->len, 4);
+    ck_assert_str_eq(quoted("%s %s %s", found[0].path, found[1].path, found[3].path),
                      "action.n action.ok action.to.0");
+    ck_assert_ptr_null(editable_read(scratch, &found[2], "x", NULL));
+    ck_assert_str_eq(editable_read(scratch, &found[2], "y ", NULL)->text, " y");
     ck_assert_ptr_null(editable_read(scratch, &found[0], " 1.0 ", NULL));
     ck_assert_str_eq(editable_read(scratch, &found[1], "False", NULL)->text, "false");
-    ck_assert_int_eq(editable_read(scratch, &found[2], "7", NULL)->type, JSON_STRING);
+    ck_assert_int_eq(editable_read(scratch, &found[3], "7", NULL)->type, JSON_STRING);
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(editable_read(scratch, &found[0], "1,000", &error));
     assert_contains(error->message, "no commas");
