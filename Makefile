@@ -1,5 +1,6 @@
 # make          builds build/okayd
 # make run      serves a starter configuration on loopback
+# make install  installs okayd, and libokayd with its header and pkg-config file, under PREFIX
 # make test     runs every suite, plain and under ASan and UBSan
 # make lint     runs the linters; `make format` mends the layout
 # make bench    measures okayd beside its peers; docs/performance.md has the other benchmarks
@@ -8,10 +9,11 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto -D_FORTIFY_SOURCE=2
+PREFIX ?= /usr/local
 LISTEN ?= 127.0.0.1:8470
 MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
 
-LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1
+LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1 hiredis
 TEST_LIBRARIES := check json-c
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
@@ -25,10 +27,10 @@ SOURCES := $(wildcard src/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h include/*.h tests/unit/*.h)
 NODE_BIN := tests/node_modules/.bin
-PRETTIER := $(NODE_BIN)/prettier --config tests/package.json --log-level warn 'tests/**/*.mjs' 'templates/web/*.{js,css}'
+PRETTIER := $(NODE_BIN)/prettier --config tests/package.json --log-level warn '{tests,docs}/**/*.mjs' 'templates/web/*.{js,css}'
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all run test unit e2e suites lint format bench clean
+.PHONY: all install run test unit e2e suites lint format bench clean
 
 all: $(BUILD)/okayd $(BUILD)/libokayd.so
 
@@ -38,7 +40,8 @@ $(BUILD)/okayd: $(call objects,$(SOURCES))
 
 $(BUILD)/libokayd.so: $(call objects,$(wildcard src/client/*.c src/base/*.c))
 	@echo "  link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium libcurl)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libokayd.so.0 -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium libcurl)
+	@ln -sf libokayd.so $@.0
 
 $(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/%,$(SOURCES)))
 	@echo "  link $@"
@@ -49,6 +52,7 @@ $(BUILD)/%.o: %.c Makefile | build/packages.build
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 
 $(BUILD)/src/cli/init.o: config/starter.yaml
+$(BUILD)/src/server/server.o: docs/openapi.json
 $(call objects,src/cards/template.c src/server/visit.c): $(wildcard templates/* templates/web/*)
 $(call objects,$(UNIT_SOURCES)): | build/packages.test
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))
@@ -61,6 +65,16 @@ build/packages.%: .ci/packages
 
 %/node_modules/.package-lock.json: %/package-lock.json | build/packages.test
 	cd $* && npm ci --ignore-scripts
+
+install: all
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/okayd
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/okayd.h
+	install -D -m 644 $(BUILD)/libokayd.so $(DESTDIR)$(PREFIX)/lib/libokayd.so.0
+	ln -sf libokayd.so.0 $(DESTDIR)$(PREFIX)/lib/libokayd.so
+	mkdir -p $(DESTDIR)$(PREFIX)/lib/pkgconfig
+	printf '%s\n' 'Name: okayd' 'Description: A client of the okayd approval service' \
+		"Version: $$(sed -n 's/.*OKAYD_VERSION "\(.*\)"/\1/p' include/okayd.h)" \
+		'Cflags: -I$(PREFIX)/include' 'Libs: -L$(PREFIX)/lib -lokayd' >$(DESTDIR)$(PREFIX)/lib/pkgconfig/okayd.pc
 
 STARTER := .okayd/okayd.yaml
 
@@ -95,7 +109,7 @@ e2e: all tests/node_modules/.package-lock.json
 lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
 	@clang-format --dry-run --Werror $(C_FILES)
 	.ci/layers
-	$(NODE_BIN)/eslint --config tests/eslint.config.mjs tests templates
+	$(NODE_BIN)/eslint --config tests/eslint.config.mjs tests templates docs
 	$(NODE_BIN)/tsc --checkJs --allowJs --noEmit --strict --target es2022 --module es2022 templates/web/inbox.js
 	$(PRETTIER) --check
 

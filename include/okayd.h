@@ -31,7 +31,8 @@ typedef struct okayd_client okayd_client;
 
 /* The texts belong to the reply. Each is NULL if the answer did not have it. */
 typedef struct okayd_reply {
-    /* NULL on success. Else the problem's `code`, or "unreachable", "bad_answer" or "bad_argument".
+    /* NULL on success. Else the problem's `code`, or "unreachable", "interrupted", "bad_answer" or
+     * "bad_argument".
      */
     const char *error;
     const char *message; /* The view's `message`, or what went wrong. */
@@ -56,6 +57,10 @@ void okayd_set_patience(okayd_client *client, double seconds);
  * failure of each outage. */
 typedef void okayd_observer(const okayd_reply *reply, void *data);
 void okayd_observe(okayd_client *client, okayd_observer *observer, void *data);
+
+/* `should_stop` is asked about once a second during every call. When it says so, the call fails
+ * with "interrupted", and may or may not have reached the service. NULL removes it. */
+void okayd_set_interrupt(okayd_client *client, int (*should_stop)(void *data), void *data);
 
 /* Submits a request, and returns its view without waiting. One without a `request_id` gets a random
  * one. */

@@ -3,6 +3,6 @@ import globals from 'globals';
 
 export default [
   js.configs.recommended,
-  { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
+  { files: ['{tests,docs}/**/*.mjs'], languageOptions: { globals: globals.node } },
   { files: ['templates/**/*.js'], languageOptions: { globals: globals.browser } },
 ];

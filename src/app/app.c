@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/problem.h"
 #include "config/load.h"
+#include "queue/queues.h"
 #include "server/server.h"
 
 #include <curl/curl.h>
@@ -21,6 +22,7 @@ typedef struct {
     uv_timer_t patience;
     uv_work_t loading;
     Channels *channels;
+    Queues *queues;
     Engine *engine;
     Server *server;
     bool is_stopping;
@@ -52,6 +54,21 @@ static const Config *load_servable(const char *file, const Templates **templates
     return g_steal_pointer(&config);
 }
 
+static void send_attempt(Attempt *attempt, void *data)
+{
+    App *app = data;
+    if (attempt->to.channel->format == FORMAT_STREAM)
+        queues_send(attempt, app->queues);
+    else
+        channels_send(attempt, app->channels);
+}
+
+static void start_listening(App *app)
+{
+    channels_listen(app->channels, app->engine);
+    queues_listen(app->queues, app->engine);
+}
+
 static void refuse_reload(const GError *error)
 {
     log_error("Not reloaded; the old configuration is still in force. %s", error->message);
@@ -66,7 +83,7 @@ static void on_reloaded(const Outcome *outcome, void *data)
     }
     server_check_keys(app->server);
     if (!app->is_stopping)
-        channels_listen(app->channels, app->engine);
+        start_listening(app);
     log_info("Reloaded %s.", app->config_file);
 }
 
@@ -146,10 +163,11 @@ static void wind_down(App *app)
     log_info("Stopping.");
     server_wind_down(app->server);
     channels_wind_down(app->channels);
+    queues_wind_down(app->queues);
     engine_wind_down(app->engine);
     uv_timer_start(&app->patience, on_patience_over, SENDS_MAY_FINISH_FOR, SECOND / 10);
     while (!server_is_idle(app->server) || !engine_is_idle(app->engine) ||
-           !channels_is_idle(app->channels))
+           !channels_is_idle(app->channels) || !queues_is_idle(app->queues))
         uv_run(&app->loop, UV_RUN_ONCE);
 }
 
@@ -160,6 +178,7 @@ static void close_all(App *app)
     if (app->engine)
         engine_close(app->engine);
     channels_close(app->channels);
+    queues_close(app->queues);
     FOR_EACH(handle, app->signals, G_N_ELEMENTS(app->signals))
         uv_close((uv_handle_t *)handle, NULL);
     uv_close((uv_handle_t *)&app->patience, NULL);
@@ -192,12 +211,13 @@ bool app_serve(const char *config_file, GError **error)
     App app = {.config_file = config_file};
     open_loop(&app);
     app.channels = channels_new(&app.loop, templates);
-    app.engine = engine_open(&app.loop, config, channels_send, app.channels, error);
+    app.queues = queues_new(&app.loop);
+    app.engine = engine_open(&app.loop, config, send_attempt, &app, error);
     app.server = app.engine ? server_open(&app.loop, app.engine, app.channels, error) : NULL;
 
     bool started = app.server;
     if (started) {
-        channels_listen(app.channels, app.engine);
+        start_listening(&app);
         log_info("Listening on %s, with data in %s.", config->local_url, config->data_dir);
         while (!app.is_stopping)
             uv_run(&app.loop, UV_RUN_ONCE);

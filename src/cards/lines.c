@@ -106,7 +106,7 @@ void lines_add(Lines *lines, int depth, const char *label, const Json *value, co
          i++) {
         g_autofree char *index = g_strdup_printf("%u", i);
         lines_add(lines, depth + 1, index, &value->items[i],
-                  i < earlier->length ? &earlier->items[i] : NULL);
+                  earlier && i < earlier->length ? &earlier->items[i] : NULL);
     }
 }
 

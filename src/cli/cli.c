@@ -45,6 +45,11 @@ void cli_takes_json(Invocation *cli)
     cli_flag(cli, "json", &cli->json, "Print JSON");
 }
 
+void cli_takes_command(Invocation *cli)
+{
+    g_option_context_set_strict_posix(cli->options, TRUE);
+}
+
 static void adopt_values(Invocation *cli)
 {
     for (guint i = 0; i < cli->values->len; i++) {
@@ -67,7 +72,7 @@ bool cli_parse(Invocation *cli, int least, int most)
         return false;
     }
     adopt_values(cli);
-    cli->words = (Names)words + 1;
+    cli->words = (Names)words + 1 + (g_strcmp0(words[1], "--") == 0);
     if (!cli->config_file)
         cli->config_file = g_getenv("OKAYD_CONFIG");
     int count = names_count(cli->words);
@@ -155,8 +160,10 @@ Exit cli_fail(const char *format, ...)
 Exit cli_run(const CliCommand *command, char **words)
 {
     FOR_EACH_NAME(word, (Names)words)
-        if (!g_utf8_validate(word, -1, NULL))
-            return cli_fail("\"%s\" is not UTF-8.", word);
+        if (!g_utf8_validate(word, -1, NULL)) {
+            cli_fail("\"%s\" is not UTF-8.", word);
+            return command == &run_command ? EXIT_NOT_RUN : EXIT_ERROR;
+        }
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GOptionContext) options = g_option_context_new(command->arguments);
     g_autoptr(GPtrArray) values = g_ptr_array_new();

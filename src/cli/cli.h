@@ -11,6 +11,8 @@ typedef enum {
     EXIT_EXPIRED = 3,
     EXIT_PENDING = 4,
     EXIT_CHANGED = 5,
+    EXIT_NOT_RUN = 77,
+    EXIT_SIGNALLED = 128, /* Plus the signal. */
 } Exit;
 
 #define CLI_KEY_PREFIX "okayd_"
@@ -27,7 +29,8 @@ typedef struct {
 
 extern const CliCommand ask_command, audit_command, cancel_command, check_command, decide_command,
     doctor_command, explain_command, preview_command, inbox_command, init_command, key_command,
-    login_command, redeem_command, serve_command, show_command, wait_command;
+    login_command, hook_command, mcp_command, run_command, redeem_command, serve_command,
+    show_command, wait_command;
 
 struct Invocation {
     const CliCommand *command;
@@ -49,6 +52,7 @@ void cli_texts(Invocation *cli, const char *name, Names *values, const char *wha
                const char *description);
 void cli_takes_config(Invocation *cli);
 void cli_takes_json(Invocation *cli);
+void cli_takes_command(Invocation *cli); /* Options end at its first word, or at "--". */
 
 /* False, after saying why, unless the options are valid and there are `least` to `most` words. */
 bool cli_parse(Invocation *cli, int least, int most);

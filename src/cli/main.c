@@ -15,6 +15,8 @@ static const struct {
       &doctor_command, &serve_command, &audit_command}},
     {"Ask, with an agent's key in OKAYD_KEY",
      {&ask_command, &wait_command, &cancel_command, &redeem_command}},
+    {"Gate what has no code for it, with the same key",
+     {&run_command, &hook_command, &mcp_command}},
     {"Decide, with a person's key in OKAYD_PERSON_KEY",
      {&inbox_command, &show_command, &decide_command, &login_command}},
 };

@@ -106,11 +106,11 @@ bool remote_open(Remote *remote, int least, int most)
                  "Use this person's key from the configuration");
     cli_text(cli, "retry", &remote->patience, "DURATION",
              "How long to keep trying an absent service (30s)");
-    cli_takes_json(cli);
-    double patience = 0;
+    if (!remote->is_gate)
+        cli_takes_json(cli);
     double timeout;
     if (!cli_parse(cli, least, most) ||
-        (remote->patience && !read_seconds("--retry", remote->patience, &patience)) ||
+        (remote->patience && !read_seconds("--retry", remote->patience, &remote->retries_for)) ||
         (remote->timeout && !read_seconds("--timeout", remote->timeout, &timeout)))
         return false;
 
@@ -123,12 +123,20 @@ bool remote_open(Remote *remote, int least, int most)
     if (!key)
         return false;
     const char *url = variable("OKAYD_URL");
-    remote->client = okayd_client_new(url || !config ? url : config->local_url, key);
+    remote->url = arena_text(cli->arena, url || !config ? url : config->local_url);
+    remote->key = arena_text(cli->arena, key);
+    remote->client = remote_new_client(remote);
     arena_adopt(cli->arena, remote->client, (GDestroyNotify)okayd_client_free);
     okayd_observe(remote->client, show_progress, remote);
-    if (remote->patience)
-        okayd_set_patience(remote->client, patience);
     return true;
+}
+
+okayd_client *remote_new_client(const Remote *remote)
+{
+    okayd_client *client = okayd_client_new(remote->url, remote->key);
+    if (remote->patience)
+        okayd_set_patience(client, remote->retries_for);
+    return client;
 }
 
 void remote_takes_timeout(Remote *remote)

@@ -19,11 +19,18 @@ typedef struct {
     const char *patience;
     const char *timeout;
     const char *last_progress;
+    bool is_gate; /* Its output is not its own, so it takes no --json. */
+    const char *url;
+    const char *key;
+    double retries_for;
     okayd_client *client;
 } Remote;
 
 /* Adds the shared options, does cli_parse(), and makes the client. False after saying why. */
 bool remote_open(Remote *remote, int least, int most);
+
+/* Another client like the first, which shows no progress. Any thread may call it. Caller frees. */
+okayd_client *remote_new_client(const Remote *remote);
 
 /* Adds --timeout, for remote_wait(). Call it before remote_open(). */
 void remote_takes_timeout(Remote *remote);

@@ -24,6 +24,8 @@ struct okayd_client {
     Duration patience;
     okayd_observer *observer;
     void *observer_data;
+    int (*should_stop)(void *data);
+    void *stop_data;
 };
 
 typedef struct {
@@ -86,6 +88,20 @@ void okayd_observe(okayd_client *client, okayd_observer *observer, void *data)
     client->observer_data = data;
 }
 
+void okayd_set_interrupt(okayd_client *client, int (*should_stop)(void *data), void *data)
+{
+    client->should_stop = should_stop;
+    client->stop_data = data;
+}
+
+static int check_interrupt(void *data, curl_off_t due G_GNUC_UNUSED,
+                           curl_off_t received G_GNUC_UNUSED, curl_off_t to_send G_GNUC_UNUSED,
+                           curl_off_t sent G_GNUC_UNUSED)
+{
+    const okayd_client *client = data;
+    return client->should_stop(client->stop_data) != 0;
+}
+
 void okayd_reply_free(okayd_reply *reply)
 {
     if (reply)
@@ -136,6 +152,9 @@ static CURLcode perform(okayd_client *client, const Call *call, GString *answer)
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(call->wait + ANSWER_TIMEOUT));
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!client->should_stop);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_interrupt);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, client);
     CURLcode result = curl_easy_perform(curl);
     curl_slist_free_all(headers);
     return result;
@@ -184,7 +203,13 @@ static Reply *try_once(okayd_client *client, const Call *call)
 {
     Reply *reply = reply_new();
     g_autoptr(GString) answer = g_string_new(NULL);
-    CURLcode result = perform(client, call, answer);
+    bool is_stopped = client->should_stop && client->should_stop(client->stop_data);
+    CURLcode result = is_stopped ? CURLE_ABORTED_BY_CALLBACK : perform(client, call, answer);
+    if (result == CURLE_ABORTED_BY_CALLBACK) {
+        reply->shown.error = "interrupted";
+        reply->shown.message = "The service did not answer in time.";
+        return reply;
+    }
     if (result != CURLE_OK) {
         reply->is_passing = result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_WRITE_ERROR;
         reply->shown.error = "unreachable";

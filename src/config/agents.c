@@ -2,17 +2,6 @@
 
 enum { DEFAULT_MAX_PENDING = 100000 };
 
-static void check_queue(Loader *loader, Setting queue)
-{
-    if (!setting_given(queue))
-        return;
-    setting_allow_keys(queue, NAMES("url", "requests", "results"));
-    setting_secret(setting_need(queue, "url"));
-    setting_text(setting_need(queue, "requests"));
-    setting_text(setting_need(queue, "results"));
-    load_unbuilt(loader, queue);
-}
-
 static Names load_agent_names(Loader *loader, Setting list)
 {
     Names names = NULL;
@@ -45,7 +34,7 @@ void load_agents(Loader *loader, Setting section)
         agent->callback = load_callback(loader, setting_get(entry, "callback"), agent->id);
         agent->redeems_for = load_agent_names(loader, setting_get(entry, "redeems_for"));
         agent->max_pending = setting_count(setting_get(entry, "max_pending"), DEFAULT_MAX_PENDING);
-        check_queue(loader, setting_get(entry, "queue"));
+        agent->queue = load_queue(loader, setting_get(entry, "queue"), agent->id);
     }
 }
 

@@ -228,3 +228,71 @@ const Channel *load_callback(Loader *loader, Setting setting, const char *agent)
     load_signed(loader, setting, channel);
     return channel;
 }
+
+static void load_redis_url(Loader *loader, Setting setting, Channel *channel)
+{
+    enum { REDIS_PORT = 6379 };
+    channel->url = setting_secret(setting);
+    if (!channel->url)
+        return;
+    g_autoptr(GUri) url = g_uri_parse(channel->url, G_URI_FLAGS_HAS_PASSWORD, NULL);
+    if (url && g_str_equal(g_uri_get_scheme(url), "rediss")) {
+        setting_refuse(setting, "TLS to Redis is not supported. Run a TLS tunnel on this machine, "
+                                "and give its redis:// address.");
+        return;
+    }
+    if (!url || !g_str_equal(g_uri_get_scheme(url), "redis") || !g_uri_get_host(url) ||
+        !*g_uri_get_host(url) || g_uri_get_query(url) ||
+        !g_regex_match_simple("^(/[0-9]*)?$", g_uri_get_path(url), 0, 0) ||
+        (g_uri_get_user(url) && !g_uri_get_password(url))) {
+        setting_refuse(
+            setting,
+            "Write it as redis://[USER:PASSWORD@]HOST[:PORT][/NUMBER]. USER may be empty.");
+        return;
+    }
+    const char *user = g_uri_get_user(url);
+    const char *path = g_uri_get_path(url);
+    channel->host = arena_text(loader->arena, g_uri_get_host(url));
+    channel->port = g_uri_get_port(url) > 0 ? g_uri_get_port(url) : REDIS_PORT;
+    channel->username = user && *user ? arena_text(loader->arena, user) : NULL;
+    channel->password = arena_text(loader->arena, g_uri_get_password(url));
+    channel->database =
+        *path && path[1] && !g_str_equal(path, "/0") ? arena_text(loader->arena, path + 1) : NULL;
+    if (!url_is_loopback(channel->url))
+        load_warning(loader, setting,
+                     "Requests, tokens and the password cross the network in the clear.");
+}
+
+/* A stream with two uses would feed results back in, or hand one agent's tokens to another. */
+static const char *load_stream(Loader *loader, Setting setting, const Channel *channel)
+{
+    const char *name = setting_text(setting);
+    const Channel *other;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, loader->config->channels);
+    while (name && g_hash_table_iter_next(&each, NULL, (void **)&other)) {
+        bool is_same_server =
+            other == channel ||
+            (channel->host && g_strcmp0(other->host, channel->host) == 0 &&
+             other->port == channel->port && g_strcmp0(other->database, channel->database) == 0);
+        if (is_same_server &&
+            (g_strcmp0(other->requests, name) == 0 || g_strcmp0(other->results, name) == 0))
+            setting_refuse(setting, "The queue of %s already uses this stream.", other->agent);
+    }
+    return name;
+}
+
+const Channel *load_queue(Loader *loader, Setting setting, const char *agent)
+{
+    if (!setting_given(setting))
+        return NULL;
+    setting_allow_keys(setting, NAMES("url", "requests", "results"));
+    Channel *channel =
+        add_channel(loader, arena_printf(loader->arena, "queue:%s", agent), CHANNEL_WEBHOOK);
+    channel->agent = agent;
+    channel->format = FORMAT_STREAM;
+    load_redis_url(loader, setting_need(setting, "url"), channel);
+    channel->requests = load_stream(loader, setting_need(setting, "requests"), channel);
+    channel->results = load_stream(loader, setting_need(setting, "results"), channel);
+    return channel;
+}

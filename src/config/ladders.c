@@ -37,7 +37,7 @@ static Names load_via(Loader *loader, Setting list, const Group *group)
                     names_with(loader->arena, loader->config->asked_in_slack, (*member)->id);
         }
         if (channel->agent)
-            setting_refuse(*item, "An agent's callback reaches no person.");
+            setting_refuse(*item, "An agent's callback or queue reaches no person.");
         if (!is_heard)
             setting_refuse(*item, "This reaches nobody: no one in %s has an address for %s.",
                            group->name, channel->name);

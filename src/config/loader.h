@@ -41,6 +41,7 @@ const char *load_key(Loader *loader, Setting setting, Caller holder);
 const char *load_url(Setting setting, const char *url);
 const char *load_phone(Loader *loader, Setting setting);
 const Channel *load_callback(Loader *loader, Setting setting, const char *agent);
+const Channel *load_queue(Loader *loader, Setting setting, const char *agent);
 
 /* The name of a group, which may be the built-in `owner`. */
 const char *load_group_name(Loader *loader, Setting setting);

@@ -35,17 +35,25 @@ typedef enum { CHANNEL_SLACK, CHANNEL_EMAIL, CHANNEL_SMS, CHANNEL_WEBHOOK } Chan
 
 extern const char *const channel_type_names[];
 
-typedef enum { FORMAT_SLACK, FORMAT_TEAMS, FORMAT_NTFY, FORMAT_PAGERDUTY, FORMAT_SIGNED } Format;
+typedef enum {
+    FORMAT_SLACK,
+    FORMAT_TEAMS,
+    FORMAT_NTFY,
+    FORMAT_PAGERDUTY,
+    FORMAT_SIGNED,
+    FORMAT_STREAM
+} Format;
 
 /* A way to send messages. There is at most one of each type but webhook, named for its type. An
- * agent's callback is a webhook too, under a name of its own. What is not given is NULL. */
+ * agent's callback and its queue count as webhooks too, under names of their own. What is not given
+ * is NULL. */
 typedef struct {
     const char *name;
     ChannelType type;
     const char *url; /* A webhook's, the mail server's, or the base of a service's API. */
     Set events;      /* The statuses that it is told of. */
 
-    const char *agent; /* Set for a callback. */
+    const char *agent; /* Set for a callback or a queue. */
     Format format;
     Span secret;       /* FORMAT_SIGNED: the signing key, decoded. */
     const char *topic; /* FORMAT_NTFY */
@@ -60,6 +68,12 @@ typedef struct {
     const char *from_name;
     const char *ca_file;
     bool polls; /* For replies by SMS. */
+
+    const char *host; /* FORMAT_STREAM: the parts of `url`, with the user above, and the streams. */
+    int port;
+    const char *database;
+    const char *requests;
+    const char *results;
 } Channel;
 
 /* A ladder names its groups and channels, because a request keeps it across reloads. */
@@ -156,6 +170,7 @@ typedef struct {
     const char *key; /* NULL if given as a digest. */
     const Person *owner;
     const Channel *callback;
+    const Channel *queue;
     Names redeems_for;
     int max_pending;
     const SessionLimits *session;

@@ -64,6 +64,12 @@ void delivery_follow(Step *step)
 {
     const Request *before = step->before;
     const Request *request = step->request;
+    if (request && !before && step->event->reply_to) {
+        Request *made = step_edit(step);
+        made->told =
+            names_with(made->arena, made->told, arena_text(made->arena, step->event->reply_to));
+        send(step, step->event->reply_to, PURPOSE_UPDATE, made->version);
+    }
     if (!request || !changes_the_card(step))
         return;
     bool has_closed = request->status != (before ? before->status : STATUS_PENDING);

@@ -164,6 +164,7 @@ static void hand_off(Step *step, Limit limit, const char *why)
                                     (GDestroyNotify)submission_unref);
     event->paused = step->request;
     event->limit = limit;
+    event->reply_to = step->event->reply_to;
     step->follow_up = arena_adopt(step->arena, event, (GDestroyNotify)event_free);
     step->session->handoff = event->id;
 }

@@ -13,7 +13,7 @@ Pace pace_of(const Config *config, const char *lane)
     static const Pace webhooks[] = {
         [FORMAT_SLACK] = {1, SECOND, 1, false},     [FORMAT_TEAMS] = {2, SECOND / 2, 2, false},
         [FORMAT_NTFY] = {4, 5 * SECOND, 50, false}, [FORMAT_PAGERDUTY] = {4, 600, 20, false},
-        [FORMAT_SIGNED] = {64, 0, 1, false},
+        [FORMAT_SIGNED] = {64, 0, 1, false},        [FORMAT_STREAM] = {512, 0, 1, false},
     };
     Destination to = destination_read(config, lane);
     if (!to.channel || to.channel->type == CHANNEL_WEBHOOK)

@@ -33,7 +33,8 @@ Workers *workers_new(uv_loop_t *loop, int threads, void (*work)(void *job), void
 {
     Workers *workers = g_new(Workers, 1);
     *workers = (Workers){.finished = g_async_queue_new(), .work = work, .done = done};
-    workers->pool = g_thread_pool_new(run_job, workers, threads, TRUE, NULL);
+    workers->pool =
+        g_thread_pool_new(run_job, workers, threads, threads != WORKERS_AS_NEEDED, NULL);
     uv_async_init(loop, &workers->wake, finish_jobs);
     workers->wake.data = workers;
     return workers;

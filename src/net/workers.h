@@ -5,6 +5,8 @@
 
 typedef struct Workers Workers;
 
+enum { WORKERS_AS_NEEDED = -1 }; /* For `threads`: one for every job. */
+
 /* `work` runs on one of the threads, then `done` on the loop. Both get the job. */
 Workers *workers_new(uv_loop_t *loop, int threads, void (*work)(void *job),
                      void (*done)(void *job));

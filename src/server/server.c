@@ -1,5 +1,6 @@
 #include "server/call.h"
 
+#include "base/embed.h"
 #include "base/json_write.h"
 #include "core/fields.h"
 #include "core/wording.h"
@@ -37,6 +38,13 @@ static void readiness(Call *call)
         fail(&error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
         call_refuse(call, error);
     }
+}
+
+EMBED(openapi_json, "docs/openapi.json");
+
+static void openapi(Call *call)
+{
+    exchange_answer(call->exchange, 200, g_string_new(openapi_json));
 }
 
 static void keys(Call *call)
@@ -82,6 +90,7 @@ static const Endpoint endpoints[] = {
     {"POST", TWILIO_REPLY_PATH, callback_from_twilio, .is_public = true},
     {"POST", TWILIO_STATUS_PATH, callback_from_twilio, .is_public = true},
     {"GET", "/.well-known/jwks.json", keys, .is_public = true},
+    {"GET", "/openapi.json", openapi, .is_public = true},
     {"GET", "/healthz", health, .is_public = true},
     {"GET", "/readyz", readiness, .is_public = true},
 };

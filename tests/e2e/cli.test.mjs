@@ -209,7 +209,7 @@ test('every command has help with an example, and mistakes are named', async () 
   const names = [...(await okayd(['--help'])).stdout.matchAll(/^ {2}(\w+) /gm)].map(
     ([, name]) => name,
   );
-  assert.equal(names.length, 16);
+  assert.equal(names.length, 19);
   for (const name of names)
     assert.match((await okayd([name, '--help'])).stdout, new RegExp(`Examples?:\n +okayd ${name}`));
   assert.match((await okayd(['inobx'])).stderr, /Did you mean "inbox"/);
@@ -227,10 +227,7 @@ test('serve refuses what is not built, and check names it', async (t) => {
     (await okayd(['check', examplePath('shop.yaml')])).stderr,
     /shop.yaml:\d+: .*is not set/,
   );
-  assert.match(
-    (await okayd(['check', examplePath('shop.yaml'), '--without-secrets'])).stderr,
-    /queue: This is not built/,
-  );
+  assert.match((await okayd(['check', file])).stderr, /database: This is not built/);
 });
 
 test('key makes keys and secrets that the service takes', async (t) => {

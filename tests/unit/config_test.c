@@ -70,6 +70,15 @@ static const char *const wrong[][2] = {
     {"data_dir: ${OKAYD_TEST_UNSET}", "OKAYD_TEST_UNSET is not set"},
     {"people:\n  x: {key: ${KEY}}", "put quotes around"},
     {"people:\n  x:\n\tkey: ${KEY}", "not tabs"},
+    {"agents:\n  q: {key: 0123456789012345678901234, queue: {url: 'rediss://h', requests: a, "
+     "results: b}}",
+     "TLS to Redis"},
+    {"agents:\n  q: {key: 0123456789012345678901234, queue: {url: 'redis://h/x', requests: a, "
+     "results: b}}",
+     "Write it as redis://"},
+    {"agents:\n  q: {key: 0123456789012345678901234, queue: {url: 'redis://h', requests: a, "
+     "results: a}}",
+     "already uses this stream"},
     {"listen:\u00A08470\ndata_dir: data", "no-break spaces"},
     {"people:\n  x: {key: 'file:missing.key'}", "missing.key"},
     {"people:\n  x: {phone: 0901234567}", "country code"},
@@ -164,7 +173,7 @@ END_TEST
 
 START_TEST(what_is_not_built_is_named)
 {
-    assert_contains(load_shop()->unbuilt[0], "support-agent.queue");
+    ck_assert_ptr_null(load_shop()->unbuilt);
     ck_assert_int_eq(
         names_count(load(base_config("database: postgresql://x\nretention: 30d"))->unbuilt), 2);
 }

@@ -46,7 +46,8 @@ export function launch(program, args, { env, input, cwd } = {}) {
   const run = { child, stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (run.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (run.stderr += text));
-  child.stdin.on('error', () => {}).end(input);
+  child.stdin.on('error', () => {});
+  if (input !== null) child.stdin.end(input); // null leaves it open.
   run.done = once(child, 'close').then(([code]) => {
     assert.doesNotMatch(run.stderr, /Sanitizer|runtime error|CRITICAL/);
     return { code, stdout: run.stdout, stderr: run.stderr };

@@ -6,6 +6,7 @@ import { once } from 'node:events';
 import { renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { checkAnswer } from './openapi.mjs';
 import { BIN, afterTest, launch, okayd, scratchFolder, until } from './process.mjs';
 
 export const keyOf = (name) => `test-key-of-${name}-0123456789abcdef`;
@@ -149,12 +150,14 @@ class Service {
       body: typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body),
     });
     const text = await response.text();
-    return {
+    const answer = {
       status: response.status,
       headers: response.headers,
       text,
       body: text && JSON.parse(text),
     };
+    checkAnswer(method, path, answer);
+    return answer;
   }
 
   as(name) {

@@ -1,0 +1,278 @@
+// `run`, `hook` and `mcp`.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { existsSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { throughProxy } from './lib/mcp.mjs';
+import { BIN, afterTest, launch, okayd, scratchFolder, until } from './lib/process.mjs';
+import { company, freePort, keyOf, startService } from './lib/service.mjs';
+
+const pending = (service) =>
+  until(async () => (await service.agent.get('/v1/requests?status=pending')).body.requests[0]);
+const becomes = (service, request, member, value) =>
+  until(async () => (await service.agent.view(request))[member] === value, `${member} ${value}`);
+let uses = 0;
+const toolUse = (tool_name, tool_input, more) => ({
+  session_id: 's',
+  cwd: '/srv',
+  hook_event_name: 'PreToolUse',
+  tool_name,
+  tool_input,
+  tool_use_id: `toolu_${++uses}`,
+  ...more,
+});
+const hook = (env, use, ...options) =>
+  launch(BIN, ['hook', 'claude-code', ...options], { env, input: JSON.stringify(use) });
+const verdict = async (run) => JSON.parse((await run.done).stdout).hookSpecificOutput;
+
+test('run passes on input, output and the exit code, hides the keys, and reports', async (t) => {
+  const service = await startService(t);
+  const env = { ...service.commandEnv, COPY: keyOf('support-agent'), KEPT: 'yes' };
+  const { code, stdout } = await okayd(
+    ['run', '--type', 'read_it', '--', 'sh', '-c', 'cat; env; exit 3'],
+    { env, input: 'in\n' },
+  );
+  assert.equal(code, 3);
+  assert.match(stdout, /^in\n[^]*KEPT=yes/);
+  assert.doesNotMatch(stdout, /test-key-of/);
+  assert.deepEqual(
+    service.entries('executed').map(({ status }) => status),
+    ['failed'],
+  );
+  for (const args of [
+    ['--type', 'drop', 'true'],
+    ['--type', 'read_it', 'no-such-program'],
+    ['--file', 'absent', 'true'],
+    [],
+  ])
+    assert.equal((await service.command(['run', ...args])).code, 77);
+});
+
+test('run shows a text, binds a file, and runs only what was approved', async (t) => {
+  const service = await startService(t);
+  const cwd = scratchFolder(t);
+  const changes = (edit) => ['modify', { changes: edit }];
+  for (const [decision, plan, code, stdout] of [
+    [['approve'], 'plan', 0, 'asked\n'],
+    [['approve'], 'swapped', 77, ''],
+    [changes({ 'action.argv.1': 'edited' }), 'plan', 0, 'edited\n'],
+    [changes({ 'action.cwd': '/' }), 'plan', 77, ''],
+    [changes({ 'action.argv': 'echo' }), 'plan', 77, ''],
+    [['reject'], 'plan', 77, ''],
+  ]) {
+    writeFileSync(join(cwd, 'plan'), 'plan');
+    const running = service.command(
+      ['run', '--type', 'pay', '--file', 'plan', '--data', 'plan', 'echo', 'asked'],
+      { cwd },
+    );
+    const asked = await pending(service);
+    assert.deepEqual(
+      [asked.supporting_data, asked.action.files.plan.slice(0, 7)],
+      [{ plan: 'plan' }, 'sha256:'],
+    );
+    writeFileSync(join(cwd, 'plan'), plan);
+    assert.equal((await service.lead.decide(asked, ...decision)).status, 200);
+    const ended = await running;
+    assert.deepEqual([ended.code, ended.stdout], [code, stdout], ended.stderr);
+  }
+});
+
+test('a signal cancels a waiting run, and reaches a running one', async (t) => {
+  const service = await startService(t);
+  const start = (type) =>
+    launch(BIN, ['run', '--type', type, '--', 'sh', '-c', 'echo up; exec sleep 60'], {
+      env: service.commandEnv,
+    });
+  const waiting = start('pay');
+  const asked = await pending(service);
+  await until(() => waiting.stderr.includes('waiting for'));
+  waiting.child.kill('SIGINT');
+  assert.equal((await waiting.done).code, 77);
+  await becomes(service, asked, 'status', 'cancelled');
+  const running = start('read_it');
+  await until(() => running.stdout);
+  running.child.kill('SIGTERM');
+  assert.equal((await running.done).code, 143);
+});
+
+test('the hook leaves an allowed call to the host, and passes on edits and reasons', async (t) => {
+  const service = await startService(t);
+  const env = service.commandEnv;
+  const use = toolUse('read_file', { path: 'a' });
+  assert.deepEqual(await hook(env, use).done, { code: 0, stdout: '', stderr: '' });
+  await hook(env, { ...use, hook_event_name: 'PostToolUse' }).done;
+  assert.equal(service.entries('executed')[0].status, 'succeeded');
+  assert.equal((await verdict(hook(env, use))).permissionDecision, 'deny');
+
+  const edited = hook(env, toolUse('pay', { amount: 9, to: 'x' }));
+  await service.lead.decide(await pending(service), 'modify', {
+    changes: { 'action.input.amount': 5 },
+  });
+  const { permissionDecision, updatedInput } = await verdict(edited);
+  assert.deepEqual([permissionDecision, updatedInput], ['allow', { amount: 5, to: 'x' }]);
+  const refused = hook(env, toolUse('pay', { amount: 8 }));
+  await service.lead.decide(await pending(service), 'reject', { comment: 'Not today' });
+  assert.match(JSON.stringify(await verdict(refused)), /"deny".*Not today/);
+  const late = hook(env, toolUse('pay', { amount: 7 }), '--timeout', '1s');
+  assert.equal((await verdict(late)).permissionDecision, 'deny');
+  await until(
+    async () => !(await service.agent.get('/v1/requests?status=pending')).body.requests.length,
+  );
+  for (const input of ['', '{}', '{"hook_event_name":"PreToolUse"}'])
+    assert.equal((await service.command(['hook', 'claude-code'], { input })).code, 2);
+});
+
+test("the hook's printed settings work, and it waits out a hand-off", async (t) => {
+  const service = await startService(
+    t,
+    company({ agents: { 'support-agent': { session: { max_steps: 1 } } } }),
+  );
+  const printed = await okayd([
+    'hook',
+    'claude-code',
+    '--settings',
+    '-c',
+    service.configFile,
+    '--agent',
+    'support-agent',
+  ]);
+  const { hooks } = JSON.parse(printed.stdout);
+  const asHost = (use) =>
+    launch('sh', ['-c', hooks[use.hook_event_name][0].hooks[0].command], {
+      input: JSON.stringify(use),
+    }).done;
+  await asHost(toolUse('read_file', { n: 1 }));
+  const use = toolUse('read_file', { n: 2 });
+  const paused = asHost(use);
+  await service.lead.decide(await pending(service), 'resume');
+  assert.deepEqual(await paused, { code: 0, stdout: '', stderr: '' });
+  await asHost({ ...use, hook_event_name: 'PostToolUseFailure' });
+  assert.deepEqual(
+    service.entries('executed').map(({ status }) => status),
+    ['failed'],
+  );
+});
+
+test('MCP calls are allowed, approved, edited, rejected and cancelled, side by side', async (t) => {
+  const service = await startService(t);
+  const client = await throughProxy(t, service.commandEnv);
+  const pay = (n, options) =>
+    client.callTool({ name: 'pay', arguments: { n } }, undefined, options);
+  const progress = [];
+  const approved = pay(1, { onprogress: (note) => progress.push(note.progress) });
+  const asked = await pending(service);
+  assert.deepEqual(asked.action, { type: 'pay', input: { n: 1 }, server: 'node' });
+  assert.equal(
+    (await client.callTool({ name: 'read_it', arguments: { n: 0 } })).content[0].text,
+    '{"n":0}',
+  );
+  await until(() => progress.length);
+  await service.lead.decide(asked, 'approve');
+  assert.equal((await approved).content[0].text, '{"n":1}');
+  assert(
+    progress.length > 1 && progress.every((value, i) => !i || value > progress[i - 1]),
+    `${progress}`,
+  );
+  await becomes(service, asked, 'execution', 'succeeded');
+
+  const edited = pay(2);
+  await service.lead.decide(await pending(service), 'modify', {
+    changes: { 'action.input.n': 20 },
+  });
+  assert.match((await edited).content[1].text, /changed this call.*"n":20/);
+  const rejected = pay(3);
+  await service.lead.decide(await pending(service), 'reject', { comment: 'Not today' });
+  assert.match(JSON.stringify(await rejected), /Not today.*"isError":true/);
+
+  const controller = new AbortController();
+  const cancelled = assert.rejects(pay(4, { signal: controller.signal }));
+  const withdrawn = await pending(service);
+  controller.abort();
+  await cancelled;
+  await client.listTools();
+  await service.lead.decide(withdrawn, 'approve');
+  await until(async () => {
+    const { status, execution } = await service.agent.view(withdrawn);
+    return status === 'cancelled' || execution === 'failed';
+  });
+  const { ran, key } = await client.listTools();
+  assert.deepEqual([ran, key], [[{ n: 0 }, { n: 1 }, { n: 20 }], undefined]);
+});
+
+test('a slow approval is picked up by the same call, and withdrawn when the client leaves', async (t) => {
+  const service = await startService(t);
+  const client = await throughProxy(t, service.commandEnv, '--timeout', '2s');
+  const pay = async (n) =>
+    (await client.callTool({ name: 'pay', arguments: { n } })).content[0].text;
+  assert.match(await pay(1), /still pending/);
+  await service.lead.decide(await pending(service), 'approve');
+  assert.equal(await pay(1), '{"n":1}');
+  assert.match(await pay(1), /still pending/);
+  const again = await pending(service);
+  await client.close();
+  await becomes(service, again, 'status', 'cancelled');
+});
+
+test('without initialize too, the proxy passes on only what it parsed and had approved', async (t) => {
+  const service = await startService(t);
+  const call = (id, params) =>
+    `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":${params}}`;
+  const drop = '{"name":"drop"}';
+  const proxy = launch(BIN, ['mcp', '--', 'sed', '-u', 's/^/got /'], {
+    env: service.commandEnv,
+    input: null,
+  });
+  const lines = [
+    `[${call(1, drop)}]`,
+    `{"id":2,"method":"ping","method":"tools/call","params":${drop}}`,
+    `{"id":3,"method":"ping","Method":"tools/call","params":${drop}}`,
+    `{"method":"tools/call","params":${drop}}`,
+    call(5, '{"name":"read_it","Name":"drop"}'),
+    call(6, drop),
+    `{"id":7,"method":"ping","params":\r{"a":1}\r}\r`,
+    call('"8"', '{"name":"read_it","arguments":{"z":1.0,"a":12345678901234567890}}'),
+  ];
+  proxy.child.stdin.write(`${lines.join('\n')}\n`);
+  await until(() => proxy.stdout.split('\n').length > lines.length);
+  proxy.child.stdin.end();
+  const { code, stdout } = await proxy.done;
+  assert.deepEqual(
+    [code, stdout.match(/^got .*/gm)],
+    [0, ['got {"id":7,"method":"ping","params":{"a":1}}', `got ${lines[7]}`]],
+  );
+});
+
+const view = {
+  id: 'req_1',
+  status: 'approved',
+  message: 'Yes.',
+  token: 'x',
+  redeemed: true,
+  action: { type: 'other' },
+};
+for (const [state, answer] of Object.entries({
+  down: undefined,
+  slow: () => {},
+  'a web page': (response) => response.end('<h1>OK</h1>'),
+  'a yes to something else': (response) => response.end(JSON.stringify(view)),
+})) {
+  test(`no gate opens when the service is ${state}`, async (t) => {
+    const port = await freePort();
+    const server =
+      answer && createServer((_, response) => answer(response)).listen(port, '127.0.0.1');
+    if (server) await once(server, 'listening');
+    afterTest(t, () => server?.close().closeAllConnections());
+    const env = { OKAYD_URL: `http://127.0.0.1:${port}`, OKAYD_KEY: keyOf('x') };
+    const mark = join(scratchFolder(t), 'ran');
+    const run = launch(BIN, ['run', '--retry', '0', 'touch', mark], { env });
+    const hooked = verdict(hook(env, toolUse('Bash', {}), '--timeout', '1s'));
+    const client = await throughProxy(t, env, '--timeout', '1s');
+    assert((await client.callTool({ name: 'pay', arguments: {} })).isError);
+    assert.deepEqual((await client.listTools()).ran, []);
+    assert.equal((await hooked).permissionDecision, 'deny');
+    if (state === 'slow') run.child.kill('SIGTERM');
+    assert.deepEqual([(await run.done).code, existsSync(mark)], [77, false]);
+  });
+}
