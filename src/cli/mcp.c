@@ -389,7 +389,8 @@ static Exit run(Invocation *cli)
     return serve(&proxy);
 }
 
-const CliCommand mcp_command = {"mcp", "-- SERVER...", "Gate the tools of a stdio MCP server.",
-                                "Give an MCP client this in place of the server's own command:\n"
-                                "  okayd mcp --name files -- ./file-server /srv/docs",
-                                run};
+const CliCommand mcp_command = {
+    "mcp", "-- SERVER...", "Gate the tools of a stdio MCP server.",
+    "An MCP client starts this in place of the server's own command.\n\nExample:\n"
+    "  okayd mcp --name files -- ./file-server /srv/docs",
+    run};

@@ -19,6 +19,8 @@ function startExample(t, name, env) {
   const folder = scratchFolder(t);
   cpSync(join(ROOT, 'docs/examples'), folder, { recursive: true });
   symlinkSync(join(ROOT, 'tests/node_modules'), join(folder, 'node_modules'));
+  // LangGraph needs the global `crypto`, which Debian's Node 18 keeps behind a flag.
+  if (!globalThis.crypto) env.NODE_OPTIONS = '--experimental-global-webcrypto';
   const run = launch(
     name.endsWith('.py') ? '/usr/bin/python3' : process.execPath,
     [join(folder, name)],
@@ -44,8 +46,11 @@ test('the OpenAPI document has every route but the pages, and every problem', as
     document.components.schemas.Problem.properties.code.enum,
     found('src/base/problem.h', /X\(\w+, "(\w+)"/g).map(([, code]) => code),
   );
-  for (const name of ['refund.json', 'clarify.json'])
-    checkAgainst({ $ref: '#/components/schemas/Request' }, example(name));
+  for (const request of [
+    { ...example('refund.json'), default_on_expiry: 'reject' },
+    example('clarify.json'),
+  ])
+    checkAgainst({ $ref: '#/components/schemas/Request' }, request);
 });
 
 test('a C program builds against the installed library', async (t) => {
@@ -98,7 +103,7 @@ test('the tool loop tells its model why, and goes on after a hand-off', async (t
       .end(JSON.stringify({ content, usage: { input_tokens: 90, output_tokens: 10 } }));
   }).listen(0, '127.0.0.1');
   await once(model, 'listening');
-  afterTest(t, () => model.close().closeAllConnections());
+  afterTest(t, () => (model.close(), model.closeAllConnections()));
   const env = {
     ANTHROPIC_BASE_URL: `http://127.0.0.1:${model.address().port}`,
     ANTHROPIC_API_KEY: 'none',

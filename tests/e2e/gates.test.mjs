@@ -263,7 +263,7 @@ for (const [state, answer] of Object.entries({
     const server =
       answer && createServer((_, response) => answer(response)).listen(port, '127.0.0.1');
     if (server) await once(server, 'listening');
-    afterTest(t, () => server?.close().closeAllConnections());
+    afterTest(t, () => (server?.close(), server?.closeAllConnections()));
     const env = { OKAYD_URL: `http://127.0.0.1:${port}`, OKAYD_KEY: keyOf('x') };
     const mark = join(scratchFolder(t), 'ran');
     const run = launch(BIN, ['run', '--retry', '0', 'touch', mark], { env });
