@@ -5,8 +5,10 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #define PARTING_WORDS (3 * SECOND)
+#define GRACE (2 * SECOND)
 
 static volatile sig_atomic_t caught;
 static volatile sig_atomic_t heir;
@@ -14,6 +16,7 @@ static volatile sig_atomic_t heir;
 typedef struct {
     const Gate *gate; /* May be NULL. */
     Instant ends_at;  /* On the monotonic clock. */
+    Duration grace;   /* How much longer the call in hand may take, once there is cause to stop. */
 } Watch;
 
 static Instant monotonic(void)
@@ -23,9 +26,11 @@ static Instant monotonic(void)
 
 static int should_stop(void *data)
 {
-    const Watch *watch = data;
-    return monotonic() >= watch->ends_at ||
-           (watch->gate && watch->gate->caller_has_left(watch->gate->data));
+    Watch *watch = data;
+    Instant now = monotonic();
+    if (watch->gate && watch->gate->caller_has_left(watch->gate->data))
+        watch->ends_at = MIN(watch->ends_at, now);
+    return now - watch->grace >= watch->ends_at;
 }
 
 static const okayd_reply *kept(Arena *arena, okayd_reply *reply)
@@ -38,8 +43,9 @@ const char *gate_request_id(Arena *arena, const char *request_id, int hand_offs)
     return hand_offs ? arena_printf(arena, "%s.%d", request_id, hand_offs) : request_id;
 }
 
-static const okayd_reply *submit(const Gate *gate, Arena *arena, int hand_offs)
+static const okayd_reply *submit(Watch *watch, Arena *arena, int hand_offs)
 {
+    const Gate *gate = watch->gate;
     const Json *request = gate->request;
     if (gate->resumes && !hand_offs)
         return kept(arena, okayd_wait(gate->client, gate->resumes, OKAYD_FOREVER));
@@ -47,14 +53,21 @@ static const okayd_reply *submit(const Gate *gate, Arena *arena, int hand_offs)
         request =
             json_with(arena, request, "request_id",
                       json_new_string(arena, gate_request_id(arena, gate->request_id, hand_offs)));
-    return kept(arena, okayd_submit(gate->client, json_canonical(arena, request)));
+    /* A submit that is broken off may leave a request that nobody knows of, and so nobody cancels.
+     */
+    watch->grace = should_stop(watch) ? 0 : GRACE;
+    const okayd_reply *reply =
+        kept(arena, okayd_submit(gate->client, json_canonical(arena, request)));
+    watch->grace = 0;
+    return reply;
 }
 
 /* The last word on the request, or on a hand-off that did not resume. Sets `id`. */
-static const okayd_reply *await_answer(const Gate *gate, Arena *arena, const char **id)
+static const okayd_reply *await_answer(Watch *watch, Arena *arena, const char **id)
 {
+    const Gate *gate = watch->gate;
     for (int hand_offs = 0;; hand_offs++) {
-        const okayd_reply *reply = submit(gate, arena, hand_offs);
+        const okayd_reply *reply = submit(watch, arena, hand_offs);
         *id = reply->id || hand_offs ? reply->id : gate->resumes;
         if (g_strcmp0(reply->status, "pending") == 0)
             reply = kept(arena, okayd_wait(gate->client, *id, OKAYD_FOREVER));
@@ -100,10 +113,10 @@ static void redeem(const Gate *gate, Arena *arena, const okayd_reply *answer, Pa
 
 Passage gate_pass(const Gate *gate, Arena *arena)
 {
-    Watch watch = {gate, gate->patience ? monotonic() + gate->patience : NEVER};
+    Watch watch = {gate, gate->patience ? monotonic() + gate->patience : NEVER, 0};
     okayd_set_interrupt(gate->client, should_stop, &watch);
     Passage passage = {0};
-    const okayd_reply *answer = await_answer(gate, arena, &passage.id);
+    const okayd_reply *answer = await_answer(&watch, arena, &passage.id);
     bool is_yes = answer->token && names_contain(NAMES("approved", "modified"), answer->status);
     passage.message = answer->message;
     if (is_yes)
@@ -124,13 +137,14 @@ Passage gate_pass(const Gate *gate, Arena *arena)
 
 void gate_cancel(okayd_client *client, const char *id, const char *why)
 {
-    Watch watch = {NULL, monotonic() + PARTING_WORDS};
+    Watch watch = {NULL, monotonic(), PARTING_WORDS};
     okayd_set_interrupt(client, should_stop, &watch);
     okayd_reply_free(okayd_cancel(client, id, why));
     okayd_set_interrupt(client, NULL, NULL);
 }
 
-bool gate_report(okayd_client *client, const char *id, bool has_succeeded, const char *result)
+void gate_report(okayd_client *client, const char *id, bool has_succeeded, const char *result,
+                 Duration patience)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) report = g_string_new(NULL);
@@ -138,13 +152,13 @@ bool gate_report(okayd_client *client, const char *id, bool has_succeeded, const
     json_put_text(report, "status", has_succeeded ? "succeeded" : "failed");
     json_put_text(report, "result", result);
     json_close_object(report);
-    Watch watch = {NULL, monotonic() + PARTING_WORDS};
+    Watch watch = {&(Gate){.caller_has_left = gate_was_signalled}, monotonic() + patience,
+                   PARTING_WORDS};
     okayd_set_interrupt(client, should_stop, &watch);
     const okayd_reply *reply = kept(arena, okayd_report_execution(client, id, report->str));
     okayd_set_interrupt(client, NULL, NULL);
     if (reply->error)
         cli_fail("What became of %s is not on record. %s", id, reply->message);
-    return !reply->error;
 }
 
 static void on_signal(int number, siginfo_t *about, void *context G_GNUC_UNUSED)
@@ -182,14 +196,16 @@ void gate_pass_signals_to(GPid process)
         kill(process, caught);
 }
 
-GStrv gate_environment(const char *key)
+GStrv gate_environment(Names keys)
 {
+    prctl(PR_SET_DUMPABLE, 0); /* Or the same user could read them from /proc. */
     g_auto(GStrv) all = g_get_environ();
     g_autoptr(GStrvBuilder) safe = g_strv_builder_new();
     FOR_EACH_NAME(pair, (Names)all) {
-        g_autofree char *name = g_strndup(pair, strcspn(pair, "="));
-        if (!names_contain(NAMES("OKAYD_KEY", "OKAYD_PERSON_KEY", "OKAYD_CONFIG"), name) &&
-            !strstr(pair, key))
+        bool is_secret = g_str_has_prefix(pair, "OKAYD_CONFIG=");
+        FOR_EACH_NAME(key, keys)
+            is_secret |= strstr(pair, key) != NULL;
+        if (!is_secret)
             g_strv_builder_add(safe, pair);
     }
     return g_strv_builder_end(safe);

@@ -4,6 +4,7 @@
 
 #include "base/instant.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "okayd.h"
 
 typedef struct {
@@ -34,9 +35,10 @@ Passage gate_pass(const Gate *gate, Arena *arena);
 /* The request_id of the try after `hand_offs` hand-offs. */
 const char *gate_request_id(Arena *arena, const char *request_id, int hand_offs);
 
-/* These two give the service a few seconds at most. `result` may be NULL. */
+/* These two give the service a few seconds, beyond `patience` or a signal. `result` may be NULL. */
 void gate_cancel(okayd_client *client, const char *id, const char *why);
-bool gate_report(okayd_client *client, const char *id, bool has_succeeded, const char *result);
+void gate_report(okayd_client *client, const char *id, bool has_succeeded, const char *result,
+                 Duration patience);
 
 /* Catches the signals that ask a program to end, unless they are being ignored. */
 void gate_catch_signals(void);
@@ -45,5 +47,5 @@ bool gate_was_signalled(void *unused);
 /* From now on they are passed to `process`, as is one that has come already. */
 void gate_pass_signals_to(GPid process);
 
-/* This program's environment without okayd's keys. Caller frees. */
-GStrv gate_environment(const char *key);
+/* This program's environment without any variable that holds one of `keys`. Caller frees. */
+GStrv gate_environment(Names keys);

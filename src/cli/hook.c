@@ -6,6 +6,7 @@
 #include "base/json_write.h"
 #include "cli/print.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #define DEFAULT_PATIENCE (9 * MINUTE) /* The host's default limit is ten. */
@@ -87,9 +88,10 @@ static const Json *request_for(Arena *arena, const Json *call, Duration patience
     return json_read_own(arena, arena_text(arena, out->str));
 }
 
-static bool host_has_left(void *parent)
+static bool host_has_left(void *unused)
 {
-    return gate_was_signalled(NULL) || getppid() != *(pid_t *)parent;
+    /* With no events asked for, this finds only that nobody reads the answer any more. */
+    return gate_was_signalled(unused) || poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) > 0;
 }
 
 static Exit before_tool(const Remote *remote, const Json *call, Duration patience)
@@ -99,15 +101,14 @@ static Exit before_tool(const Remote *remote, const Json *call, Duration patienc
     if (!request || !json_get_text(call, "tool_name") ||
         !json_is(json_get(call, "tool_input"), JSON_OBJECT))
         return cli_fail("The hook's input needs a tool_name and a tool_input.");
-    pid_t parent = getppid();
+
     gate_catch_signals();
     Gate gate = {remote->client,
                  request,
                  "input",
                  json_get_text(call, "tool_use_id"),
                  .patience = patience,
-                 .caller_has_left = host_has_left,
-                 .data = &parent};
+                 .caller_has_left = host_has_left};
     Passage passage = gate_pass(&gate, arena);
     const Json *input = json_get(passage.action, "input");
     if (!passage.action)
@@ -136,7 +137,7 @@ static Exit after_tool(Remote *remote, const Json *call, bool has_succeeded)
         if (!json_get_text(view, "id"))
             break;
         if (json_get(view, "redeemed_at")) {
-            gate_report(remote->client, json_get_text(view, "id"), has_succeeded, NULL);
+            gate_report(remote->client, json_get_text(view, "id"), has_succeeded, NULL, 0);
             break;
         }
     }

@@ -105,7 +105,7 @@ static void talk_to_service(void *job)
     if (call->stage == ASKING)
         call->passage = gate_pass(&call->gate, call->arena);
     else if (call->stage == REPORTING)
-        gate_report(client, call->passage.id, call->has_succeeded, call->result);
+        gate_report(client, call->passage.id, call->has_succeeded, call->result, 0);
     else
         gate_cancel(client, call->passage.id, "Its caller left.");
     g_async_queue_push(call->proxy->idle_clients, client);
@@ -302,7 +302,7 @@ static void on_server_exit(uv_process_t *server, int64_t status, int signal)
 static int start_server(Proxy *proxy)
 {
     Names words = proxy->remote.cli->words;
-    g_auto(GStrv) environment = gate_environment(proxy->remote.key);
+    g_auto(GStrv) environment = gate_environment(proxy->remote.known_keys);
     uv_stdio_container_t files[] = {
         {UV_CREATE_PIPE | UV_READABLE_PIPE, .data.stream = (uv_stream_t *)&proxy->to_server.pipe},
         {UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&proxy->from_server.pipe},

@@ -58,6 +58,23 @@ static const char *find_key(const Remote *remote, const Config *config)
     return key;
 }
 
+static Names with_key(Arena *arena, Names keys, const char *key)
+{
+    const char *trimmed = key ? g_strstrip(arena_printf(arena, "%s", key)) : "";
+    return *trimmed ? names_with(arena, keys, trimmed) : keys;
+}
+
+static Names all_keys(Arena *arena, const Config *config)
+{
+    Names keys =
+        with_key(arena, with_key(arena, NULL, variable("OKAYD_KEY")), variable("OKAYD_PERSON_KEY"));
+    FOR_EACH_NAME(id, config ? names_of_table(arena, config->agents) : NULL)
+        keys = with_key(arena, keys, config_agent(config, id)->key);
+    FOR_EACH_NAME(id, config ? names_of_table(arena, config->people) : NULL)
+        keys = with_key(arena, keys, config_person(config, id)->key);
+    return keys;
+}
+
 static bool read_seconds(const char *option, const char *text, double *seconds)
 {
     Duration duration;
@@ -125,6 +142,7 @@ bool remote_open(Remote *remote, int least, int most)
     const char *url = variable("OKAYD_URL");
     remote->url = arena_text(cli->arena, url || !config ? url : config->local_url);
     remote->key = arena_text(cli->arena, key);
+    remote->known_keys = remote->is_gate ? all_keys(cli->arena, config) : NULL;
     remote->client = remote_new_client(remote);
     arena_adopt(cli->arena, remote->client, (GDestroyNotify)okayd_client_free);
     okayd_observe(remote->client, show_progress, remote);

@@ -22,6 +22,7 @@ typedef struct {
     bool is_gate; /* Its output is not its own, so it takes no --json. */
     const char *url;
     const char *key;
+    Names known_keys; /* For a gate: all that its variables and its configuration give. */
     double retries_for;
     okayd_client *client;
 } Remote;

@@ -112,7 +112,7 @@ static const char *start(const Run *run, const Json *action, GPid *process)
         return "A file has changed since it was asked about.";
     if (gate_was_signalled(NULL))
         return "Its caller left.";
-    g_auto(GStrv) environment = gate_environment(run->remote.key);
+    g_auto(GStrv) environment = gate_environment(run->remote.known_keys);
     g_autoptr(GError) error = NULL;
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                         G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
@@ -131,7 +131,7 @@ static Exit execute(const Run *run, const Passage *passage)
     const char *obstacle = start(run, passage->action, &process);
     if (obstacle) {
         cli_fail("Not run. %s", obstacle);
-        gate_report(run->remote.client, passage->id, false, obstacle);
+        gate_report(run->remote.client, passage->id, false, obstacle, 0);
         return EXIT_NOT_RUN;
     }
     gate_pass_signals_to(process);
@@ -140,7 +140,8 @@ static Exit execute(const Run *run, const Passage *passage)
         continue;
     gate_pass_signals_to(0);
     int code = WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
-    gate_report(run->remote.client, passage->id, code == 0, arena_printf(arena, "exit %d", code));
+    gate_report(run->remote.client, passage->id, code == 0, arena_printf(arena, "exit %d", code),
+                MINUTE);
     return (Exit)code;
 }
 

@@ -64,11 +64,13 @@ void delivery_follow(Step *step)
 {
     const Request *before = step->before;
     const Request *request = step->request;
-    if (request && !before && step->event->reply_to) {
+    if (request && step->event->reply_to && !names_contain(request->told, step->event->reply_to)) {
         Request *made = step_edit(step);
         made->told =
             names_with(made->arena, made->told, arena_text(made->arena, step->event->reply_to));
-        send(step, step->event->reply_to, PURPOSE_UPDATE, made->version);
+        if (!before)
+            send(step, step->event->reply_to, PURPOSE_UPDATE, made->version);
+        request = made;
     }
     if (!request || !changes_the_card(step))
         return;

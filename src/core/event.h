@@ -30,7 +30,8 @@ typedef struct {
     Way way;
 
     const Submission *submission; /* EVENT_SUBMIT, EVENT_HAND_OFF */
-    const char *reply_to;  /* A destination that is sent its view now, and when it ends; or NULL. */
+    const char
+        *reply_to; /* A destination that hears of a new request, and of how it ends; or NULL. */
     const Request *paused; /* EVENT_HAND_OFF: the request that passed the limit. */
     Limit limit;
 

@@ -97,6 +97,17 @@ static bool answer_repeat(Transaction *transaction, const Submission *submission
     return true;
 }
 
+/* A repeat that came another way than the first must hear how it ends too. */
+static void follow(Transaction *transaction, const char *reply_to, Result *result)
+{
+    g_autoptr(RequestRef) request = g_steal_pointer(&result->request);
+    g_autoptr(Event) tick = event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, request->id);
+    tick->up_since = transaction->batch->up_since;
+    tick->reply_to = reply_to;
+    take_step(transaction, request, tick, result);
+    result->repeated = true;
+}
+
 void transaction_apply(Transaction *transaction, Event *event, Result *result)
 {
     if (event->kind != EVENT_SUBMIT) {
@@ -109,6 +120,8 @@ void transaction_apply(Transaction *transaction, Event *event, Result *result)
         event->id = request_id_after(transaction->last_id, transaction->batch->now, random[0]);
         event->draw = random[1];
         take_step(transaction, NULL, event, result);
+    } else if (event->reply_to && result->request && result->request->status == STATUS_PENDING) {
+        follow(transaction, event->reply_to, result);
     }
 }
 

@@ -214,7 +214,8 @@ static void on_read(const redisReply *reply, const char *failure, void *data)
         else
             settle(page, id); /* It has been deleted. */
     }
-    /* Pages grow while all goes well, and stay within a few megabytes. */
+    /* Pages grow while all goes well, and shrink after large entries. Redis cannot limit a read by
+     * size. */
     if (item(entries, 0))
         queue->page_size = CLAMP((int)(2 * (size_t)LARGEST_BODY / largest), 1,
                                  MIN(2 * queue->page_size, MOST_ENTRIES));

@@ -69,13 +69,17 @@ static void run_pipeline(void *job)
             disconnect(redis, redis->context->errstr);
 }
 
+static void take_waiting(Redis *redis, const Channel *server)
+{
+    while (redis->waiting.length && ((Order *)redis->waiting.head->data)->server == server)
+        g_ptr_array_add(redis->running, g_queue_pop_head(&redis->waiting));
+}
+
 static void start_pipeline(Redis *redis)
 {
     if (redis->running->len || !redis->waiting.length)
         return;
-    const Channel *server = ((Order *)redis->waiting.head->data)->server;
-    while (redis->waiting.length && ((Order *)redis->waiting.head->data)->server == server)
-        g_ptr_array_add(redis->running, g_queue_pop_head(&redis->waiting));
+    take_waiting(redis, ((Order *)redis->waiting.head->data)->server);
     workers_push(redis->thread, redis);
 }
 
@@ -83,6 +87,9 @@ static void finish_pipeline(void *job)
 {
     Redis *redis = job;
     g_autofree char *failure = g_steal_pointer(&redis->failure);
+    /* What waits behind a dead connection would only sit out the same timeout. */
+    if (failure)
+        take_waiting(redis, ((Order *)redis->running->pdata[0])->server);
     for (guint i = 0; i < redis->running->len; i++) {
         g_autofree Order *order = redis->running->pdata[i];
         const redisReply *reply = order->reply;

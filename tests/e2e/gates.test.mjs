@@ -4,7 +4,9 @@ import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { throughProxy } from './lib/mcp.mjs';
 import { BIN, afterTest, launch, okayd, scratchFolder, until } from './lib/process.mjs';
 import { company, freePort, keyOf, startService } from './lib/service.mjs';
@@ -29,7 +31,12 @@ const verdict = async (run) => JSON.parse((await run.done).stdout).hookSpecificO
 
 test('run passes on input, output and the exit code, hides the keys, and reports', async (t) => {
   const service = await startService(t);
-  const env = { ...service.commandEnv, COPY: keyOf('support-agent'), KEPT: 'yes' };
+  const env = {
+    ...service.commandEnv,
+    COPY: keyOf('support-agent'),
+    LEAD: `Bearer ${keyOf('lead')}`,
+    KEPT: 'yes',
+  };
   const { code, stdout } = await okayd(
     ['run', '--type', 'read_it', '--', 'sh', '-c', 'cat; env; exit 3'],
     { env, input: 'in\n' },
@@ -152,6 +159,36 @@ test("the hook's printed settings work, and it waits out a hand-off", async (t) 
   assert.deepEqual(
     service.entries('executed').map(({ status }) => status),
     ['failed'],
+  );
+});
+
+test('a hook whose host has died withdraws its request', async (t) => {
+  const service = await startService(t);
+  const run = hook(service.commandEnv, toolUse('pay', {}));
+  const asked = await pending(service);
+  run.child.stdout.destroy();
+  await becomes(service, asked, 'status', 'cancelled');
+  await run.done;
+});
+
+test('a run that is stopped while its submit is in flight leaves no request behind', async (t) => {
+  const service = await startService(t);
+  const relay = createServer(async (request, response) => {
+    const answer = await service.agent.post(request.url, await text(request));
+    if (answer.status === 201) {
+      run.child.kill('SIGTERM');
+      await sleep(1200);
+    }
+    response.writeHead(answer.status).end(answer.text);
+  }).listen(0, '127.0.0.1');
+  await once(relay, 'listening');
+  afterTest(t, () => relay.close());
+  const env = { ...service.commandEnv, OKAYD_URL: `http://127.0.0.1:${relay.address().port}` };
+  const run = launch(BIN, ['run', '--type', 'pay', 'true'], { env });
+  assert.equal((await run.done).code, 77);
+  assert.deepEqual(
+    service.entries('closed').map(({ status }) => status),
+    ['cancelled'],
   );
 });
 

@@ -48,6 +48,17 @@ test('a backlog is taken, bad entries are answered, and the outcome follows', as
   assert.equal(stored(service), 2);
 });
 
+test('an entry that repeats a request made over HTTP hears how it ends', async (t) => {
+  const redis = await startRedis(t);
+  const service = await startService(t, queued(redis.url));
+  const request = payment({ request_id: 'both' });
+  const asked = await service.agent.ask(request);
+  await redis.add(request);
+  await redis.result(({ id }) => id === asked.id);
+  await service.lead.decide(asked, 'approve');
+  await redis.result(({ token }) => token);
+});
+
 test('at max_pending it waits, and drops nothing', async (t) => {
   const redis = await startRedis(t);
   const service = await startService(t, queued(redis.url, { max_pending: 1 }));
