@@ -18,6 +18,11 @@ static const struct {
 };
 enum { UNITS_SHOWN = 4 };
 
+Instant instant_monotonic(void)
+{
+    return g_get_monotonic_time() / 1000;
+}
+
 Instant instant_now(void)
 {
     return g_get_real_time() / 1000;

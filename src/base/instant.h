@@ -18,6 +18,9 @@ typedef int64_t Duration;
 /* The wall clock. The core never calls this: it is handed the time. */
 Instant instant_now(void);
 
+/* A clock that is never set, for timeouts. Its zero means nothing. */
+Instant instant_monotonic(void);
+
 /* RFC 3339, whose seconds may be left out. Text without an offset is read in `zone`, or refused if
  * that is NULL. */
 bool instant_parse(const char *text, GTimeZone *zone, Instant *at);

@@ -19,15 +19,10 @@ typedef struct {
     Duration grace;   /* How much longer the call in hand may take, once there is cause to stop. */
 } Watch;
 
-static Instant monotonic(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
-
 static int should_stop(void *data)
 {
     Watch *watch = data;
-    Instant now = monotonic();
+    Instant now = instant_monotonic();
     if (watch->gate && watch->gate->caller_has_left(watch->gate->data))
         watch->ends_at = MIN(watch->ends_at, now);
     return now - watch->grace >= watch->ends_at;
@@ -36,6 +31,14 @@ static int should_stop(void *data)
 static const okayd_reply *kept(Arena *arena, okayd_reply *reply)
 {
     return arena_adopt(arena, reply, (GDestroyNotify)okayd_reply_free);
+}
+
+bool gate_read_patience(const char *timeout, Duration *patience)
+{
+    if (!timeout || (duration_parse(timeout, patience) && *patience >= SECOND))
+        return true;
+    cli_fail("--timeout must be a duration, such as 90s or 5m.");
+    return false;
 }
 
 const char *gate_request_id(Arena *arena, const char *request_id, int hand_offs)
@@ -113,7 +116,7 @@ static void redeem(const Gate *gate, Arena *arena, const okayd_reply *answer, Pa
 
 Passage gate_pass(const Gate *gate, Arena *arena)
 {
-    Watch watch = {gate, gate->patience ? monotonic() + gate->patience : NEVER, 0};
+    Watch watch = {gate, gate->patience ? instant_monotonic() + gate->patience : NEVER, 0};
     okayd_set_interrupt(gate->client, should_stop, &watch);
     Passage passage = {0};
     const okayd_reply *answer = await_answer(&watch, arena, &passage.id);
@@ -137,7 +140,7 @@ Passage gate_pass(const Gate *gate, Arena *arena)
 
 void gate_cancel(okayd_client *client, const char *id, const char *why)
 {
-    Watch watch = {NULL, monotonic(), PARTING_WORDS};
+    Watch watch = {NULL, instant_monotonic(), PARTING_WORDS};
     okayd_set_interrupt(client, should_stop, &watch);
     okayd_reply_free(okayd_cancel(client, id, why));
     okayd_set_interrupt(client, NULL, NULL);
@@ -152,7 +155,7 @@ void gate_report(okayd_client *client, const char *id, bool has_succeeded, const
     json_put_text(report, "status", has_succeeded ? "succeeded" : "failed");
     json_put_text(report, "result", result);
     json_close_object(report);
-    Watch watch = {&(Gate){.caller_has_left = gate_was_signalled}, monotonic() + patience,
+    Watch watch = {&(Gate){.caller_has_left = gate_was_signalled}, instant_monotonic() + patience,
                    PARTING_WORDS};
     okayd_set_interrupt(client, should_stop, &watch);
     const okayd_reply *reply = kept(arena, okayd_report_execution(client, id, report->str));

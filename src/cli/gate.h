@@ -32,6 +32,9 @@ typedef struct {
 /* Waits out a hand-off of the session, and then asks again. */
 Passage gate_pass(const Gate *gate, Arena *arena);
 
+/* Reads a --timeout option, which may be NULL. False after saying why. */
+bool gate_read_patience(const char *timeout, Duration *patience);
+
 /* The request_id of the try after `hand_offs` hand-offs. */
 const char *gate_request_id(Arena *arena, const char *request_id, int hand_offs);
 

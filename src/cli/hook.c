@@ -157,8 +157,8 @@ static Exit run(Invocation *cli)
     Duration patience = DEFAULT_PATIENCE;
     if (keyword_find(NAMES("claude_code"), cli->words[0]) < 0)
         return cli_fail("The only host so far is claude-code.");
-    if (timeout && (!duration_parse(timeout, &patience) || patience < SECOND))
-        return cli_fail("--timeout must be a duration, such as 90s or 5m.");
+    if (!gate_read_patience(timeout, &patience))
+        return EXIT_ERROR;
     if (wants_settings)
         return print_settings(&remote, patience);
 

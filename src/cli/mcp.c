@@ -228,11 +228,9 @@ static void on_client_line(const char *line, size_t length, void *data)
         else
             send_line(&proxy->to_server, compact);
     }
-    /* Not on `arena`, which a thread may have by now. */
-    g_autoptr(Arena) scratch = fault ? arena_new() : NULL;
     if (fault)
         send_line(&proxy->to_client,
-                  mcp_error(scratch, json_get(message, "id"),
+                  mcp_error(arena, json_get(message, "id"),
                             message ? RPC_INVALID_REQUEST : RPC_PARSE_ERROR, fault));
 }
 
@@ -376,8 +374,8 @@ static Exit run(Invocation *cli)
     cli_takes_command(cli);
     if (!remote_open(&proxy.remote, 1, G_MAXINT))
         return EXIT_ERROR;
-    if (timeout && (!duration_parse(timeout, &proxy.patience) || proxy.patience < SECOND))
-        return cli_fail("--timeout must be a duration, such as 90s or 5m.");
+    if (!gate_read_patience(timeout, &proxy.patience))
+        return EXIT_ERROR;
     if (uv_guess_handle(STDIN_FILENO) == UV_FILE || uv_guess_handle(STDOUT_FILENO) == UV_FILE)
         return cli_fail("An MCP client starts this, with pipes for its input and output.");
     /* Not the arguments, which often hold a server's secrets. */

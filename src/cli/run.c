@@ -1,7 +1,6 @@
 #include "cli/gate.h"
 #include "cli/remote.h"
 
-#include "base/digest.h"
 #include "base/json_write.h"
 
 #include <errno.h>

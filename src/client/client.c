@@ -45,11 +45,6 @@ typedef struct {
     Duration patience;
 } Call;
 
-static Instant monotonic(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
-
 static Duration from_seconds(double seconds)
 {
     return seconds < 0 || seconds * SECOND > LONGEST_DURATION ? LONGEST_DURATION
@@ -239,7 +234,7 @@ static okayd_reply *make(okayd_client *client, Call call)
     Instant gives_up_at = 0;
     for (Duration pause = FIRST_PAUSE;; pause = MIN(pause * 2, LONGEST_PAUSE)) {
         Reply *reply = try_once(client, &call);
-        Instant now = monotonic();
+        Instant now = instant_monotonic();
         bool is_first = !gives_up_at;
         if (is_first)
             gives_up_at = now + (call.patience ? call.patience : client->patience);
@@ -279,11 +274,11 @@ static Duration time_to_deadline(const Reply *reply)
 
 okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds)
 {
-    Instant ends_at = monotonic() + from_seconds(seconds);
+    Instant ends_at = instant_monotonic() + from_seconds(seconds);
     okayd_reply *reply = make_about(
         client, id, "", (Call){.patience = MIN(from_seconds(seconds), client->patience)});
     for (Duration left;
-         g_strcmp0(reply->status, "pending") == 0 && (left = ends_at - monotonic()) > 0;) {
+         g_strcmp0(reply->status, "pending") == 0 && (left = ends_at - instant_monotonic()) > 0;) {
         observe(client, reply);
         Duration worth = time_to_deadline((Reply *)reply) + client->patience;
         Call call = {.wait = MIN(left, client->observer ? OBSERVED_POLL : POLL),

@@ -9,19 +9,6 @@
     "risk", "ladder", "approvals", "expires_in", "on_expiry", "token_ttl", "decide_via", \
         "editable", "mask"
 
-static Set load_ways(Setting list, Set absent)
-{
-    if (!setting_given(list))
-        return absent;
-    Set ways = 0;
-    Settings items = setting_items(list);
-    FOR_EACH(item, items.items, items.count)
-        ways |= ONLY(setting_keyword(*item, way_names, WAY_API));
-    if (!ways)
-        setting_refuse(list, "With no way to decide, nobody could.");
-    return ways;
-}
-
 static Names load_editable(Loader *loader, Setting list, Names absent)
 {
     if (!setting_given(list))
@@ -72,7 +59,8 @@ static Handling load_handling(Loader *loader, Setting entry, Handling handling)
     handling.on_expiry =
         setting_keyword(setting_get(entry, "on_expiry"), on_expiry_names, (int)handling.on_expiry);
     handling.token_ttl = setting_period(setting_get(entry, "token_ttl"), handling.token_ttl);
-    handling.decide_via = load_ways(setting_get(entry, "decide_via"), handling.decide_via);
+    handling.decide_via = load_set(setting_get(entry, "decide_via"), way_names, handling.decide_via,
+                                   "With no way to decide, nobody could.");
     handling.editable = load_editable(loader, setting_get(entry, "editable"), handling.editable);
     load_masks(loader, setting_get(entry, "mask"), &handling);
     return handling;

@@ -27,19 +27,6 @@ static Span load_signing_secret(Loader *loader, Setting setting)
     return (Span){(const char *)bytes, length};
 }
 
-static Set load_events(Setting list, Set absent)
-{
-    if (!setting_given(list))
-        return absent;
-    Set events = 0;
-    Settings items = setting_items(list);
-    FOR_EACH(item, items.items, items.count)
-        events |= ONLY(setting_keyword(*item, status_events, STATUS_PENDING));
-    if (!events)
-        setting_refuse(list, "With no events, nothing would ever be sent.");
-    return events;
-}
-
 static void load_signed(Loader *loader, Setting entry, Channel *channel)
 {
     /* A URL may itself be the credential. */
@@ -96,7 +83,8 @@ static void load_webhook(Loader *loader, Setting entry, Channel *channel)
                                     NAMES("slack", "teams", "ntfy", "pagerduty"), FORMAT_SIGNED);
     setting_allow_keys(entry, NAMES("type", "url", "events", "format", own_keys[format]));
     channel->format = format;
-    channel->events = load_events(setting_get(entry, "events"), EVERYTHING);
+    channel->events = load_set(setting_get(entry, "events"), status_events, EVERYTHING,
+                               "With no events, nothing would ever be sent.");
     if (format == FORMAT_SIGNED) {
         load_signed(loader, entry, channel);
     } else if (format == FORMAT_PAGERDUTY) {

@@ -25,6 +25,19 @@ Settings load_named(Setting section)
     return entries;
 }
 
+Set load_set(Setting list, Names keywords, Set absent, const char *if_empty)
+{
+    if (!setting_given(list))
+        return absent;
+    Set set = 0;
+    Settings items = setting_items(list);
+    FOR_EACH(item, items.items, items.count)
+        set |= ONLY(setting_keyword(*item, keywords, 0));
+    if (!set)
+        setting_refuse(list, "%s", if_empty);
+    return set;
+}
+
 void load_unbuilt(Loader *loader, Setting setting)
 {
     if (setting_given(setting))

@@ -54,3 +54,6 @@ const char *load_path(Loader *loader, Setting setting, const char *path);
 
 /* A rule's `when`. `types` is the folded name of its action, or "*" for a trigger. */
 void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule);
+
+/* A list of keywords. An empty one is refused with `if_empty`. */
+Set load_set(Setting list, Names keywords, Set absent, const char *if_empty);

@@ -269,12 +269,6 @@ const Submission *submission_with_action(const Submission *submission, const Jso
     return checked ? submission_restore(checked->body, submission->checkpoint) : NULL;
 }
 
-const Submission *submission_ref(const Submission *submission)
-{
-    arena_ref(submission->arena);
-    return submission;
-}
-
 void submission_unref(const Submission *submission)
 {
     arena_unref(submission->arena);

@@ -37,7 +37,6 @@ const Submission *submission_restore(const char *body, const char *checkpoint);
 const Submission *submission_with_action(const Submission *submission, const Json *action,
                                          GError **error);
 
-const Submission *submission_ref(const Submission *submission);
 void submission_unref(const Submission *submission);
 typedef const Submission SubmissionRef;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SubmissionRef, submission_unref)
