@@ -104,7 +104,7 @@ unit: $(BUILD)/unit
 	$<
 
 e2e: all tests/node_modules/.package-lock.json
-	OKAYD_BIN=$(abspath $(BUILD)/okayd) node --test tests/e2e/*.test.mjs
+	OKAYD_BIN=$(abspath $(BUILD)/okayd) timeout --foreground 15m node --test tests/e2e/*.test.mjs
 
 lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
 	@clang-format --dry-run --Werror $(C_FILES)

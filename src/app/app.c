@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/problem.h"
 #include "config/load.h"
+#include "net/loop.h"
 #include "queue/queues.h"
 #include "server/server.h"
 
@@ -158,6 +159,18 @@ static void on_patience_over(uv_timer_t *patience)
     channels_abort(((App *)patience->data)->channels);
 }
 
+static bool is_stopping(void *app)
+{
+    return ((App *)app)->is_stopping;
+}
+
+static bool is_idle(void *data)
+{
+    const App *app = data;
+    return server_is_idle(app->server) && engine_is_idle(app->engine) &&
+           channels_is_idle(app->channels) && queues_is_idle(app->queues);
+}
+
 static void wind_down(App *app)
 {
     log_info("Stopping.");
@@ -166,9 +179,7 @@ static void wind_down(App *app)
     queues_wind_down(app->queues);
     engine_wind_down(app->engine);
     uv_timer_start(&app->patience, on_patience_over, SENDS_MAY_FINISH_FOR, SECOND / 10);
-    while (!server_is_idle(app->server) || !engine_is_idle(app->engine) ||
-           !channels_is_idle(app->channels) || !queues_is_idle(app->queues))
-        uv_run(&app->loop, UV_RUN_ONCE);
+    loop_run_until(&app->loop, is_idle, app);
 }
 
 static void close_all(App *app)
@@ -219,8 +230,7 @@ bool app_serve(const char *config_file, GError **error)
     if (started) {
         start_listening(&app);
         log_info("Listening on %s, with data in %s.", config->local_url, config->data_dir);
-        while (!app.is_stopping)
-            uv_run(&app.loop, UV_RUN_ONCE);
+        loop_run_until(&app.loop, is_stopping, &app);
         wind_down(&app);
     }
     close_all(&app);

@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "channels/slack.h"
 #include "channels/twilio.h"
+#include "net/loop.h"
 
 #include <string.h>
 
@@ -57,11 +58,15 @@ static void find(Checkup *checkup, const char *check, const char *problem, const
     g_array_append_val(checkup->findings, finding);
 }
 
+static bool is_answered(void *checkup)
+{
+    return ((Checkup *)checkup)->is_answered;
+}
+
 /* Returns the answer's problem. */
 static const char *await(Checkup *checkup)
 {
-    while (!checkup->is_answered)
-        uv_run(checkup->channels->loop, UV_RUN_ONCE);
+    loop_run_until(checkup->channels->loop, is_answered, checkup);
     checkup->is_answered = false;
     return checkup->problem;
 }

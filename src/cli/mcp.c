@@ -7,6 +7,7 @@
 #include "base/json_write.h"
 #include "cli/line_pipe.h"
 #include "cli/mcp_messages.h"
+#include "net/loop.h"
 #include "net/workers.h"
 
 #include <string.h>
@@ -312,6 +313,17 @@ static int start_server(Proxy *proxy)
                                             .stdio_count = G_N_ELEMENTS(files), .stdio = files});
 }
 
+/* Returns whether all is over. */
+static bool winds_down(void *data)
+{
+    Proxy *proxy = data;
+    if (proxy->is_leaving && !proxy->to_server.pipe.write_queue_size)
+        line_pipe_close(&proxy->to_server);
+    bool has_output = proxy->server_is_heard || proxy->to_client.pipe.write_queue_size;
+    return proxy->exit_code >= 0 && !workers_load(proxy->workers) &&
+           (!has_output || gate_was_signalled(NULL));
+}
+
 static void relay(Proxy *proxy)
 {
     gate_pass_signals_to(proxy->server.pid);
@@ -321,13 +333,7 @@ static void relay(Proxy *proxy)
     line_pipe_read(&proxy->from_client, on_client_line, proxy);
     line_pipe_read(&proxy->from_server, on_server_line, proxy);
     uv_timer_start(&proxy->tick, on_tick, TICK, TICK);
-    while (proxy->exit_code < 0 || workers_load(proxy->workers) ||
-           (!gate_was_signalled(NULL) &&
-            (proxy->server_is_heard || proxy->to_client.pipe.write_queue_size))) {
-        if (proxy->is_leaving && !proxy->to_server.pipe.write_queue_size)
-            line_pipe_close(&proxy->to_server);
-        uv_run(&proxy->loop, UV_RUN_ONCE);
-    }
+    loop_run_until(&proxy->loop, winds_down, proxy);
 }
 
 static Exit serve(Proxy *proxy)

@@ -10,7 +10,7 @@
 
 // clang-format off
 #define SUITES(X) \
-    X(json) X(text) X(signing) X(config) X(policy) X(timeline) X(decision) X(edit) X(permit) \
+    X(json) X(loop) X(text) X(signing) X(config) X(policy) X(timeline) X(decision) X(edit) X(permit) \
     X(view) X(history) X(session) X(store) X(card) X(sms) X(simulation)
 // clang-format on
 

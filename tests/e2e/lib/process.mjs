@@ -14,6 +14,9 @@ export const BIN = process.env.OKAYD_BIN ?? join(ROOT, 'build/okayd');
 export const examplePath = (name) => join(ROOT, 'config', name);
 export const example = (name) => JSON.parse(readFileSync(examplePath(name), 'utf8'));
 
+/** A program that hangs is killed after this, and fails its test. The benchmarks set no limit. */
+const LONGEST_RUN = process.env.NODE_TEST_CONTEXT ? 180_000 : undefined;
+
 const cleanUps = new WeakMap();
 
 /** Runs `cleanUp` when the test ends, latest first. */
@@ -42,7 +45,12 @@ export function scratchFolder(t) {
 /** Starts a program. `done` gives its exit code and output, and fails on a sanitizer's report. */
 export function launch(program, args, { env, input, cwd } = {}) {
   const { PATH, G_SLICE } = process.env;
-  const child = spawn(program, args, { cwd, env: { PATH, G_SLICE, TZ: 'UTC', ...env } });
+  const child = spawn(program, args, {
+    cwd,
+    env: { PATH, G_SLICE, TZ: 'UTC', ...env },
+    timeout: LONGEST_RUN,
+    killSignal: 'SIGKILL',
+  });
   const run = { child, stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (run.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (run.stderr += text));

@@ -1,0 +1,32 @@
+#include "net/loop.h"
+
+#include <glib.h>
+
+typedef struct {
+    uv_prepare_t before_sleep;
+    bool (*is_done)(void *data);
+    void *data;
+} Vigil;
+
+static void stop_if_done(uv_prepare_t *before_sleep)
+{
+    const Vigil *vigil = before_sleep->data;
+    if (vigil->is_done(vigil->data))
+        uv_stop(before_sleep->loop);
+}
+
+static void free_vigil(uv_handle_t *before_sleep)
+{
+    g_free(before_sleep->data);
+}
+
+void loop_run_until(uv_loop_t *loop, bool (*is_done)(void *data), void *data)
+{
+    Vigil *vigil = g_new(Vigil, 1);
+    *vigil = (Vigil){.before_sleep.data = vigil, .is_done = is_done, .data = data};
+    uv_prepare_init(loop, &vigil->before_sleep);
+    uv_prepare_start(&vigil->before_sleep, stop_if_done);
+    while (!is_done(data))
+        uv_run(loop, UV_RUN_ONCE);
+    uv_close((uv_handle_t *)&vigil->before_sleep, free_vigil);
+}
