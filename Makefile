@@ -13,7 +13,7 @@ PREFIX ?= /usr/local
 LISTEN ?= 127.0.0.1:8470
 MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
 
-LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1 hiredis
+LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1 hiredis libpq nettle
 TEST_LIBRARIES := check json-c
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
@@ -40,7 +40,7 @@ $(BUILD)/okayd: $(call objects,$(SOURCES))
 
 $(BUILD)/libokayd.so: $(call objects,$(wildcard src/client/*.c src/base/*.c))
 	@echo "  link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libokayd.so.0 -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium libcurl)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libokayd.so.0 -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium nettle libcurl)
 	@ln -sf libokayd.so $@.0
 
 $(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/%,$(SOURCES)))
@@ -66,15 +66,7 @@ build/packages.%: .ci/packages
 %/node_modules/.package-lock.json: %/package-lock.json | build/packages.test
 	cd $* && npm ci --ignore-scripts
 
-install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/okayd
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/okayd.h
-	install -D -m 644 $(BUILD)/libokayd.so $(DESTDIR)$(PREFIX)/lib/libokayd.so.0
-	ln -sf libokayd.so.0 $(DESTDIR)$(PREFIX)/lib/libokayd.so
-	mkdir -p $(DESTDIR)$(PREFIX)/lib/pkgconfig
-	printf '%s\n' 'Name: okayd' 'Description: A client of the okayd approval service' \
-		"Version: $$(sed -n 's/.*OKAYD_VERSION "\(.*\)"/\1/p' include/okayd.h)" \
-		'Cflags: -I$(PREFIX)/include' 'Libs: -L$(PREFIX)/lib -lokayd' >$(DESTDIR)$(PREFIX)/lib/pkgconfig/okayd.pc
+include .ci/package.mk tests/fuzz/fuzz.mk
 
 STARTER := .okayd/okayd.yaml
 
