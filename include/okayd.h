@@ -86,6 +86,9 @@ okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *a
 /* `report_json` is {status, result?, side_effects?}. */
 okayd_reply *okayd_report_execution(okayd_client *client, const char *id, const char *report_json);
 
+/* With a person's key: an approved action went wrong. */
+okayd_reply *okayd_report_incident(okayd_client *client, const char *id, const char *comment);
+
 void okayd_reply_free(okayd_reply *reply);
 
 #pragma GCC visibility pop

@@ -41,12 +41,6 @@ static const Config *load_servable(const char *file, const Templates **templates
     g_autoptr(ConfigRef) config = config_load(file, WITH_SECRETS, error);
     if (!config)
         return NULL;
-    if (config->unbuilt) {
-        g_autofree char *places = g_strjoinv("; ", (char **)config->unbuilt);
-        fail(error, PROBLEM_SETUP, "These settings are not built yet, and would be ignored: %s.",
-             places);
-        return NULL;
-    }
     *templates = templates_load(config->templates_dir, error);
     if (!*templates)
         return NULL;
@@ -92,8 +86,9 @@ static bool can_change_live(const Config *old, const Config *config, GError **er
 {
     return (g_str_equal(old->listen_host, config->listen_host) &&
             old->listen_port == config->listen_port &&
-            g_str_equal(old->data_dir, config->data_dir)) ||
-           fail(error, PROBLEM_SETUP, "Changing listen or data_dir needs a restart.");
+            g_str_equal(old->data_dir, config->data_dir) &&
+            g_strcmp0(old->database, config->database) == 0) ||
+           fail(error, PROBLEM_SETUP, "Changing listen, data_dir or database needs a restart.");
 }
 
 static void start_reload(App *app);
@@ -211,7 +206,7 @@ static void open_loop(App *app)
     }
 }
 
-bool app_serve(const char *config_file, GError **error)
+bool app_serve(const char *config_file, bool may_revert, GError **error)
 {
     const Templates *templates = NULL;
     g_autoptr(ConfigRef) config = load_servable(config_file, &templates, error);
@@ -223,13 +218,14 @@ bool app_serve(const char *config_file, GError **error)
     open_loop(&app);
     app.channels = channels_new(&app.loop, templates);
     app.queues = queues_new(&app.loop);
-    app.engine = engine_open(&app.loop, config, send_attempt, &app, error);
+    app.engine = engine_open(&app.loop, config, may_revert, send_attempt, &app, error);
     app.server = app.engine ? server_open(&app.loop, app.engine, app.channels, error) : NULL;
 
     bool started = app.server;
     if (started) {
         start_listening(&app);
-        log_info("Listening on %s, with data in %s.", config->local_url, config->data_dir);
+        log_info("Listening on %s, with data in %s.", config->local_url,
+                 config->has_database ? "PostgreSQL" : config->data_dir);
         loop_run_until(&app.loop, is_stopping, &app);
         wind_down(&app);
     }

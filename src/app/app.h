@@ -5,4 +5,4 @@
 #include <stdbool.h>
 
 /* Serves until it is told to stop. Fails only if it cannot start. */
-bool app_serve(const char *config_file, GError **error);
+bool app_serve(const char *config_file, bool may_revert, GError **error);

@@ -115,6 +115,11 @@ void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy)
     return object;
 }
 
+char *arena_take(Arena *arena, char *text)
+{
+    return arena_adopt(arena, text, g_free);
+}
+
 void arena_keep(Arena *arena, Arena *other)
 {
     arena_adopt(arena, arena_ref(other), (GDestroyNotify)arena_unref);

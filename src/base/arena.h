@@ -28,6 +28,9 @@ char *arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Has `destroy` called on `object` when the arena goes. Returns `object`. */
 void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
 
+/* The same, for text from GLib's allocator. */
+char *arena_take(Arena *arena, char *text);
+
 /* Keeps `other` alive for as long as `arena`. */
 void arena_keep(Arena *arena, Arena *other);
 

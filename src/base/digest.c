@@ -2,6 +2,8 @@
 
 #include "base/json_write.h"
 
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -10,8 +12,17 @@ enum { URL_SAFE = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
 
 Digest digest_of(const void *bytes, size_t length)
 {
+    return digest_of_both((Span){bytes, length}, (Span){"", 0});
+}
+
+Digest digest_of_both(Span first, Span second)
+{
     Digest digest;
-    crypto_hash_sha256(digest.bytes, bytes, length);
+    struct sha256_ctx state; /* Unlike libsodium's, it uses the processor's own instructions. */
+    sha256_init(&state);
+    sha256_update(&state, first.length, (const uint8_t *)first.start);
+    sha256_update(&state, second.length, (const uint8_t *)second.start);
+    sha256_digest(&state, sizeof digest.bytes, digest.bytes);
     return digest;
 }
 
@@ -28,8 +39,7 @@ bool secrets_equal(const char *a, const char *b)
 DigestText digest_text(const Digest *digest)
 {
     DigestText out = {DIGEST_PREFIX};
-    size_t start = strlen(DIGEST_PREFIX);
-    sodium_bin2hex(out.text + start, sizeof out.text - start, digest->bytes, sizeof digest->bytes);
+    base16_encode_update(out.text + strlen(DIGEST_PREFIX), sizeof digest->bytes, digest->bytes);
     return out;
 }
 
@@ -86,6 +96,17 @@ GString *base64url_decode(const char *text)
                           URL_SAFE) != 0)
         return NULL;
     return g_string_set_size(g_steal_pointer(&bytes), length);
+}
+
+void random_fill(void *bytes, size_t length)
+{
+    static _Thread_local uint8_t stock[1024];
+    static _Thread_local size_t left;
+    g_assert(length <= sizeof stock);
+    if (left < length)
+        randombytes_buf(stock, left = sizeof stock);
+    left -= length;
+    memcpy(bytes, stock + left, length);
 }
 
 char *random_text(const char *prefix)

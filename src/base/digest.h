@@ -12,6 +12,7 @@ typedef struct {
 } Digest;
 
 Digest digest_of(const void *bytes, size_t length);
+Digest digest_of_both(Span first, Span second);
 bool digest_equal(const Digest *a, const Digest *b); /* In constant time. */
 
 /* Takes the same time wherever two texts differ. */
@@ -42,6 +43,9 @@ char *base64url_encode(const void *bytes, size_t length);
 
 /* NULL unless `text` is exactly what base64url_encode() writes. A NUL follows the bytes. */
 GString *base64url_decode(const char *text);
+
+/* For a few bytes that are needed often: it does not ask the kernel each time. */
+void random_fill(void *bytes, size_t length);
 
 /* `prefix` and 192 random bits. Caller frees. */
 char *random_text(const char *prefix);

@@ -9,8 +9,8 @@ Names form_read(Arena *arena, const char *text)
     char *value;
     g_uri_params_iter_init(&each, text, -1, "&", G_URI_PARAMS_WWW_FORM);
     while (g_uri_params_iter_next(&each, &name, &value, &error)) {
-        g_ptr_array_add(fields, arena_adopt(arena, name, g_free));
-        g_ptr_array_add(fields, arena_adopt(arena, value, g_free));
+        g_ptr_array_add(fields, arena_take(arena, name));
+        g_ptr_array_add(fields, arena_take(arena, value));
     }
     g_ptr_array_add(fields, NULL);
     return error ? NULL : arena_copy(arena, fields->pdata, fields->len * sizeof(char *));

@@ -23,9 +23,16 @@ Instant instant_monotonic(void)
     return g_get_monotonic_time() / 1000;
 }
 
+static _Atomic Duration clock_error;
+
 Instant instant_now(void)
 {
-    return g_get_real_time() / 1000;
+    return g_get_real_time() / 1000 - clock_error;
+}
+
+void instant_follow(Instant now)
+{
+    clock_error = g_get_real_time() / 1000 - now;
 }
 
 bool instant_parse(const char *text, GTimeZone *zone, Instant *at)
@@ -54,14 +61,17 @@ InstantText instant_text(Instant at)
     return out;
 }
 
-char *instant_describe(Instant at, GTimeZone *zone)
+char *instant_format(Instant at, GTimeZone *zone, const char *format)
 {
     g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(at / SECOND);
     g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, zone) : NULL;
-    if (!local)
-        return g_strdup("never");
-    return g_date_time_format(local, g_date_time_get_second(local) ? "%a %-d %b %Y %H:%M:%S %Z"
-                                                                   : "%a %-d %b %Y %H:%M %Z");
+    return local ? g_date_time_format(local, format) : g_strdup("never");
+}
+
+char *instant_describe(Instant at, GTimeZone *zone)
+{
+    return instant_format(
+        at, zone, at % MINUTE >= SECOND ? "%a %-d %b %Y %H:%M:%S %Z" : "%a %-d %b %Y %H:%M %Z");
 }
 
 static Duration unit_length(const char *name)

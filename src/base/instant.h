@@ -18,6 +18,9 @@ typedef int64_t Duration;
 /* The wall clock. The core never calls this: it is handed the time. */
 Instant instant_now(void);
 
+/* Sets this process's clock, but not the machine's: nodes all go by their database's. */
+void instant_follow(Instant now);
+
 /* A clock that is never set, for timeouts. Its zero means nothing. */
 Instant instant_monotonic(void);
 
@@ -30,6 +33,9 @@ typedef struct {
     char text[sizeof "2027-01-12T03:00:00.000Z"];
 } InstantText;
 InstantText instant_text(Instant at);
+
+/* By a format of g_date_time_format(). Caller frees. */
+char *instant_format(Instant at, GTimeZone *zone, const char *format);
 
 /* For a person: "Tue 12 Jan 2027 10:00 +07". Seconds are shown unless they are zero. Caller frees.
  */

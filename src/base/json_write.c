@@ -107,6 +107,23 @@ void json_put_int(GString *out, const char *key, int64_t number)
     json_put_raw(out, key, digits);
 }
 
+void json_put_ratio(GString *out, const char *key, int64_t part, int64_t whole, int decimals)
+{
+    if (!whole) {
+        json_put_raw(out, key, NULL);
+        return;
+    }
+    int64_t scale = 1;
+    for (int i = 0; i < decimals; i++)
+        scale *= 10;
+    int64_t scaled = part / whole * scale + (part % whole * scale * 2 + whole) / (whole * 2);
+    json_put_int(out, key, scaled / scale);
+    if (scaled % scale)
+        g_string_append_printf(out, ".%0*" G_GINT64_FORMAT, decimals, scaled % scale);
+    while (scaled % scale && out->str[out->len - 1] == '0')
+        g_string_truncate(out, out->len - 1);
+}
+
 void json_put_bool(GString *out, const char *key, bool truth)
 {
     json_put_raw(out, key, truth ? "true" : "false");
@@ -149,7 +166,7 @@ const char *json_canonical(Arena *arena, const Json *value)
 {
     GString *out = g_string_sized_new(1000);
     json_put(out, NULL, value);
-    return arena_adopt(arena, g_string_free(out, FALSE), g_free);
+    return arena_take(arena, g_string_free(out, FALSE));
 }
 
 const char *json_compact(Arena *arena, Span json)
@@ -166,4 +183,9 @@ const char *json_compact(Arena *arena, Span json)
             in_string = !in_string;
     }
     return compact;
+}
+
+const Json *json_reread(Arena *arena, const GString *out)
+{
+    return json_read_own(arena, arena_text(arena, out->str));
 }

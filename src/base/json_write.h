@@ -17,6 +17,9 @@ void json_put_int(GString *out, const char *key, int64_t number);
 void json_put_bool(GString *out, const char *key, bool truth);
 void json_put_instant(GString *out, const char *key, Instant at); /* RFC 3339; 0 is null. */
 
+/* A quotient of numbers from 0 up, rounded half up to `decimals` places; null if `whole` is 0. */
+void json_put_ratio(GString *out, const char *key, int64_t part, int64_t whole, int decimals);
+
 /* An array of texts, from a list that ends in NULL. A NULL list is empty. */
 void json_put_texts(GString *out, const char *key, const char *const *texts);
 
@@ -32,3 +35,6 @@ const char *json_canonical(Arena *arena, const Json *value);
 
 /* Valid JSON without the white space between its tokens, and otherwise as it was written. */
 const char *json_compact(Arena *arena, Span json);
+
+/* What has been written, read into the arena. */
+const Json *json_reread(Arena *arena, const GString *out);

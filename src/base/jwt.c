@@ -11,9 +11,11 @@ typedef struct {
     char *x; /* The public key, as a JWK gives it. */
     char *kid;
     char *header; /* Encoded. A token with any other header is not ours. */
+    Instant signs_from;
 } SigningKey;
 
 struct Keyring {
+    GRWLock lock;
     GPtrArray *keys;
     Seed mac_key;
 };
@@ -31,6 +33,7 @@ static void signing_key_free(void *data)
 Keyring *keyring_new(void)
 {
     Keyring *keyring = g_new(Keyring, 1);
+    g_rw_lock_init(&keyring->lock);
     keyring->keys = g_ptr_array_new_with_free_func(signing_key_free);
     randombytes_buf(&keyring->mac_key, sizeof keyring->mac_key);
     return keyring;
@@ -38,15 +41,14 @@ Keyring *keyring_new(void)
 
 void keyring_free(Keyring *keyring)
 {
+    g_rw_lock_clear(&keyring->lock);
     g_ptr_array_unref(keyring->keys);
     sodium_memzero(&keyring->mac_key, sizeof keyring->mac_key);
     g_free(keyring);
 }
 
-PublicKey keyring_add(Keyring *keyring, const Seed *seed)
+static void add_key(Keyring *keyring, SigningKey *key)
 {
-    SigningKey *key = g_new(SigningKey, 1);
-    crypto_sign_seed_keypair(key->public_key.bytes, key->secret, seed->bytes);
     key->x = base64url_encode(key->public_key.bytes, sizeof key->public_key.bytes);
 
     g_autofree char *jwk =
@@ -58,8 +60,38 @@ PublicKey keyring_add(Keyring *keyring, const Seed *seed)
         g_strdup_printf("{\"alg\":\"EdDSA\",\"kid\":\"%s\",\"typ\":\"JWT\"}", key->kid);
     key->header = base64url_encode(header, strlen(header));
     g_ptr_array_add(keyring->keys, key);
+}
+
+PublicKey keyring_add(Keyring *keyring, const Seed *seed)
+{
+    SigningKey *key = g_new0(SigningKey, 1);
+    crypto_sign_seed_keypair(key->public_key.bytes, key->secret, seed->bytes);
+    add_key(keyring, key);
     return key->public_key;
 }
+
+void keyring_hold_back(Keyring *keyring, Instant until)
+{
+    ((SigningKey *)keyring->keys->pdata[keyring->keys->len - 1])->signs_from = until;
+}
+
+void keyring_add_public(Keyring *keyring, const PublicKey *key)
+{
+    add_key(keyring, g_memdup2(&(SigningKey){.public_key = *key}, sizeof(SigningKey)));
+}
+
+void keyring_swap_keys(Keyring *shared, Keyring *other)
+{
+    g_rw_lock_writer_lock(&shared->lock);
+    GPtrArray *old = shared->keys;
+    shared->keys = other->keys;
+    other->keys = old;
+    g_rw_lock_writer_unlock(&shared->lock);
+}
+
+#define HOLD_KEYS(keyring)                              \
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) held = \
+        g_rw_lock_reader_locker_new((GRWLock *)&(keyring)->lock)
 
 void keyring_set_mac_key(Keyring *keyring, const Seed *seed)
 {
@@ -82,6 +114,7 @@ int keyring_digits(const Keyring *keyring, Names parts, int limit)
 
 void keyring_write_jwks(const Keyring *keyring, GString *out)
 {
+    HOLD_KEYS(keyring);
     json_open_object(out, NULL);
     json_open_array(out, "keys");
     for (guint i = 0; i < keyring->keys->len; i++) {
@@ -99,9 +132,18 @@ void keyring_write_jwks(const Keyring *keyring, GString *out)
     json_close_object(out);
 }
 
+static const SigningKey *signer(const Keyring *keyring)
+{
+    guint last = keyring->keys->len - 1;
+    while (last && ((SigningKey *)keyring->keys->pdata[last])->signs_from > instant_now())
+        last--;
+    return keyring->keys->pdata[last];
+}
+
 char *jwt_sign(const Keyring *keyring, const char *claims)
 {
-    const SigningKey *key = keyring->keys->pdata[keyring->keys->len - 1];
+    HOLD_KEYS(keyring);
+    const SigningKey *key = signer(keyring);
     g_autofree char *payload = base64url_encode(claims, strlen(claims));
     g_autofree char *covered = g_strjoin(".", key->header, payload, NULL);
     uint8_t signature[crypto_sign_BYTES];
@@ -122,6 +164,7 @@ static const SigningKey *key_with_header(const Keyring *keyring, const char *hea
 
 const Json *jwt_verify(const Keyring *keyring, Arena *arena, const char *token)
 {
+    HOLD_KEYS(keyring);
     g_auto(GStrv) parts = g_strsplit(token, ".", 3);
     const SigningKey *key = g_strv_length(parts) == 3 ? key_with_header(keyring, parts[0]) : NULL;
     if (!key)
@@ -133,5 +176,5 @@ const Json *jwt_verify(const Keyring *keyring, Arena *arena, const char *token)
         crypto_sign_verify_detached((const uint8_t *)signature->str, (const uint8_t *)token,
                                     covered, key->public_key.bytes) != 0)
         return NULL;
-    return json_read_own(arena, arena_text(arena, claims->str));
+    return json_reread(arena, claims);
 }

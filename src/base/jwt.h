@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "base/instant.h"
 
 typedef struct {
     uint8_t bytes[32];
@@ -12,7 +13,7 @@ typedef struct {
 } PublicKey;
 
 /* Keys that verify tokens, of which the one added last signs; and a key for codes and links. Once
- * filled, any thread may use it. */
+ * filled, any thread may use it, also while its keys are swapped. */
 typedef struct Keyring Keyring;
 
 Keyring *keyring_new(void);
@@ -21,6 +22,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keyring, keyring_free)
 
 /* Adds the key pair that `seed` stands for. Its `kid` is its RFC 7638 thumbprint. */
 PublicKey keyring_add(Keyring *keyring, const Seed *seed);
+
+/* The key that was added last signs only from then on, so that verifiers can learn of it first. */
+void keyring_hold_back(Keyring *keyring, Instant until);
+
+/* A key that only verifies. Such a keyring cannot sign. */
+void keyring_add_public(Keyring *keyring, const PublicKey *key);
+
+/* Exchanges their signing keys. Only `shared` may be in use meanwhile. */
+void keyring_swap_keys(Keyring *shared, Keyring *other);
 
 /* Until this is called, the key for keyring_mac() is random. */
 void keyring_set_mac_key(Keyring *keyring, const Seed *seed);

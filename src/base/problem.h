@@ -28,6 +28,7 @@
     X(NOT_REDEEMED, "not_redeemed", 409)                   \
     X(ALREADY_REPORTED, "already_reported", 409)           \
     X(TOKEN_EXPIRED, "token_expired", 410)                 \
+    X(ERASED, "erased", 410)                               \
     X(TOO_LARGE, "too_large", 413)                         \
     X(UNKNOWN_FIELD, "unknown_field", 422)                 \
     X(INVALID_FIELD, "invalid_field", 422)                 \

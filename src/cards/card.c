@@ -81,7 +81,7 @@ static const char *brief(Arena *arena, const char *text, long limit)
         return NULL;
     g_autofree char *start = text_shorten(text, limit);
     g_autofree char *visible = text_visible(start);
-    return arena_adopt(arena, text_shorten(visible, limit), g_free);
+    return arena_take(arena, text_shorten(visible, limit));
 }
 
 /* At a glance, 9000000 and 900000 look alike. */
@@ -92,7 +92,7 @@ static const char *grouped(Arena *arena, const char *number)
     gssize end = first + (gssize)strspn(number + first, "0123456789");
     for (gssize at = end - 3; end - first > 4 && end < LONGEST_ABOUT && at > first; at -= 3)
         g_string_insert_c(out, at, ',');
-    return arena_adopt(arena, g_string_free(out, FALSE), g_free);
+    return arena_take(arena, g_string_free(out, FALSE));
 }
 
 const char *card_about(Arena *arena, const Json *view)
@@ -188,7 +188,7 @@ static void put_standing(Words *words, const Request *request, const Json *view,
     json_put_bool(out, "notice", !request->terms.needs_person && request->version == 1);
     json_put_bool(out, "escalated", request->step > 0);
     json_put_bool(out, "quorum", request->terms.handling.approvals > 1);
-    json_put_bool(out, "incident", request->has_incident);
+    json_put_bool(out, "incident", request->incident_at);
     json_put_int(out, "approvals_needed", request->terms.handling.approvals);
     json_put_int(out, "approvals_given", names_count(request->deciders));
     put_taken_word(words, "approved_by", wording_people(audience->config, request->deciders));
@@ -230,7 +230,7 @@ const Json *card_words(Arena *arena, const Request *request, const Json *view,
              brief(arena, json_get_text(json_get(view, "action"), "description"), LONGEST_ABOUT));
     put_standing(&words, request, view, audience);
     json_close_object(out);
-    return json_read_own(arena, arena_text(arena, out->str));
+    return json_reread(arena, out);
 }
 
 const Json *card_view(Arena *arena, const Request *request, const Audience *audience)
@@ -238,7 +238,7 @@ const Json *card_view(Arena *arena, const Request *request, const Audience *audi
     GString *view = g_string_sized_new(2000);
     view_put(view, NULL, request,
              &(Viewpoint){audience->config, NULL, audience->viewer, audience->now}, NULL);
-    return json_read_own(arena, arena_adopt(arena, g_string_free(view, FALSE), g_free));
+    return json_read_own(arena, arena_take(arena, g_string_free(view, FALSE)));
 }
 
 Card *card_new(Arena *arena, const Request *request, const Audience *audience)

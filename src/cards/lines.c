@@ -123,7 +123,7 @@ void lines_add_members(Lines *lines, int depth, const Json *object, const Json *
 
 static const char *cut(Arena *arena, const char *text, size_t most)
 {
-    return text ? arena_adopt(arena, text_fit(text, most), g_free) : NULL;
+    return text ? arena_take(arena, text_fit(text, most)) : NULL;
 }
 
 static size_t size_of(const Line *line, size_t longest)
@@ -178,7 +178,7 @@ const char *lines_text(const Lines *lines)
     }
     if (lines->is_partial)
         g_string_append(out, "\n...");
-    return arena_adopt(lines->arena, g_string_free(out, FALSE), g_free);
+    return arena_take(lines->arena, g_string_free(out, FALSE));
 }
 
 /* The attributes of a table, a label, a value and a long value. Mail has no stylesheet. */
@@ -230,5 +230,5 @@ const char *lines_html(const Lines *lines, bool style)
         append_row(out, line, styles[style]);
     g_string_append(out,
                     lines->is_partial ? "<tr><td colspan=\"2\">...</td></tr></table>" : "</table>");
-    return arena_adopt(lines->arena, g_string_free(out, FALSE), g_free);
+    return arena_take(lines->arena, g_string_free(out, FALSE));
 }

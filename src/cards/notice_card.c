@@ -122,5 +122,5 @@ Rendering notice_card(const Card *card, const Channel *channel, Purpose purpose)
     else
         put_pagerduty(out, &notice, purpose);
     json_close_object(out);
-    return (Rendering){arena_adopt(card->arena, g_string_free(out, FALSE), g_free), body.extent};
+    return (Rendering){arena_take(card->arena, g_string_free(out, FALSE)), body.extent};
 }

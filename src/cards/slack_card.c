@@ -154,7 +154,7 @@ static bool offers_incident(const Card *card)
 {
     const Request *request = card->request;
     return card->audience.way == WAY_SLACK && status_permits(request->status) &&
-           !request->has_incident &&
+           !request->incident_at &&
            (request->reason != REASON_DECIDED_BY_PERSON ||
             request->execution != EXECUTION_UNREPORTED);
 }
@@ -196,7 +196,7 @@ static GString *open_message(const char *text)
 static const char *close_message(Arena *arena, GString *out)
 {
     close_list(out);
-    return arena_adopt(arena, g_string_free(out, FALSE), g_free);
+    return arena_take(arena, g_string_free(out, FALSE));
 }
 
 static GString *open_card(const Card *card)

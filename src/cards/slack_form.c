@@ -56,7 +56,7 @@ const char *slack_form(const Card *card, const char *purpose)
             is_edit || g_str_equal(purpose, decision_names[DECISION_REJECT]));
     json_close_array(out);
     json_close_object(out);
-    return arena_adopt(arena, g_string_free(out, FALSE), g_free);
+    return arena_take(arena, g_string_free(out, FALSE));
 #undef PHRASE
 }
 

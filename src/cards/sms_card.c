@@ -49,7 +49,7 @@ static const char *render(const Layout *layout, bool must, void *code)
                                        &(Filling){words, escape_plain, slots});
     if (sms_fits(text))
         return text;
-    return must ? arena_adopt(arena, sms_fit(text), g_free) : NULL;
+    return must ? arena_take(arena, sms_fit(text)) : NULL;
 }
 
 Rendering sms_card(const Card *card, const char *code)

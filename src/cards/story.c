@@ -36,5 +36,5 @@ const Json *story_words(Arena *arena, const Json *entries, const Audience *audie
         json_close_object(out);
     }
     json_close_array(out);
-    return json_read_own(arena, arena_text(arena, out->str));
+    return json_reread(arena, out);
 }

@@ -26,6 +26,7 @@ enum { DEEPEST_PARTIAL = 4 };
     X(head_html, "web/", "head.html", false)       \
     X(bar_html, "web/", "bar.html", false)         \
     X(inbox_html, "web/", "inbox.html", false)     \
+    X(report_html, "web/", "report.html", false)   \
     X(row_html, "web/", "row.html", false)         \
     X(batch_html, "web/", "batch.html", false)     \
     X(sign_in_html, "web/", "sign_in.html", false) \

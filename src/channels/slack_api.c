@@ -20,8 +20,8 @@ static void classify(SlackAnswer *result, const Answer *answer, Arena *arena)
     if (!answer->failure && answer->status == 200 && json_get_bool(result->json, "ok"))
         return;
     bool is_slacks_word = code && answer->status == 200;
-    result->error = is_slacks_word ? arena_adopt(arena, text_shorten(code, 100), g_free)
-                                   : hub_describe(arena, answer);
+    result->error =
+        is_slacks_word ? arena_take(arena, text_shorten(code, 100)) : hub_describe(arena, answer);
     result->delivery =
         is_slacks_word && !names_contain(passing, code) ? DELIVERY_FAILED : DELIVERY_RETRY;
     result->refuses_content = names_contain(content, code);

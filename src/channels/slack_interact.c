@@ -48,7 +48,7 @@ static void call_back(Interaction *interaction, const char *method, GString *arg
 {
     json_close_object(arguments);
     slack_call(interaction->channels, interaction->slack, method,
-               arena_adopt(interaction->arena, g_string_free(arguments, FALSE), g_free), on_told,
+               arena_take(interaction->arena, g_string_free(arguments, FALSE)), on_told,
                interaction);
 }
 

@@ -72,7 +72,7 @@ static void post(Sending *sending, const char *message)
     json_close_object(out);
     slack_call(sending->channels, attempt->to.channel,
                is_update(attempt) ? "chat.update" : "chat.postMessage",
-               arena_adopt(attempt->arena, g_string_free(out, FALSE), g_free), on_answer, sending);
+               arena_take(attempt->arena, g_string_free(out, FALSE)), on_answer, sending);
 }
 
 static void finish(Attempt *attempt, const SlackAnswer *answer, const char *detail)

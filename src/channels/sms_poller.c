@@ -4,11 +4,14 @@
 
 #include "base/form.h"
 #include "base/log.h"
+#include "engine/transaction.h"
+#include "store/once.h"
 
 #include <curl/curl.h>
 
 #define POLL_EVERY (2 * SECOND)
 #define CATCH_UP_EVERY MINUTE
+#define DUTY_GRACE (15 * SECOND)
 #define FIRST_WINDOW (3 * DAY)
 #define OVERLAP (15 * MINUTE) /* A text may be listed late, and fail later still. */
 enum { MOST_PAGES = 50 };
@@ -23,6 +26,8 @@ struct SmsPoller {
 
     /* The round that is under way. */
     Arena *round;
+    Duration duty_span;
+    bool is_on_duty;
     Instant started_at;
     Instant since;
     bool is_at_outbound;
@@ -139,16 +144,39 @@ static void ask(SmsPoller *poller, const char *next_page)
                 NULL, on_page, poller);
 }
 
-static void on_due(uv_timer_t *timer)
+/* One node polls. It keeps the duty by renewing it, and has it at once after a restart. */
+static void take_duty(Transaction *transaction, void *data, Result *result G_GNUC_UNUSED)
 {
-    SmsPoller *poller = timer->data;
-    poller->round = arena_new();
+    SmsPoller *poller = data;
+    const Config *config = transaction->batch->config;
+    g_autofree char *node = g_strdup_printf("%s %s", g_get_host_name(), config->local_url);
+    poller->is_on_duty =
+        !db_is_shared(transaction->db) ||
+        once_take_duty(transaction->db, "sms", node, poller->duty_span, transaction->batch->now);
+}
+
+static void on_duty(const Outcome *outcome, void *data)
+{
+    SmsPoller *poller = data;
+    if (outcome->error || !poller->is_on_duty) {
+        poller->started_at = poller->polled_to; /* It has got no further. */
+        end_round(poller, outcome->error ? "the store failed" : NULL);
+        return;
+    }
     poller->started_at = instant_now();
     poller->since = poller->polled_to ? MIN(poller->polled_to, poller->started_at) - OVERLAP
                                       : poller->started_at - FIRST_WINDOW;
     poller->is_at_outbound = false;
     poller->pages = 0;
     ask(poller, NULL);
+}
+
+static void on_due(uv_timer_t *timer)
+{
+    SmsPoller *poller = timer->data;
+    poller->round = arena_new();
+    poller->duty_span = poller->interval + DUTY_GRACE;
+    engine_run_job(poller->channels->engine, take_duty, on_duty, poller);
 }
 
 SmsPoller *sms_poller_new(Channels *channels)

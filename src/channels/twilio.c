@@ -49,7 +49,7 @@ const char *sms_compose(const Templates *templates, Attempt *attempt)
         text = template_phrase(attempt->arena, templates, "digest.sms.txt",
                                hub_digest_words(templates, attempt));
     if (text)
-        return arena_adopt(attempt->arena, sms_fit(text), g_free);
+        return arena_take(attempt->arena, sms_fit(text));
     const char *code = attempt->code < 0 ? SMS_TEST_CODE
                        : attempt->code   ? arena_printf(attempt->arena, "%d", attempt->code)
                                          : NULL;

@@ -37,7 +37,7 @@ static const char *compose_signed(Attempt *attempt)
     json_close_object(body);
     attempt->receipt.masked = arena_adopt(attempt->arena, masked, (GDestroyNotify)g_strfreev);
     attempt->receipt.extent = EXTENT_WHOLE;
-    return arena_adopt(attempt->arena, g_string_free(body, FALSE), g_free);
+    return arena_take(attempt->arena, g_string_free(body, FALSE));
 }
 
 const char *webhook_compose(const Templates *templates, Attempt *attempt)

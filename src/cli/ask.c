@@ -70,7 +70,7 @@ static bool set_list(Ask *ask, const char *path, Names texts)
     Arena *arena = ask->remote.cli->arena;
     g_autoptr(GString) list = g_string_new(NULL);
     json_put_texts(list, NULL, texts);
-    return !texts || set(ask, path, json_read_own(arena, arena_text(arena, list->str)));
+    return !texts || set(ask, path, json_reread(arena, list));
 }
 
 static bool apply_flags(Ask *ask)

@@ -1,62 +1,154 @@
-#include "cli/cli.h"
+#include "cli/audit.h"
 
-#include "base/json_write.h"
 #include "cli/print.h"
-#include "config/load.h"
-#include "store/audit.h"
-#include "store/data_dir.h"
+#include "record/extract.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-static void show_progress(int64_t done, int64_t total)
+#define ROWS_ON_A_TERMINAL "50"
+
+typedef struct {
+    Records *records;
+    bool is_table;
+    int64_t count;
+} Listing;
+
+static void print_dossier(Listing *listing, const char *line)
 {
-    fprintf(stderr, "Checking: %d%%\r", (int)(done * 100 / total));
+    const Query *query = &listing->records->query;
+    g_autoptr(Arena) arena = arena_new();
+    const Json *dossier = json_read_own(arena, line);
+    if (json_get(query->given, "request")) {
+        audit_print_story(dossier, query->zone);
+        return;
+    }
+    if (!listing->count)
+        audit_print_heading();
+    audit_print_row(dossier, query->zone);
 }
 
-static void print_verdict(const Invocation *cli, const AuditVerdict *verdict)
+static void print_piece(Listing *listing, ExtractFormat format, GString *piece)
 {
-    if (!cli->json && verdict->fault) {
-        print_line("The record has been tampered with: %s.", verdict->fault);
-    } else if (!cli->json) {
-        print_line("The record is intact: %" G_GINT64_FORMAT " entries, ending in %s.",
-                   verdict->head.seq, digest_text(&verdict->head.hash).text);
-    } else {
-        g_autoptr(GString) out = g_string_new(NULL);
-        json_open_object(out, NULL);
-        json_put_bool(out, "intact", !verdict->fault);
-        json_put_int(out, "entries", verdict->head.seq);
-        json_put_text(out, "head", digest_text(&verdict->head.hash).text);
-        json_put_text(out, "fault", verdict->fault);
-        json_close_object(out);
-        print_json(out->str);
+    if (isatty(STDOUT_FILENO))
+        records_clear_progress();
+    for (char *line = piece->str, *end; (end = strchr(line, '\n'));
+         line = end + 1, listing->count++) {
+        *end = '\0';
+        if (listing->is_table)
+            print_dossier(listing, line);
+        else if (format == EXTRACT_CSV)
+            puts(line);
+        else
+            print_json(line);
     }
+}
+
+static Exit print_extract(Records *records, ExtractFormat format, bool is_table)
+{
+    Query *query = &records->query;
+    bool is_capped = is_table && !json_get(query->given, "limit") && isatty(STDOUT_FILENO);
+    if (is_capped)
+        query->given = json_with(query->arena, query->given, "limit",
+                                 json_new_string(query->arena, ROWS_ON_A_TERMINAL));
+    Db *db = records_connect(records, DB_READ);
+    if (!db)
+        return EXIT_ERROR;
+    Extract extract = {*query, .format = format};
+    Listing listing = {records, .is_table = is_table};
+    Progress *progress = records_progress("Written");
+    while (!extract.is_over && !ferror(stdout)) {
+        g_autoptr(GString) piece = g_string_new(NULL);
+        g_autoptr(GError) error = NULL;
+        db_begin(db, DB_READ);
+        extract_next(&extract, db, piece, &error);
+        if (error || db_has_failed(db)) {
+            records_end(db, error);
+            return EXIT_ERROR;
+        }
+        db_abandon(db);
+        query->zone = extract.query.zone;
+        print_piece(&listing, format, piece);
+        if (progress)
+            progress(listing.count, 0);
+    }
+    records_clear_progress();
+    fflush(stdout);
+    if (is_table && !listing.count)
+        cli_note("No request matches.");
+    else if (is_table && extract.place)
+        cli_note("For older ones, add --after %s.", request_id_text(extract.place).text);
+    return EXIT_YES;
+}
+
+/* The first of the filters that was given and is not among these, or NULL. */
+static const char *stray_filter(const Records *records, Names allowed)
+{
+    FOR_EACH_NAME(filter, records->filters)
+        if (json_get(records->query.given, filter) && !names_contain(allowed, filter))
+            return g_strdelimit(arena_text(records->cli->arena, filter), "_", '-');
+    return NULL;
+}
+
+static Exit list(Records *records, const char *format)
+{
+    static const char *const formats[] = {"table", "jsonl", "csv", NULL};
+    int chosen = format ? keyword_find(formats, format) : records->cli->json;
+    if (chosen < 0) {
+        g_autofree char *hint = names_suggest(formats, format);
+        return cli_fail("--format cannot be \"%s\". %s", format, hint);
+    }
+    return print_extract(records, chosen == 2 ? EXTRACT_CSV : EXTRACT_JSONL, chosen == 0);
 }
 
 static Exit run(Invocation *cli)
 {
-    cli_takes_config(cli);
+    static const char *const words[] = {"head", "verify", "export", NULL};
+    enum { HEAD, VERIFY, EXPORT };
+    Records records = {cli, .filters = NAMES(QUERY_FILTERS, "limit", "after", "as")};
+    const char *format = NULL;
+    const char *head_file = NULL;
+    cli_text(cli, "format", &format, "FORMAT", "table (default), jsonl or csv");
+    cli_text(cli, "head", &head_file, "FILE", "For verify: heads that were kept elsewhere");
     cli_takes_json(cli);
-    if (!cli_parse(cli, 1, 1))
+    if (!records_open(&records, 0, 1))
         return EXIT_ERROR;
-    if (!g_str_equal(cli->words[0], "verify"))
-        return cli_fail("There is no `okayd audit %s`. Use `okayd audit verify`.", cli->words[0]);
-
-    g_autoptr(GError) error = NULL;
-    g_autoptr(ConfigRef) config = config_load(cli_config_file(cli), WITHOUT_SECRETS, &error);
-    g_autoptr(Db) db = config ? data_dir_read(config->data_dir, &error) : NULL;
-    AuditVerdict verdict;
-    if (!db || !audit_verify(db, isatty(STDERR_FILENO) ? show_progress : NULL, &verdict, &error))
-        return cli_fail("%s", error->message);
-    g_autofree char *fault = verdict.fault;
-    print_verdict(cli, &verdict);
-    return fault ? EXIT_REFUSED : EXIT_YES;
+    const char *word = cli->words[0];
+    int part = word ? keyword_find(words, word) : -1;
+    if (word && part < 0 && !g_str_has_prefix(word, "req")) {
+        g_autofree char *hint = names_suggest(words, word);
+        return cli_fail("There is no `okayd audit %s`. %s", word, hint);
+    }
+    const char *stray =
+        part < 0 ? NULL
+        : format ? "format"
+                 : stray_filter(&records, part == EXPORT ? NAMES("limit", "after", "as") : NULL);
+    if (stray || (head_file && part != VERIFY))
+        return cli_fail("--%s has no meaning here. See `okayd audit --help`.",
+                        stray ? stray : "head");
+    if (part == HEAD)
+        return audit_print_head(&records);
+    if (part == VERIFY)
+        return audit_verify(&records, head_file);
+    if (part == EXPORT)
+        return print_extract(&records, EXTRACT_CHAIN, false);
+    if (word)
+        records.query.given = json_with(cli->arena, records.query.given, "request",
+                                        json_new_string(cli->arena, word));
+    return list(&records, format);
 }
 
 const CliCommand audit_command = {
-    "audit", "verify", "Check that the record has not been tampered with.",
-    "It reads the store itself, whether or not the service is running.\n\n"
-    "Example:\n"
-    "  okayd audit verify -c okayd.yaml\n\n"
-    "Exit: 0 intact; 1 tampered with; 2 error.",
+    "audit", "[ID | head | verify | export]",
+    "Search the record, tell one request's story, or prove it intact.",
+    "It reads the store itself, whether or not the service is running. Requests come newest "
+    "first.\n"
+    "`head` prints a signed head to keep elsewhere, and `export` every entry of the chain.\n\n"
+    "Examples:\n"
+    "  okayd audit --outcome approved_by_person --since 2027-01 --until 2027-03 --format csv\n"
+    "  okayd audit req_1mcq3f8k2v7xd\n"
+    "  okayd audit head >> heads.jsonl\n"
+    "  okayd audit verify --head heads.jsonl\n\n"
+    "Exit: 0 done, or intact; 1 tampered with; 2 error.",
     run};

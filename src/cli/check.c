@@ -12,7 +12,6 @@ static void print_result(const Config *config, const GError *error)
     json_put_bool(out, "valid", config);
     json_put_text(out, "error", error ? error->message : NULL);
     json_put_texts(out, "warnings", config ? config->warnings : NULL);
-    json_put_texts(out, "unbuilt", config ? config->unbuilt : NULL);
     json_close_object(out);
     print_json(out->str);
 }
@@ -41,8 +40,6 @@ static Exit run(Invocation *cli)
 
     FOR_EACH_NAME(warning, config->warnings)
         cli_note("%s", warning);
-    FOR_EACH_NAME(place, config->unbuilt)
-        cli_note("%s: This is not built yet, so `serve` refuses it.", place);
     print_line("%s is valid. Agents: %u, people: %u, actions: %u.", file,
                g_hash_table_size(config->agents), g_hash_table_size(config->people),
                g_hash_table_size(config->exact_actions) + config->glob_actions->len);

@@ -91,7 +91,7 @@ const char *cli_config_file(const Invocation *cli)
 const char *cli_quote(Invocation *cli, const char *word)
 {
     bool is_plain = *word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-./@")];
-    return is_plain ? word : arena_adopt(cli->arena, g_shell_quote(word), g_free);
+    return is_plain ? word : arena_take(cli->arena, g_shell_quote(word));
 }
 
 const char *cli_action_path(Invocation *cli, const char *path)

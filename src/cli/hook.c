@@ -85,7 +85,7 @@ static const Json *request_for(Arena *arena, const Json *call, Duration patience
     json_put(out, "session_id", json_get(call, "session_id"));
     json_put_int(out, "expires_in", MAX(patience / SECOND, 1));
     json_close_object(out);
-    return json_read_own(arena, arena_text(arena, out->str));
+    return json_reread(arena, out);
 }
 
 static bool host_has_left(void *unused)

@@ -14,7 +14,7 @@ static const char *text_or_blank(const Json *view, const char *path)
     return value && value->type <= JSON_STRING ? value->text : "";
 }
 
-static void print_row(const Json *view)
+static void print_request(const Json *view)
 {
     g_autoptr(GString) about = g_string_new(NULL);
     if (!g_str_equal(text_or_blank(view, "kind"), "authorize"))
@@ -55,7 +55,7 @@ static Exit run(Invocation *cli)
     }
     print_line(ROW, "ID", "URGENCY", "EXPIRES", "RISK", "REQUEST");
     FOR_EACH(view, requests->items, requests->length)
-        print_row(view);
+        print_request(view);
     if (json_get(page, "next"))
         puts("More are waiting, and are less urgent.");
     print_line("%s", "");

@@ -4,7 +4,7 @@
 #include "cards/ticket.h"
 #include "cli/print.h"
 #include "config/load.h"
-#include "store/data_dir.h"
+#include "store/store.h"
 
 static Exit run(Invocation *cli)
 {
@@ -23,11 +23,11 @@ static Exit run(Invocation *cli)
         g_autofree char *hint = names_suggest(ids, name ? name : "");
         return cli_fail("Name a person in the configuration. %s", hint);
     }
-    g_autoptr(Keyring) keyring = data_dir_link_keys(config->data_dir, &error);
-    if (!keyring)
+    g_autoptr(Keys) keys = store_link_keys(config, &error);
+    if (!keys)
         return cli_fail("%s", error->message);
 
-    const char *link = ticket_link(cli->arena, config, keyring,
+    const char *link = ticket_link(cli->arena, config, keys_ring(keys),
                                    ticket_new(cli->arena, instant_now()), TICKET_PRINTED, person);
     if (!cli->json) {
         print_line("%s", link);

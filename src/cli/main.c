@@ -12,13 +12,16 @@ static const struct {
 } sections[] = {
     {"Set up and run",
      {&init_command, &check_command, &key_command, &explain_command, &preview_command,
-      &doctor_command, &serve_command, &audit_command}},
+      &doctor_command, &serve_command}},
     {"Ask, with an agent's key in OKAYD_KEY",
      {&ask_command, &wait_command, &cancel_command, &redeem_command}},
     {"Gate what has no code for it, with the same key",
      {&run_command, &hook_command, &mcp_command}},
     {"Decide, with a person's key in OKAYD_PERSON_KEY",
-     {&inbox_command, &show_command, &decide_command, &login_command}},
+     {&inbox_command, &show_command, &decide_command, &incident_command, &login_command}},
+    {"Read the record, with -c FILE", {&audit_command, &report_command, &replay_command}},
+    {"Look after the store, with -c FILE",
+     {&erase_command, &backup_command, &restore_command, &migrate_command, &rotate_command}},
 };
 
 static void print_help(FILE *out)
@@ -31,7 +34,7 @@ static void print_help(FILE *out)
     FOR_EACH(section, sections, G_N_ELEMENTS(sections)) {
         fprintf(out, "\n%s:\n", section->title);
         for (const CliCommand *const *command = section->commands; *command; command++)
-            fprintf(out, "  %-9s%s\n", (*command)->name, (*command)->summary);
+            fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->summary);
     }
     fputs("\nThe service is at OKAYD_URL (default " OKAYD_DEFAULT_URL ").\n"
           "`okayd COMMAND --help` gives options and examples.\n",

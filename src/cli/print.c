@@ -24,12 +24,54 @@ void print_field(const char *label, const char *text)
                    text);
 }
 
+static int columns_of(gunichar code)
+{
+    return g_unichar_iszerowidth(code) ? 0 : 1 + g_unichar_iswide(code);
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += columns_of(g_utf8_get_char(text));
+    return width;
+}
+
+static void cut_to(GString *text, int width)
+{
+    const char *end = text->str;
+    for (int used = 1; (used += columns_of(g_utf8_get_char(end))) <= width;)
+        end = g_utf8_next_char(end);
+    g_string_append(g_string_truncate(text, (gsize)(end - text->str)), "…");
+}
+
+void print_row(Names cells, const int *widths)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (int i = 0; cells[i]; i++) {
+        g_autoptr(GString) cell = g_string_new(NULL);
+        text_append_visible(cell, cells[i], strlen(cells[i]));
+        if (widths[i] > 0 && width_of(cell->str) > widths[i])
+            cut_to(cell, widths[i]);
+        int room = MAX(ABS(widths[i]) - width_of(cell->str), 0);
+        g_string_append_printf(line, "%*s%s%*s  ", widths[i] < 0 ? room : 0, "", cell->str,
+                               widths[i] < 0 ? 0 : room, "");
+    }
+    puts(g_strchomp(line->str));
+}
+
 void print_json(const char *json)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     for (; *json; json = g_utf8_next_char(json)) {
+        const char *plain = json;
+        while (*json && (unsigned char)*json < 0x7F)
+            json++;
+        g_string_append_len(out, plain, json - plain);
+        if (!*json)
+            break;
         gunichar code = g_utf8_get_char(json);
-        if (text_is_visible(code) || code < ' ')
+        if (text_is_visible(code))
             g_string_append_unichar(out, code);
         else if (code > 0xFFFF)
             g_string_append_printf(out, "\\u%04x\\u%04x", 0xD7C0 + (code >> 10),
@@ -63,7 +105,7 @@ char *print_time_left(const Json *view, const char *key)
     return duration_describe(MAX(left, 0));
 }
 
-static void print_lines(const char *heading, const Lines *lines)
+void print_lines(const char *heading, const Lines *lines)
 {
     if (!lines->all->len)
         return;

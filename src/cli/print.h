@@ -2,13 +2,20 @@
 #pragma once
 
 #include "base/instant.h"
-#include "base/json.h"
+#include "cards/lines.h"
 
 /* A line on standard output, with control and invisible characters as escapes. */
 void print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* A label and its text, in two columns. Nothing if `text` is NULL. */
 void print_field(const char *label, const char *text);
+
+/* A line of a table. A width below zero aligns to the right, and one above cuts what is longer; 0
+ * leaves the cell as it is. */
+void print_row(Names cells, const int *widths);
+
+/* A card's lines, indented under a heading. Nothing if there are none. */
+void print_lines(const char *heading, const Lines *lines);
 
 /* JSON on one line. It means the same, but invisible characters are written as \u escapes. */
 void print_json(const char *json);

@@ -77,7 +77,7 @@ static const Json *build_request(const Run *run)
     json_put(out, "supporting_data", texts->length ? texts : NULL);
     json_put_text(out, "expires_in", run->expires_in);
     json_close_object(out);
-    const Json *request = json_read_own(cli->arena, arena_text(cli->arena, out->str));
+    const Json *request = json_reread(cli->arena, out);
     if (!request)
         cli_fail("This folder's name is not UTF-8.");
     return request;

@@ -9,9 +9,9 @@ static const Agent *find_agent(Invocation *cli, const Config *config, const char
         cli_fail("The request has no agent_id. Say who asks with --agent.");
         return NULL;
     }
-    const char *folded = arena_adopt(cli->arena, text_fold(name), g_free);
+    const char *folded = arena_take(cli->arena, text_fold(name));
     FOR_EACH_NAME(id, ids)
-        if (g_str_equal(arena_adopt(cli->arena, text_fold(id), g_free), folded))
+        if (g_str_equal(arena_take(cli->arena, text_fold(id)), folded))
             return config_agent(config, id);
     g_autofree char *hint = names_suggest(ids, name);
     cli_fail("There is no agent \"%s\". %s", name, hint);

@@ -4,11 +4,15 @@
 
 static Exit run(Invocation *cli)
 {
+    gboolean reverts = FALSE;
     cli_takes_config(cli);
+    cli_flag(cli, "revert", &reverts,
+             "Among several nodes: start even if a newer configuration has replaced this one");
     if (!cli_parse(cli, 0, 0))
         return EXIT_ERROR;
     g_autoptr(GError) error = NULL;
-    return app_serve(cli_config_file(cli), &error) ? EXIT_YES : cli_fail("%s", error->message);
+    return app_serve(cli_config_file(cli), reverts, &error) ? EXIT_YES
+                                                            : cli_fail("%s", error->message);
 }
 
 const CliCommand serve_command = {

@@ -301,13 +301,24 @@ okayd_reply *okayd_decide(okayd_client *client, const char *id, const char *deci
     return make_about(client, id, "/decision", (Call){.body = decision_json});
 }
 
-okayd_reply *okayd_cancel(okayd_client *client, const char *id, const char *comment)
+static okayd_reply *comment_on(okayd_client *client, const char *id, const char *route,
+                               const char *comment)
 {
     g_autoptr(GString) body = g_string_new(NULL);
     json_open_object(body, NULL);
     json_put_text(body, "comment", comment);
     json_close_object(body);
-    return make_about(client, id, "/cancel", (Call){.body = body->str});
+    return make_about(client, id, route, (Call){.body = body->str});
+}
+
+okayd_reply *okayd_cancel(okayd_client *client, const char *id, const char *comment)
+{
+    return comment_on(client, id, "/cancel", comment);
+}
+
+okayd_reply *okayd_report_incident(okayd_client *client, const char *id, const char *comment)
+{
+    return comment_on(client, id, "/incident", comment);
 }
 
 okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *action_json)

@@ -143,7 +143,7 @@ void load_actions(Loader *loader, Setting section)
     Settings entries = setting_entries(section);
     FOR_EACH(entry, entries.items, entries.count) {
         setting_allow_keys(*entry, NAMES("rules", "cooldown", HANDLING_KEYS));
-        char *types = arena_adopt(loader->arena, text_fold(entry->name), g_free);
+        char *types = arena_take(loader->arena, text_fold(entry->name));
         ActionPolicy *action = ARENA_NEW(loader->arena, ActionPolicy, 1);
         action->name = entry->name;
         action->cooldown = setting_duration(setting_get(*entry, "cooldown"), loader->cooldown);

@@ -1,10 +1,11 @@
 #include "config/loader.h"
 
+#include "base/zone.h"
 #include <stdio.h>
+
 #include <string.h>
 #include <time.h>
 
-#define ZONE_LIST "/usr/share/zoneinfo/tzdata.zi"
 enum { MINUTES_A_DAY = DAY / MINUTE };
 
 /* Splits "a-b" at the first `separator`, which may also be written "–" or " to ". */
@@ -149,24 +150,6 @@ static void load_hours(Loader *loader, Setting hours, Calendar *calendar)
     calendar->shift_count = (int)shifts->len;
 }
 
-static GHashTable *zone_names(void)
-{
-    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *list = NULL;
-    g_file_get_contents(ZONE_LIST, &list, NULL, NULL);
-    for (char *rest = list; rest;) {
-        char *line = strsep(&rest, "\n");
-        if (*line != 'Z' && *line != 'L')
-            continue;
-        /* "Z NAME ..." defines a zone, and "L TARGET NAME" gives it another name. */
-        g_auto(GStrv) words = g_strsplit(line, " ", 4);
-        if (g_strv_length(words) >= 3)
-            g_hash_table_add(names, g_strdup(words[*line == 'Z' ? 1 : 2]));
-    }
-    return names;
-}
-
-/* By name in the IANA list only: GLib would also take "UTC+7", and mean UTC-7 by it. */
 static GTimeZone *load_zone(Loader *loader, Setting setting, GHashTable *known)
 {
     const char *name = setting_text(setting);

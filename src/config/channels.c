@@ -133,8 +133,8 @@ static void load_sender(Loader *loader, Setting setting, Channel *channel)
                        "\"%s\" is not a sender, such as Approvals <approvals@example.com>.", text);
         return;
     }
-    channel->from_name = arena_adopt(loader->arena, g_match_info_fetch(match, 1), g_free);
-    channel->from = arena_adopt(loader->arena, g_match_info_fetch(match, 2), g_free);
+    channel->from_name = arena_take(loader->arena, g_match_info_fetch(match, 1));
+    channel->from = arena_take(loader->arena, g_match_info_fetch(match, 2));
 }
 
 static void load_email(Loader *loader, Setting entry, Channel *channel)

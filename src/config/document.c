@@ -56,6 +56,8 @@ Document *document_parse(Arena *arena, const char *file, const char *text, size_
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, length);
     load(document, &parser, text);
     yaml_parser_delete(&parser);
+    document->secrets = ARENA_NEW(document->scratch, const char *,
+                                  document->yaml.nodes.top - document->yaml.nodes.start + 1);
     document->recorded = ARENA_NEW(document->scratch, const char *,
                                    document->yaml.nodes.top - document->yaml.nodes.start + 1);
     return document;
@@ -223,30 +225,45 @@ Settings setting_items(Setting list)
     return (Settings){items, count};
 }
 
-static void record_node(Document *document, GString *out, const char *key, int index)
+typedef struct {
+    Document *document;
+    Names left_out;
+    GString *out;
+    GString *secrets;
+} Recorder;
+
+static void record_node(Recorder *recorder, const char *key, int index)
 {
+    Document *document = recorder->document;
+    GString *out = recorder->out;
     const yaml_node_t *node = yaml_document_get_node(&document->yaml, index);
     if (node->type == YAML_MAPPING_NODE) {
         const yaml_node_pair_t *pairs = node->data.mapping.pairs.start;
         int line;
         json_open_object(out, key);
         FOR_EACH(pair, pairs, node->data.mapping.pairs.top - pairs)
-            record_node(document, out, key_of(document, pair, &line), pair->value);
+            if (index != 1 || keyword_find(recorder->left_out, key_of(document, pair, &line)) < 0)
+                record_node(recorder, key_of(document, pair, &line), pair->value);
         json_close_object(out);
     } else if (node->type == YAML_SEQUENCE_NODE) {
         const yaml_node_item_t *items = node->data.sequence.items.start;
         json_open_array(out, key);
         FOR_EACH(item, items, node->data.sequence.items.top - items)
-            record_node(document, out, NULL, *item);
+            record_node(recorder, NULL, *item);
         json_close_array(out);
     } else {
         json_put_raw(out, key, document->recorded[index]);
+        if (document->secrets[index])
+            json_put_text(recorder->secrets, NULL, document->secrets[index]);
     }
 }
 
-const char *document_record(Document *document)
+const char *document_record(Document *document, Names left_out, Digest *fingerprint)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    record_node(document, out, NULL, 1);
+    g_autoptr(GString) whole = g_string_new(NULL);
+    record_node(&(Recorder){document, left_out, out, whole}, NULL, 1);
+    g_string_append(whole, out->str);
+    *fingerprint = digest_of(whole->str, whole->len);
     return arena_text(document->kept, out->str);
 }

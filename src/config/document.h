@@ -12,6 +12,7 @@ struct Document {
     bool needs_secrets;
     yaml_document_t yaml;
     const char **recorded; /* By node: a scalar as JSON, for the record, once it has been read. */
+    const char **secrets;  /* By node: what was read as a secret. */
     GError *error;
 };
 

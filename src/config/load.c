@@ -38,13 +38,6 @@ Set load_set(Setting list, Names keywords, Set absent, const char *if_empty)
     return set;
 }
 
-void load_unbuilt(Loader *loader, Setting setting)
-{
-    if (setting_given(setting))
-        loader->config->unbuilt =
-            names_with(loader->arena, loader->config->unbuilt, setting_place(setting));
-}
-
 void load_warning(Loader *loader, Setting setting, const char *why)
 {
     const char *warning = arena_printf(loader->arena, "%s: %s", setting_place(setting), why);
@@ -83,9 +76,8 @@ static void load_listen(Loader *loader, Setting setting)
     const char *local = config->listen_host;
     if (g_str_equal(local, "0.0.0.0") || g_str_equal(local, "::"))
         local = strchr(local, ':') ? "::1" : DEFAULT_HOST;
-    config->local_url = arena_adopt(
-        loader->arena, g_uri_join(G_URI_FLAGS_NONE, "http", NULL, local, port, "", NULL, NULL),
-        g_free);
+    config->local_url = arena_take(
+        loader->arena, g_uri_join(G_URI_FLAGS_NONE, "http", NULL, local, port, "", NULL, NULL));
 }
 
 static void load_public_url(Loader *loader, Setting root)
@@ -111,11 +103,10 @@ static void load_public_url(Loader *loader, Setting root)
         return;
     int usual = g_str_equal(g_uri_get_scheme(parts), "https") ? 443 : 80;
     g_autofree char *host = g_ascii_strdown(g_uri_get_host(parts), -1);
-    config->public_origin = arena_adopt(
+    config->public_origin = arena_take(
         loader->arena,
         g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(parts), NULL, host,
-                   g_uri_get_port(parts) == usual ? -1 : g_uri_get_port(parts), "", NULL, NULL),
-        g_free);
+                   g_uri_get_port(parts) == usual ? -1 : g_uri_get_port(parts), "", NULL, NULL));
     config->public_path = url_without_end_slash(loader->arena, g_uri_get_path(parts));
 }
 
@@ -153,22 +144,21 @@ static void load_storage(Loader *loader, Setting root)
     const char *url = setting_secret(database);
     if (url && !g_str_has_prefix(url, "postgresql://") && !g_str_has_prefix(url, "postgres://"))
         setting_refuse(database, "This must be a postgresql:// URL. Leave it out for SQLite.");
-    load_unbuilt(loader, database);
+    loader->config->has_database = setting_given(database);
+    loader->config->database = url;
 
     Setting retention = setting_get(root, "retention");
     const char *kept = setting_text(retention);
-    if (kept && keyword_find(NAMES("keep"), kept) < 0) {
-        setting_period(retention, 0);
-        load_unbuilt(loader, retention);
-    }
+    if (kept && keyword_find(NAMES("keep"), kept) < 0)
+        loader->config->retention = setting_period(retention, 0);
 }
 
 static void load_all(Loader *loader, Setting root)
 {
-    setting_allow_keys(root,
-                       NAMES("listen", "public_url", "data_dir", "database", "retention",
-                             "cooldown", "templates", "trusted_proxy", "channels", "agents",
-                             "people", "calendars", "groups", "ladders", "triggers", "actions"));
+    setting_allow_keys(root, NAMES("listen", "public_url", "data_dir", "database", "retention",
+                                   "metrics_key", "cooldown", "templates", "trusted_proxy",
+                                   "channels", "agents", "people", "calendars", "groups", "ladders",
+                                   "triggers", "actions"));
     if (!setting_is_map(root))
         setting_refuse(root, "The file is empty. `okayd init` writes one to start from.");
     load_listen(loader, setting_get(root, "listen"));
@@ -184,6 +174,7 @@ static void load_all(Loader *loader, Setting root)
     load_calendars(loader, setting_get(root, "calendars"));
     load_people(loader, setting_get(root, "people"));
     load_groups(loader, setting_get(root, "groups"));
+    load_key(loader, setting_get(root, "metrics_key"), (Caller){CALLER_MONITOR, "metrics_key"});
     load_channels(loader, setting_get(root, "channels"));
     load_agents(loader, setting_get(root, "agents"));
     load_ladders(loader, setting_need(root, "ladders"));
@@ -226,7 +217,9 @@ const Config *config_parse(const char *file, const char *text, size_t length, Se
     load_all(&loader, document_root(document));
     if (!document_is_sound(document, error))
         return NULL;
-    config->record = document_record(document);
+    /* These may differ between the nodes of one service. */
+    config->record =
+        document_record(document, NAMES("listen", "data_dir", "database"), &config->fingerprint);
     config->digest_bytes = digest_of(config->record, strlen(config->record));
     config->digest = arena_text(arena, digest_text(&config->digest_bytes).text);
     return config_ref(config);

@@ -32,8 +32,6 @@ void load_triggers(Loader *loader, Setting section);
 /* A section's entries, whose names must be fit to stand in lists and logs. */
 Settings load_named(Setting section);
 
-/* Notes a valid setting that `serve` must refuse, because nothing would act on it. */
-void load_unbuilt(Loader *loader, Setting setting);
 void load_warning(Loader *loader, Setting setting, const char *why);
 
 Days load_days(Loader *loader, Setting list);

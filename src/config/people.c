@@ -52,7 +52,7 @@ const char *load_phone(Loader *loader, Setting setting)
     const char *text = setting_detail(setting);
     if (!text)
         return or_stand_in(setting);
-    char *number = arena_adopt(loader->arena, phone_as_dialled(text), g_free);
+    char *number = arena_take(loader->arena, phone_as_dialled(text));
     if (!g_regex_match_simple("^\\+[1-9][0-9]{6,14}$", number, 0, 0))
         setting_refuse(setting,
                        "\"%s\" is not a phone number with its country code, such as "
@@ -72,7 +72,7 @@ static const char *load_address(Setting setting, const char *pattern, const char
 static const char *load_slack_id(Loader *loader, Setting setting)
 {
     const char *id = load_address(setting, "^[A-Z0-9]+$", "a Slack id, such as U024BE7LH");
-    return id ? arena_adopt(loader->arena, g_ascii_strup(id, -1), g_free) : NULL;
+    return id ? arena_take(loader->arena, g_ascii_strup(id, -1)) : NULL;
 }
 
 static void load_addresses(Loader *loader, Setting entry, Person *person)

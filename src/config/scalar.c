@@ -94,7 +94,7 @@ static const char *beside_file(const Document *document, const char *path)
 {
     g_autofree char *file = g_canonicalize_filename(document->file, NULL);
     g_autofree char *folder = g_path_get_dirname(file);
-    return arena_adopt(document->kept, g_canonicalize_filename(path, folder), g_free);
+    return arena_take(document->kept, g_canonicalize_filename(path, folder));
 }
 
 const char *setting_path(Setting setting, const char *absent)
@@ -103,7 +103,7 @@ const char *setting_path(Setting setting, const char *absent)
     return beside_file(setting.document, path ? path : absent);
 }
 
-const char *setting_secret(Setting setting)
+static const char *read_secret(Setting setting)
 {
     const char *text = setting_detail(setting);
     if (setting_given(setting))
@@ -124,6 +124,14 @@ const char *setting_secret(Setting setting)
         return NULL;
     }
     return trimmed(setting, contents + (g_str_has_prefix(contents, "\xEF\xBB\xBF") ? 3 : 0));
+}
+
+const char *setting_secret(Setting setting)
+{
+    const char *secret = read_secret(setting);
+    if (secret)
+        setting.document->secrets[setting.node] = secret;
+    return secret;
 }
 
 int setting_keyword(Setting setting, Names keywords, int absent)

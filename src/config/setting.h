@@ -4,6 +4,7 @@
  * reader returns what it would for an absent setting, so callers need not check as they go. */
 #pragma once
 
+#include "base/digest.h"
 #include "base/instant.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -33,8 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 Setting document_root(Document *document);
 bool document_is_sound(const Document *document, GError **error);
 
-/* A sound document as JSON, with variables filled in and whatever was read as a secret left out. */
-const char *document_record(Document *document);
+/* A sound document as JSON, with variables filled in, and without the top-level keys `left_out` or
+ * whatever was read as a secret. Sets `fingerprint` to a digest that covers those secrets too. */
+const char *document_record(Document *document, Names left_out, Digest *fingerprint);
 
 /* Notes what is wrong. Never quote a secret. */
 void setting_refuse(Setting setting, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "core/delivery.h"
 #include "core/edit.h"
+#include "core/erasure.h"
 #include "core/intake.h"
 #include "core/permit.h"
 #include "core/progress.h"
@@ -17,12 +18,12 @@ Facts *approval_facts_wanted(const Config *config, const Request *request, const
         intake_ask(facts, config, event, now);
         return facts;
     }
-    if (request->status == STATUS_PENDING)
+    if (request->status == STATUS_PENDING || event->kind == EVENT_ERASE)
         facts->session_key = request->session_key;
 
     if (event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY && !event->is_probe)
         edit_ask(facts, config, request, event, now);
-    else if (event->kind == EVENT_REDEEM ||
+    else if ((event->kind == EVENT_REDEEM && !request->erased_at) ||
              (event->kind == EVENT_TICK && request->delivered && now >= request->expires_at))
         permit_ask(facts, config, request);
     return facts;
@@ -58,6 +59,9 @@ static void apply(Step *step)
     case EVENT_OPEN:
         delivery_note_opened(step);
         break;
+    case EVENT_ERASE:
+        erasure_apply(step);
+        break;
     case EVENT_INCIDENT:
         permit_report_incident(step);
         break;
@@ -68,7 +72,8 @@ Step *approval_step(const Config *config, const Facts *facts, const Request *req
                     const Event *event, Instant now)
 {
     Step *step = step_new(config, facts, request, event, now);
-    apply(step);
+    if (!erasure_bars(step))
+        apply(step);
     session_follow(step);
     delivery_follow(step);
     for (guint i = 0; i < step->entries->len; i++)

@@ -178,7 +178,7 @@ typedef struct {
 
 /* Who is asking: a name, so that it stays meaningful across a reload. */
 typedef struct {
-    enum { CALLER_NOBODY, CALLER_AGENT, CALLER_PERSON } role;
+    enum { CALLER_NOBODY, CALLER_AGENT, CALLER_PERSON, CALLER_MONITOR } role;
     const char *name;
 } Caller;
 
@@ -187,6 +187,8 @@ typedef struct {
     const char *record;  /* The configuration as JSON, without secrets. */
     Digest digest_bytes; /* Of `record`. */
     const char *digest;  /* The same, as text. */
+
+    Digest fingerprint; /* Of `record` and the secrets, so it is never stored as it is. */
 
     const char *listen_host; /* An IP address. */
     int listen_port;
@@ -197,9 +199,11 @@ typedef struct {
     const char *proxy_header; /* Names the visitor, if it comes from one of these; or NULL. */
     Names proxy_addresses;
     const char *data_dir;      /* Absolute. */
+    bool has_database;         /* Else it is SQLite, in `data_dir`. */
+    const char *database;      /* Its URL; NULL if that is a secret that was not at hand. */
+    Duration retention;        /* 0 to keep everything. */
     const char *templates_dir; /* Absolute; NULL for none. */
     Names asked_in_slack;      /* The people on a step that is sent to Slack. */
-    Names unbuilt;             /* Settings that are valid but that `serve` cannot honour yet. */
     Names warnings;            /* Settings that are valid but are probably not what was meant. */
 
     /* By name. */

@@ -110,7 +110,8 @@ Instant delivery_due(const Config *config, const Request *request, const Message
     if (message->purpose == PURPOSE_UPDATE)
         return update_due(config, request, message, &to, now);
     if (message->status != request->status || message->version != request->version ||
-        message->step < request->first_step || message->step >= request_ladder(request)->count)
+        request->erased_at || message->step < request->first_step ||
+        message->step >= request_ladder(request)->count)
         return NEVER;
     Instant due = NEVER;
     if (!to.person_id)

@@ -120,7 +120,7 @@ static const Json *edits_after(Arena *arena, const Request *request, const Event
         json_close_object(out);
     }
     json_close_array(out);
-    return json_read_own(arena, arena_text(arena, out->str));
+    return json_reread(arena, out);
 }
 
 static void place_on_ladder(Request *next, const Request *old, Instant now)
@@ -160,7 +160,8 @@ bool edit_apply(Step *step, const Person *editor)
     next->version++;
     next->terms = terms;
     next->edits = edits_after(next->arena, old, event);
-    next->messaged_at = 0;
+    next->messaged_at = next->asked_at = 0;
+    next->reviews++;
     next->comment = event->comment;
     /* What was hidden in the old version is still there in the new. */
     handling_add_masks(next->arena, &next->terms.handling, &old->terms.handling);

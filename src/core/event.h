@@ -18,6 +18,7 @@ typedef enum {
     EVENT_EXECUTION,
     EVENT_INCIDENT,
     EVENT_OPEN, /* A person loaded its page. */
+    EVENT_ERASE,
 } EventKind;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     const Submission *submission; /* EVENT_SUBMIT, EVENT_HAND_OFF */
     const char
         *reply_to; /* A destination that hears of a new request, and of how it ends; or NULL. */
+    bool is_fresh; /* EVENT_SUBMIT: the store is known to have no repeat or twin of it. */
     const Request *paused; /* EVENT_HAND_OFF: the request that passed the limit. */
     Limit limit;
 
@@ -50,9 +52,12 @@ typedef struct {
     const char *token_hash;  /* EVENT_REDEEM: what the token is for, */
     const char *action_hash; /* and what is about to run. */
     const char *execution_id;
+    Instant restored_at; /* Approvals up to then came back from a backup. */
 
     Execution execution; /* EVENT_EXECUTION */
     const Json *report;
+
+    bool is_for_retention; /* EVENT_ERASE: it is old, and nobody asked for it. */
 
     Message message; /* EVENT_DELIVERY */
     Receipt receipt;

@@ -22,6 +22,12 @@ static char *loosely(const Json *value)
     return text_fold(value->type == JSON_STRING ? value->text : json_canonical(arena, value));
 }
 
+IndexKey target_key(const Json *target)
+{
+    g_autofree char *loose = target ? loosely(target) : NULL;
+    return loose ? index_key_of(NAMES(loose)) : (IndexKey){0};
+}
+
 bool watch_keys(const Watch *watch, const Submission *submission, WatchKeys *keys)
 {
     const char *type = submission->folded_type;
@@ -66,14 +72,21 @@ void facts_ask_history(Facts *facts, const Config *config, const Submission *sub
     facts->recent_count = (int)recent->len;
 }
 
+IndexKey twin_key(const Submission *subject)
+{
+    if (!subject->action)
+        return (IndexKey){0};
+    const Json *target = json_get(subject->action, "target");
+    g_autofree char *thing = target ? loosely(target) : g_strdup(subject->action_hash);
+    return index_key_of(NAMES(subject->agent, subject->folded_type, thing));
+}
+
 void facts_ask_twins(Facts *facts)
 {
     const Submission *subject = facts->subject;
     if (!subject->action)
         return;
-    const Json *target = json_get(subject->action, "target");
-    g_autofree char *thing = target ? loosely(target) : g_strdup(subject->action_hash);
-    facts->twin_key = index_key_of(NAMES(subject->agent, subject->folded_type, thing));
+    facts->twin_key = twin_key(subject);
 
     /* The same action with another question is another request. */
     const char *question = json_get_text(subject->fields, "question");

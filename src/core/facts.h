@@ -19,6 +19,12 @@ typedef struct {
 /* False if the watch does not cover this type, or there is no value at its path. */
 bool watch_keys(const Watch *watch, const Submission *submission, WatchKeys *keys);
 
+/* Equal for two requests for the same thing. Not set for one without an action. */
+IndexKey twin_key(const Submission *subject);
+
+/* Stands for an action's `target`, whatever its letter case and outer spaces. Not set for NULL. */
+IndexKey target_key(const Json *target);
+
 typedef struct {
     const Condition *condition;
     WatchKeys keys;
@@ -53,6 +59,7 @@ typedef struct {
     const ActionPolicy *action;
     RequestId self;
     Instant as_of;
+    bool is_replay; /* Then incidents that were reported after `as_of` are not known yet. */
     bool wants_track_record;
     bool wants_pending_count;
     IndexKey twin_key; /* Each key that is set asks its question. */
@@ -68,6 +75,7 @@ typedef struct {
                   */
     int clean;
     int64_t pending_count;
+    bool has_no_twins;        /* Known beforehand, so the store need not look. */
     RequestId twin;           /* Pending, or refused by a person within TWIN_MEMORY. */
     const Request *rejection; /* Of the same `asked_key`, by a person, within `cooldown`. */
     const Session *session;

@@ -97,20 +97,3 @@ bool people_may_see(const Config *config, const Request *request, Caller caller)
             return true;
     return false;
 }
-
-Names people_groups_of(Arena *arena, const Config *config, const Person *person)
-{
-    Names groups = NULL;
-    GHashTableIter each;
-    const Group *group;
-    g_hash_table_iter_init(&each, config->groups);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&group))
-        if (group_has(group, person))
-            groups = names_with(arena, groups, group->name);
-    const Agent *agent;
-    g_hash_table_iter_init(&each, config->agents);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&agent))
-        if (agent->owner == person)
-            groups = names_with(arena, groups, OWNER_GROUP);
-    return groups;
-}

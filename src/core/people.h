@@ -30,6 +30,3 @@ bool people_suffice(const Config *config, const Request *request);
 
 /* An agent sees its own requests, a person those on their ladders, and an auditor all. */
 bool people_may_see(const Config *config, const Request *request, Caller caller);
-
-/* The groups that a person is in, with `owner` if they own any agent. */
-Names people_groups_of(Arena *arena, const Config *config, const Person *person);

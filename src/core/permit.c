@@ -88,6 +88,10 @@ static bool token_fits(Step *step)
         return step_refuse(step, PROBLEM_ACTION_MISMATCH,
                            "This is not the action that was approved: its hash is %s, not %s.",
                            event->action_hash, approved);
+    if (request->closed_at <= event->restored_at)
+        return step_refuse(step, PROBLEM_NOT_APPROVED,
+                           "The token is void: the service was restored from a backup, which "
+                           "cannot know whether it was used. Ask again.");
     if (step->now >= request_token_expiry(request))
         return step_refuse(step, PROBLEM_TOKEN_EXPIRED, "The token expired at %s. Ask again.",
                            instant_text(request_token_expiry(request)).text);
@@ -185,10 +189,8 @@ void permit_report_incident(Step *step)
     }
     if (step->event->is_probe)
         return;
-    Request *request = step_edit(step);
-    request->has_incident = true;
-    if (request->merit == MERIT_CLEAN)
-        request->merit = MERIT_BLEMISHED;
+    if (!step->request->incident_at)
+        step_edit(step)->incident_at = step->now;
     json_put_text(step_record(step, ENTRY_INCIDENT, "request.incident"), "comment",
                   step->event->comment);
 }

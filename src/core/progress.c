@@ -29,6 +29,7 @@ static void message_step(Step *step, EntryType type, const char *event, Instant 
     json_put_texts(payload, "people", people);
     json_put_int(payload, "version", request->version);
     request->messaged_at = counted_at;
+    request->asked_at = request->asked_at ? request->asked_at : step->now;
     /* A reminder starts afresh, so that other channels are tried again if need be. */
     request->trying = request->unreached = NULL;
     delivery_send_cards(step, people);

@@ -21,7 +21,7 @@ typedef struct {
     const char *policy; /* The configuration's digest. */
 } Terms;
 
-/* What a person's decision adds to the agent's track record. */
+/* What a person's decision adds to the agent's track record, incidents aside. */
 typedef enum { MERIT_NONE, MERIT_CLEAN, MERIT_BLEMISHED } Merit;
 
 typedef struct {
@@ -79,7 +79,14 @@ typedef struct {
     const char *execution_id;
     Execution execution;
     IndexKey report_key; /* Tells a repeat of the execution's report from another. */
-    bool has_incident;
+    Instant incident_at; /* When one was first reported. */
+
+    /* For the record. */
+    Instant asked_at; /* When this version was first put to anyone. */
+    int reviews;      /* How often a person decided or edited it. */
+    bool too_quick;   /* Someone said yes within QUICKEST_READING. */
+    bool not_needed;  /* Someone said that it needed no person. */
+    Instant erased_at;
 } Request;
 
 extern const Request request_blank;

@@ -16,6 +16,11 @@ RequestId request_id_after(RequestId last, Instant now, uint32_t random)
     return MAX(fresh, last + 1);
 }
 
+RequestId request_id_at(Instant time)
+{
+    return CLAMP(time, 0, request_id_time(INT64_MAX)) << RANDOM_BITS;
+}
+
 Instant request_id_time(RequestId id)
 {
     return id >> RANDOM_BITS;

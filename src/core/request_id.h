@@ -9,6 +9,9 @@ typedef int64_t RequestId; /* 0 means none. */
 /* An id after `last`, whatever the clock has done. */
 RequestId request_id_after(RequestId last, Instant now, uint32_t random);
 
+/* No request made at or after `time` has a lower id. */
+RequestId request_id_at(Instant time);
+
 /* No earlier than when the request was made. */
 Instant request_id_time(RequestId id);
 

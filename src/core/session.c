@@ -80,7 +80,7 @@ static void remember_action(Step *step)
     }
     json_close_object(out);
     json_close_array(out);
-    step->session->recent = json_read_own(step->arena, arena_text(step->arena, out->str));
+    step->session->recent = json_reread(step->arena, out);
 }
 
 static Duration time_at_work(const Session *session, Instant now)
@@ -224,4 +224,18 @@ void session_follow(Step *step)
         resume(edit_session(step), step->now);
     else
         edit_session(step)->ended = true;
+}
+
+void session_forget_action(Step *step)
+{
+    const Session *known = step->facts->session;
+    if (!known || !known->recent)
+        return;
+    Json *kept = ARENA_NEW(step->arena, Json, known->recent->length);
+    Json rest = {JSON_ARRAY, .items = kept};
+    FOR_EACH(action, known->recent->items, known->recent->length)
+        if (g_strcmp0(json_get_text(action, "id"), request_id_text(step->request->id).text) != 0)
+            kept[rest.length++] = *action;
+    step->session = arena_copy(step->arena, known, sizeof *known);
+    step->session->recent = arena_copy(step->arena, &rest, sizeof rest);
 }

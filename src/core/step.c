@@ -4,11 +4,10 @@
 #include "core/wording.h"
 
 const char *const entry_type_names[] = {
-    "submitted", "queued",        "notified",        "escalated",        "reminded",
-    "extended",  "delivered",     "delivery_failed", "delivery_dropped", "vote",
-    "edited",    "refused",       "closed",          "redeemed",         "executed",
-    "incident",  "configuration", "reply",           "opened",           "sign_in",
-    NULL};
+    "submitted", "queued",          "notified",         "escalated", "reminded",      "extended",
+    "delivered", "delivery_failed", "delivery_dropped", "vote",      "edited",        "refused",
+    "closed",    "redeemed",        "executed",         "incident",  "configuration", "reply",
+    "opened",    "sign_in",         "erased",           "keys",      "restored",      NULL};
 
 static void clear_entry(void *entry)
 {

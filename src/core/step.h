@@ -27,6 +27,9 @@ typedef enum {
     ENTRY_REPLY,
     ENTRY_OPENED,
     ENTRY_SIGN_IN,
+    ENTRY_ERASED,
+    ENTRY_KEYS,
+    ENTRY_RESTORED,
 } EntryType;
 extern const char *const entry_type_names[];
 

@@ -141,7 +141,7 @@ static void keep_signals(Draft *draft)
     Names signals = NULL;
     FOR_EACH_NAME(signal, written) {
         g_autofree char *trimmed = text_trim(signal);
-        char *lower = arena_adopt(draft->arena, g_utf8_strdown(trimmed, -1), g_free);
+        char *lower = arena_take(draft->arena, g_utf8_strdown(trimmed, -1));
         signals = names_with(draft->arena, signals, g_strdelimit(lower, "- ", '_'));
     }
     if (signals)
@@ -228,7 +228,7 @@ const Submission *submission_parse(const char *text, size_t length, const char *
 
 static const char *folded_in(Arena *arena, const char *text)
 {
-    return text ? arena_adopt(arena, text_fold(text), g_free) : NULL;
+    return text ? arena_take(arena, text_fold(text)) : NULL;
 }
 
 const Submission *submission_restore(const char *body, const char *checkpoint)
@@ -256,6 +256,19 @@ const Submission *submission_restore(const char *body, const char *checkpoint)
         made->type = json_get_text(made->action, "type");
         made->folded_type = folded_in(arena, made->type);
     }
+    return made;
+}
+
+const Submission *submission_erased(const char *agent, Kind kind, const char *folded_type)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    json_open_object(body, NULL);
+    json_put_text(body, "agent_id", agent);
+    json_put_text(body, "kind", kind_names[kind]);
+    json_close_object(body);
+    Submission *made = (Submission *)submission_restore(body->str, NULL);
+    if (made)
+        made->type = made->folded_type = arena_text(made->arena, folded_type);
     return made;
 }
 

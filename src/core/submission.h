@@ -33,7 +33,10 @@ const Submission *submission_parse(const char *text, size_t length, const char *
 /* From a `body` and `checkpoint` that were stored. NULL if they are damaged. */
 const Submission *submission_restore(const char *body, const char *checkpoint);
 
-/* The same with another action, checked as a caller's would be. */
+/* What is left of one that was erased. `folded_type` may be NULL. */
+const Submission *submission_erased(const char *agent, Kind kind, const char *folded_type);
+
+/* A submission with another action, checked as a caller's would be. */
 const Submission *submission_with_action(const Submission *submission, const Json *action,
                                          GError **error);
 

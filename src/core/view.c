@@ -121,8 +121,10 @@ static void put_sequel(GString *out, const Request *request)
         json_put_instant(out, "redeemed_at", request->redeemed_at);
     if (request->execution != EXECUTION_UNREPORTED)
         json_put_text(out, "execution", execution_names[request->execution]);
-    if (request->has_incident)
+    if (request->incident_at)
         json_put_bool(out, "incident", true);
+    if (request->erased_at)
+        json_put_instant(out, "erased_at", request->erased_at);
 }
 
 static void put_claims(Masker *masker, GString *out, const Submission *submission)
@@ -138,9 +140,10 @@ static void put_claims(Masker *masker, GString *out, const Submission *submissio
 
 static void put_private(GString *out, const Request *request, const Viewpoint *from)
 {
-    g_autofree char *claims = from->keyring && status_permits(request->status)
-                                  ? permit_claims(from->config, request)
-                                  : NULL;
+    g_autofree char *claims =
+        from->keyring && status_permits(request->status) && !request->erased_at
+            ? permit_claims(from->config, request)
+            : NULL;
     g_autofree char *token = claims ? jwt_sign(from->keyring, claims) : NULL;
     if (token)
         json_put_text(out, "token", token);

@@ -2,6 +2,7 @@
 
 #include "base/json_write.h"
 #include "core/edit.h"
+#include "core/ending.h"
 #include "core/people.h"
 #include "core/policy.h"
 #include "core/progress.h"
@@ -81,6 +82,12 @@ static bool may_decide(Step *step, const Person *person)
 static GString *record_vote(Step *step, const char *announced)
 {
     const Event *event = step->event;
+    Request *request = step_edit(step);
+    Instant asked_at = request->asked_at ? request->asked_at : request->terms.judged_at;
+    request->reviews++;
+    request->too_quick |= is_yes(event->decision) && step->now - asked_at < QUICKEST_READING;
+    request->not_needed |= event->not_needed;
+
     GString *payload = step_record(step, ENTRY_VOTE, announced);
     json_put_text(payload, "decision", decision_names[event->decision]);
     json_put_int(payload, "version", event->version);

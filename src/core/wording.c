@@ -85,6 +85,8 @@ static void append_cause(GString *out, const Request *request)
     Kind kind = request->submission->kind;
     if (request->is_handoff)
         g_string_append_printf(out, "Its session passed a limit (%s).", terms->rule);
+    else if (!terms->needs_person && terms->rule)
+        g_string_append_printf(out, "It falls under \"%s\".", terms->rule);
     else if (floors[terms->floor])
         g_string_append(out, floors[terms->floor]);
     else if (terms->route == ROUTE_SAMPLE)
@@ -166,7 +168,9 @@ char *wording_message(const Config *config, const Request *request)
     if (request->reason == REASON_SESSION_PAUSED)
         g_string_append_printf(out, " Wait for %s, and ask again if it is resumed.",
                                request_id_text(request->related).text);
-    if (advice(request))
+    if (request->erased_at)
+        g_string_append(out, " It has since been erased, and permits nothing.");
+    else if (advice(request))
         g_string_append_printf(out, " %s", advice(request));
     return g_string_free(out, FALSE);
 }

@@ -4,6 +4,7 @@
 
 #include "core/request.h"
 
+#define WORDING_OUTDATED "Another node has loaded a newer configuration. This one waits for it too."
 #define WORDING_NO_SUCH_REQUEST "There is no request with this id that this key may see."
 
 /* The view's `message`: where it stands, and what its agent should do. */
@@ -12,7 +13,7 @@ char *wording_message(const Config *config, const Request *request);
 /* How a closed request ended, such as "Approved by Finance manager." */
 char *wording_ending(const Config *config, const Request *request);
 
-/* Why it needs a person, such as "It matched the rule "large refund"." */
+/* Why it was routed as it was, such as "It falls under "large refund"." */
 char *wording_why(const Request *request);
 
 /* People by name, such as "Support lead A and Finance manager". */

@@ -6,8 +6,8 @@
 #include "core/message.h"
 #include "store/outbox.h"
 
-/* A sender must finish within this. */
-#define ATTEMPT_LEASE (60 * SECOND)
+/* The engine renews it while the send lasts. Once it runs out, another node takes the send over. */
+#define ATTEMPT_LEASE (15 * SECOND)
 
 typedef struct {
     Message message;
@@ -21,6 +21,8 @@ struct Attempt {
     const Config *config;
     const Keyring *keyring;
     const char *lane;
+    Instant leased_at; /* These two belong to the writer. */
+    GList in_flight;
     Destination to;
     const Item *items; /* More than one is a digest, most urgent first. */
     int count;

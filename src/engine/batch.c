@@ -50,6 +50,7 @@ void batch_free(Batch *batch)
     g_hash_table_unref(batch->changed);
     g_array_unref(batch->notices);
     g_ptr_array_unref(batch->attempts);
+    g_clear_pointer(&batch->news, g_array_unref);
     g_clear_error(&batch->error);
     config_unref(batch->config);
     g_free(batch);

@@ -31,18 +31,24 @@ typedef struct {
     const Config *config;
     const Keyring *keyring;
     const Snapshots *snapshots; /* May be NULL. */
+    int64_t heard_to;           /* The last audit entry that the loop knows of. */
     bool adopts_config;
+    bool may_revert;      /* Even if a newer one has replaced it. */
     bool runs_background; /* Timers, sends and tidying. */
     Instant up_since;     /* See Event. The writer moves it on if the store fails. */
     GPtrArray *commands;
 
     GError *error; /* If set, nothing was committed, and the rest is empty. */
     Instant now;
-    int64_t cursor;      /* The last audit entry. */
-    GHashTable *changed; /* Request, by id. */
-    GArray *notices;     /* Notice */
-    GPtrArray *attempts; /* Leased, and not yet started. */
-    Instant next_due;    /* When there is background work again. */
+    bool is_outdated;     /* Another node's configuration is in force. */
+    bool others_wrote;    /* Then the snapshots are stale, */
+    GArray *news;         /* and these ids have had events; NULL if they are too many to list. */
+    int64_t first_cursor; /* The last audit entry before it, */
+    int64_t cursor;       /* and after. */
+    GHashTable *changed;  /* Request, by id. */
+    GArray *notices;      /* Notice */
+    GPtrArray *attempts;  /* Leased, and not yet started. */
+    Instant next_due;     /* When there is background work again. */
 } Batch;
 
 Command *command_new(Command command);

@@ -11,16 +11,30 @@
 #define NOTE_LIFETIME (15 * MINUTE)
 enum { FEWEST_ATTEMPTS = 10 };
 
+/* What waits behind a message may be in either of its destination's two lanes. */
+static void wake_lanes(Transaction *transaction, Message message, Instant at)
+{
+    message.purpose = PURPOSE_CARD;
+    lanes_wake(transaction->lanes, pace_lane(transaction->batch->config, &message), at);
+    message.purpose = PURPOSE_UPDATE;
+    lanes_wake(transaction->lanes, pace_lane(transaction->batch->config, &message), at);
+}
+
+static void queue(Transaction *transaction, const Message *message, bool may_have_others)
+{
+    outbox_add(transaction->db, pace_lane(transaction->batch->config, message), message,
+               may_have_others);
+    wake_lanes(transaction, *message, message->created_at);
+}
+
 void dispatch_queue(Transaction *transaction, const Message *message)
 {
-    const char *lane = pace_lane(transaction->batch->config, message);
-    outbox_add(transaction->db, lane, message);
-    /* What it waits behind may have become due, and may be in the other of its two lanes. */
-    lanes_wake(transaction->lanes, lane, message->created_at);
-    Message other = *message;
-    other.purpose = message->purpose == PURPOSE_UPDATE ? PURPOSE_CARD : PURPOSE_UPDATE;
-    lanes_wake(transaction->lanes, pace_lane(transaction->batch->config, &other),
-               message->created_at);
+    queue(transaction, message, true);
+}
+
+void dispatch_queue_first(Transaction *transaction, const Message *message)
+{
+    queue(transaction, message, false);
 }
 
 void dispatch_record(Transaction *transaction, const Message *message, const Receipt *receipt)
@@ -41,10 +55,8 @@ void dispatch_record(Transaction *transaction, const Message *message, const Rec
 
 static void take_out(Transaction *transaction, const Message *message)
 {
-    g_autoptr(Arena) arena = arena_new();
-    const char *next = outbox_remove(transaction->db, arena, message, transaction->batch->now);
-    if (next)
-        lanes_wake(transaction->lanes, next, transaction->batch->now);
+    outbox_remove(transaction->db, message, transaction->batch->now);
+    wake_lanes(transaction, *message, transaction->batch->now);
 }
 
 /* Doubles each time, with up to a quarter more, so that messages that failed together spread out.
@@ -161,6 +173,7 @@ void dispatch_lease(Transaction *transaction, const char *lane, Item *items, int
     }
     Attempt *attempt = attempt_new(batch->config, batch->keyring, items, count);
     attempt->lane = lane;
+    attempt->leased_at = batch->now;
     g_ptr_array_add(batch->attempts, attempt);
 
     const Message *message = &items->message;

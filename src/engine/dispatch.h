@@ -7,6 +7,9 @@
 
 void dispatch_queue(Transaction *transaction, const Message *message);
 
+/* The same, but quicker, for a request's very first message. */
+void dispatch_queue_first(Transaction *transaction, const Message *message);
+
 /* Of up to `limit` that are due in a lane, those worth sending now, as an array of Item that lives
  * on `arena`. The rest are dropped or postponed. */
 GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane, int limit);

@@ -1,5 +1,9 @@
 #include "engine/state.h"
 
+#include "base/log.h"
+#include "core/wording.h"
+#include "store/listing.h"
+
 /* The wall clock may jump, which a libuv timer would not notice. */
 #define LONGEST_SLEEP (SECOND / 4)
 /* Nobody waits for a send to be recorded, so it may wait this long to share a commit. */
@@ -48,11 +52,15 @@ static void start_batch(Engine *engine)
     batch->up_since = engine->up_since;
     batch->keyring = engine_keyring(engine);
     batch->snapshots = &engine->snapshots;
+    batch->heard_to = engine->cursor;
     batch->adopts_config = engine->next_config;
-    batch->runs_background = !engine->is_winding_down;
+    batch->may_revert = !engine->is_outdated;
+    batch->runs_background = !engine->is_winding_down && !batch->adopts_config;
     g_clear_pointer(&engine->next_config, config_unref);
-    while (engine->commands.length && batch->commands->len < MOST_COMMANDS_A_BATCH)
-        g_ptr_array_add(batch->commands, g_queue_pop_head(&engine->commands));
+    /* A new configuration goes alone, since it may be refused. */
+    while (!batch->adopts_config && engine->commands.length &&
+           batch->commands->len < MOST_COMMANDS_A_BATCH)
+        g_ptr_array_add(batch->commands, turns_pop(&engine->commands));
     engine->wants_batch = engine->commands.length;
     workers_push(engine->writing, batch);
 }
@@ -71,7 +79,8 @@ static void write_batch(void *job)
 static void on_attempt_finished(Attempt *attempt, void *data)
 {
     Engine *engine = data;
-    g_queue_push_tail(&engine->commands, command_new((Command){.attempt = attempt}));
+    counts_note_send(&engine->counts, attempt->to.channel->type, attempt->receipt.delivery);
+    turns_push(&engine->commands, command_new((Command){.attempt = attempt}));
     engine->attempts--;
     if (engine->commands.length == 1)
         set_timer(engine);
@@ -100,14 +109,34 @@ static void reply(const Batch *batch)
     }
 }
 
+/* Says when it changes, and not once a second for as long as it lasts. */
+static void note_readiness(Engine *engine, const Batch *batch)
+{
+    bool is_ready = !batch->error || batch->error->code != PROBLEM_UNAVAILABLE;
+    if (engine->is_ready && !is_ready)
+        log_error("%s", batch->error->message);
+    if (!engine->is_ready && is_ready && engine->cursor)
+        log_info("The store is taking writes again.");
+    if (!engine->is_outdated && batch->is_outdated)
+        log_warning(WORDING_OUTDATED);
+    engine->is_ready = is_ready;
+    engine->is_outdated = batch->is_outdated;
+}
+
 static void note_results(Engine *engine, const Batch *batch)
 {
-    engine->is_ready = !batch->error;
+    note_readiness(engine, batch);
     engine->next_due = batch->next_due;
-    engine->up_since = MAX(engine->up_since, batch->up_since);
+    engine->up_since = MAX(engine->up_since, batch->is_outdated ? batch->now : batch->up_since);
+    if (batch->error || batch->others_wrote)
+        snapshots_clear(&engine->snapshots);
     if (batch->error)
         return;
     engine->cursor = batch->cursor;
+    FOR_EACH(notice, &g_array_index(batch->notices, Notice, 0), batch->notices->len)
+        if (notice->request->status != STATUS_PENDING &&
+            notice->event == status_events[notice->request->status])
+            counts_note_closed(&engine->counts, notice->request);
     GHashTableIter each;
     const Request *request;
     g_hash_table_iter_init(&each, batch->changed);
@@ -123,7 +152,6 @@ static void finish_batch(void *job)
 {
     g_autoptr(Batch) batch = job;
     Engine *engine = batch->engine;
-    int64_t before = engine->cursor;
     note_results(engine, batch);
     start_batch(engine); /* First, so that the disk is busy while the loop replies. */
 
@@ -132,29 +160,47 @@ static void finish_batch(void *job)
     start_attempts(engine, batch);
     /* Before the waiters are told, so that one that a reply starts misses nothing of this batch. */
     reply(batch);
-    watch_announce(engine, batch, before);
+    if (!batch->error)
+        watch_announce(engine, batch);
     set_timer(engine);
 }
 
-static bool open_store(Engine *engine, GError **error)
+static void on_heard(void *engine)
 {
-    engine->data_dir = data_dir_open(engine->config->data_dir, error);
-    engine->writer = engine->data_dir ? writer_new(engine->data_dir->db, error) : NULL;
-    if (!engine->writer)
+    ((Engine *)engine)->wants_batch = true;
+}
+
+static bool open_ear(Engine *engine, uv_loop_t *loop, GError **error)
+{
+    if (!db_is_shared(engine->store->db))
+        return true;
+    Db *db = store_connect(engine->config, DB_READ, error);
+    engine->ear = db ? ear_open(loop, db, on_heard, engine) : NULL;
+    return db;
+}
+
+static bool open_store(Engine *engine, bool may_revert, GError **error)
+{
+    engine->store = store_open(engine->config, error);
+    if (!engine->store)
         return false;
+    engine->writer = writer_new(engine->store->db, engine->store->keys);
     g_autoptr(Batch) batch = batch_new(engine, engine->config);
     batch->adopts_config = true;
+    batch->may_revert = may_revert;
     writer_run(engine->writer, batch);
     note_results(engine, batch);
-    if (batch->error)
-        g_propagate_error(error, g_steal_pointer(&batch->error));
-    return engine->is_ready;
+    if (!batch->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&batch->error));
+    return false;
 }
 
 static void free_engine(Engine *engine)
 {
     g_clear_pointer(&engine->writer, writer_free);
-    g_clear_pointer(&engine->data_dir, data_dir_close);
+    g_clear_pointer(&engine->store, store_close);
+    turns_clear(&engine->commands);
     g_clear_pointer(&engine->next_config, config_unref);
     snapshots_clear(&engine->snapshots);
     g_hash_table_unref(engine->waiters);
@@ -162,15 +208,16 @@ static void free_engine(Engine *engine)
     g_free(engine);
 }
 
-Engine *engine_open(uv_loop_t *loop, const Config *config, Sender *sender, void *sender_data,
-                    GError **error)
+Engine *engine_open(uv_loop_t *loop, const Config *config, bool may_revert, Sender *sender,
+                    void *sender_data, GError **error)
 {
     Engine *engine = g_new0(Engine, 1);
     engine->config = config_ref(config);
     engine->sender = sender;
     engine->sender_data = sender_data;
     engine->waiters = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    if (!open_store(engine, error)) {
+    engine->commands = turns_new();
+    if (!open_store(engine, may_revert, error) || !open_ear(engine, loop, error)) {
         free_engine(engine);
         return NULL;
     }
@@ -187,14 +234,13 @@ Engine *engine_open(uv_loop_t *loop, const Config *config, Sender *sender, void 
 
 void engine_run(Engine *engine, Event *event, EngineDone *done, void *data)
 {
-    g_queue_push_tail(&engine->commands, command_new((Command){event, .done = done, .data = data}));
+    turns_push(&engine->commands, command_new((Command){event, .done = done, .data = data}));
     engine->wants_batch = true;
 }
 
 void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data)
 {
-    g_queue_push_tail(&engine->commands,
-                      command_new((Command){.job = job, .done = done, .data = data}));
+    turns_push(&engine->commands, command_new((Command){.job = job, .done = done, .data = data}));
     engine->wants_batch = true;
 }
 
@@ -214,7 +260,7 @@ const Config *engine_config(const Engine *engine)
 
 const Keyring *engine_keyring(const Engine *engine)
 {
-    return engine->data_dir->keyring;
+    return keys_ring(engine->store->keys);
 }
 
 Viewpoint engine_viewpoint(const Engine *engine, Caller viewer, Instant now)
@@ -222,20 +268,30 @@ Viewpoint engine_viewpoint(const Engine *engine, Caller viewer, Instant now)
     return (Viewpoint){engine->config, engine_keyring(engine), viewer, now};
 }
 
-bool engine_is_ready(const Engine *engine)
+bool engine_is_ready(const Engine *engine, GError **error)
 {
-    return engine->is_ready;
+    if (engine->is_outdated)
+        return fail(error, PROBLEM_UNAVAILABLE, WORDING_OUTDATED);
+    return engine->is_ready || fail(error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
+}
+
+const Counts *engine_counts(const Engine *engine)
+{
+    return &engine->counts;
 }
 
 void engine_wind_down(Engine *engine)
 {
     engine->is_winding_down = true;
+    if (engine->ear)
+        ear_wind_down(engine->ear);
 }
 
 bool engine_is_idle(const Engine *engine)
 {
     return !engine->commands.length && !engine->attempts && !workers_load(engine->writing) &&
-           !workers_load(engine->reading);
+           !workers_load(engine->reading) && !workers_load(engine->studying) &&
+           (!engine->ear || ear_is_idle(engine->ear));
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -249,6 +305,7 @@ void engine_close(Engine *engine)
 {
     workers_close(engine->writing);
     reads_close(engine);
+    g_clear_pointer(&engine->ear, ear_close);
     uv_close((uv_handle_t *)&engine->flush, on_closed);
     uv_close((uv_handle_t *)&engine->timer, on_closed);
 }

@@ -8,6 +8,7 @@
 #include "core/event.h"
 #include "core/view.h"
 #include "engine/attempt.h"
+#include "engine/counts.h"
 
 #include <uv.h>
 
@@ -22,9 +23,10 @@ typedef struct {
 
 typedef void EngineDone(const Outcome *outcome, void *data);
 
-/* Opens the store in the configuration's data_dir, and puts the configuration on record. */
-Engine *engine_open(uv_loop_t *loop, const Config *config, Sender *sender, void *sender_data,
-                    GError **error);
+/* Opens the configuration's store, and puts the configuration on record and in force. Among several
+ * nodes, it refuses one that a newer one has replaced, unless it `may_revert`. */
+Engine *engine_open(uv_loop_t *loop, const Config *config, bool may_revert, Sender *sender,
+                    void *sender_data, GError **error);
 
 /* Takes the event. When `done` is called, what it reports is on disk. */
 void engine_run(Engine *engine, Event *event, EngineDone *done, void *data);
@@ -45,8 +47,9 @@ const Config *engine_config(const Engine *engine);
 const Keyring *engine_keyring(const Engine *engine);
 Viewpoint engine_viewpoint(const Engine *engine, Caller viewer, Instant now);
 
-/* Whether the last batch was committed. */
-bool engine_is_ready(const Engine *engine);
+/* Fails unless the last batch was committed, and this node's configuration is the one in force. */
+bool engine_is_ready(const Engine *engine, GError **error);
+const Counts *engine_counts(const Engine *engine);
 
 /* To stop: engine_wind_down() starts no more timers or sends; run the loop until engine_is_idle();
  * then engine_close(), and run the loop again. Every waiter and feed must have been stopped. */

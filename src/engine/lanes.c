@@ -19,12 +19,13 @@ typedef struct {
 struct Lanes {
     GPtrArray *all;
     GHashTable *by_name;
+    GQueue attempts; /* Those in flight, the oldest lease first. */
 };
 
 Lanes *lanes_new(void)
 {
     Lanes lanes = {g_ptr_array_new_with_free_func(g_free),
-                   g_hash_table_new(g_str_hash, g_str_equal)};
+                   .by_name = g_hash_table_new(g_str_hash, g_str_equal)};
     return g_memdup2(&lanes, sizeof lanes);
 }
 
@@ -53,27 +54,43 @@ void lanes_wake(Lanes *lanes, const char *name, Instant at)
     lane->due_at = MIN(lane->due_at, at);
 }
 
-void lanes_wake_all(Lanes *lanes)
+void lanes_note_started(Lanes *lanes, Attempt *attempt, Instant now)
 {
-    for (guint i = 0; i < lanes->all->len; i++)
-        ((Lane *)lanes->all->pdata[i])->due_at = 0;
-}
-
-void lanes_note_started(Lanes *lanes, const Attempt *attempt, Instant now)
-{
+    attempt->in_flight.data = attempt;
+    g_queue_push_tail_link(&lanes->attempts, &attempt->in_flight);
     Lane *lane = lane_named(lanes, attempt->lane);
     lane->in_flight++;
     lane->paced_until = MAX(lane->paced_until, now) + lane->pace.interval;
 }
 
-void lanes_note_ended(Lanes *lanes, const Attempt *attempt, Instant now)
+void lanes_note_ended(Lanes *lanes, Attempt *attempt, Instant now)
 {
+    g_queue_unlink(&lanes->attempts, &attempt->in_flight);
     Lane *lane = lane_named(lanes, attempt->lane);
     lane->in_flight--;
     lane->is_shut |= attempt->receipt.retry_after >= DELIVERY_PATIENCE;
     if (attempt->receipt.retry_after)
         lane->paused_until =
             MAX(lane->paused_until, now + MIN(attempt->receipt.retry_after, LONGEST_RETRY));
+}
+
+static Instant renewal_due(const Lanes *lanes)
+{
+    const GList *oldest = lanes->attempts.head;
+    return oldest ? ((const Attempt *)oldest->data)->leased_at + ATTEMPT_LEASE / 3 : NEVER;
+}
+
+void lanes_renew_leases(Transaction *transaction)
+{
+    GQueue *attempts = &transaction->lanes->attempts;
+    Instant now = transaction->batch->now;
+    while (renewal_due(transaction->lanes) <= now) {
+        Attempt *attempt = attempts->head->data;
+        g_queue_push_tail_link(attempts, g_queue_pop_head_link(attempts));
+        attempt->leased_at = now;
+        FOR_EACH(item, attempt->items, attempt->count)
+            outbox_renew(transaction->db, &item->message, now + ATTEMPT_LEASE);
+    }
 }
 
 static Instant ready_at(const Lane *lane)
@@ -161,7 +178,7 @@ void lanes_fill(Transaction *transaction, bool more_is_coming)
 
 Instant lanes_next_due(const Lanes *lanes)
 {
-    Instant next = NEVER;
+    Instant next = renewal_due(lanes);
     for (guint i = 0; i < lanes->all->len; i++) {
         Instant ready = ready_at(lanes->all->pdata[i]);
         next = MIN(next, ready);

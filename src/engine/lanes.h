@@ -12,16 +12,16 @@ void lanes_free(Lanes *lanes);
 /* The lane may have a message due at `at`. */
 void lanes_wake(Lanes *lanes, const char *name, Instant at);
 
-/* After a rollback, what they remember cannot be trusted. */
-void lanes_wake_all(Lanes *lanes);
-
 /* Counts an attempt that was committed, and one that has ended. */
-void lanes_note_started(Lanes *lanes, const Attempt *attempt, Instant now);
-void lanes_note_ended(Lanes *lanes, const Attempt *attempt, Instant now);
+void lanes_note_started(Lanes *lanes, Attempt *attempt, Instant now);
+void lanes_note_ended(Lanes *lanes, Attempt *attempt, Instant now);
+
+/* So that a slow send is not taken for a dead one. */
+void lanes_renew_leases(Transaction *transaction);
 
 /* Leases what is due and has room, into the batch's `attempts`. While `more_is_coming`, people's
  * own lanes hold back for a moment, so that what is due together comes as one digest. */
 void lanes_fill(Transaction *transaction, bool more_is_coming);
 
-/* When a lane that has room is next due. */
+/* When a lane that has room, or a lease, is next due. */
 Instant lanes_next_due(const Lanes *lanes);

@@ -5,7 +5,7 @@
 #include "engine/state.h"
 #include "store/requests.h"
 
-enum { READERS = 3 };
+enum { READERS = 3, STUDENTS = 2, MOST_STUDIES = 64 };
 
 typedef struct Read Read;
 
@@ -15,8 +15,9 @@ struct Read {
     const Config *config;
     Caller caller;
     void (*work)(Read *read, Db *db);
-    void (*look)(Db *db, void *data);
+    Look *look;
     RequestId id;
+    bool is_own;
     Filter filter;
     int64_t after;
     Page page;
@@ -29,13 +30,15 @@ struct Read {
 static void run_read(void *job)
 {
     Read *read = job;
+    if (read->error)
+        return;
     Db *db = g_async_queue_try_pop(read->engine->connections);
     if (!db)
-        db = data_dir_read(read->config->data_dir, &read->error);
+        db = store_connect(read->config, DB_READ, &read->error);
     if (!db)
         return;
     GError *failure = NULL;
-    db_begin(db);
+    db_begin(db, DB_READ);
     read->work(read, db);
     if (!db_end(db, &failure)) {
         g_clear_error(&read->error);
@@ -61,6 +64,9 @@ static void finish_read(void *job)
         read->page_done(&read->page, read->data);
     else if (read->error || read->look)
         read->one_done(&(Outcome){.error = read->error}, read->data);
+    else if (read->is_own)
+        read->one_done(&(Outcome){.request = g_array_index(read->page.notices, Notice, 0).request},
+                       read->data);
     else
         hand_over(read->engine, read->caller, g_array_index(read->page.notices, Notice, 0).request,
                   read->one_done, read->data);
@@ -73,11 +79,13 @@ void reads_open(Engine *engine, uv_loop_t *loop)
 {
     engine->connections = g_async_queue_new_full((GDestroyNotify)db_close);
     engine->reading = workers_new(loop, READERS, run_read, finish_read);
+    engine->studying = workers_new(loop, STUDENTS, run_read, finish_read);
 }
 
 void reads_close(Engine *engine)
 {
     workers_close(engine->reading);
+    workers_close(engine->studying);
     g_async_queue_unref(engine->connections);
 }
 
@@ -87,6 +95,9 @@ static Read *read_new(Engine *engine, Caller caller, void (*work)(Read *, Db *),
     arena_keep(arena, engine->config->arena);
     Read read = {arena,       engine, engine->config, caller, work, .page.notices = notices_new(),
                  .data = data};
+    /* Its keys and masks may be ones that the newer configuration has taken away. */
+    if (engine->is_outdated)
+        fail(&read.error, PROBLEM_UNAVAILABLE, WORDING_OUTDATED);
     return arena_copy(arena, &read, sizeof read);
 }
 
@@ -99,13 +110,27 @@ static void read_one(Read *read, Db *db)
 
 void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, void *data)
 {
-    const Request *snapshot = snapshots_find(&engine->snapshots, id);
-    if (snapshot) {
-        hand_over(engine, caller, snapshot, done, data);
-        return;
-    }
     Read *read = read_new(engine, caller, read_one, data);
     read->id = id;
+    read->one_done = done;
+    workers_push(engine->reading, read);
+}
+
+void engine_read_for_waiter(Engine *engine, Caller caller, RequestId id, EngineDone *done,
+                            void *data)
+{
+    const Request *snapshot = snapshots_find(&engine->snapshots, id);
+    if (snapshot && snapshot->status == STATUS_PENDING)
+        hand_over(engine, caller, snapshot, done, data);
+    else
+        engine_read(engine, caller, id, done, data);
+}
+
+void reads_fetch(Engine *engine, RequestId id, EngineDone *done, void *data)
+{
+    Read *read = read_new(engine, (Caller){CALLER_NOBODY, NULL}, read_one, data);
+    read->id = id;
+    read->is_own = true;
     read->one_done = done;
     workers_push(engine->reading, read);
 }
@@ -150,12 +175,25 @@ static void run_look(Read *read, Db *db)
     read->look(db, read->data);
 }
 
-void engine_look(Engine *engine, void (*look)(Db *db, void *data), EngineDone *done, void *data)
+static Read *look_new(Engine *engine, Look *look, EngineDone *done, void *data)
 {
     Read *read = read_new(engine, (Caller){CALLER_NOBODY, NULL}, run_look, data);
     read->look = look;
     read->one_done = done;
-    workers_push(engine->reading, read);
+    return read;
+}
+
+void engine_look(Engine *engine, Look *look, EngineDone *done, void *data)
+{
+    workers_push(engine->reading, look_new(engine, look, done, data));
+}
+
+void engine_study(Engine *engine, Look *look, EngineDone *done, void *data)
+{
+    Read *read = look_new(engine, look, done, data);
+    if (!read->error && workers_load(engine->studying) >= MOST_STUDIES)
+        fail(&read->error, PROBLEM_UNAVAILABLE, "Too many reports and exports are under way.");
+    workers_push(read->error ? engine->reading : engine->studying, read);
 }
 
 int64_t engine_cursor(const Engine *engine)

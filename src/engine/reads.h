@@ -14,9 +14,13 @@ typedef struct {
 
 typedef void PageDone(const Page *page, void *data);
 
-/* One request; PROBLEM_NOT_FOUND if the caller may not see it. For one that changed lately, `done`
- * is called before this returns. */
+/* One request; PROBLEM_NOT_FOUND if the caller may not see it. */
 void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, void *data);
+
+/* The same, for one that has a waiter. `done` may be called before this returns, with a request
+ * that is pending as far as this node has heard. */
+void engine_read_for_waiter(Engine *engine, Caller caller, RequestId id, EngineDone *done,
+                            void *data);
 
 /* Copies the filter. */
 void engine_list(Engine *engine, Caller caller, const Filter *filter, PageDone *done, void *data);
@@ -25,7 +29,11 @@ void engine_list(Engine *engine, Caller caller, const Filter *filter, PageDone *
 void engine_read_events(Engine *engine, Caller caller, int64_t after, PageDone *done, void *data);
 
 /* Runs `look` on a reader's thread, in one transaction. `done` gets only an error of the store. */
-void engine_look(Engine *engine, void (*look)(Db *db, void *data), EngineDone *done, void *data);
+typedef void Look(Db *db, void *data);
+void engine_look(Engine *engine, Look *look, EngineDone *done, void *data);
+
+/* The same, for what may take a second: it holds up no other kind of read. */
+void engine_study(Engine *engine, Look *look, EngineDone *done, void *data);
 
 /* The cursor of the last entry that was committed. */
 int64_t engine_cursor(const Engine *engine);

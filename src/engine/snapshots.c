@@ -8,7 +8,7 @@ static bool is_small(const Request *request)
 {
     const Submission *submission = request->submission;
     /* A request keeps alive the events that changed it, and these may have been large or many. */
-    if (request->edits || request->redeemed_at || request->has_incident)
+    if (request->edits || request->redeemed_at || request->incident_at)
         return false;
     return strlen(submission->body) +
                (submission->checkpoint ? strlen(submission->checkpoint) : 0) <

@@ -1,5 +1,5 @@
 /* Small requests that were committed lately, so that a wait or a decision that follows a submit
- * needs no read. Sound only while this process is the store's one writer.
+ * needs no read. They are dropped as soon as another process is known to have written.
  *
  * The loop changes them only while no batch is out, so the writer's thread may read them too. */
 #pragma once

@@ -2,23 +2,28 @@
  */
 #pragma once
 
+#include "engine/ear.h"
+#include "engine/turns.h"
 #include "engine/writer.h"
 #include "net/workers.h"
-#include "store/data_dir.h"
+#include "store/store.h"
 
 struct Engine {
     const Config *config;
-    DataDir *data_dir;
+    Store *store;
+    Ear *ear; /* NULL unless the store is shared. */
+    Counts counts;
     Snapshots snapshots;
     int64_t cursor;
     Instant up_since;
     uint64_t last_turn; /* Of the loop, by its monotonic clock. */
     bool is_ready;
+    bool is_outdated;
     bool is_winding_down;
 
     Writer *writer;
     Workers *writing;
-    GQueue commands;    /* Waiting for the next batch. */
+    Turns commands;     /* Waiting for the next batch. */
     bool wants_batch;   /* Someone is waiting for it, or the timer has fired. */
     uv_prepare_t flush; /* Starts a batch once the loop has read all that there is to read. */
     uv_timer_t timer;
@@ -34,14 +39,19 @@ struct Engine {
     int attempts; /* In flight. */
 
     Workers *reading;
+    Workers *studying;        /* For reads that take long. */
     GAsyncQueue *connections; /* The readers' idle ones. */
 
     GHashTable *waiters; /* A GQueue of them, by request id. */
     GQueue feeds;
+    bool missed_news; /* Some waiter could not be told what another node did. */
 };
 
 void reads_open(Engine *engine, uv_loop_t *loop);
 void reads_close(Engine *engine);
 
-/* Tells waiters and feeds of a batch that was committed when the cursor was `before`. */
-void watch_announce(Engine *engine, const Batch *batch, int64_t before);
+/* Reads a request for the engine itself, whoever may see it. */
+void reads_fetch(Engine *engine, RequestId id, EngineDone *done, void *data);
+
+/* Tells waiters and feeds of a batch that was committed, and of what others did before it. */
+void watch_announce(Engine *engine, const Batch *batch);

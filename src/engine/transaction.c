@@ -1,14 +1,89 @@
 #include "engine/transaction.h"
 
-#include "base/json_write.h"
 #include "core/approval.h"
 #include "engine/dispatch.h"
 #include "store/history.h"
 #include "store/listing.h"
 #include "store/requests.h"
 
-#include <sodium.h>
 #include <string.h>
+
+typedef struct {
+    int64_t stored;
+    int64_t count;
+} Pending;
+
+Transaction transaction_start(Db *db, Batch *batch, Lanes *lanes, AuditHead head, RequestId last_id)
+{
+    return (Transaction){db,
+                         batch,
+                         lanes,
+                         head,
+                         last_id,
+                         NEVER,
+                         .pending = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+}
+
+void transaction_finish(Transaction *transaction)
+{
+    GHashTableIter each;
+    const char *agent;
+    const Pending *pending;
+    g_hash_table_iter_init(&each, transaction->pending);
+    while (g_hash_table_iter_next(&each, (void **)&agent, (void **)&pending))
+        if (pending->count != pending->stored)
+            requests_set_pending_of(transaction->db, agent, pending->count);
+    g_clear_pointer(&transaction->pending, g_hash_table_unref);
+}
+
+static int64_t *pending_of(Transaction *transaction, const char *agent)
+{
+    Pending *pending = g_hash_table_lookup(transaction->pending, agent);
+    if (!pending) {
+        int64_t stored = requests_pending_of(transaction->db, agent);
+        pending = g_memdup2(&(Pending){stored, stored}, sizeof *pending);
+        g_hash_table_insert(transaction->pending, g_strdup(agent), pending);
+    }
+    return &pending->count;
+}
+
+/* Half of a key tells keys apart well enough: a false match costs only a query. */
+static bool is_first_use(GHashTable *used, IndexKey *key)
+{
+    return !index_key_is_set(key) || g_hash_table_add(used, key);
+}
+
+void transaction_look_ahead(Transaction *transaction)
+{
+    typedef struct {
+        int64_t is_used;
+        IndexKey key;
+        IndexKey twin_key;
+        Event *event;
+    } Question;
+    const GPtrArray *commands = transaction->batch->commands;
+    g_autofree Question *questions = g_new(Question, commands->len);
+    guint count = 0;
+    for (guint i = 0; i < commands->len; i++) {
+        Event *event = ((Command *)commands->pdata[i])->event;
+        if (!event || event->kind != EVENT_SUBMIT)
+            continue;
+        const Submission *submission = event->submission;
+        Question *question = &questions[count++];
+        *question = (Question){0, requests_key(submission->agent, submission->request_id),
+                               twin_key(submission), event};
+        requests_ask_keys(transaction->db, &question->is_used, &question->key, &question->twin_key);
+    }
+    if (!count)
+        return;
+    db_wait(transaction->db);
+    g_autoptr(GHashTable) used = g_hash_table_new(g_int64_hash, g_int64_equal);
+    FOR_EACH(question, questions, count) {
+        bool is_first = is_first_use(used, &question->key);
+        is_first &= is_first_use(used, &question->twin_key);
+        question->event->is_fresh = is_first && !question->is_used;
+    }
+}
 
 const Request *transaction_load(Transaction *transaction, RequestId id, GError **error)
 {
@@ -27,6 +102,11 @@ static void save_state(Transaction *transaction, const Step *step)
     if (request == step->before)
         return;
     requests_save(transaction->db, step->before, request);
+    int change = (request->status == STATUS_PENDING) -
+                 (step->before && step->before->status == STATUS_PENDING);
+    if (change)
+        *pending_of(transaction, request->agent) += change;
+    transaction->has_edited |= request->version > 1;
     history_note_request(transaction->db, step->config, step->before, request);
     g_hash_table_replace(transaction->batch->changed, (void *)&request->id,
                          (void *)request_ref(request));
@@ -40,8 +120,7 @@ static void save_effects(Transaction *transaction, const Step *step)
     int64_t first_seq = transaction->head.seq + 1;
     for (guint i = 0; i < step->entries->len; i++) {
         const Entry *entry = &g_array_index(step->entries, Entry, i);
-        audit_append(transaction->db, &transaction->head, step->config, step->now,
-                     step->request->id, entry);
+        audit_append(transaction->db, &transaction->head, step->now, step->request->id, entry);
         if (entry->event) {
             Notice notice = {transaction->head.seq, entry->event, request_ref(step->request)};
             g_array_append_val(transaction->batch->notices, notice);
@@ -50,7 +129,7 @@ static void save_effects(Transaction *transaction, const Step *step)
     for (guint i = 0; i < step->messages->len; i++) {
         Message message = g_array_index(step->messages, Message, i);
         message.cause += first_seq;
-        dispatch_queue(transaction, &message);
+        (step->before || i ? dispatch_queue : dispatch_queue_first)(transaction, &message);
     }
 }
 
@@ -60,6 +139,9 @@ static void take_step(Transaction *transaction, const Request *request, const Ev
 {
     const Batch *batch = transaction->batch;
     g_autoptr(Facts) facts = approval_facts_wanted(batch->config, request, event, batch->now);
+    facts->has_no_twins = event->is_fresh && !transaction->has_edited;
+    if (facts->wants_pending_count)
+        facts->pending_count = *pending_of(transaction, facts->subject->agent);
     if (!history_answer(transaction->db, facts, result ? &result->error : NULL))
         return;
     g_autoptr(Step) step = approval_step(batch->config, facts, request, event, batch->now);
@@ -111,12 +193,13 @@ static void follow(Transaction *transaction, const char *reply_to, Result *resul
 void transaction_apply(Transaction *transaction, Event *event, Result *result)
 {
     if (event->kind != EVENT_SUBMIT) {
+        event->restored_at = transaction->restored_at;
         g_autoptr(RequestRef) request = transaction_load(transaction, event->id, &result->error);
         if (request)
             take_step(transaction, request, event, result);
-    } else if (!answer_repeat(transaction, event->submission, result)) {
+    } else if (event->is_fresh || !answer_repeat(transaction, event->submission, result)) {
         uint32_t random[2];
-        randombytes_buf(random, sizeof random);
+        random_fill(random, sizeof random);
         event->id = request_id_after(transaction->last_id, transaction->batch->now, random[0]);
         event->draw = random[1];
         take_step(transaction, NULL, event, result);
@@ -127,17 +210,14 @@ void transaction_apply(Transaction *transaction, Event *event, Result *result)
 
 int64_t transaction_record(Transaction *transaction, const Entry *entry)
 {
-    const Batch *batch = transaction->batch;
-    audit_append(transaction->db, &transaction->head, batch->config, batch->now, 0, entry);
+    audit_append(transaction->db, &transaction->head, transaction->batch->now, 0, entry);
     return transaction->head.seq;
 }
 
 int64_t transaction_record_outcome(Transaction *transaction, EntryType type, Caller actor,
                                    const char *outcome)
 {
-    g_autoptr(GString) payload = g_string_new(NULL);
-    json_open_object(payload, NULL);
-    json_put_text(payload, "outcome", outcome);
-    json_close_object(payload);
-    return transaction_record(transaction, &(Entry){type, NULL, actor, payload});
+    audit_append_outcome(transaction->db, &transaction->head, transaction->batch->now, type, actor,
+                         outcome);
+    return transaction->head.seq;
 }

@@ -12,7 +12,18 @@ struct Transaction {
     AuditHead head;
     RequestId last_id;
     Instant first_timer; /* The earliest that it has set. */
+    Instant restored_at; /* See Event. */
+    GHashTable *pending; /* Each agent's count, read and written once. */
+    bool has_edited;
 };
+
+/* Inside the store's own transaction, whose last entry and request are `head` and `last_id`. */
+Transaction transaction_start(Db *db, Batch *batch, Lanes *lanes, AuditHead head,
+                              RequestId last_id);
+void transaction_finish(Transaction *transaction);
+
+/* Finds out, in one round trip, which of the batch's submits are like nothing before them. */
+void transaction_look_ahead(Transaction *transaction);
 
 /* The request as this transaction has it. */
 const Request *transaction_load(Transaction *transaction, RequestId id, GError **error);

@@ -1,5 +1,6 @@
 #include "engine/watch.h"
 
+#include "base/problem.h"
 #include "core/people.h"
 #include "engine/reads.h"
 #include "engine/state.h"
@@ -7,6 +8,7 @@
 typedef struct {
     RequestId id;
     GQueue waiters;
+    int64_t heard_to; /* The cursor as of which they have been told of it. */
 } Room;
 
 struct Waiter {
@@ -52,10 +54,14 @@ void waiter_stop(Waiter *waiter)
     g_free(waiter);
 }
 
-static void wake_waiters(Engine *engine, const Request *request)
+/* `request` is as it stood at `cursor`, or later. */
+static void wake_waiters(Engine *engine, const Request *request, int64_t cursor)
 {
-    const Room *room = g_hash_table_lookup(engine->waiters, &request->id);
-    for (GList *link = room ? room->waiters.head : NULL; link;) {
+    Room *room = g_hash_table_lookup(engine->waiters, &request->id);
+    if (!room || room->heard_to > cursor)
+        return;
+    room->heard_to = cursor;
+    for (GList *link = room->waiters.head; link;) {
         const Waiter *waiter = link->data;
         link = link->next;
         waiter->changed(request, waiter->data);
@@ -124,16 +130,53 @@ void feed_stop(Feed *feed)
         g_free(feed);
 }
 
-void watch_announce(Engine *engine, const Batch *batch, int64_t before)
+typedef struct {
+    Engine *engine;
+    int64_t cursor;
+} Fetch;
+
+static void on_fetched(const Outcome *outcome, void *data)
+{
+    g_autofree Fetch *fetch = data;
+    if (outcome->request)
+        wake_waiters(fetch->engine, outcome->request, fetch->cursor);
+    else
+        fetch->engine->missed_news |= outcome->error->code != PROBLEM_NOT_FOUND;
+}
+
+static void fetch_for_waiters(void *id, void *room G_GNUC_UNUSED, void *data)
+{
+    Engine *engine = data;
+    if (g_hash_table_contains(engine->waiters, id))
+        reads_fetch(engine, *(RequestId *)id, on_fetched,
+                    g_memdup2(&(Fetch){engine, engine->cursor}, sizeof(Fetch)));
+}
+
+static void announce_news(Engine *engine, const Batch *batch)
+{
+    bool missed_news = engine->missed_news;
+    engine->missed_news = false;
+    if (missed_news || (batch->others_wrote && !batch->news))
+        g_hash_table_foreach(engine->waiters, fetch_for_waiters, engine);
+    else if (batch->others_wrote)
+        FOR_EACH(id, &g_array_index(batch->news, RequestId, 0), batch->news->len)
+            fetch_for_waiters(id, NULL, engine);
+}
+
+void watch_announce(Engine *engine, const Batch *batch)
 {
     GHashTableIter each;
     const Request *request;
     g_hash_table_iter_init(&each, batch->changed);
     while (g_hash_table_iter_next(&each, NULL, (void **)&request))
-        wake_waiters(engine, request);
+        wake_waiters(engine, request, batch->cursor);
+    if (batch->is_outdated)
+        engine->missed_news = true;
+    else
+        announce_news(engine, batch);
     for (GList *link = engine->feeds.head; link; link = link->next) {
         Feed *feed = link->data;
-        if (feed->cursor == before && !feed->is_reading)
+        if (feed->cursor == batch->first_cursor && !feed->is_reading)
             hand_over(feed, batch->notices, engine->cursor);
         catch_up(feed);
     }

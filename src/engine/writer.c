@@ -1,86 +1,69 @@
 #include "engine/writer.h"
 
 #include "base/log.h"
+#include "core/wording.h"
+#include "engine/chores.h"
 #include "engine/dispatch.h"
-#include "engine/lanes.h"
+#include "store/adoptions.h"
+#include "store/copy.h"
 #include "store/history.h"
-#include "store/once.h"
-#include "store/outbox.h"
-#include "store/replies.h"
 #include "store/requests.h"
 #include "store/sign_ins.h"
 
-#define TIDY_EVERY HOUR
 #define RETRY_AFTER_FAILURE SECOND
-#define RETRY_DAMAGED HOUR
-enum { TICKS_A_BATCH = 128 }; /* Few enough that decisions never queue long behind timers. */
+enum { MOST_NEWS = 10000 };
 
-/* The instants only save queries. Zero means "look now", and is always safe. */
 struct Writer {
     Db *db;
-    Lanes *lanes;
-    Instant timers_due;
-    Instant tidy_due;
+    Keys *keys;
+    Chores *chores;
+
+    /* As of its last commit. They hold for as long as nobody else writes. */
+    bool remembers;
+    AuditHead head;
+    RequestId last_id;
+    Instant restored_at;
+    bool is_outdated;
 };
 
-Writer *writer_new(Db *db, GError **error)
+Writer *writer_new(Db *db, Keys *keys)
 {
-    g_autoptr(Arena) arena = arena_new();
-    Instant now = instant_now();
-    db_begin(db);
-    Names lanes = outbox_take_over(db, arena, now);
-    if (!db_end(db, error))
-        return NULL;
-    Writer writer = {db, .lanes = lanes_new()};
-    FOR_EACH_NAME(lane, lanes)
-        lanes_wake(writer.lanes, lane, 0);
+    Writer writer = {db, keys, .chores = chores_new(db)};
     return g_memdup2(&writer, sizeof writer);
 }
 
 void writer_free(Writer *writer)
 {
-    lanes_free(writer->lanes);
+    chores_free(writer->chores);
     g_free(writer);
 }
 
-/* Takes `ids`, and returns how many there were. */
-static guint tick(Writer *writer, Transaction *transaction, GArray *ids)
+static Adoption adoption(const Writer *writer, const Config *config)
 {
-    guint count = ids->len;
-    for (guint i = 0; i < count && !db_has_failed(writer->db); i++) {
-        RequestId id = g_array_index(ids, RequestId, i);
-        g_autoptr(Event) event = event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, id);
-        event->up_since = transaction->batch->up_since;
-        g_auto(Result) result = {0};
-        transaction_apply(transaction, event, &result);
-        if (result.error && !db_has_failed(writer->db)) {
-            log_error("%s", result.error->message);
-            requests_postpone(writer->db, id, transaction->batch->now + RETRY_DAMAGED);
-        }
-    }
-    g_array_unref(ids);
-    return count;
+    return writer->keys && db_is_shared(writer->db)
+               ? adoption_of(writer->db, keys_ring(writer->keys), config)
+               : ADOPTION_IN_FORCE;
 }
 
-static void run_background(Writer *writer, Transaction *transaction)
+/* Reads again what others may have changed, and finds out what they did. */
+static void catch_up(Writer *writer, Batch *batch, AuditHead head)
 {
-    const Batch *batch = transaction->batch;
-    if (writer->timers_due <= batch->now) {
-        tick(writer, transaction, requests_due(writer->db, batch->now, TICKS_A_BATCH));
-        writer->timers_due = requests_next_due(writer->db);
-    }
-    if (writer->tidy_due <= batch->now) {
-        bool has_more = history_tidy(writer->db, batch->config, batch->now);
-        has_more |= tick(writer, transaction,
-                         requests_take_for_review(writer->db, TICKS_A_BATCH)) == TICKS_A_BATCH;
-        if (!has_more) {
-            replies_tidy(writer->db, batch->now);
-            once_tidy(writer->db, batch->now);
-            sign_ins_prune(writer->db, batch->config, batch->now);
-        }
-        writer->tidy_due = has_more ? 0 : batch->now + TIDY_EVERY;
-    }
-    lanes_fill(transaction, writer->timers_due <= batch->now);
+    Db *db = writer->db;
+    g_autoptr(GError) error = NULL;
+    writer->head = head;
+    writer->last_id = requests_last_id(db);
+    writer->restored_at = copy_restored_at(db);
+    if (writer->keys && !keys_load(writer->keys, db, &error))
+        db_note_failure(db, error->message);
+    bool is_outdated = adoption(writer, batch->config) != ADOPTION_IN_FORCE;
+    if (!db_has_failed(db) && !batch->adopts_config)
+        writer->is_outdated = is_outdated;
+
+    batch->others_wrote = true;
+    batch->snapshots = NULL;
+    g_clear_pointer(&batch->news, g_array_unref);
+    if (head.seq >= batch->heard_to && head.seq - batch->heard_to <= MOST_NEWS)
+        batch->news = audit_changed_since(db, batch->heard_to);
 }
 
 static void adopt_config(Writer *writer, Transaction *transaction)
@@ -88,27 +71,38 @@ static void adopt_config(Writer *writer, Transaction *transaction)
     const Batch *batch = transaction->batch;
     if (audit_note_config(writer->db, &transaction->head, batch->config, batch->now))
         requests_start_review(writer->db);
+    if (writer->keys)
+        adoption_save(writer->db, keys_ring(writer->keys), batch->config, transaction->head.seq);
     history_adopt(writer->db, batch->config);
     sign_ins_prune(writer->db, batch->config, batch->now);
-    writer->tidy_due = 0;
+    chores_look_again(writer->chores);
 }
 
-/* Returns the command that made the store fail, if one did. */
-static Command *run_commands(Transaction *transaction)
+static void run_command(const Writer *writer, Transaction *transaction, Command *command)
+{
+    result_clear(&command->result);
+    if (command->attempt)
+        dispatch_settle(transaction, command->attempt);
+    else if (writer->is_outdated)
+        fail(&command->result.error, PROBLEM_UNAVAILABLE, WORDING_OUTDATED);
+    else if (command->event)
+        transaction_apply(transaction, command->event, &command->result);
+    else
+        command->job(transaction, command->data, &command->result);
+}
+
+/* If it `is_careful`, it waits for the store after each, and returns the one that made it fail. */
+static Command *run_commands(const Writer *writer, Transaction *transaction, bool is_careful)
 {
     GPtrArray *commands = transaction->batch->commands;
-    for (guint i = 0; i < commands->len && !db_has_failed(transaction->db); i++) {
+    transaction_look_ahead(transaction);
+    for (guint i = 0; i < commands->len && !db_has_failed(writer->db); i++) {
         Command *command = commands->pdata[i];
-        if (command->is_broken)
-            continue;
-        result_clear(&command->result);
-        if (command->event)
-            transaction_apply(transaction, command->event, &command->result);
-        else if (command->attempt)
-            dispatch_settle(transaction, command->attempt);
-        else
-            command->job(transaction, command->data, &command->result);
-        if (db_has_failed(transaction->db))
+        if (!command->is_broken)
+            run_command(writer, transaction, command);
+        if (is_careful)
+            db_wait(writer->db);
+        if (is_careful && db_has_failed(writer->db))
             return command;
     }
     return NULL;
@@ -121,38 +115,84 @@ static void break_command(Command *command, const GError *error)
     command->is_broken = true;
 }
 
-/* Returns whether it is worth trying again, now that what failed has been left out. */
-static bool try_batch(Writer *writer, Batch *batch)
+static void note_failure(Writer *writer, Batch *batch)
 {
-    Db *db = writer->db;
-    db_begin(db);
-    batch->now = instant_now(); /* With the lock held, so that waiting for it admits no late yes. */
-    Transaction transaction = {db,   batch, writer->lanes, audit_head(db), requests_last_id(db),
-                               NEVER};
-    if (batch->adopts_config)
-        adopt_config(writer, &transaction);
-    Command *culprit = run_commands(&transaction);
-    bool commands_passed = !db_has_failed(db);
-    if (batch->runs_background && commands_passed)
-        run_background(writer, &transaction);
-    bool background_failed = commands_passed && db_has_failed(db);
-
-    g_clear_error(&batch->error);
-    if (db_end(db, &batch->error)) {
-        batch->cursor = transaction.head.seq;
-        writer->timers_due = MIN(writer->timers_due, transaction.first_timer);
-        return false;
-    }
-    log_error("%s", batch->error->message);
+    writer->remembers = false;
     batch_clear_results(batch);
-    lanes_wake_all(writer->lanes);
-    writer->timers_due = writer->tidy_due = 0;
+    chores_look_again(writer->chores);
     batch->up_since = batch->now;
     batch->next_due = batch->now + RETRY_AFTER_FAILURE;
+}
+
+/* With nothing to write it needs no lock, and only hears what others did. */
+static void look(Writer *writer, Batch *batch)
+{
+    db_begin(writer->db, DB_READ);
+    batch->now = db_now(writer->db);
+    AuditHead head = audit_head(writer->db);
+    if (head.seq != batch->heard_to)
+        catch_up(writer, batch, head);
+    batch->first_cursor = batch->cursor = head.seq;
+    if (!db_end(writer->db, &batch->error))
+        note_failure(writer, batch);
+}
+
+/* Returns false, having ended the transaction, if the batch cannot be run at all. */
+static bool begin(Writer *writer, Batch *batch)
+{
+    Db *db = writer->db;
+    g_clear_error(&batch->error);
+    db_begin(db, DB_WRITE);
+    batch->now = db_now(db);
+    if (!writer->remembers || db_others_wrote(db))
+        catch_up(writer, batch, audit_head(db));
+    batch->first_cursor = writer->head.seq;
+    bool is_stale = batch->adopts_config && !batch->may_revert &&
+                    adoption(writer, batch->config) == ADOPTION_REPLACED;
+    if (!is_stale && !db_has_failed(db))
+        return true;
+    if (db_end(db, &batch->error))
+        fail(&batch->error, PROBLEM_SETUP,
+             "A newer configuration has replaced this one. Copy the newer one here or, to go back "
+             "on every node, use `okayd serve --revert`.");
+    return false;
+}
+
+/* Returns whether it is worth trying again: more carefully, or without what failed. */
+static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
+{
+    Db *db = writer->db;
+    if (!begin(writer, batch)) {
+        note_failure(writer, batch);
+        return false;
+    }
+    Transaction transaction =
+        transaction_start(db, batch, chores_lanes(writer->chores), writer->head, writer->last_id);
+    transaction.restored_at = writer->restored_at;
+    if (batch->adopts_config)
+        adopt_config(writer, &transaction);
+    Command *culprit = run_commands(writer, &transaction, is_careful);
+    bool does_chores = batch->runs_background && !db_has_failed(db);
+    if (does_chores)
+        chores_do(writer->chores, &transaction, writer->is_outdated);
+    transaction_finish(&transaction);
+
+    if (db_end(db, &batch->error)) {
+        writer->remembers = true;
+        writer->head = transaction.head;
+        writer->last_id = transaction.last_id;
+        writer->is_outdated &= !batch->adopts_config;
+        batch->cursor = transaction.head.seq;
+        chores_note_commit(writer->chores, &transaction);
+        return false;
+    }
+    note_failure(writer, batch);
     if (culprit)
         break_command(culprit, batch->error);
-    batch->runs_background &= !background_failed;
-    return culprit || background_failed;
+    if (culprit && !db_is_in_doubt(db))
+        log_error("%s", batch->error->message);
+    batch->runs_background &= !(is_careful && does_chores);
+    return !db_is_in_doubt(db) && (!is_careful || culprit || does_chores);
 }
 
 void writer_run(Writer *writer, Batch *batch)
@@ -160,16 +200,19 @@ void writer_run(Writer *writer, Batch *batch)
     for (guint i = 0; i < batch->commands->len; i++) {
         const Command *command = batch->commands->pdata[i];
         if (command->attempt)
-            lanes_note_ended(writer->lanes, command->attempt, instant_now());
+            lanes_note_ended(chores_lanes(writer->chores), command->attempt, instant_now());
     }
-    while (try_batch(writer, batch))
-        continue;
+    bool has_chores = batch->runs_background &&
+                      chores_next_due(writer->chores, writer->is_outdated) <= instant_now();
+    if (!batch->commands->len && !batch->adopts_config && !has_chores)
+        look(writer, batch);
+    else
+        for (bool is_careful = false; try_batch(writer, batch, is_careful);)
+            is_careful = true;
 
     for (guint i = 0; batch->error && i < batch->commands->len; i++)
         break_command(batch->commands->pdata[i], batch->error);
-    for (guint i = 0; i < batch->attempts->len; i++)
-        lanes_note_started(writer->lanes, batch->attempts->pdata[i], batch->now);
-    Instant sends_due = lanes_next_due(writer->lanes);
-    Instant due = MIN(sends_due, MIN(writer->timers_due, writer->tidy_due));
+    batch->is_outdated = writer->is_outdated;
+    Instant due = chores_next_due(writer->chores, writer->is_outdated);
     batch->next_due = MAX(batch->next_due, due);
 }

@@ -154,7 +154,7 @@ void api_get(Call *call)
         /* Listening starts first, so no change is missed; it may then end before the read does. */
         start_poll(call, call->id);
         arena_ref(call->arena);
-        engine_read(engine, call->caller, call->id, on_read_for_poll, call);
+        engine_read_for_waiter(engine, call->caller, call->id, on_read_for_poll, call);
     }
 }
 

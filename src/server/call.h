@@ -30,6 +30,7 @@ typedef struct {
     Instant signed_in_until; /* Set if the caller is a browser, and `key` is its cookie. */
     const Json *query;       /* An object of texts. */
     EventParser *parse;      /* For api_command(). */
+    bool takes_long;         /* For a page: it is read by engine_study(). */
 
     /* A long poll. */
     GList link;
@@ -46,7 +47,13 @@ CallHandler api_get;
 CallHandler api_command;
 CallHandler api_redeem;
 CallHandler api_list;
+CallHandler api_audit;
+CallHandler api_audit_export;
+CallHandler api_audit_head;
+CallHandler api_report;
+CallHandler api_metrics;
 CallHandler socket_open;
+CallHandler page_report;
 CallHandler page_inbox;
 CallHandler page_request;
 CallHandler page_link;
@@ -65,6 +72,9 @@ void call_refuse(Call *call, GError *error);
 
 /* Whether `key` is still this caller's. A reload may have taken it away during a wait. */
 bool server_still_knows(const Server *server, const Digest *key, Caller caller);
+
+/* Whether its last send did not fail, and its replies can be heard. */
+bool server_channel_is_up(const Server *server, ChannelType type);
 
 void api_end_polls(Server *server);
 void sockets_check_keys(Server *server);

@@ -61,6 +61,10 @@ struct Exchange {
     void (*over)(void *data);
     void *over_data;
     uv_poll_t *departure;
+
+    /* Of an answer in pieces. The piece is in `body`, and `over` asks for the next. */
+    size_t sent;
+    ssize_t ending; /* 0 while there is more to come. */
 };
 
 static void run_daemon(Http *http);
@@ -195,6 +199,13 @@ static Exchange *start_exchange(struct MHD_Connection *mhd, const char *method, 
     return exchange;
 }
 
+static void suspend(Exchange *exchange)
+{
+    exchange->is_suspended = true;
+    exchange->connection->http->suspended++;
+    MHD_suspend_connection(exchange->mhd);
+}
+
 static void dispatch(Http *http, Exchange *exchange)
 {
     exchange->is_dispatched = true;
@@ -205,11 +216,8 @@ static void dispatch(Http *http, Exchange *exchange)
         refuse_as(exchange, PROBLEM_UNAVAILABLE, "The service is stopping.");
     else
         http->handler(exchange, http->data);
-    if (exchange->response || exchange->is_dropped)
-        return;
-    exchange->is_suspended = true;
-    http->suspended++;
-    MHD_suspend_connection(exchange->mhd);
+    if (!exchange->response && !exchange->is_dropped)
+        suspend(exchange);
 }
 
 static enum MHD_Result on_request(void *data, struct MHD_Connection *mhd, const char *path,
@@ -400,17 +408,61 @@ static void resume(Exchange *exchange)
     uv_idle_start(&http->again, on_again);
 }
 
-void exchange_answer_as(Exchange *exchange, unsigned status, const char *type, GString *body)
+static void set_response(Exchange *exchange, unsigned status, const char *type,
+                         struct MHD_Response *response)
 {
-    size_t length = body->len;
-    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(
-        length, g_string_free(body, FALSE), g_free);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     for (const Header *header = exchange->headers; header; header = header->next)
         MHD_add_response_header(response, header->name, header->value);
     exchange->status = status;
     exchange->response = response;
+}
+
+void exchange_answer_as(Exchange *exchange, unsigned status, const char *type, GString *body)
+{
+    size_t length = body->len;
+    set_response(exchange, status, type,
+                 MHD_create_response_from_buffer_with_free_callback(
+                     length, g_string_free(body, FALSE), g_free));
+    resume(exchange);
+}
+
+static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *bytes, size_t room)
+{
+    Exchange *exchange = data;
+    size_t length = MIN(room, exchange->body->len - exchange->sent);
+    memcpy(bytes, exchange->body->str + exchange->sent, length);
+    exchange->sent += length;
+    set_deadline(exchange->connection, TRANSFER_DEADLINE);
+    if (length || exchange->ending)
+        return length ? (ssize_t)length : exchange->ending;
+    suspend(exchange);
+    exchange->over(exchange->over_data);
+    return 0;
+}
+
+void exchange_stream(Exchange *exchange, const char *type, void (*more)(void *data), void *data)
+{
+    exchange->over = more;
+    exchange->over_data = data;
+    set_response(exchange, 200, type,
+                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, HEADER_MEMORY, read_piece,
+                                                   exchange, NULL));
+}
+
+void exchange_feed(Exchange *exchange, GString *piece, bool is_last)
+{
+    g_string_free(exchange->body, TRUE);
+    exchange->body = piece;
+    exchange->sent = 0;
+    exchange->ending = is_last ? MHD_CONTENT_READER_END_OF_STREAM : 0;
+    resume(exchange);
+}
+
+void exchange_break_off(Exchange *exchange)
+{
+    exchange->ending = MHD_CONTENT_READER_END_WITH_ERROR;
     resume(exchange);
 }
 

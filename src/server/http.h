@@ -44,6 +44,12 @@ void exchange_add_header(Exchange *exchange, const char *name, const char *value
 void exchange_answer_as(Exchange *exchange, unsigned status, const char *type, GString *body);
 void exchange_answer(Exchange *exchange, unsigned status, GString *json);
 
+/* Answers 200 with a body in pieces. Feed it the first at once, and another, or break off, each
+ * time that `more` is called. Until then the exchange stays valid. Feeding takes the text. */
+void exchange_stream(Exchange *exchange, const char *type, void (*more)(void *data), void *data);
+void exchange_feed(Exchange *exchange, GString *piece, bool is_last);
+void exchange_break_off(Exchange *exchange);
+
 /* Answers with an RFC 9457 problem. */
 void exchange_refuse(Exchange *exchange, const GError *error);
 

@@ -24,7 +24,7 @@ static bool read_filter(Call *call, Filter *filter, GError **error)
     filter->limit = (int)count;
     filter->status = read_keyword(&fields, "status", status_names);
     filter->kind = read_keyword(&fields, "kind", kind_names);
-    filter->folded_type = type ? arena_adopt(call->arena, text_fold(type), g_free) : NULL;
+    filter->folded_type = type ? arena_take(call->arena, text_fold(type)) : NULL;
     filter->agent = json_get_text(call->query, "agent");
     filter->request_id = json_get_text(call->query, "request_id");
     filter->after = bookmark_read(json_get_text(call->query, "after"));

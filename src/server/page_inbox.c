@@ -54,19 +54,17 @@ static const char *render_row(const Visit *visit, const Request *request)
     const Json *words = card_words(arena, request, view, &audience);
     words = words_with_text(arena, words, "target",
                             target && target->type <= JSON_STRING
-                                ? arena_adopt(arena, text_shorten(target->text, 60), g_free)
+                                ? arena_take(arena, text_shorten(target->text, 60))
                                 : NULL);
     words = words_with_text(arena, words, "expires_at", json_get_text(view, "expires_at"));
     words = words_with_text(
         arena, words, "left",
-        is_pending ? arena_adopt(arena, duration_describe(MAX(request->expires_at - visit->now, 0)),
-                                 g_free)
+        is_pending ? arena_take(arena, duration_describe(MAX(request->expires_at - visit->now, 0)))
                    : NULL);
     Instant at = is_pending ? request->queued_until : request->closed_at;
     words = words_with_text(
         arena, words, "when",
-        at ? arena_adopt(arena, instant_describe(at / MINUTE * MINUTE, audience.zone), g_free)
-           : NULL);
+        at ? arena_take(arena, instant_describe(at / MINUTE * MINUTE, audience.zone)) : NULL);
     words = words_with_flag(arena, words, "is_theirs", is_theirs);
     return visit_render(visit, "row.html", words_with_flag(arena, words, "can_batch", can_batch),
                         NULL);

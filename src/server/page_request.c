@@ -121,7 +121,7 @@ static const Json *words_for(const Visit *visit, const Place *page)
                   request->terms.handling.decide_via & ONLY(WAY_LINK) &&
                       people_is_entitled(visit->config, request, page->actor));
     json_put_bool(out, "can_report",
-                  page->is_signed_in && status_permits(request->status) && !request->has_incident);
+                  page->is_signed_in && status_permits(request->status) && !request->incident_at);
     for (int decision = 0; decision_names[decision]; decision++)
         json_put_bool(out, arena_printf(visit->arena, "can_%s", decision_names[decision]),
                       options & ONLY(decision));
@@ -129,8 +129,7 @@ static const Json *words_for(const Visit *visit, const Place *page)
         put_boxes(out, page->card);
     put_choices(out, json_get(page->card->view, "choices"));
     json_close_object(out);
-    return words_with_all(visit->arena, page->card->words,
-                          json_read_own(visit->arena, arena_text(visit->arena, out->str)));
+    return words_with_all(visit->arena, page->card->words, json_reread(visit->arena, out));
 }
 
 static void show(Visit *visit, Db *db, unsigned status, const char *problem)
@@ -174,9 +173,8 @@ static void show_changes(Visit *visit, Db *db)
     Lines lines = lines_new(arena, G_MAXUINT);
     card_add_action(&lines, 0, json_get(edited, "action"), json_get(page->card->view, "action"));
     const char *text = json_canonical(arena, changes);
-    const Json *words =
-        words_with_text(arena, words_for(visit, page), "changes",
-                        arena_adopt(arena, base64url_encode(text, strlen(text)), g_free));
+    const Json *words = words_with_text(arena, words_for(visit, page), "changes",
+                                        arena_take(arena, base64url_encode(text, strlen(text))));
     visit_page(visit, 200, "edit.html", words,
                (Slot[]){{"action", lines_html(&lines, false)}, {0}});
 }
@@ -199,8 +197,7 @@ static const Json *body_of(Visit *visit, const char *decision)
     json_put_text(out, "decision", choice ? decision_names[DECISION_ANSWER] : decision);
     json_put(out, "version", json_read_own(arena, visit_field(visit, "version")));
     json_put_text(out, "comment", visit_field(visit, "comment"));
-    json_put(out, "changes",
-             changes ? json_read_own(arena, arena_text(arena, changes->str)) : NULL);
+    json_put(out, "changes", changes ? json_reread(arena, changes) : NULL);
     if (choice)
         json_put(out, "answer", chosen);
     else if (g_str_equal(decision, decision_names[DECISION_ANSWER]))
@@ -209,7 +206,7 @@ static const Json *body_of(Visit *visit, const char *decision)
                   g_str_equal(decision, decision_names[DECISION_APPROVE]) &&
                       visit_field(visit, "not_needed"));
     json_close_object(out);
-    return json_read_own(arena, arena_text(arena, out->str));
+    return json_reread(arena, out);
 }
 
 static void take_form(Visit *visit, Db *db)

@@ -174,7 +174,7 @@ static void act(Visit *visit)
     SignIn *sign_in = visit->data;
     bool has_ticket = sign_in->ticket;
     if (has_ticket)
-        sign_in->cookie = arena_adopt(visit->arena, random_text(""), g_free);
+        sign_in->cookie = arena_take(visit->arena, random_text(""));
     else
         sign_in->ticket = ticket_new(visit->arena, visit->now);
     engine_run_job(visit->call->server->engine, has_ticket ? use_ticket : send_ticket, on_done,
@@ -192,7 +192,7 @@ static void read_form(Visit *visit, Db *db G_GNUC_UNUSED)
         visit_ask_sign_in(visit, sign_in->going_to);
         return;
     }
-    sign_in->who = arena_adopt(visit->arena, text_fold(typed), g_free);
+    sign_in->who = arena_take(visit->arena, text_fold(typed));
     sign_in->person = config_person_named(visit->config, sign_in->who);
     sign_in->needs_code = true;
     sign_in->resent = visit_field(visit, "resent")

@@ -4,10 +4,17 @@
 #include "base/json_write.h"
 #include "core/fields.h"
 #include "core/wording.h"
+#include "record/report.h"
 
 #include <string.h>
 
 enum { ROOM_FOR_ENVELOPE = 4096 };
+
+bool server_channel_is_up(const Server *server, ChannelType type)
+{
+    return !channels_trouble(server->channels, type) &&
+           !engine_counts(server->engine)->is_failing[type];
+}
 
 /* A channel in trouble does not stop the service from taking requests, so this is still a success.
  */
@@ -18,9 +25,10 @@ static void health(Call *call)
     json_open_object(out, NULL);
     json_open_object(out, "channels");
     for (ChannelType type = CHANNEL_SLACK; type < CHANNEL_WEBHOOK; type++) {
-        bool has_trouble = channels_trouble(call->server->channels, type);
-        if (config_channel_of_type(engine_config(call->server->engine), type))
-            json_put_text(out, channel_type_names[type], has_trouble ? "degraded" : "ok");
+        if (!config_channel_of_type(engine_config(call->server->engine), type))
+            continue;
+        bool has_trouble = !server_channel_is_up(call->server, type);
+        json_put_text(out, channel_type_names[type], has_trouble ? "degraded" : "ok");
         is_degraded |= has_trouble;
     }
     json_close_object(out);
@@ -32,12 +40,10 @@ static void health(Call *call)
 static void readiness(Call *call)
 {
     GError *error = NULL;
-    if (engine_is_ready(call->server->engine)) {
+    if (engine_is_ready(call->server->engine, &error))
         health(call);
-    } else {
-        fail(&error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
+    else
         call_refuse(call, error);
-    }
 }
 
 EMBED(openapi_json, "docs/openapi.json");
@@ -73,12 +79,18 @@ static const Endpoint endpoints[] = {
     {"POST", "/v1/requests/*/execution", api_command, .parse = event_parse_execution},
     {"POST", "/v1/requests/*/incident", api_command, .parse = event_parse_incident},
     {"POST", "/v1/redeem", .handle = api_redeem},
+    {"GET", "/v1/audit", api_audit, .parameters = NAMES(QUERY_FILTERS, "format", "limit", "after")},
+    {"GET", "/v1/audit/export", api_audit_export, .parameters = NAMES("limit", "after")},
+    {"GET", "/v1/audit/head", .handle = api_audit_head},
+    {"GET", "/v1/report", api_report, .parameters = NAMES(REPORT_FILTERS)},
+    {"GET", "/metrics", .handle = api_metrics},
     {"GET", "/v1/socket", .handle = socket_open},
     {"GET", "/", page_inbox, .is_public = true},
     {"GET", "/requests/*", page_request, .is_public = true},
     {"POST", "/requests/*", page_request, .is_public = true},
     {"GET", "/d/*", page_link, .is_public = true},
     {"POST", "/d/*", page_link, .is_public = true},
+    {"GET", "/report", page_report, .is_public = true},
     {"POST", "/batch", page_batch, .is_public = true},
     {"GET", "/sign-in", page_sign_in, .is_public = true},
     {"POST", "/sign-in", page_sign_in, .is_public = true},
@@ -119,8 +131,8 @@ static const Endpoint *match(Call *call, const char *path, Names *allowed)
         *allowed = names_with(call->arena, *allowed, endpoint->method);
         if (g_str_equal(endpoint->method, g_str_equal(method, "HEAD") ? "GET" : method)) {
             call->path = endpoint->path;
-            call->part = arena_adopt(call->arena,
-                                     g_utf8_make_valid(part.start, (gssize)part.length), g_free);
+            call->part =
+                arena_take(call->arena, g_utf8_make_valid(part.start, (gssize)part.length));
             call->id = request_id_parse(call->part);
             return endpoint;
         }
@@ -199,6 +211,8 @@ static bool admit(Call *call, const Endpoint *endpoint, GError **error)
         return true;
     if (!authenticate(call, error) || !read_query(call, endpoint->parameters, error))
         return false;
+    if (call->caller.role == CALLER_MONITOR && endpoint->handle != api_metrics)
+        return fail(error, PROBLEM_FORBIDDEN, "metrics_key is only for /metrics.");
     return call->id || !strchr(endpoint->path, '*') ||
            fail(error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
 }

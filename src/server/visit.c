@@ -260,5 +260,5 @@ void visit_start(Call *call, VisitRead *read, VisitAct *act)
     }
     if (origin || !needs_origin)
         find_visitor(visit);
-    engine_look(engine, read_visit, on_read, visit);
+    (call->takes_long ? engine_study : engine_look)(engine, read_visit, on_read, visit);
 }

@@ -1,4 +1,5 @@
-/* The audit chain: each entry's hash covers the one before it. docs/audit.md gives the format. */
+/* The audit chain: each entry's hash covers the one before it. docs/audit.md gives the format.
+ * Each call runs inside the caller's transaction. */
 #pragma once
 
 #include "core/step.h"
@@ -8,22 +9,57 @@
 typedef struct {
     int64_t seq;
     Digest hash;
+    Digest config; /* The one in force, which the next entry cites. */
 } AuditHead;
 
-/* These three run inside the caller's transaction. Appending moves `head` on. */
 AuditHead audit_head(Db *db);
-void audit_append(Db *db, AuditHead *head, const Config *config, Instant at, RequestId request,
-                  const Entry *entry);
+
+/* Moves `head` on. */
+void audit_append(Db *db, AuditHead *head, Instant at, RequestId request, const Entry *entry);
+
+/* The same, for an entry about no request that says only what came of something. */
+void audit_append_outcome(Db *db, AuditHead *head, Instant at, EntryType type, Caller actor,
+                          const char *outcome);
 
 /* Records that `config` was loaded. Returns whether it differs from the one in force before. */
 bool audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at);
 
-typedef struct {
-    AuditHead head; /* The last entry that is sound. */
-    char *fault;    /* The first thing wrong, or NULL. Caller frees. */
-} AuditVerdict;
+/* The requests that had an event after `seq`, as an array of RequestId. */
+GArray *audit_changed_since(Db *db, int64_t seq);
 
-/* Walks the whole chain, and checks the versions and configurations that it cites. Calls
- * `progress`, if not NULL, now and then. Fails only if the store cannot be read. */
-bool audit_verify(Db *db, void (*progress)(int64_t done, int64_t total), AuditVerdict *verdict,
-                  GError **error);
+enum { AUDIT_FORMAT = 1 };
+
+typedef struct {
+    uint8_t bytes[16];
+} Salt;
+
+/* An entry as it is stored. Its texts last until the next row. */
+typedef struct {
+    int64_t seq;
+    Instant at;
+    const char *type;
+    const char *event;
+    RequestId request;
+    const char *actor;
+    Digest config;
+    Digest payload_digest;
+    int64_t format;
+    Digest hash;
+    Salt salt;
+    const char *payload; /* NULL once erased. */
+} StoredEntry;
+
+/* A row for audit_read() starts with these. */
+#define AUDIT_COLUMNS \
+    "seq, at, type, event, request, actor, config, payload_digest, format, hash, salt, payload"
+enum { AUDIT_COLUMN_COUNT = 12 };
+
+/* Oldest first: every entry from `seq` on, or all of one request's. */
+DbRows *audit_scan(Db *db, int64_t seq);
+DbRows *audit_scan_request(Db *db, RequestId request);
+StoredEntry audit_read(DbRows *row);
+
+/* Writes the members that its hash covers, in canonical order, into an open object. */
+void audit_put_link(GString *out, const StoredEntry *entry, const Digest *previous);
+Digest audit_hash(const StoredEntry *entry, const Digest *previous);
+Digest audit_hash_payload(const StoredEntry *entry);

@@ -67,7 +67,12 @@ static const Field state_fields[] = {
     FIELD(Request, execution_id, AS_TEXT),
     FIELD(Request, execution, AS_WORD, execution_names),
     FIELD(Request, report_key, AS_KEY),
-    FIELD(Request, has_incident, AS_BOOL),
+    FIELD(Request, incident_at, AS_INT64),
+    FIELD(Request, asked_at, AS_INT64),
+    FIELD(Request, reviews, AS_INT),
+    FIELD(Request, too_quick, AS_BOOL),
+    FIELD(Request, not_needed, AS_BOOL),
+    FIELD(Request, erased_at, AS_INT64),
     END,
 };
 
@@ -313,8 +318,9 @@ char *codec_write_session(const Session *session)
     return g_string_free(out, FALSE);
 }
 
-static bool read_terms(Arena *arena, const Json *json, Terms *terms)
+bool codec_read_terms(Arena *arena, const char *text, Terms *terms)
 {
+    const Json *json = json_read_own(arena, text);
     *terms = default_terms;
     Handling *handling = &terms->handling;
     Ladder *ladder = &handling->ladder;
@@ -331,7 +337,7 @@ bool codec_read_request(Request *request, const char *state, const char *terms)
 {
     Arena *arena = request->arena;
     if (!read_fields(arena, state_fields, json_read_own(arena, state), request) ||
-        !read_terms(arena, json_read_own(arena, terms), &request->terms))
+        !codec_read_terms(arena, terms, &request->terms))
         return false;
     int steps = request_ladder(request)->count;
     return request->step < steps && request->step >= (request->status == STATUS_PENDING ? 0 : -1) &&

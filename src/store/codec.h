@@ -12,4 +12,5 @@ char *codec_write_session(const Session *session);
 
 /* Into a request fresh from request_new(), but for what has a column of its own. */
 bool codec_read_request(Request *request, const char *state, const char *terms);
+bool codec_read_terms(Arena *arena, const char *text, Terms *terms);
 const Session *codec_read_session(Arena *arena, const char *text);

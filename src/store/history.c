@@ -37,25 +37,33 @@ static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
         !watch.id || (watch.unmarked_to && request_id_time(watch.unmarked_to) >= since);
     if (fact->unindexed)
         return;
-    g_autoptr(DbRows) rows = db_query(
-        db, "SELECT exact FROM marks WHERE watch = ?1 AND loose = ?2 AND at > ?3 AND request < ?4",
-        db_int(watch.id), db_key(&fact->keys.loose), db_int(since), db_int(facts->self));
-    while (fact->exact_count < condition->count_up_to && rows_next(rows)) {
-        fact->loose_count += fact->loose_count < condition->count_up_to;
-        fact->exact_count += is_key_at(rows, 0, &fact->keys.exact);
+#define COUNT_MARKS(more)                                                                    \
+    "(SELECT count(*) FROM (SELECT 1 FROM marks WHERE watch = ?1 AND loose = ?2 AND at > ?3" \
+    " AND request < ?4" more " LIMIT ?6) AS counted)"
+    g_autoptr(DbRows) row =
+        db_query(db, "SELECT " COUNT_MARKS("") ", " COUNT_MARKS(" AND exact = ?5"),
+                 db_int(watch.id), db_key(&fact->keys.loose), db_int(since), db_int(facts->self),
+                 db_key(&fact->keys.exact), db_int(condition->count_up_to));
+    if (rows_next(row)) {
+        fact->loose_count = (int)rows_int(row, 0);
+        fact->exact_count = (int)rows_int(row, 1);
     }
 }
 
 static void count_track_record(Db *db, Facts *facts)
 {
-    g_autoptr(DbRows) rows = db_query(db,
-                                      "SELECT clean FROM requests WHERE agent = ?1 AND type = ?2 "
-                                      "AND closed_at <= ?3 AND clean IS NOT NULL"
-                                      " ORDER BY closed_at DESC",
-                                      db_text(facts->subject->agent),
-                                      db_text(facts->subject->folded_type), db_int(facts->as_of));
-    for (; facts->decided < TRACK_RECORD_SPAN && rows_next(rows); facts->decided++)
-        facts->clean += rows_int(rows, 0) != 0;
+    g_autoptr(DbRows) row = db_query(
+        db,
+        "SELECT count(*), count(*) FILTER (WHERE clean = 1 AND (incident_at IS NULL OR incident_at "
+        "> ?4))"
+        " FROM (SELECT clean, incident_at FROM requests WHERE agent = ?1 AND type = ?2"
+        " AND closed_at <= ?3 AND clean IS NOT NULL ORDER BY closed_at DESC LIMIT ?5) AS decided",
+        db_text(facts->subject->agent), db_text(facts->subject->folded_type), db_int(facts->as_of),
+        db_int(facts->is_replay ? facts->as_of : NEVER), db_int(TRACK_RECORD_SPAN));
+    if (rows_next(row)) {
+        facts->decided = (int)rows_int(row, 0);
+        facts->clean = (int)rows_int(row, 1);
+    }
 }
 
 static bool find_twins(Db *db, Facts *facts, GError **error)
@@ -64,9 +72,9 @@ static bool find_twins(Db *db, Facts *facts, GError **error)
         db_number(db,
                   "SELECT id FROM requests WHERE twin_key = ?1 AND closed_at IS NULL AND id <> ?2"
                   " UNION ALL SELECT id FROM requests WHERE edited_twin_key = ?1 AND closed_at IS "
-                  "NULL AND id <> ?2",
+                  "NULL AND id <> ?2 LIMIT 1",
                   db_key(&facts->twin_key), db_int(facts->self));
-    g_autoptr(DbRows) refused = db_query(
+    g_autoptr(DbRows) refused = db_scan(
         db,
         "SELECT id, closed_at, asked_key, status = 'rejected' FROM requests"
         " WHERE twin_key = ?1 AND closed_at > ?2"
@@ -98,25 +106,24 @@ static bool find_session(Db *db, Facts *facts, GError **error)
     if (!facts->session)
         return fail(error, PROBLEM_UNAVAILABLE, "The stored session is damaged.");
 
-    g_autoptr(DbRows) repeats =
-        db_query(db, "SELECT 1 FROM requests WHERE session_key = ?1 AND asked_key = ?2 AND id > ?3",
-                 db_key(&facts->session_key), db_key(&facts->asked_key),
-                 db_int(facts->session->counted_after));
-    while (facts->repeats < facts->repeats_up_to && rows_next(repeats))
-        facts->repeats++;
+    if (facts->repeats_up_to)
+        facts->repeats = (int)db_number(
+            db,
+            "SELECT count(*) FROM (SELECT 1 FROM requests WHERE session_key = ?1 AND asked_key = ?2"
+            " AND id > ?3 LIMIT ?4) AS repeats",
+            db_key(&facts->session_key), db_key(&facts->asked_key),
+            db_int(facts->session->counted_after), db_int(facts->repeats_up_to));
     return true;
 }
 
 bool history_answer(Db *db, Facts *facts, GError **error)
 {
-    FOR_EACH(fact, facts->recent, facts->recent_count)
+    FOR_EACH(fact, facts->recent, facts->is_replay ? 0 : facts->recent_count)
         count_recent(db, facts, fact);
     if (facts->wants_track_record)
         count_track_record(db, facts);
-    if (facts->wants_pending_count)
-        facts->pending_count = db_number(db, "SELECT pending FROM agents WHERE agent = ?1",
-                                         db_text(facts->subject->agent));
-    return (!index_key_is_set(&facts->twin_key) || find_twins(db, facts, error)) &&
+    return (!index_key_is_set(&facts->twin_key) || facts->has_no_twins ||
+            find_twins(db, facts, error)) &&
            (!index_key_is_set(&facts->session_key) || find_session(db, facts, error));
 }
 
@@ -128,12 +135,13 @@ static void mark(Db *db, const Watch *watch, const Request *request, bool is_cou
         return;
     db_run(db,
            is_counted
-               ? "INSERT INTO marks (watch, loose, at, request, exact) VALUES (?1, ?2, ?3, ?4, ?5)"
-                 " ON CONFLICT DO NOTHING"
-               : "DELETE FROM marks WHERE watch = ?1 AND loose = ?2 AND at = ?3 AND request = ?4 "
-                 "AND exact = ?5",
-           db_int(find_watch(db, watch).id), db_key(&keys.loose), db_int(request->created_at),
-           db_int(request->id), db_key(&keys.exact));
+               ? "INSERT INTO marks (watch, loose, at, request, exact) SELECT id, ?3, ?4, ?5, ?6"
+                 " FROM watches WHERE types = ?1 AND path = ?2 ON CONFLICT DO NOTHING"
+               : "DELETE FROM marks WHERE watch = (SELECT id FROM watches WHERE types = ?1 AND "
+                 "path = ?2)"
+                 " AND loose = ?3 AND at = ?4 AND request = ?5 AND exact = ?6",
+           db_text(watch->types), db_text(watch->path), db_key(&keys.loose),
+           db_int(request->created_at), db_int(request->id), db_key(&keys.exact));
 }
 
 void history_note_request(Db *db, const Config *config, const Request *before,
@@ -163,8 +171,9 @@ void history_adopt(Db *db, const Config *config)
     for (guint i = 0; i < config->watches->len; i++) {
         const Watch *watch = config->watches->pdata[i];
         db_run(db,
-               "INSERT INTO watches (types, path, unmarked_to) VALUES (?1, ?2, ?3) ON CONFLICT DO "
-               "NOTHING",
+               "INSERT INTO watches (id, types, path, unmarked_to)"
+               " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM watches), ?1, ?2, ?3) ON CONFLICT "
+               "DO NOTHING",
                db_text(watch->types), db_text(watch->path), db_int(requests_last_id(db)));
         StoredWatch stored = find_watch(db, watch);
         g_hash_table_add(wanted, g_memdup2(&stored.id, sizeof stored.id));
@@ -182,8 +191,8 @@ static bool mark_older(Db *db, const Watch *watch)
     if (!stored.unmarked_to)
         return false;
     g_autoptr(DbRows) rows =
-        db_query(db, "SELECT id, type FROM requests WHERE id <= ?1 ORDER BY id DESC",
-                 db_int(stored.unmarked_to));
+        db_query(db, "SELECT id, type FROM requests WHERE id <= ?1 ORDER BY id DESC LIMIT ?2",
+                 db_int(stored.unmarked_to), db_int(TIDY_BATCH + 1));
     bool has_more = rows_next(rows);
     for (int count = 0; has_more && count < TIDY_BATCH; count++, has_more = rows_next(rows)) {
         const char *type = rows_text(rows, 1);
@@ -200,10 +209,11 @@ static bool mark_older(Db *db, const Watch *watch)
 static bool clear_retired_watch(Db *db)
 {
     int64_t id = db_number_with(db, "SELECT id FROM watches WHERE path IS NULL", NULL);
-    if (id && !db_run(db,
-                      "DELETE FROM marks WHERE (watch, loose, at, request) IN"
-                      " (SELECT watch, loose, at, request FROM marks WHERE watch = ?1 LIMIT ?2)",
-                      db_int(id), db_int(TIDY_BATCH)))
+    if (id &&
+        !db_changes(db,
+                    "DELETE FROM marks WHERE (watch, loose, at, request) IN"
+                    " (SELECT watch, loose, at, request FROM marks WHERE watch = ?1 LIMIT ?2)",
+                    db_int(id), db_int(TIDY_BATCH)))
         db_run(db, "DELETE FROM watches WHERE id = ?1", db_int(id));
     return id;
 }
@@ -214,8 +224,9 @@ bool history_tidy(Db *db, const Config *config, Instant now)
         if (mark_older(db, config->watches->pdata[i]))
             return true;
     return clear_retired_watch(db) ||
-           db_run(db,
-                  "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions WHERE idle_since < "
-                  "?1 LIMIT ?2)",
-                  db_int(now - SESSION_MEMORY), db_int(TIDY_BATCH)) == TIDY_BATCH;
+           db_changes(
+               db,
+               "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions WHERE idle_since < "
+               "?1 LIMIT ?2)",
+               db_int(now - SESSION_MEMORY), db_int(TIDY_BATCH)) == TIDY_BATCH;
 }

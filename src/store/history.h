@@ -5,7 +5,8 @@
 #include "core/facts.h"
 #include "store/db.h"
 
-/* Fails only if a row that it needs is damaged. */
+/* All but `pending_count` and, in a replay, `recent`. Fails only if a row that it needs is damaged.
+ */
 bool history_answer(Db *db, Facts *facts, GError **error);
 
 /* Keeps the index for `recent` in step with a request that is being saved. `before` may be NULL. */

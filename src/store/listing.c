@@ -2,21 +2,16 @@
 
 #include "base/json_write.h"
 #include "base/log.h"
-#include "core/people.h"
 #include "store/requests.h"
+#include "store/sight.h"
 
 #include <string.h>
 
 enum { LARGEST_PAGE = 4 * 1024 * 1024, MOST_EVENTS = 200, MOST_SEARCHED = 5000 };
 
-/* Decides from a row's `agent` and `audience` which requests are worth loading. */
 typedef struct {
     Db *db;
-    const Config *config;
-    Caller caller;
-    Arena *arena;
-    Names groups; /* As in `audience`: each between commas. */
-    bool sees_all;
+    Sight sight;
     GArray *found;
     size_t size;
 } Sieve;
@@ -33,35 +28,16 @@ GArray *notices_new(void)
     return notices;
 }
 
-static Sieve sieve_for(Arena *arena, Db *db, const Config *config, Caller caller, GArray *found)
-{
-    Sieve sieve = {db, config, caller, arena, .found = found};
-    const Person *person = caller.role == CALLER_PERSON ? config_person(config, caller.name) : NULL;
-    if (!person)
-        return sieve;
-    sieve.sees_all = person->is_auditor;
-    FOR_EACH_NAME(group, people_groups_of(arena, config, person))
-        sieve.groups = names_with(arena, sieve.groups, arena_printf(arena, ",%s,", group));
-    return sieve;
-}
-
 /* For a row that starts with id, agent and audience. */
 static const Request *load_if_visible(Sieve *sieve, DbRows *row)
 {
-    bool may_be = sieve->sees_all || (sieve->caller.role == CALLER_AGENT &&
-                                      g_str_equal(sieve->caller.name, rows_text(row, 1)));
-    FOR_EACH_NAME(group, sieve->groups)
-        may_be |= strstr(rows_text(row, 2), group) != NULL;
-    if (!may_be)
+    if (!sight_covers(&sieve->sight, rows_text(row, 1), rows_text(row, 2)))
         return NULL;
-
     g_autoptr(GError) error = NULL;
-    g_autoptr(RequestRef) request = requests_load(sieve->db, rows_int(row, 0), &error);
+    const Request *request = requests_load(sieve->db, rows_int(row, 0), &error);
     if (!request && !db_has_failed(sieve->db))
         log_error("%s", error->message);
-    return request && people_may_see(sieve->config, request, sieve->caller)
-               ? g_steal_pointer(&request)
-               : NULL;
+    return request;
 }
 
 static void keep(Sieve *sieve, Notice notice)
@@ -104,15 +80,15 @@ static DbRows *query(Db *db, const Filter *filter, const char *agent)
                                    ? filter->id
                                    : requests_find_key(db, agent, filter->request_id, NULL)));
     if (g_strcmp0(filter->status, status_names[STATUS_PENDING]) == 0)
-        return db_query(
+        return db_scan(
             db,
             SELECT_FILTERED
             " AND status = 'pending' AND (expires_at, id) > (?7, ?8) ORDER BY expires_at, id",
             FILTERS, db_int(filter->after.expires_at), db_int(filter->after.id));
-    return db_query(db,
-                    agent ? SELECT_FILTERED " AND agent = ?4 AND id < ?7 ORDER BY id DESC"
-                          : SELECT_FILTERED " AND id < ?7 ORDER BY id DESC",
-                    FILTERS, db_int(filter->after.id ? filter->after.id : INT64_MAX));
+    return db_scan(db,
+                   agent ? SELECT_FILTERED " AND agent = ?4 AND id < ?7 ORDER BY id DESC"
+                         : SELECT_FILTERED " AND id < ?7 ORDER BY id DESC",
+                   FILTERS, db_int(filter->after.id ? filter->after.id : INT64_MAX));
 #undef FILTERS
 }
 
@@ -120,7 +96,7 @@ Bookmark listing_requests(Db *db, const Config *config, Caller caller, const Fil
                           GArray *found)
 {
     g_autoptr(Arena) arena = arena_new();
-    Sieve sieve = sieve_for(arena, db, config, caller, found);
+    Sieve sieve = {db, sight_of(arena, config, caller), found, 0};
     bool own = caller.role == CALLER_AGENT && !filter->agent;
     g_autoptr(DbRows) rows = query(db, filter, own ? caller.name : filter->agent);
     Bookmark last = {0};
@@ -144,12 +120,12 @@ int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t afte
                        GArray *found)
 {
     g_autoptr(Arena) arena = arena_new();
-    Sieve sieve = sieve_for(arena, db, config, caller, found);
-    g_autoptr(DbRows) rows = db_query(
-        db,
-        "SELECT id, agent, audience, seq, event FROM audit CROSS JOIN requests"
-        " WHERE id = request AND seq > ?1 AND seq <= ?2 AND event IS NOT NULL ORDER BY seq",
-        db_int(after), db_int(until));
+    Sieve sieve = {db, sight_of(arena, config, caller), found, 0};
+    g_autoptr(DbRows) rows =
+        db_scan(db,
+                "SELECT id, agent, audience, seq, event FROM audit CROSS JOIN requests"
+                " WHERE id = request AND seq > ?1 AND seq <= ?2 AND event IS NOT NULL ORDER BY seq",
+                db_int(after), db_int(until));
     while (rows_next(rows)) {
         const Request *request = load_if_visible(&sieve, rows);
         if (request)
@@ -183,5 +159,5 @@ const Json *listing_story(Db *db, Arena *arena, RequestId id)
         json_close_object(out);
     }
     json_close_array(out);
-    return json_read_own(arena, arena_text(arena, out->str));
+    return json_reread(arena, out);
 }

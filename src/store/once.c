@@ -7,10 +7,10 @@ bool once_is_within(Db *db, Names id, int most, Duration span, Instant now)
 {
     IndexKey key = index_key_of(id);
     db_run(db, "DELETE FROM seen WHERE key = ?1 AND until <= ?2", db_key(&key), db_int(now));
-    return db_run(db,
-                  "INSERT INTO seen (key, until, count) VALUES (?1, ?2, 1) ON CONFLICT (key)"
-                  " DO UPDATE SET count = seen.count + 1 WHERE seen.count < ?3",
-                  db_key(&key), db_int(now + span), db_int(most));
+    return db_changes(db,
+                      "INSERT INTO seen (key, until, count) VALUES (?1, ?2, 1) ON CONFLICT (key)"
+                      " DO UPDATE SET count = seen.count + 1 WHERE seen.count < ?3",
+                      db_key(&key), db_int(now + span), db_int(most));
 }
 
 bool once_is_new(Db *db, Names id, Instant now)
@@ -22,6 +22,16 @@ bool once_was_seen(Db *db, Names id)
 {
     IndexKey key = index_key_of(id);
     return db_number(db, "SELECT 1 FROM seen WHERE key = ?1", db_key(&key));
+}
+
+bool once_take_duty(Db *db, const char *duty, const char *node, Duration span, Instant now)
+{
+    return db_changes(
+        db,
+        "INSERT INTO duties (duty, node, until) VALUES (?1, ?2, ?3) ON CONFLICT (duty)"
+        " DO UPDATE SET node = ?2, until = ?3"
+        " WHERE duties.node = ?2 OR duties.until <= ?4 OR duties.until > ?3",
+        db_text(duty), db_text(node), db_int(now + span), db_int(now));
 }
 
 void once_tidy(Db *db, Instant now)

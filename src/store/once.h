@@ -12,5 +12,9 @@ bool once_was_seen(Db *db, Names id);
 /* Counts one more, and returns whether that is within `most` for the `span` since the first. */
 bool once_is_within(Db *db, Names id, int most, Duration span, Instant now);
 
+/* Whether a duty is this node's for the next `span`: it was already, or its holder has let it
+ * lapse. */
+bool once_take_duty(Db *db, const char *duty, const char *node, Duration span, Instant now);
+
 /* Forgets what is too old to matter. */
 void once_tidy(Db *db, Instant now);

@@ -6,9 +6,6 @@
 /* One entry may cause both a new card and an update of the old. */
 #define MESSAGE(message) \
     THREAD(message), db_int((message)->cause * 2 + ((message)->purpose == PURPOSE_UPDATE))
-#define EVERY_URGENCY                                                           \
-    "urgency IN (0, 1, 2, 3)" /* Spelt out, so that the index is used for each. \
-                               */
 
 static int word_at(DbRows *row, int column, Names words)
 {
@@ -16,49 +13,50 @@ static int word_at(DbRows *row, int column, Names words)
     return MAX(index, 0);
 }
 
-/* Returns whether it has become part of one that is waiting. */
-static bool join_thread(Db *db, const Message *message)
-{
-    const char *status = status_names[message->status];
-    /* What it is behind may now be stale, and must not hold it up until a retry or an opening. */
-    db_run(db, "UPDATE outbox SET due_at = ?3" SAME_THREAD " AND due_at > ?3 AND leased = 0",
-           THREAD(message), db_int(message->created_at));
-    db_run(db, "UPDATE outbox SET urgency = ?3" SAME_THREAD " AND urgency > ?3", THREAD(message),
-           db_int(message->urgency));
-    return message->request &&
-           db_run(db,
-                  "UPDATE outbox SET status = ?3, step = ?4" SAME_THREAD
-                  " AND purpose = ?5 AND version = ?6 AND attempts = 0",
-                  THREAD(message), db_text(status), db_int(message->step),
-                  db_text(purpose_names[message->purpose]), db_int(message->version));
-}
+/* A message that the new one can become part of. */
+#define IS_THE_SAME "request <> 0 AND purpose = ?5 AND version = ?7 AND attempts = 0"
 
-void outbox_add(Db *db, const char *lane, const Message *message)
+void outbox_add(Db *db, const char *lane, const Message *message, bool may_have_others)
 {
-    bool is_behind = db_number(db, "SELECT 1 FROM outbox" SAME_THREAD, THREAD(message));
-    if (is_behind && join_thread(db, message))
+    const DbValue *values = DB_VALUES(
+        MESSAGE(message), db_text(lane), db_text(purpose_names[message->purpose]),
+        db_text(status_names[message->status]), db_int(message->version), db_int(message->step),
+        db_int(message->urgency), db_int(message->created_at), db_text(message->text));
+#define INSERT                                                                               \
+    "INSERT INTO outbox (request, destination, place, lane, purpose, status, version, step," \
+    " urgency, created_at, text, attempts, leased, due_at)"                                  \
+    " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, 0, 0, "
+    if (!may_have_others) {
+        db_run_with(db, INSERT "?10", values);
         return;
-    db_run(db,
-           "INSERT INTO outbox (request, destination, place, lane, purpose, status, version, step, "
-           "urgency, created_at,"
-           " due_at, text, attempts, leased) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, "
-           "?12, 0, 0)",
-           MESSAGE(message), db_text(lane), db_text(purpose_names[message->purpose]),
-           db_text(status_names[message->status]), db_int(message->version), db_int(message->step),
-           db_int(message->urgency), db_int(message->created_at),
-           db_nonzero(is_behind ? 0 : message->created_at), db_text(message->text));
+    }
+    /* What it is behind may now be stale, and must not hold it up until a retry or an opening. */
+    db_run_with(
+        db,
+        "UPDATE outbox SET due_at = CASE WHEN due_at > ?10 AND leased = 0 THEN ?10 ELSE due_at END,"
+        " urgency = CASE WHEN urgency > ?9 THEN ?9 ELSE urgency END,"
+        " status = CASE WHEN " IS_THE_SAME " THEN ?6 ELSE status END,"
+        " step = CASE WHEN " IS_THE_SAME " THEN ?8 ELSE step END" SAME_THREAD,
+        values);
+    db_run_with(db,
+                INSERT "CASE WHEN NOT EXISTS (SELECT 1 FROM outbox" SAME_THREAD ") THEN ?10 END"
+                       " WHERE NOT EXISTS (SELECT 1 FROM outbox" SAME_THREAD " AND " IS_THE_SAME
+                       ")",
+                values);
 }
 
 GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limit)
 {
+#define DUE_AT(urgency)                                                                       \
+    "SELECT * FROM (SELECT request, destination, place / 2, purpose, status, version, step,"  \
+    " urgency, created_at, attempts, text FROM outbox WHERE lane = ?1 AND urgency = " urgency \
+    " AND due_at <= ?2 ORDER BY due_at LIMIT ?3) AS due"
     GArray *messages = g_array_new(FALSE, FALSE, sizeof(Message));
     g_autoptr(DbRows) rows = db_query(db,
-                                      "SELECT request, destination, place / 2, purpose, status, "
-                                      "version, step, urgency, created_at, attempts, text"
-                                      " FROM outbox WHERE lane = ?1 AND " EVERY_URGENCY
-                                      " AND due_at <= ?2 ORDER BY urgency, due_at",
-                                      db_text(lane), db_int(now));
-    while ((int)messages->len < limit && rows_next(rows)) {
+                                      DUE_AT("0") " UNION ALL " DUE_AT("1") " UNION ALL " DUE_AT(
+                                          "2") " UNION ALL " DUE_AT("3") " LIMIT ?3",
+                                      db_text(lane), db_int(now), db_int(limit));
+    while (rows_next(rows)) {
         Message message = {
             .request = rows_int(rows, 0),
             .destination = arena_text(arena, rows_text(rows, 1)),
@@ -79,16 +77,15 @@ GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limi
 
 Instant outbox_next_due(Db *db, const char *lane)
 {
-    Instant next = NEVER;
-    for (int urgency = URGENCY_CRITICAL; urgency <= URGENCY_LOW; urgency++) {
-        Instant due = db_number(db,
-                                "SELECT min(due_at) FROM outbox WHERE lane = ?1 AND urgency = ?2 "
-                                "AND due_at IS NOT NULL",
-                                db_text(lane), db_int(urgency));
-        if (due)
-            next = MIN(next, due);
-    }
-    return next;
+#define FIRST_AT(urgency)                                                          \
+    "SELECT min(due_at) AS due FROM outbox WHERE lane = ?1 AND urgency = " urgency \
+    " AND due_at IS NOT NULL"
+    Instant due =
+        db_number(db,
+                  "SELECT min(due) FROM (" FIRST_AT("0") " UNION ALL " FIRST_AT(
+                      "1") " UNION ALL " FIRST_AT("2") " UNION ALL " FIRST_AT("3") ") AS first",
+                  db_text(lane));
+    return due ? due : NEVER;
 }
 
 void outbox_lease(Db *db, const Message *message, Instant until)
@@ -103,29 +100,31 @@ void outbox_postpone(Db *db, const Message *message, Instant until)
            MESSAGE(message), db_int(until), db_int(message->attempts));
 }
 
-const char *outbox_remove(Db *db, Arena *arena, const Message *message, Instant now)
+void outbox_renew(Db *db, const Message *message, Instant until)
 {
-    db_run(db, "DELETE FROM outbox" SAME_MESSAGE, MESSAGE(message));
-    DbRows *next = db_query(db, "SELECT place, lane FROM outbox" SAME_THREAD " ORDER BY place",
-                            THREAD(message));
-    int64_t place = rows_next(next) ? rows_int(next, 0) : 0;
-    const char *lane = place ? arena_text(arena, rows_text(next, 1)) : NULL;
-    rows_close(next);
-    if (place)
-        db_run(db, "UPDATE outbox SET due_at = ?4" SAME_MESSAGE " AND due_at IS NULL",
-               THREAD(message), db_int(place), db_int(now));
-    return lane;
+    db_run(db, "UPDATE outbox SET due_at = ?4" SAME_MESSAGE " AND attempts = ?5 AND leased = 1",
+           MESSAGE(message), db_int(until), db_int(message->attempts));
 }
 
-Names outbox_take_over(Db *db, Arena *arena, Instant now)
+void outbox_remove(Db *db, const Message *message, Instant now)
+{
+    db_run(db, "DELETE FROM outbox" SAME_MESSAGE, MESSAGE(message));
+    db_run(db,
+           "UPDATE outbox SET due_at = ?3" SAME_THREAD " AND due_at IS NULL"
+           " AND place = (SELECT min(place) FROM outbox" SAME_THREAD ")",
+           THREAD(message), db_int(now));
+}
+
+void outbox_end_leases(Db *db, Instant now)
 {
     db_run(db, "UPDATE outbox SET due_at = ?1, leased = 0 WHERE leased = 1", db_int(now));
-    Names lanes = NULL;
-    g_autoptr(DbRows) rows =
-        db_query_with(db, "SELECT DISTINCT lane FROM outbox WHERE due_at IS NOT NULL", NULL);
-    while (rows_next(rows))
-        lanes = names_with(arena, lanes, arena_text(arena, rows_text(rows, 0)));
-    return lanes;
+}
+
+const char *outbox_lane_after(Db *db, Arena *arena, const char *lane)
+{
+    g_autoptr(DbRows) row = db_query(
+        db, "SELECT min(lane) FROM outbox WHERE lane > ?1 AND due_at IS NOT NULL", db_text(lane));
+    return rows_next(row) ? arena_text(arena, rows_text(row, 0)) : NULL;
 }
 
 void postings_save(Db *db, const Message *card, const Posting *posting)

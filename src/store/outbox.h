@@ -8,8 +8,9 @@
 #include "core/message.h"
 #include "store/db.h"
 
-/* If the same is already waiting, and has never been tried, the two become one. */
-void outbox_add(Db *db, const char *lane, const Message *message);
+/* If the same is already waiting, and has never been tried, the two become one. It is quicker if
+ * its request and destination are known to have no others. */
+void outbox_add(Db *db, const char *lane, const Message *message, bool may_have_others);
 
 /* Up to `limit` that are due. An array of Message, whose texts are in `arena`. */
 GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limit);
@@ -18,16 +19,18 @@ Instant outbox_next_due(Db *db, const char *lane); /* NEVER if it has none. */
 /* Saves its `attempts`, and hides it until the lease runs out. */
 void outbox_lease(Db *db, const Message *message, Instant until);
 
-/* Ends any lease. Does nothing if a later attempt has been leased since. */
+/* These two do nothing if a later attempt has been leased since. Postponing ends the lease. */
+void outbox_renew(Db *db, const Message *message, Instant until);
 void outbox_postpone(Db *db, const Message *message, Instant until);
 
-/* The next of its request and destination, if any, becomes due: its lane is returned, in `arena`.
- */
-const char *outbox_remove(Db *db, Arena *arena, const Message *message, Instant now);
+/* The next of its request and destination, if any, becomes due. */
+void outbox_remove(Db *db, const Message *message, Instant now);
 
-/* Ends every lease: for a start, when no other process can hold one. Returns the lanes that have
- * messages. */
-Names outbox_take_over(Db *db, Arena *arena, Instant now);
+/* For a start, when no other process can hold one. */
+void outbox_end_leases(Db *db, Instant now);
+
+/* Walks the lanes that have messages, from "" on. NULL after the last. */
+const char *outbox_lane_after(Db *db, Arena *arena, const char *lane);
 
 /* A card that was delivered to a person or a Slack channel. */
 typedef struct {

@@ -45,11 +45,11 @@ int replies_issue_code(Db *db, const Keyring *keyring, const char *person, Reque
     for (draw = 1; draw <= MOST_DRAWS; draw++) {
         int code = code_for(keyring, person, request, version, draw);
         IndexKey tag = tag_of(keyring, person, code);
-        if (db_run(db,
-                   "INSERT INTO codes (person, tag, request, version, draw, issued_at, locked)"
-                   " VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0) ON CONFLICT DO NOTHING",
-                   db_text(person), db_key(&tag), db_int(request), db_int(version), db_int(draw),
-                   db_int(now)))
+        if (db_changes(db,
+                       "INSERT INTO codes (person, tag, request, version, draw, issued_at, locked)"
+                       " VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0) ON CONFLICT DO NOTHING",
+                       db_text(person), db_key(&tag), db_int(request), db_int(version),
+                       db_int(draw), db_int(now)))
             return code;
     }
     return 0;

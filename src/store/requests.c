@@ -2,6 +2,7 @@
 
 #include "base/json_write.h"
 #include "base/problem.h"
+#include "core/ending.h"
 #include "core/wording.h"
 #include "store/codec.h"
 
@@ -10,11 +11,32 @@ RequestId requests_last_id(Db *db)
     return db_number_with(db, "SELECT max(id) FROM requests", NULL);
 }
 
+#define SELECT_REQUEST                                                                           \
+    "SELECT r.version, expires_at, wake_at, closed_at, asked_key, session_key, twin_key, state," \
+    " terms, edits, body, checkpoint, action_hash, status, id, erased_at, agent, kind, type"     \
+    " FROM requests r LEFT JOIN versions v ON v.request = r.id AND v.version = r.version"
+
+static const Submission *read_submission(DbRows *row, bool is_erased)
+{
+    if (is_erased) {
+        int kind = keyword_find(kind_names, rows_text(row, 17));
+        return kind < 0 ? NULL : submission_erased(rows_text(row, 16), kind, rows_text(row, 18));
+    }
+    g_autoptr(SubmissionRef) submission =
+        submission_restore(rows_text(row, 10), rows_text(row, 11));
+    return submission && g_strcmp0(submission->action_hash, rows_text(row, 12)) == 0
+               ? g_steal_pointer(&submission)
+               : NULL;
+}
+
 static bool read_row(DbRows *row, Request *request)
 {
     int status = keyword_find(status_names, rows_text(row, 13));
-    if (status < 0)
+    Instant erased_at = rows_int(row, 15);
+    g_autoptr(SubmissionRef) submission = read_submission(row, erased_at);
+    if (status < 0 || !submission)
         return false;
+    request_set_submission(request, submission);
     request->status = status;
     request->version = (int)rows_int(row, 0);
     request->expires_at = rows_int(row, 1);
@@ -24,36 +46,57 @@ static bool read_row(DbRows *row, Request *request)
     rows_bytes(row, 5, &request->session_key, sizeof(IndexKey));
     rows_bytes(row, 6, &request->twin_key, sizeof(IndexKey));
     request->edits = json_read_own(request->arena, arena_text(request->arena, rows_text(row, 9)));
-
-    g_autoptr(SubmissionRef) submission =
-        submission_restore(rows_text(row, 10), rows_text(row, 11));
-    if (!submission || g_strcmp0(submission->action_hash, rows_text(row, 12)) != 0)
-        return false;
-    request_set_submission(request, submission);
+    bool has_edits = json_is(request->edits, JSON_ARRAY) && request->edits->length;
     return codec_read_request(request, rows_text(row, 7), rows_text(row, 8)) &&
-           (request->version == 1 ? !request->edits
-                                  : json_is(request->edits, JSON_ARRAY) && request->edits->length);
+           request->erased_at == erased_at &&
+           (request->version == 1 || erased_at ? !request->edits : has_edits);
 }
 
-const Request *requests_load(Db *db, RequestId id, GError **error)
+const Request *requests_read(DbRows *row, GError **error)
 {
-    g_autoptr(DbRows) row = db_query(
-        db,
-        "SELECT r.version, expires_at, wake_at, closed_at, asked_key, session_key, twin_key, state,"
-        " terms, edits, body, checkpoint, action_hash, status"
-        " FROM requests r LEFT JOIN versions v ON v.request = r.id AND v.version = r.version"
-        " WHERE r.id = ?1",
-        db_int(id));
-    if (!rows_next(row)) {
-        fail(error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
-        return NULL;
-    }
     Request *request = request_new();
-    request->id = id;
+    RequestId id = request->id = rows_int(row, 14);
     if (read_row(row, request))
         return request;
     request_unref(request);
     fail(error, PROBLEM_UNAVAILABLE, "The stored request %s is damaged.", request_id_text(id).text);
+    return NULL;
+}
+
+const Request *requests_load(Db *db, RequestId id, GError **error)
+{
+    g_autoptr(DbRows) row = db_query(db, SELECT_REQUEST " WHERE r.id = ?1", db_int(id));
+    if (rows_next(row))
+        return requests_read(row, error);
+    fail(error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
+    return NULL;
+}
+
+DbRows *requests_scan(Db *db, RequestId after)
+{
+    return db_scan(db, SELECT_REQUEST " WHERE r.id > ?1 ORDER BY r.id", db_int(after));
+}
+
+int64_t requests_count_after(Db *db, RequestId after)
+{
+    return db_number(db, "SELECT count(*) FROM requests WHERE id > ?1", db_int(after));
+}
+
+const Request *requests_load_version(Db *db, const Request *request, int version)
+{
+    g_autoptr(DbRows) row =
+        db_query(db, "SELECT body, terms FROM versions WHERE request = ?1 AND version = ?2",
+                 db_int(request->id), db_int(version));
+    g_autoptr(SubmissionRef) submission =
+        rows_next(row) ? submission_restore(rows_text(row, 0), NULL) : NULL;
+    if (!submission)
+        return NULL;
+    Request *earlier = request_copy(request);
+    request_set_submission(earlier, submission);
+    earlier->version = version;
+    if (codec_read_terms(earlier->arena, rows_text(row, 1), &earlier->terms))
+        return earlier;
+    request_unref(earlier);
     return NULL;
 }
 
@@ -78,58 +121,96 @@ static char *audience_of(const Request *request)
     return g_string_free(groups, FALSE);
 }
 
-static IndexKey idempotency_key(const char *agent, const char *request_id)
+IndexKey requests_key(const char *agent, const char *request_id)
 {
     return request_id ? index_key_of(NAMES(agent, request_id)) : (IndexKey){0};
 }
 
-/* The parameters ?1 to ?8 of both the insert and the update. */
-#define CHANGING_COLUMNS(request, state)                                                          \
-    db_int((request)->id), db_text(status_names[(request)->status]),                              \
-        db_nonzero((request)->expires_at), db_nonzero((request)->wake_at),                        \
-        db_nonzero((request)->closed_at),                                                         \
-        (request)->merit == MERIT_NONE ? db_text(NULL) : db_int((request)->merit == MERIT_CLEAN), \
-        request_bars_twins(request) ? db_key(&(request)->twin_key) : db_text(NULL), db_text(state)
+/* The parameters ?1 to ?14 of both the insert and the update. */
+#define STANDING(request, state)                                                                   \
+    db_int((request)->id), db_text(status_names[(request)->status]),                               \
+        db_nonzero((request)->expires_at), db_nonzero((request)->wake_at),                         \
+        db_nonzero((request)->closed_at),                                                          \
+        db_int_if((request)->merit != MERIT_NONE, (request)->merit == MERIT_CLEAN),                \
+        db_key(request_bars_twins(request) ? &(request)->twin_key : NULL), db_text(state),         \
+        db_int((request)->queued_until != 0), db_text(risk_names[(request)->terms.handling.risk]), \
+        db_text(ending_names[request_ending(request)]), db_int(request_traits(request)),           \
+        db_int((request)->reviews), db_nonzero((request)->incident_at)
+
+/* The columns that change only with what was asked. */
+typedef struct {
+    char *audience;
+    char *handoff;
+    int64_t confidence;
+    IndexKey target;
+} Subjects;
+
+static Subjects subjects_of(const Request *request)
+{
+    return (Subjects){audience_of(request), request_handoff_reason(request),
+                      confidence_scaled(submission_value(request->submission, "confidence")),
+                      target_key(json_get(request->submission->action, "target"))};
+}
+
+static void subjects_clear(Subjects *subjects)
+{
+    g_free(subjects->audience);
+    g_free(subjects->handoff);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subjects, subjects_clear)
+
+#define SUBJECTS(request, subjects)                                          \
+    db_int((request)->version), db_text((request)->submission->folded_type), \
+        db_text((subjects).audience), db_text((subjects).handoff),           \
+        db_int_if((subjects).confidence >= 0, (subjects).confidence), db_key(&(subjects).target)
 
 static void insert(Db *db, const Request *request, const char *state)
 {
     const Submission *submission = request->submission;
-    g_autofree char *audience = audience_of(request);
-    IndexKey key = idempotency_key(request->agent, submission->request_id);
+    g_auto(Subjects) subjects = subjects_of(request);
+    IndexKey key = requests_key(request->agent, submission->request_id);
     IndexKey fingerprint = submission->request_id ? submission_fingerprint(submission) : key;
-    db_run(db,
-           "INSERT INTO requests (id, status, expires_at, wake_at, closed_at, clean, twin_key, "
-           "state, version,"
-           " agent, kind, type, audience, idempotency_key, fingerprint, asked_key, session_key, "
-           "queued, risk)"
-           " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 1, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, "
-           "?17, ?18)",
-           CHANGING_COLUMNS(request, state), db_text(request->agent),
-           db_text(kind_names[submission->kind]), db_text(submission->folded_type),
-           db_text(audience), db_key(&key), db_key(&fingerprint), db_key(&request->asked_key),
-           db_key(&request->session_key), db_int(request->queued_until != 0),
-           db_text(risk_names[request->terms.handling.risk]));
+    db_run(
+        db,
+        "INSERT INTO requests (id, status, expires_at, wake_at, closed_at, clean, twin_key, state,"
+        " queued, risk, outcome, traits, reviews, incident_at, version, type, audience, handoff,"
+        " confidence, target_key, agent, kind, created_at, idempotency_key, fingerprint,"
+        " asked_key, session_key) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13,"
+        " ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27)",
+        STANDING(request, state), SUBJECTS(request, subjects), db_text(request->agent),
+        db_text(kind_names[submission->kind]), db_int(request->created_at), db_key(&key),
+        db_key(&fingerprint), db_key(&request->asked_key), db_key(&request->session_key));
 }
 
 static void update(Db *db, const Request *before, const Request *request, const char *state)
 {
     db_run(db,
-           "UPDATE requests SET status = ?2, expires_at = ?3, wake_at = ?4, closed_at = ?5, clean "
-           "= ?6,"
-           " twin_key = ?7, state = ?8, queued = ?9, risk = ?10 WHERE id = ?1",
-           CHANGING_COLUMNS(request, state), db_int(request->queued_until != 0),
-           db_text(risk_names[request->terms.handling.risk]));
-    if (request->version != before->version) {
-        g_autofree char *audience = audience_of(request);
+           "UPDATE requests SET status = ?2, expires_at = ?3, wake_at = ?4, closed_at = ?5,"
+           " clean = ?6, twin_key = ?7, state = ?8, queued = ?9, risk = ?10, outcome = ?11,"
+           " traits = ?12, reviews = ?13, incident_at = ?14 WHERE id = ?1",
+           STANDING(request, state));
+    if (request->submission != before->submission) {
+        g_auto(Subjects) subjects = subjects_of(request);
         db_run(db,
-               "UPDATE requests SET version = ?2, type = ?3, audience = ?4, edited_twin_key = ?5, "
-               "edited_asked_key = ?6 WHERE id = ?1",
-               db_int(request->id), db_int(request->version),
-               db_text(request->submission->folded_type), db_text(audience),
-               db_key(&request->edited_twin_key), db_key(&request->edited_asked_key));
+               "UPDATE requests SET version = ?1, type = ?2, audience = ?3, handoff = ?4,"
+               " confidence = ?5, target_key = ?6, erased_at = ?7 WHERE id = ?8",
+               SUBJECTS(request, subjects), db_nonzero(request->erased_at), db_int(request->id));
     }
+    if (request->version != before->version)
+        db_run(db, "UPDATE requests SET edited_twin_key = ?2, edited_asked_key = ?3 WHERE id = ?1",
+               db_int(request->id), db_key(&request->edited_twin_key),
+               db_key(&request->edited_asked_key));
     if (request->edits && !request_bars_twins(request))
         db_run(db, "UPDATE requests SET edited_twin_key = NULL WHERE id = ?1", db_int(request->id));
+}
+
+static void erase_texts(Db *db, RequestId id)
+{
+    db_run(db,
+           "UPDATE versions SET action_hash = NULL, edits = NULL, checkpoint = NULL, body = NULL"
+           " WHERE request = ?1",
+           db_int(id));
+    db_run(db, "UPDATE audit SET salt = NULL, payload = NULL WHERE request = ?1", db_int(id));
 }
 
 void requests_save(Db *db, const Request *before, const Request *request)
@@ -141,19 +222,36 @@ void requests_save(Db *db, const Request *before, const Request *request)
         insert(db, request, state);
     if (!before || before->version != request->version)
         add_version(db, request);
+    if (before && before->erased_at != request->erased_at)
+        erase_texts(db, request->id);
+}
 
-    int change = (request->status == STATUS_PENDING) - (before && before->status == STATUS_PENDING);
-    if (change)
-        db_run(db,
-               "INSERT INTO agents (agent, pending) VALUES (?1, ?2)"
-               " ON CONFLICT (agent) DO UPDATE SET pending = agents.pending + ?2",
-               db_text(request->agent), db_int(change));
+int64_t requests_pending_of(Db *db, const char *agent)
+{
+    return db_number(db, "SELECT pending FROM agents WHERE agent = ?1", db_text(agent));
+}
+
+void requests_set_pending_of(Db *db, const char *agent, int64_t count)
+{
+    db_run(db,
+           "INSERT INTO agents (agent, pending) VALUES (?1, ?2)"
+           " ON CONFLICT (agent) DO UPDATE SET pending = ?2",
+           db_text(agent), db_int(count));
+}
+
+void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key, const IndexKey *twin_key)
+{
+    db_ask(db, is_used,
+           "SELECT 1 FROM requests WHERE idempotency_key = ?1 UNION ALL"
+           " SELECT 1 FROM requests WHERE twin_key = ?2 UNION ALL"
+           " SELECT 1 FROM requests WHERE edited_twin_key = ?2 LIMIT 1",
+           db_key(key), db_key(twin_key));
 }
 
 RequestId requests_find_key(Db *db, const char *agent, const char *request_id,
                             IndexKey *fingerprint)
 {
-    IndexKey key = idempotency_key(agent, request_id);
+    IndexKey key = requests_key(agent, request_id);
     g_autoptr(DbRows) row = db_query(
         db, "SELECT id, fingerprint FROM requests WHERE idempotency_key = ?1", db_key(&key));
     if (!rows_next(row))
@@ -165,12 +263,9 @@ RequestId requests_find_key(Db *db, const char *agent, const char *request_id,
 
 GArray *requests_due(Db *db, Instant now, int limit)
 {
-    GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
-    g_autoptr(DbRows) rows =
-        db_query(db, "SELECT id FROM requests WHERE wake_at <= ?1 ORDER BY wake_at", db_int(now));
-    while ((int)ids->len < limit && rows_next(rows))
-        g_array_append_vals(ids, &(RequestId){rows_int(rows, 0)}, 1);
-    return ids;
+    return rows_numbers(
+        db_query(db, "SELECT id FROM requests WHERE wake_at <= ?1 ORDER BY wake_at LIMIT ?2",
+                 db_int(now), db_int(limit)));
 }
 
 Instant requests_next_due(Db *db)
@@ -178,6 +273,23 @@ Instant requests_next_due(Db *db)
     Instant due =
         db_number_with(db, "SELECT min(wake_at) FROM requests WHERE wake_at IS NOT NULL", NULL);
     return due ? due : NEVER;
+}
+
+GArray *requests_closed_before(Db *db, Instant before, RequestId *after, int limit)
+{
+    enum { MOST_LOOKED_AT = 2000 };
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
+    g_autoptr(DbRows) rows = db_query(db,
+                                      "SELECT id, closed_at < ?2 AND erased_at IS NULL FROM "
+                                      "requests WHERE id > ?1 ORDER BY id LIMIT ?3",
+                                      db_int(*after), db_int(before), db_int(MOST_LOOKED_AT));
+    *after = 0;
+    while ((int)ids->len < limit && rows_next(rows)) {
+        *after = rows_int(rows, 0);
+        if (rows_int(rows, 1))
+            g_array_append_vals(ids, after, 1);
+    }
+    return ids;
 }
 
 void requests_postpone(Db *db, RequestId id, Instant until)
@@ -205,14 +317,19 @@ void requests_start_review(Db *db)
 GArray *requests_take_for_review(Db *db, int limit)
 {
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
-    Instant expires_at = 0;
-    RequestId id = 0;
-    DbRows *rows = db_query_with(db,
-                                 "SELECT expires_at, id FROM requests WHERE status = 'pending'"
-                                 " AND (expires_at, id) > (SELECT expires_at, request FROM review)"
-                                 " AND EXISTS (SELECT 1 FROM review) ORDER BY expires_at, id",
-                                 NULL);
-    while ((int)ids->len < limit && rows_next(rows)) {
+    DbRows *rows = db_query_with(db, "SELECT expires_at, request FROM review", NULL);
+    bool is_under_way = rows_next(rows);
+    Instant expires_at = is_under_way ? rows_int(rows, 0) : 0;
+    RequestId id = is_under_way ? rows_int(rows, 1) : 0;
+    rows_close(rows);
+    if (!is_under_way)
+        return ids;
+
+    rows = db_query(db,
+                    "SELECT expires_at, id FROM requests WHERE status = 'pending'"
+                    " AND (expires_at, id) > (?1, ?2) ORDER BY expires_at, id LIMIT ?3",
+                    db_int(expires_at), db_int(id), db_int(limit));
+    while (rows_next(rows)) {
         expires_at = rows_int(rows, 0);
         id = rows_int(rows, 1);
         g_array_append_val(ids, id);

@@ -9,8 +9,27 @@ RequestId requests_last_id(Db *db);
 /* Fails with PROBLEM_NOT_FOUND, or with PROBLEM_UNAVAILABLE if its rows are damaged. */
 const Request *requests_load(Db *db, RequestId id, GError **error);
 
-/* `before` is what is stored now; NULL for a new request. */
+/* Every request after an id, oldest first, as rows for requests_read(). */
+DbRows *requests_scan(Db *db, RequestId after);
+int64_t requests_count_after(Db *db, RequestId after);
+const Request *requests_read(DbRows *row, GError **error);
+
+/* The request with an earlier version's submission and terms. NULL if those are damaged. */
+const Request *requests_load_version(Db *db, const Request *request, int version);
+
+/* `before` is what is stored now; NULL for a new request. Saving one as erased also removes its
+ * versions' texts and its entries' payloads. */
 void requests_save(Db *db, const Request *before, const Request *request);
+
+/* How many an agent has pending. Whoever saves requests keeps it true. */
+int64_t requests_pending_of(Db *db, const char *agent);
+void requests_set_pending_of(Db *db, const char *agent, int64_t count);
+
+/* What a `request_id` is stored as. Not set for NULL. */
+IndexKey requests_key(const char *agent, const char *request_id);
+
+/* As db_ask(): whether any request has that key, or bars twins under `twin_key`. */
+void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key, const IndexKey *twin_key);
 
 /* The request that this agent made with this `request_id`, or 0. Sets `fingerprint`, if not NULL,
  * to that of what was then sent. */
@@ -21,6 +40,10 @@ RequestId requests_find_key(Db *db, const char *agent, const char *request_id,
 GArray *requests_due(Db *db, Instant now, int limit);
 Instant requests_next_due(Db *db); /* NEVER if no timer is set. */
 void requests_postpone(Db *db, RequestId id, Instant until);
+
+/* Up to `limit` that closed before then and are not erased, from a short stretch after `*after`.
+ * Moves that on, or to 0 at the end. An array of RequestId. */
+GArray *requests_closed_before(Db *db, Instant before, RequestId *after, int limit);
 
 /* After a change of configuration every pending request is looked at again, a few at a time. */
 void requests_start_review(Db *db);

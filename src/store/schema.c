@@ -8,17 +8,26 @@ static const char *const migrations[] = {
     "CREATE TABLE requests ("
     "  id INTEGER PRIMARY KEY,"
     "  agent TEXT NOT NULL,"
-    "  kind TEXT NOT NULL,"
-    "  type TEXT,"              /* Folded. */
+    "  type TEXT," /* Folded. */
+    "  created_at INTEGER NOT NULL,"
+    "  closed_at INTEGER,"
+    "  outcome TEXT NOT NULL," /* This and the next four are from core/ending.h. */
+    "  traits INTEGER NOT NULL,"
+    "  reviews INTEGER NOT NULL,"
+    "  handoff TEXT,"
+    "  confidence INTEGER,"
     "  audience TEXT NOT NULL," /* Its ladder's groups, as ",leads,finance,". */
+    "  kind TEXT NOT NULL,"
     "  risk TEXT NOT NULL,"
     "  status TEXT NOT NULL,"
     "  queued INTEGER NOT NULL,"
     "  version INTEGER NOT NULL,"
     "  expires_at INTEGER,"
     "  wake_at INTEGER," /* Its timer. */
-    "  closed_at INTEGER,"
-    "  clean INTEGER," /* For the track record; NULL unless a person decided it. */
+    "  clean INTEGER,"   /* For the track record; NULL unless a person decided it. */
+    "  incident_at INTEGER,"
+    "  erased_at INTEGER,"
+    "  target_key BLOB,"
     "  idempotency_key BLOB,"
     "  fingerprint BLOB,"
     "  asked_key BLOB,"
@@ -27,6 +36,14 @@ static const char *const migrations[] = {
     "  edited_asked_key BLOB,"
     "  edited_twin_key BLOB,"
     "  state TEXT NOT NULL);"
+    "CREATE INDEX requests_by_type ON requests (type, id);"
+    "CREATE INDEX requests_by_outcome ON requests (outcome, id);"
+    "CREATE INDEX requests_by_target ON requests (target_key, id) WHERE target_key IS NOT NULL;"
+    "CREATE INDEX requests_by_confidence ON requests ((confidence / 50000000), id) WHERE "
+    "confidence IS NOT NULL;"
+    /* Those whose id is ahead of their time, because the clock was set back. */
+    "CREATE INDEX requests_ahead ON requests (created_at, id) WHERE id / 1048576 > created_at + "
+    "1000;"
     "CREATE INDEX requests_edited_twins ON requests (edited_twin_key, closed_at) WHERE "
     "edited_twin_key IS NOT NULL;"
     "CREATE UNIQUE INDEX requests_by_key ON requests (idempotency_key) WHERE idempotency_key IS "
@@ -35,12 +52,14 @@ static const char *const migrations[] = {
     "CREATE INDEX requests_timers ON requests (wake_at) WHERE wake_at IS NOT NULL;"
     "CREATE INDEX requests_pending ON requests (expires_at, id) WHERE status = 'pending';"
     "CREATE INDEX requests_twins ON requests (twin_key, closed_at) WHERE twin_key IS NOT NULL;"
-    "CREATE INDEX requests_track ON requests (agent, type, closed_at, clean) WHERE clean IS NOT "
+    "CREATE INDEX requests_track ON requests (agent, type, closed_at, clean, incident_at) WHERE "
+    "clean IS NOT "
     "NULL;"
     "CREATE INDEX requests_repeats ON requests (session_key, asked_key, id) WHERE session_key IS "
     "NOT NULL;"
 
-    /* What was asked, and what the policy said. Never updated, except to erase the last three. */
+    /* What was asked, and what the policy said. Never updated, except to erase all but the terms.
+     */
     "CREATE TABLE versions ("
     "  request INTEGER NOT NULL,"
     "  version INTEGER NOT NULL,"
@@ -89,7 +108,14 @@ static const char *const migrations[] = {
     "  salt BLOB,"
     "  payload TEXT);"
     "CREATE INDEX audit_by_request ON audit (request, seq);"
+    "CREATE INDEX audit_by_person ON audit (actor, request) WHERE actor >= 'person:';"
     "CREATE TABLE configurations (digest BLOB PRIMARY KEY, record TEXT NOT NULL);"
+    /* The one with the highest `seq` is in force. Its key covers the secrets too. */
+    "CREATE TABLE adoptions (key BLOB PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE restorations (at INTEGER PRIMARY KEY);"
+    /* What one node does for all. */
+    "CREATE TABLE duties (duty TEXT PRIMARY KEY, node TEXT NOT NULL, until INTEGER NOT NULL) "
+    "WITHOUT ROWID;"
 
     "CREATE TABLE outbox ("
     "  request INTEGER NOT NULL," /* 0 for a note. */
@@ -141,12 +167,18 @@ static const char *const migrations[] = {
 
     /* A private key is derived from its salt and the master secret, which is not in here. */
     "CREATE TABLE signing_keys (id INTEGER PRIMARY KEY, salt BLOB NOT NULL, public_key BLOB NOT "
-    "NULL);"
+    "NULL,"
+    "  signs_from INTEGER NOT NULL, retired INTEGER NOT NULL);"
 
     /* Where the review of pending requests under a new configuration has got to. At most one row.
      */
     "CREATE TABLE review (expires_at INTEGER NOT NULL, request INTEGER NOT NULL);",
 };
+const char *const schema_tables[] = {
+    "requests",       "versions",  "agents",       "sessions",     "watches", "marks",    "audit",
+    "configurations", "adoptions", "restorations", "duties",       "outbox",  "postings", "codes",
+    "repliers",       "seen",      "sign_ins",     "signing_keys", "review",  NULL};
+
 enum { CURRENT = G_N_ELEMENTS(migrations) };
 
 static int64_t stored_version(Db *db)
@@ -164,7 +196,8 @@ static bool is_known(int64_t version, GError **error)
 
 bool schema_migrate(Db *db, GError **error)
 {
-    db_begin(db);
+    db_begin(db, DB_WRITE);
+    db_take_time(db);
     db_script(db, "CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)");
     int64_t found = stored_version(db);
     for (int64_t version = MAX(found, 0); version < CURRENT; version++) {
@@ -176,7 +209,7 @@ bool schema_migrate(Db *db, GError **error)
 
 bool schema_check(Db *db, GError **error)
 {
-    db_begin(db);
+    db_begin(db, DB_READ);
     int64_t found = stored_version(db);
     return db_end(db, error) && is_known(found, error) &&
            (found == CURRENT || fail(error, PROBLEM_SETUP,

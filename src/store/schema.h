@@ -3,6 +3,9 @@
 
 #include "store/db.h"
 
+/* All but the list of migrations. */
+extern const char *const schema_tables[];
+
 /* Applies the migrations that are missing, all or none. Refuses a database from a newer okayd. */
 bool schema_migrate(Db *db, GError **error);
 

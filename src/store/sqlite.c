@@ -1,64 +1,213 @@
-#include "store/db.h"
+/* The driver for an SQLite file. */
+#include "store/driver.h"
 
 #include "base/problem.h"
 
 #include <sqlite3.h>
-#include <string.h>
 
-enum { BUSY_TIMEOUT_MS = 2000 };
+#define LOCK_PATIENCE (5 * SECOND)
+#define READER_PATIENCE (SECOND / 25)
+enum { CHECKPOINT_PAGES = 1000, LONG_LOG_PAGES = 16000 };
 
-struct Db {
+typedef struct {
+    Db db;
     sqlite3 *connection;
-    DbAccess access;
-    GHashTable *prepared; /* DbRows, by the address of their SQL. */
-    char *failure;
-};
+    GHashTable *prepared; /* Statement, by the address of its SQL. */
+    int64_t data_version;
+    Duration patience;
+    int long_log; /* In pages. */
+} Sqlite;
 
-struct DbRows {
-    Db *db;
-    sqlite3_stmt *statement; /* NULL if it could not be prepared. */
-};
+typedef struct {
+    DbRows rows;
+    sqlite3_stmt *handle; /* NULL if it could not be prepared. */
+} Statement;
 
-DbValue db_int(int64_t number)
+static sqlite3_stmt *handle_of(DbRows *rows)
 {
-    return (DbValue){DB_INT, number, NULL};
-}
-
-DbValue db_nonzero(int64_t number)
-{
-    return (DbValue){number ? DB_INT : DB_NULL, number, NULL};
-}
-
-DbValue db_text(const char *text)
-{
-    return (DbValue){text ? DB_TEXT : DB_NULL, -1, text};
-}
-
-DbValue db_bytes(const void *bytes, size_t length)
-{
-    return (DbValue){DB_BYTES, (int64_t)length, bytes};
-}
-
-DbValue db_key(const IndexKey *key)
-{
-    return index_key_is_set(key) ? db_bytes(key->bytes, sizeof key->bytes) : db_text(NULL);
+    return ((Statement *)rows)->handle;
 }
 
 static bool check(Db *db, int code)
 {
-    if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE && !db->failure)
-        db->failure = g_strdup(sqlite3_errmsg(db->connection));
+    if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
+        db_note_failure(db, sqlite3_errmsg(((Sqlite *)db)->connection));
     return !db->failure;
 }
 
-static void free_rows(void *data)
+static int bind_value(sqlite3_stmt *handle, int index, const DbValue *value,
+                      sqlite3_destructor_type keep)
 {
-    DbRows *rows = data;
-    sqlite3_finalize(rows->statement);
-    g_free(rows);
+    if (value->is_null)
+        return sqlite3_bind_null(handle, index);
+    if (value->type == DB_INT)
+        return sqlite3_bind_int64(handle, index, value->number);
+    if (value->type == DB_TEXT)
+        return sqlite3_bind_text(handle, index, value->bytes, -1, keep);
+    return sqlite3_bind_blob64(handle, index, value->bytes, (uint64_t)value->number, keep);
 }
 
-Db *db_open(const char *path, DbAccess access, GError **error)
+static DbRows *prepare(Db *db, const char *sql, const DbValue *values, sqlite3_destructor_type keep)
+{
+    Sqlite *sqlite = (Sqlite *)db;
+    Statement *statement = g_hash_table_lookup(sqlite->prepared, sql);
+    if (!statement) {
+        statement = g_memdup2(&(Statement){.rows = {db}}, sizeof *statement);
+        g_hash_table_insert(sqlite->prepared, (void *)sql, statement);
+    }
+    if (!statement->handle)
+        check(db, sqlite3_prepare_v3(sqlite->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                     &statement->handle, NULL));
+    int count = sqlite3_bind_parameter_count(statement->handle);
+    for (int i = 0; i < count && !db->failure; i++)
+        check(db, bind_value(statement->handle, i + 1, &values[i], keep));
+    return &statement->rows;
+}
+
+static DbRows *query(Db *db, const char *sql, const DbValue *values, bool is_long G_GNUC_UNUSED)
+{
+    /* The rows are read after the caller's values have gone. */
+    return prepare(db, sql, values, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
+}
+
+static bool next(DbRows *rows)
+{
+    int code = sqlite3_step(handle_of(rows));
+    return check(rows->db, code) && code == SQLITE_ROW;
+}
+
+static void close_rows(DbRows *rows)
+{
+    sqlite3_reset(handle_of(rows));
+}
+
+static int64_t number_at(DbRows *rows, int column)
+{
+    return sqlite3_column_int64(handle_of(rows), column);
+}
+
+static const char *text_at(DbRows *rows, int column)
+{
+    return (const char *)sqlite3_column_text(handle_of(rows), column);
+}
+
+static DbValue value_at(DbRows *rows, int column)
+{
+    sqlite3_stmt *handle = handle_of(rows);
+    if (column >= sqlite3_column_count(handle))
+        return (DbValue){.type = DB_END};
+    sqlite3_value *value = sqlite3_column_value(handle, column);
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+        return db_int(sqlite3_value_int64(value));
+    case SQLITE_BLOB:
+        return db_bytes(sqlite3_value_blob(value), (size_t)sqlite3_value_bytes(value));
+    case SQLITE_NULL:
+        return (DbValue){DB_UNTYPED, .is_null = true};
+    default:
+        return db_text(text_at(rows, column));
+    }
+}
+
+static void send(Db *db, const char *sql, const DbValue *values, int64_t *number, int64_t *changes)
+{
+    DbRows *rows = prepare(db, sql, values, SQLITE_STATIC);
+    if (!db->failure && next(rows) && number)
+        *number = number_at(rows, 0);
+    close_rows(rows);
+    if (changes && !db->failure)
+        *changes = sqlite3_changes(((Sqlite *)db)->connection);
+}
+
+static void wait_for_nothing(Db *db G_GNUC_UNUSED)
+{
+}
+
+static void script(Db *db, const char *sql)
+{
+    check(db, sqlite3_exec(((Sqlite *)db)->connection, sql, NULL, NULL, NULL));
+}
+
+static void begin(Db *db, DbAccess access)
+{
+    Sqlite *sqlite = (Sqlite *)db;
+    db_run_with(db, access == DB_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", NULL);
+    db->now = instant_now(); /* With the lock held, so that waiting for it admits no late yes. */
+    if (access == DB_READ)
+        return;
+    int64_t version = db_number_with(db, "PRAGMA data_version", NULL);
+    db->others_wrote = version != sqlite->data_version;
+    sqlite->data_version = version;
+}
+
+static void end(Db *db)
+{
+    Sqlite *sqlite = (Sqlite *)db;
+    if (!db->failure) {
+        send(db, "COMMIT", NULL, NULL, NULL);
+        db->is_in_doubt = db->failure;
+    }
+    if (!sqlite3_get_autocommit(sqlite->connection))
+        sqlite3_exec(sqlite->connection, "ROLLBACK", NULL, NULL, NULL);
+}
+
+/* SQLite's own handler sleeps ever longer, and would never get in between a busy service's batches.
+ */
+static int wait_for_lock(void *sqlite, int tries)
+{
+    enum { MICROSECONDS_A_TRY = 200 };
+    g_usleep(MICROSECONDS_A_TRY);
+    return tries < ((Sqlite *)sqlite)->patience * 1000 / MICROSECONDS_A_TRY;
+}
+
+static int checkpoint(Sqlite *sqlite, int mode, Duration patience)
+{
+    sqlite->patience = patience;
+    int code = sqlite3_wal_checkpoint_v2(sqlite->connection, NULL, mode, NULL, NULL);
+    sqlite->patience = LOCK_PATIENCE;
+    return code;
+}
+
+/* Under steady writes, readers that overlap would let the log grow for ever. So now and then they
+ * are briefly waited for. */
+static int after_commit(void *data, sqlite3 *connection G_GNUC_UNUSED,
+                        const char *name G_GNUC_UNUSED, int pages)
+{
+    Sqlite *sqlite = data;
+    if (pages < CHECKPOINT_PAGES) {
+        sqlite->long_log = LONG_LOG_PAGES;
+        return SQLITE_OK;
+    }
+    bool is_long = pages >= sqlite->long_log;
+    checkpoint(sqlite, is_long ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE,
+               READER_PATIENCE);
+    if (is_long)
+        sqlite->long_log = pages + LONG_LOG_PAGES;
+    return SQLITE_OK;
+}
+
+static void scrub(Db *db, Duration patience)
+{
+    check(db, checkpoint((Sqlite *)db, SQLITE_CHECKPOINT_TRUNCATE, patience));
+}
+
+static void free_statement(void *statement)
+{
+    sqlite3_finalize(handle_of(statement));
+    g_free(statement);
+}
+
+static void close_file(Db *db)
+{
+    g_hash_table_unref(((Sqlite *)db)->prepared);
+    sqlite3_close(((Sqlite *)db)->connection);
+}
+
+static const Driver driver = {close_file,       begin,    end,           script,     send,
+                              wait_for_nothing, query,    next,          close_rows, number_at,
+                              text_at,          value_at, .scrub = scrub};
+
+Db *db_open_file(const char *path, DbAccess access, GError **error)
 {
     /* Counting memory takes a lock on every allocation. This has no effect after the first open. */
     static gsize configured;
@@ -66,140 +215,25 @@ Db *db_open(const char *path, DbAccess access, GError **error)
         sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
         g_once_init_leave(&configured, 1);
     }
-    g_autoptr(Db) db = g_new0(Db, 1);
-    db->access = access;
-    db->prepared = g_hash_table_new_full(NULL, NULL, NULL, free_rows);
+    Sqlite *sqlite = g_new(Sqlite, 1);
+    *sqlite = (Sqlite){{.driver = &driver},
+                       .prepared = g_hash_table_new_full(NULL, NULL, NULL, free_statement),
+                       .patience = LOCK_PATIENCE,
+                       .long_log = LONG_LOG_PAGES};
+    Db *db = &sqlite->db;
     int flags =
         access == DB_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    if (check(db, sqlite3_open_v2(path, &db->connection, flags | SQLITE_OPEN_NOMUTEX, NULL)))
-        sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
-    if (access == DB_WRITE)
+    if (check(db, sqlite3_open_v2(path, &sqlite->connection, flags | SQLITE_OPEN_NOMUTEX, NULL))) {
+        sqlite3_busy_handler(sqlite->connection, wait_for_lock, sqlite);
+        sqlite3_wal_hook(sqlite->connection, after_commit, sqlite);
+    }
+    if (access == DB_WRITE && *path)
         db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                      "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY");
+                      "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY;"
+                      "PRAGMA secure_delete = ON");
     if (!db->failure)
-        return g_steal_pointer(&db);
+        return db;
     fail(error, PROBLEM_UNAVAILABLE, "Cannot open %s: %s.", path, db->failure);
+    db_close(db);
     return NULL;
-}
-
-void db_close(Db *db)
-{
-    g_hash_table_unref(db->prepared);
-    sqlite3_close(db->connection);
-    g_free(db->failure);
-    g_free(db);
-}
-
-void db_begin(Db *db)
-{
-    db_run_with(db, db->access == DB_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", NULL);
-}
-
-bool db_end(Db *db, GError **error)
-{
-    db_run_with(db, "COMMIT", NULL);
-    if (!db->failure)
-        return true;
-    if (!sqlite3_get_autocommit(db->connection))
-        sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
-    fail(error, PROBLEM_UNAVAILABLE, "The store failed: %s.", db->failure);
-    g_clear_pointer(&db->failure, g_free);
-    return false;
-}
-
-bool db_has_failed(const Db *db)
-{
-    return db->failure;
-}
-
-void db_script(Db *db, const char *sql)
-{
-    if (!db->failure)
-        check(db, sqlite3_exec(db->connection, sql, NULL, NULL, NULL));
-}
-
-static int bind_value(sqlite3_stmt *statement, int index, const DbValue *value,
-                      sqlite3_destructor_type keep)
-{
-    switch (value->type) {
-    case DB_INT:
-        return sqlite3_bind_int64(statement, index, value->number);
-    case DB_TEXT:
-        return sqlite3_bind_text(statement, index, value->bytes, -1, keep);
-    case DB_BYTES:
-        return sqlite3_bind_blob64(statement, index, value->bytes, (uint64_t)value->number, keep);
-    case DB_END:
-    case DB_NULL:
-        break;
-    }
-    return sqlite3_bind_null(statement, index);
-}
-
-static DbRows *prepare(Db *db, const char *sql, const DbValue *values, sqlite3_destructor_type keep)
-{
-    DbRows *rows = g_hash_table_lookup(db->prepared, sql);
-    if (!rows) {
-        rows = g_new0(DbRows, 1);
-        rows->db = db;
-        g_hash_table_insert(db->prepared, (void *)sql, rows);
-    }
-    if (!rows->statement && !db->failure)
-        check(db, sqlite3_prepare_v3(db->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                     &rows->statement, NULL));
-    for (int i = 0; values && values[i].type != DB_END && !db->failure; i++)
-        check(db, bind_value(rows->statement, i + 1, &values[i], keep));
-    return rows;
-}
-
-int db_run_with(Db *db, const char *sql, const DbValue *values)
-{
-    g_autoptr(DbRows) rows = prepare(db, sql, values, SQLITE_STATIC);
-    rows_next(rows);
-    return db->failure ? 0 : sqlite3_changes(db->connection);
-}
-
-int64_t db_number_with(Db *db, const char *sql, const DbValue *values)
-{
-    g_autoptr(DbRows) rows = prepare(db, sql, values, SQLITE_STATIC);
-    return rows_next(rows) ? rows_int(rows, 0) : 0;
-}
-
-DbRows *db_query_with(Db *db, const char *sql, const DbValue *values)
-{
-    /* The rows are read after the caller's values have gone. */
-    return prepare(db, sql, values, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
-}
-
-bool rows_next(DbRows *rows)
-{
-    if (rows->db->failure)
-        return false;
-    int code = sqlite3_step(rows->statement);
-    return check(rows->db, code) && code == SQLITE_ROW;
-}
-
-void rows_close(DbRows *rows)
-{
-    sqlite3_reset(rows->statement);
-}
-
-int64_t rows_int(DbRows *rows, int column)
-{
-    return sqlite3_column_int64(rows->statement, column);
-}
-
-const char *rows_text(DbRows *rows, int column)
-{
-    return (const char *)sqlite3_column_text(rows->statement, column);
-}
-
-bool rows_bytes(DbRows *rows, int column, void *bytes, size_t size)
-{
-    const void *stored = sqlite3_column_blob(rows->statement, column);
-    bool fits = stored && (size_t)sqlite3_column_bytes(rows->statement, column) == size;
-    if (fits)
-        memcpy(bytes, stored, size);
-    else
-        memset(bytes, 0, size);
-    return fits;
 }

@@ -171,11 +171,17 @@ START_TEST(other_spellings_mean_the_same)
 }
 END_TEST
 
-START_TEST(what_is_not_built_is_named)
+START_TEST(nodes_may_differ_only_in_where_they_are)
 {
-    ck_assert_ptr_null(load_shop()->unbuilt);
-    ck_assert_int_eq(
-        names_count(load(base_config("database: postgresql://x\nretention: 30d"))->unbuilt), 2);
+    ck_assert_int_eq(load_shop()->retention, 0);
+    const Config *config = load(base_config("database: postgresql://x\nretention: 30d\nlisten: 9"));
+    ck_assert_str_eq(config->database, "postgresql://x");
+    ck_assert_int_eq(config->retention, 30 * DAY);
+    const Config *other = load(base_config("retention: 30d\ndata_dir: elsewhere"));
+    ck_assert(digest_equal(&config->fingerprint, &other->fingerprint));
+    const Config *rekeyed = load(base_config(
+        "retention: 30d\nagents:\n  bot: {key: another-key-for-bot-0123456789, owner: oz}"));
+    ck_assert(!digest_equal(&config->fingerprint, &rekeyed->fingerprint));
 }
 END_TEST
 
@@ -186,5 +192,5 @@ void add_config_tests(TCase *tests)
     tcase_add_test(tests, no_secret_reaches_an_error_or_the_record);
     tcase_add_test(tests, a_key_may_be_given_as_its_digest);
     tcase_add_test(tests, other_spellings_mean_the_same);
-    tcase_add_test(tests, what_is_not_built_is_named);
+    tcase_add_test(tests, nodes_may_differ_only_in_where_they_are);
 }

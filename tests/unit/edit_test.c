@@ -48,7 +48,9 @@ START_TEST(an_edit_voids_every_vote)
     expect("approvals.by", "['bob']");
     ck_assert_str_eq(decide("ann", "{'decision':'approve','version':1}"), "stale_version");
     assert_contains(world.detail, "edited by Bob");
-    ck_assert_str_eq(sql("SELECT payload ->> 'version' FROM audit WHERE type = 'notified'"), "1 2");
+    ck_assert_str_eq(sql("SELECT substr(payload, length(payload) - 1, 1) FROM audit WHERE type = "
+                         "'notified' ORDER BY seq"),
+                     "1 2");
     expect_ok(approve("ann"));
     expect("status", "modified");
     expect("decision.by", "['bob','ann']");

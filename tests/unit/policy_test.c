@@ -259,7 +259,7 @@ START_TEST(bad_input_is_named_and_stores_nothing)
     world_start(load(base_config("")));
     ck_assert_str_eq(submit(malformed[_i][0]), malformed[_i][1]);
     assert_contains(world.detail, malformed[_i][2]);
-    ck_assert_str_eq(sql("SELECT type FROM audit UNION ALL SELECT id FROM requests"),
+    ck_assert_str_eq(sql("SELECT type FROM audit UNION ALL SELECT agent FROM requests"),
                      "configuration");
 }
 END_TEST

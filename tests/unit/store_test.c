@@ -1,10 +1,11 @@
 #include "world.h"
 
 #include "engine/writer.h"
-#include "store/data_dir.h"
 #include "store/outbox.h"
 #include "store/requests.h"
 #include "store/schema.h"
+#include "store/store.h"
+#include "store/verify.h"
 
 #include <glib/gstdio.h>
 
@@ -16,8 +17,9 @@ static void start(void)
 
 static const char *fault_in_chain(void)
 {
-    AuditVerdict verdict;
-    ck_assert(audit_verify(world.db, NULL, &verdict, NULL));
+    db_begin(world.db, DB_READ);
+    Verdict verdict = verify_record(world.db, NULL, NULL);
+    ck_assert(db_end(world.db, NULL));
     return verdict.fault ? arena_adopt(scratch, verdict.fault, g_free) : "none";
 }
 
@@ -36,6 +38,9 @@ static const char *const tampering[][2] = {
      "0",
      "entry 3: it was changed"},
     {"DELETE FROM audit WHERE seq = 5", "is stored as approved"},
+    {"UPDATE requests SET erased_at = 1", "is stored as erased"},
+    {"UPDATE requests SET state = '{\"redeemed_at\":1}'", "is stored as redeemed"},
+    {"DELETE FROM requests", "entry 2: the request that it records"},
     {"UPDATE requests SET status = 'rejected'", "is stored as rejected"},
     {"UPDATE versions SET body = replace(body, '1', '2')", "entry 2: the request that it records"},
     {"UPDATE configurations SET record = '{}'", "entry 1: the configuration"},
@@ -94,7 +99,7 @@ START_TEST(a_requests_messages_go_in_order_and_a_lease_runs_out)
     jump(MINUTE);
     ck_assert_int_eq(due_count("chat", &message), 1);
     ck_assert_int_eq(message.status, STATUS_PENDING);
-    outbox_remove(world.db, scratch, &message, world.now);
+    outbox_remove(world.db, &message, world.now);
     ck_assert_int_eq(due_count("chat", &message), 1);
     ck_assert_int_eq(message.status, STATUS_APPROVED);
 }
@@ -142,8 +147,7 @@ START_TEST(a_failing_command_does_not_sink_the_others)
 {
     start();
     db_script(world.db,
-              "CREATE TRIGGER fault BEFORE INSERT ON versions WHEN new.body LIKE '%poison%'"
-              " BEGIN SELECT raise(ABORT, 'injected'); END");
+              "CREATE UNIQUE INDEX fault ON requests (agent) WHERE type IN ('x', 'poison')");
     g_autoptr(Batch) batch = batch_new(NULL, world.config);
     FOR_EACH_NAME(type, NAMES("before", "poison", "after")) {
         const char *body = quoted("{'action':{'type':'%s'}}", type);
@@ -177,20 +181,20 @@ END_TEST
 static const char *opening(const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(DataDir) dir = data_dir_open(path, &error);
-    return dir ? "opened" : arena_text(scratch, error->message);
+    g_autoptr(Store) store = store_open(&(Config){.data_dir = path}, &error);
+    return store ? "opened" : arena_text(scratch, error->message);
 }
 
 START_TEST(the_data_folder_syncs_and_needs_its_own_secret)
 {
     g_autofree char *path = g_dir_make_tmp("okayd-XXXXXX", NULL);
     const char *secret = arena_printf(scratch, "%s/master.key", path);
-    DataDir *dir = data_dir_open(path, NULL);
-    world.db = dir->db;
+    Store *store = store_open(&(Config){.data_dir = path}, NULL);
+    world.db = store->db;
     ck_assert_str_eq(sql("PRAGMA journal_mode"), "wal");
     ck_assert_str_eq(sql("PRAGMA synchronous"), "2");
     assert_contains(opening(path), "Another okayd");
-    data_dir_close(dir);
+    store_close(store);
     ck_assert_str_eq(opening(path), "opened");
 
     g_autofree char *other = g_strnfill(64, 'a');

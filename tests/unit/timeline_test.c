@@ -5,12 +5,21 @@
 /* The request's entries of these types, as "Tue 10:00 notified 1, ...", in UTC. */
 static const char *story(void)
 {
-    return sql(
-        "SELECT substr('SunMonTueWedThuFriSat', 1 + 3 * strftime('%w', at / 1000, 'unixepoch'), 3)"
-        " || strftime(' %H:%M ', at / 1000, 'unixepoch')"
-        " || coalesce(payload ->> 'status', type || ' ' || (payload ->> 'step')) || ';'"
-        " FROM audit WHERE type IN ('queued', 'notified', 'escalated', 'reminded', 'extended', "
-        "'closed') ORDER BY seq");
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(DbRows) rows =
+        db_query_with(world.db,
+                      "SELECT at, type, payload FROM audit WHERE type IN ('queued', 'notified', "
+                      "'escalated', 'reminded', 'extended', 'closed') ORDER BY seq",
+                      NULL);
+    while (rows_next(rows)) {
+        const Json *payload = json_read_own(scratch, rows_text(rows, 2));
+        const char *status = json_get_text(payload, "status");
+        g_autofree char *when = instant_format(rows_int(rows, 0), calendar_zone(NULL), "%a %H:%M");
+        g_string_append_printf(
+            out, "%s%s %s;", out->len ? " " : "", when,
+            status ? status : quoted("%s %s", rows_text(rows, 1), json_get(payload, "step")->text));
+    }
+    return arena_text(scratch, out->str);
 }
 
 #define OFFICE \

@@ -90,7 +90,7 @@ static void commit(void)
 
 void look_at(RequestId id)
 {
-    db_begin(world.db);
+    db_begin(world.db, DB_WRITE);
     const Request *request = requests_load(world.db, id, NULL);
     commit();
     ck_assert_ptr_nonnull(request);
@@ -114,10 +114,12 @@ const char *run(Event *event, GError *error)
     g_ptr_array_add(batch->commands, taken);
     batch->now = world.now;
     Lanes *lanes = lanes_new();
-    db_begin(world.db);
-    Transaction transaction = {
-        world.db, batch, lanes, audit_head(world.db), requests_last_id(world.db), NEVER};
+    db_begin(world.db, DB_WRITE);
+    Transaction transaction =
+        transaction_start(world.db, batch, lanes, audit_head(world.db), requests_last_id(world.db));
+    transaction_look_ahead(&transaction);
     transaction_apply(&transaction, event, &taken->result);
+    transaction_finish(&transaction);
     commit();
     lanes_free(lanes);
 
@@ -143,7 +145,7 @@ static void tick_all(GArray *ids)
 void world_reload(const Config *config)
 {
     world.config = config;
-    db_begin(world.db);
+    db_begin(world.db, DB_WRITE);
     AuditHead head = audit_head(world.db);
     audit_note_config(world.db, &head, config, world.now);
     history_adopt(world.db, config);
@@ -155,10 +157,21 @@ void world_reload(const Config *config)
     tick_all(pending);
 }
 
+/* `make test` runs the suites once more with this variable set. */
+static Db *empty_database(void)
+{
+    const char *url = g_getenv("OKAYD_TEST_DATABASE");
+    Db *db = url ? db_connect(url, NULL) : db_open_file(":memory:", DB_WRITE, NULL);
+    ck_assert_ptr_nonnull(db);
+    if (url)
+        db_script(db, "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+    return arena_adopt(scratch, db, (GDestroyNotify)db_close);
+}
+
 void world_start(const Config *config)
 {
     world = (World){.now = at("2027-01-12T10:00:00Z")};
-    world.db = arena_adopt(scratch, db_open(":memory:", DB_WRITE, NULL), (GDestroyNotify)db_close);
+    world.db = empty_database();
     world.keyring = arena_adopt(scratch, keyring_new(), (GDestroyNotify)keyring_free);
     keyring_add(world.keyring, &(Seed){{1}});
     ck_assert(schema_migrate(world.db, NULL));
@@ -291,10 +304,15 @@ const char *seen(const char *path)
 const char *sql(const char *query)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    db_begin(world.db);
+    db_begin(world.db, DB_WRITE);
     DbRows *rows = db_query_with(world.db, query, NULL);
-    while (rows_next(rows))
-        g_string_append_printf(out, "%s%s", out->len ? " " : "", rows_text(rows, 0));
+    while (rows_next(rows)) {
+        DbValue value = rows_value(rows, 0);
+        g_string_append_printf(out, "%s%s", out->len ? " " : "",
+                               value.type == DB_INT
+                                   ? arena_printf(scratch, "%" G_GINT64_FORMAT, value.number)
+                                   : (const char *)value.bytes);
+    }
     rows_close(rows);
     commit();
     return arena_text(scratch, out->str);

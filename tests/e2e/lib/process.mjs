@@ -1,8 +1,10 @@
 // Running the built binary.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -72,4 +74,19 @@ export async function until(look, what = look.toString()) {
     if (found) return found;
   }
   assert.fail(`never happened: ${what}`);
+}
+
+/** Below the range that the kernel hands to clients, so it stays free across a restart. */
+export async function freePort() {
+  for (;;) {
+    const port = randomInt(10_000, 32_000);
+    const server = createServer().listen(port, '127.0.0.1');
+    try {
+      await once(server, 'listening');
+      await once(server.close(), 'close');
+      return port;
+    } catch {
+      // It is taken: try another.
+    }
+  }
 }

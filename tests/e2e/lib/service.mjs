@@ -1,30 +1,18 @@
 // A real okayd on loopback, in a folder of its own, with a clock that the test can set.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
 import { renameSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { checkAnswer } from './openapi.mjs';
-import { BIN, afterTest, launch, okayd, scratchFolder, until } from './process.mjs';
+import { createDatabase, rowsOf, shiftClock } from './postgres.mjs';
+import { BIN, afterTest, freePort, launch, okayd, scratchFolder, until } from './process.mjs';
 
 export const keyOf = (name) => `test-key-of-${name}-0123456789abcdef`;
 
-/** Below the range that the kernel hands to clients, so it stays free across a restart. */
-export async function freePort() {
-  for (;;) {
-    const port = randomInt(10_000, 32_000);
-    const server = createServer().listen(port, '127.0.0.1');
-    try {
-      await once(server, 'listening');
-      await once(server.close(), 'close');
-      return port;
-    } catch {
-      // It is taken: try another.
-    }
-  }
-}
+export { freePort };
+
+/** Set when the suite is run on PostgreSQL. */
+export const DATABASE = process.env.OKAYD_TEST_DATABASE;
 
 const withKeys = (holders) =>
   Object.fromEntries(
@@ -81,8 +69,8 @@ function fakeTime(file) {
 class Service {
   log = '';
 
-  constructor(folder, port, env) {
-    Object.assign(this, { folder, port, env, url: `http://127.0.0.1:${port}` });
+  constructor(folder, port, env, database) {
+    Object.assign(this, { folder, port, env, database, url: `http://127.0.0.1:${port}` });
     this.configFile = join(folder, 'okayd.yaml');
     this.agent = this.as('support-agent');
     this.lead = this.as('lead');
@@ -91,10 +79,12 @@ class Service {
   /** Takes settings, or YAML whose `listen` it replaces. */
   configure(config) {
     const listen = `127.0.0.1:${this.port}`;
+    const { database } = this;
     const text =
       typeof config === 'string'
-        ? config.replace(/^listen: .*/m, `listen: ${listen}`)
-        : JSON.stringify({ listen, ...config }, null, 1);
+        ? config.replace(/^listen: .*/m, `listen: ${listen}`) +
+          (database ? `\ndatabase: ${database}` : '')
+        : JSON.stringify({ listen, ...config, database }, null, 1);
     writeFileSync(this.configFile, text);
   }
 
@@ -104,6 +94,7 @@ class Service {
     const seconds = (new Date(time) - Date.now()) / 1000;
     writeFileSync(`${file}.new`, `${seconds < 0 ? '' : '+'}${seconds.toFixed(3)}\n`);
     renameSync(`${file}.new`, file);
+    if (this.database) shiftClock(this.database, seconds.toFixed(3));
     this.offset = seconds * 1000;
     this.clock ??= fakeTime(file);
   }
@@ -112,8 +103,8 @@ class Service {
     return Math.round(Date.now() + (this.offset ?? 0));
   }
 
-  async start() {
-    const run = launch(BIN, ['serve', '-c', this.configFile], {
+  async start(...flags) {
+    const run = launch(BIN, ['serve', '-c', this.configFile, ...flags], {
       env: { ...this.env, ...this.clock },
     });
     run.child.stderr.on('data', (text) => (this.log += text));
@@ -192,7 +183,13 @@ class Service {
     return okayd(args, { env: this.commandEnv, ...options });
   }
 
+  /** Runs a command that works on the store. */
+  onStore(...args) {
+    return okayd([...args, '-c', this.configFile], { env: { ...this.env, ...this.clock } });
+  }
+
   query(sql) {
+    if (this.database) return rowsOf(this.database, sql);
     const database = join(this.folder, 'data/okayd.db');
     const rows = execFileSync(
       'sqlite3',
@@ -210,21 +207,36 @@ class Service {
   }
 
   async verifyRecord() {
-    const { code, stdout } = await okayd(['audit', 'verify', '-c', this.configFile]);
-    assert.equal(code, 0, stdout);
+    const { code, stdout, stderr } = await okayd(['audit', 'verify', '-c', this.configFile]);
+    assert.equal(code, 0, stdout + stderr);
   }
 }
 
-/** When the test ends it must stop cleanly, with its record intact and no secret in its log. */
-export async function startService(t, config = company(), { clock, env, port } = {}) {
-  const service = new Service(scratchFolder(t), port ?? (await freePort()), env);
+/**
+ * When the test ends it must stop cleanly, with its record intact and no secret in its log.
+ * `database` is a URL, or null for SQLite whatever the suite is run on.
+ */
+export async function prepareService(t, config = company(), { clock, env, port, database } = {}) {
+  const own = database === undefined && DATABASE ? createDatabase(DATABASE) : undefined;
+  if (own) afterTest(t, own.drop);
+  const service = new Service(
+    scratchFolder(t),
+    port ?? (await freePort()),
+    env,
+    database ?? own?.url,
+  );
   service.configure(config);
   if (clock) service.setClock(clock);
   afterTest(t, async () => {
     await service.stop();
-    await service.verifyRecord();
+    if (service.log.includes('Listening') && !service.isDamaged) await service.verifyRecord();
     assert.doesNotMatch(service.log, /test-key-of|whsec_|eyJ|url-secret/);
   });
+  return service;
+}
+
+export async function startService(...settings) {
+  const service = await prepareService(...settings);
   await service.start();
   return service;
 }

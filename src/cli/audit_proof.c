@@ -1,0 +1,72 @@
+/* `okayd audit head` and `okayd audit verify`. */
+#include "cli/audit.h"
+
+#include "base/json_write.h"
+#include "cli/print.h"
+#include "record/head.h"
+#include "record/measures.h"
+#include "store/verify.h"
+
+Exit audit_print_head(Records *records)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Store) store = store_join(records->config, DB_READ, &error);
+    if (!store)
+        return cli_fail("%s", error->message);
+    db_begin(store->db, DB_READ);
+    AuditHead head = audit_head(store->db);
+    if (!records_end(store->db, NULL))
+        return EXIT_ERROR;
+    g_autoptr(GString) out = g_string_new(NULL);
+    head_put(out, keys_ring(store->keys), &head, instant_now());
+    print_json(out->str);
+    return EXIT_YES;
+}
+
+static void print_verdict(const Invocation *cli, const Verdict *verdict, const GArray *kept)
+{
+    if (!cli->json && verdict->fault) {
+        print_line("The record has been tampered with: %s.", verdict->fault);
+    } else if (!cli->json) {
+        print_line("The record is intact: %s entries, ending in %s.",
+                   count_text(cli->arena, verdict->head.seq),
+                   digest_text(&verdict->head.hash).text);
+        if (kept && kept->len)
+            print_line("Kept heads vouch for the first %s.",
+                       count_text(cli->arena, g_array_index(kept, AuditHead, kept->len - 1).seq));
+    } else {
+        g_autoptr(GString) out = g_string_new(NULL);
+        json_open_object(out, NULL);
+        json_put_bool(out, "intact", !verdict->fault);
+        json_put_int(out, "entries", verdict->head.seq);
+        json_put_text(out, "head", digest_text(&verdict->head.hash).text);
+        json_put_text(out, "fault", verdict->fault);
+        json_close_object(out);
+        print_json(out->str);
+    }
+}
+
+Exit audit_verify(Records *records, const char *head_file)
+{
+    const GString *text = head_file ? cli_read(records->cli, head_file) : NULL;
+    Db *db = head_file && !text ? NULL : records_connect(records, DB_READ);
+    if (!db)
+        return EXIT_ERROR;
+    db_begin(db, DB_READ);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Keyring) keyring = keys_public(db);
+    g_autoptr(GArray) kept = text ? heads_read(text->str, keyring, &error) : NULL;
+    Verdict verdict = {0};
+    if (!error) {
+        verdict = verify_record(db, kept, records_progress("Checking"));
+    } else if (error->code == PROBLEM_INVALID_TOKEN) {
+        verdict.fault = g_strdup(error->message);
+        g_clear_error(&error);
+    }
+    g_prefix_error(&error, "%s: ", head_file);
+    g_autofree char *fault = verdict.fault;
+    if (!records_end(db, error))
+        return EXIT_ERROR;
+    print_verdict(records->cli, &verdict, kept);
+    return fault ? EXIT_REFUSED : EXIT_YES;
+}

@@ -1,0 +1,28 @@
+#include "cli/records.h"
+
+#include "cli/print.h"
+
+static Exit run(Invocation *cli)
+{
+    Records records = {.cli = cli};
+    if (!records_open(&records, 0, 0))
+        return EXIT_ERROR;
+    g_autoptr(GError) error = NULL;
+    bool is_moved = store_migrate(records.config, records_progress("Moving"), &error);
+    records_clear_progress();
+    if (!is_moved)
+        return cli_fail("%s", error->message);
+    print_line("Moved to PostgreSQL. Give every node a copy of %s/master.key.",
+               records.config->data_dir);
+    print_line("The old store is now okayd.db.migrated. Delete it when all is well: erasure does "
+               "not reach it.");
+    return EXIT_YES;
+}
+
+const CliCommand migrate_command = {
+    "migrate", "", "Move the SQLite store to PostgreSQL.",
+    "Stop the service, and set `database` in the configuration to a new, empty database. Pending\n"
+    "requests, tokens, links and the record all carry over. If it fails, nothing has moved.\n\n"
+    "Example:\n"
+    "  okayd migrate -c okayd.yaml",
+    run};

@@ -1,0 +1,151 @@
+#include "engine/chores.h"
+
+#include "base/log.h"
+#include "store/history.h"
+#include "store/once.h"
+#include "store/replies.h"
+#include "store/requests.h"
+#include "store/sign_ins.h"
+
+#define TIDY_EVERY HOUR
+#define RETRY_DAMAGED HOUR
+#define SCRUB_PATIENCE (SECOND / 25)
+#define SCRUB_AGAIN_AFTER (10 * SECOND)
+/* How soon it finds what another process has left: timers and new keys; and messages. */
+#define HEARTBEAT SECOND
+#define LANES_EVERY (5 * SECOND)
+enum { REQUESTS_A_BATCH = 128 }; /* Few enough that decisions never queue long behind them. */
+
+struct Chores {
+    Db *db;
+    Lanes *lanes;
+    bool has_started;
+    Instant timers_due; /* For each, 0 is "look now". */
+    Instant tidy_due;
+    Instant lanes_due;
+    Instant scrub_due;
+    Instant done_at;
+    RequestId retained_to; /* Where retention has got to in this round of tidying. */
+};
+
+Chores *chores_new(Db *db)
+{
+    return g_memdup2(&(Chores){db, lanes_new(), .scrub_due = NEVER}, sizeof(Chores));
+}
+
+void chores_free(Chores *chores)
+{
+    lanes_free(chores->lanes);
+    g_free(chores);
+}
+
+Lanes *chores_lanes(Chores *chores)
+{
+    return chores->lanes;
+}
+
+/* Takes `ids`, and returns how many there were. */
+static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids)
+{
+    guint count = ids->len;
+    for (guint i = 0; i < count && !db_has_failed(transaction->db); i++) {
+        RequestId id = g_array_index(ids, RequestId, i);
+        g_autoptr(Event) event = event_new(kind, (Caller){CALLER_NOBODY, NULL}, id);
+        event->up_since = transaction->batch->up_since;
+        event->is_for_retention = true;
+        g_auto(Result) result = {0};
+        transaction_apply(transaction, event, &result);
+        if (result.error && !db_has_failed(transaction->db)) {
+            log_error("%s", result.error->message);
+            requests_postpone(transaction->db, id, transaction->batch->now + RETRY_DAMAGED);
+        }
+    }
+    g_array_unref(ids);
+    return count;
+}
+
+/* Returns whether more is left. */
+static bool apply_retention(Chores *chores, Transaction *transaction)
+{
+    const Batch *batch = transaction->batch;
+    if (!batch->config->retention)
+        return false;
+    if (apply_to_each(transaction, EVENT_ERASE,
+                      requests_closed_before(chores->db, batch->now - batch->config->retention,
+                                             &chores->retained_to, REQUESTS_A_BATCH)))
+        chores->scrub_due = 0;
+    return chores->retained_to;
+}
+
+static void tidy(Chores *chores, Transaction *transaction)
+{
+    const Batch *batch = transaction->batch;
+    Db *db = chores->db;
+    guint reviewed =
+        apply_to_each(transaction, EVENT_TICK, requests_take_for_review(db, REQUESTS_A_BATCH));
+    if (history_tidy(db, batch->config, batch->now) || reviewed == REQUESTS_A_BATCH ||
+        apply_retention(chores, transaction))
+        return;
+    replies_tidy(db, batch->now);
+    once_tidy(db, batch->now);
+    sign_ins_prune(db, batch->config, batch->now);
+    chores->tidy_due = batch->now + TIDY_EVERY;
+}
+
+static void find_lanes(Chores *chores, Instant now)
+{
+    Db *db = chores->db;
+    g_autoptr(Arena) arena = arena_new();
+    if (!chores->has_started && !db_is_shared(db))
+        outbox_end_leases(db, now);
+    for (const char *lane = ""; (lane = outbox_lane_after(db, arena, lane));)
+        lanes_wake(chores->lanes, lane, outbox_next_due(db, lane));
+    chores->lanes_due = db_is_shared(db) ? now + LANES_EVERY : NEVER;
+}
+
+void chores_do(Chores *chores, Transaction *transaction, bool is_outdated)
+{
+    Instant now = transaction->batch->now;
+    if (now < chores->done_at) /* The clock was set back. */
+        chores->timers_due = chores->lanes_due = 0;
+    chores->done_at = now;
+    lanes_renew_leases(transaction);
+    if (is_outdated)
+        return;
+    if (chores->timers_due <= now) {
+        apply_to_each(transaction, EVENT_TICK, requests_due(chores->db, now, REQUESTS_A_BATCH));
+        Instant next = requests_next_due(chores->db);
+        chores->timers_due = MIN(next, now + HEARTBEAT);
+    }
+    if (chores->tidy_due <= now)
+        tidy(chores, transaction);
+    if (chores->lanes_due <= now)
+        find_lanes(chores, now);
+    lanes_fill(transaction, chores->timers_due <= now);
+}
+
+Instant chores_next_due(const Chores *chores, bool is_outdated)
+{
+    if (is_outdated)
+        return chores->done_at + HEARTBEAT;
+    Instant sends_due = lanes_next_due(chores->lanes);
+    return MIN(MIN(MIN(sends_due, chores->lanes_due), chores->scrub_due),
+               MIN(chores->timers_due, chores->tidy_due));
+}
+
+void chores_note_commit(Chores *chores, const Transaction *transaction)
+{
+    const Batch *batch = transaction->batch;
+    chores->has_started |= chores->lanes_due != 0;
+    chores->timers_due = MIN(chores->timers_due, transaction->first_timer);
+    for (guint i = 0; i < batch->attempts->len; i++)
+        lanes_note_started(chores->lanes, batch->attempts->pdata[i], batch->now);
+    if (chores->scrub_due <= batch->now && !chores->retained_to)
+        chores->scrub_due =
+            db_scrub(chores->db, SCRUB_PATIENCE, NULL) ? NEVER : batch->now + SCRUB_AGAIN_AFTER;
+}
+
+void chores_look_again(Chores *chores)
+{
+    chores->timers_due = chores->tidy_due = chores->lanes_due = chores->retained_to = 0;
+}

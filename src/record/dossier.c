@@ -1,0 +1,184 @@
+#include "record/dossier.h"
+
+#include "base/json_write.h"
+#include "core/mask.h"
+#include "core/view.h"
+#include "core/wording.h"
+#include "store/requests.h"
+
+#include <string.h>
+
+enum { MOST_ENTRIES = 1000, LARGEST_PAGE = 4 * 1024 * 1024 };
+
+static bool is_of(const StoredEntry *entry, EntryType type)
+{
+    return g_strcmp0(entry->type, entry_type_names[type]) == 0;
+}
+
+bool dossier_may_mask(const StoredEntry *entry)
+{
+    return entry->payload && (is_of(entry, ENTRY_EDITED) || is_of(entry, ENTRY_EXECUTED));
+}
+
+static void put_changes(Masker *masker, GString *out, const Json *changes)
+{
+    json_open_object(out, "changes");
+    FOR_EACH(change, changes->members, changes->length)
+        masker_put(masker, out, change->key, change->key, &change->value);
+    json_close_object(out);
+}
+
+bool dossier_put_payload(GString *out, const char *key, const StoredEntry *entry,
+                         const Request *request, const Query *query)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Json *payload = json_read_own(arena, entry->payload);
+    if (!dossier_may_mask(entry) || !json_is(payload, JSON_OBJECT)) {
+        json_put(out, key, payload);
+        return false;
+    }
+    g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
+    json_open_object(out, key);
+    FOR_EACH(member, payload->members, payload->length) {
+        const Json *value = &member->value;
+        if (g_str_equal(member->key, "changes") && value->type == JSON_OBJECT)
+            put_changes(&masker, out, value);
+        /* What ran often repeats what was asked, under the same names. */
+        else if (value->type == JSON_OBJECT || value->type == JSON_ARRAY)
+            masker_put(&masker, out, member->key, "action", value);
+        else
+            json_put(out, member->key, value);
+    }
+    json_close_object(out);
+    return masker.hidden->len;
+}
+
+static void put_entry(GString *out, const StoredEntry *entry, const Request *request,
+                      const Query *query)
+{
+    json_open_object(out, NULL);
+    json_put_int(out, "seq", entry->seq);
+    json_put_instant(out, "at", entry->at);
+    json_put_text(out, "type", entry->type);
+    json_put_text(out, "actor", entry->actor);
+    json_put_text(out, "config", digest_text(&entry->config).text);
+    dossier_put_payload(out, "payload", entry, request, query);
+    json_close_object(out);
+}
+
+/* What can be repeated without end, and changes nothing. */
+static bool is_noise(const StoredEntry *entry)
+{
+    return is_of(entry, ENTRY_REFUSED) || is_of(entry, ENTRY_DELIVERY_FAILED) ||
+           is_of(entry, ENTRY_INCIDENT);
+}
+
+static void put_entries(GString *out, Db *db, const Request *request, const Query *query)
+{
+    g_autoptr(GString) execution = g_string_new(NULL);
+    g_autoptr(DbRows) rows = audit_scan_request(db, request->id);
+    int64_t left_out = 0;
+    json_open_array(out, "entries");
+    for (int64_t count = 0; rows_next(rows); count++) {
+        StoredEntry entry = audit_read(rows);
+        if (count >= MOST_ENTRIES && is_noise(&entry))
+            left_out++;
+        else
+            put_entry(out, &entry, request, query);
+        if (is_of(&entry, ENTRY_EXECUTED) && entry.payload && !execution->len)
+            dossier_put_payload(execution, NULL, &entry, request, query);
+    }
+    json_close_array(out);
+    if (left_out)
+        json_put_int(out, "entries_left_out", left_out);
+    if (!execution->len && request->execution != EXECUTION_UNREPORTED)
+        g_string_printf(execution, "{\"status\":\"%s\"}", execution_names[request->execution]);
+    json_put_raw(out, "execution", execution->len ? execution->str : NULL);
+}
+
+/* The view's members, but for those that the dossier gives another way, or that are the agent's. */
+static void put_view(GString *out, const Request *request, const Query *query)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    view_put(text, NULL, request, &(Viewpoint){query->config, NULL, query->viewer, query->now},
+             NULL);
+    const Json *view = json_read_own(arena, text->str);
+    FOR_EACH(member, view->members, view->length)
+        if (!names_contain(NAMES("id", "checkpoint", "why", "execution", "incident", "confidence"),
+                           member->key))
+            json_put_span(out, member->key, member->source);
+
+    const Json *confidence = json_get(view, "confidence");
+    bool has_factors = json_is(confidence, JSON_OBJECT);
+    if (has_factors)
+        json_put(out, "confidence_factors", confidence);
+    FOR_EACH(factor, has_factors ? confidence->members : NULL, confidence->length)
+        has_factors &= factor->value.type == JSON_NUMBER;
+    json_put(out, "confidence",
+             has_factors ? submission_value(request->submission, "confidence")
+             : json_is(confidence, JSON_OBJECT) ? NULL
+                                                : confidence);
+}
+
+static void put_dossier(GString *out, Db *db, const Request *request, const Query *query)
+{
+    Ending ending = request_ending(request);
+    Set traits = request_traits(request);
+    g_autofree char *why = wording_why(request);
+    json_open_object(out, NULL);
+    request_id_put(out, "id", request->id);
+    json_put_text(out, "type", request->submission->type);
+    json_put_text(out, "outcome", ending_names[ending]);
+    put_view(out, request, query);
+    json_put_text(out, "routing_reason", why);
+    json_put_text(out, "policy", request->terms.policy);
+    if (ENDINGS_BY_PERSON & ONLY(ending))
+        json_put_ratio(out, "seconds_to_decision", MAX(request->closed_at - request->created_at, 0),
+                       SECOND, 3);
+    else
+        json_put_raw(out, "seconds_to_decision", NULL);
+    json_put_bool(out, "too_quick", traits & ONLY(TRAIT_TOO_QUICK));
+    json_put_bool(out, "not_needed", request->not_needed);
+    json_put_bool(out, "incident", request->incident_at);
+    put_entries(out, db, request, query);
+    json_close_object(out);
+}
+
+/* Else filtering by a value would tell it to someone from whom it is masked. */
+static bool hides_what_was_sought(const Query *query, const Request *request)
+{
+    g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
+    g_autoptr(GString) unused = g_string_new(NULL);
+    const Json *fields = request->submission->fields;
+    if (index_key_is_set(&query->search.target))
+        masker_put(&masker, unused, NULL, "action.target", json_find(fields, "action.target"));
+    if (query->search.by_confidence)
+        masker_put(&masker, unused, NULL, "confidence", json_get(fields, "confidence"));
+    return masker.hidden->len;
+}
+
+int dossiers_page(const Query *query, Db *db, RequestId *before, int limit, DossierTaker *take,
+                  void *data, GError **error)
+{
+    g_autoptr(GArray) ids = search_page(db, &query->sight, &query->search, before, limit);
+    int count = 0;
+    size_t size = 0;
+    FOR_EACH(id, &g_array_index(ids, RequestId, 0), ids->len) {
+        if (size > LARGEST_PAGE) {
+            *before = id[-1];
+            break;
+        }
+        g_autoptr(RequestRef) request = requests_load(db, *id, error);
+        if (!request)
+            return -1;
+        if (hides_what_was_sought(query, request))
+            continue;
+        g_autoptr(GString) out = g_string_sized_new(4000);
+        put_dossier(out, db, request, query);
+        take(out->str, data);
+        size += out->len;
+        count++;
+    }
+    return count;
+}

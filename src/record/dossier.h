@@ -1,0 +1,20 @@
+/* A dossier: all that is on record about one request, as JSON, masked for whoever asks.
+ * docs/audit.md lists its members. Each call runs inside the caller's transaction. */
+#pragma once
+
+#include "record/query.h"
+#include "store/audit.h"
+
+typedef void DossierTaker(const char *dossier, void *data);
+
+/* Hands over up to `limit` that match, newest first. `before` is as for search_page(). Returns how
+ * many; or -1, with `error`, if one is damaged. */
+int dossiers_page(const Query *query, Db *db, RequestId *before, int limit, DossierTaker *take,
+                  void *data, GError **error);
+
+/* An entry's payload, masked. `request` is the entry's. Returns whether anything was masked. */
+bool dossier_put_payload(GString *out, const char *key, const StoredEntry *entry,
+                         const Request *request, const Query *query);
+
+/* Whether the payloads of such entries can hold anything to mask. */
+bool dossier_may_mask(const StoredEntry *entry);

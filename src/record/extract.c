@@ -1,0 +1,135 @@
+#include "record/extract.h"
+
+#include "base/json_write.h"
+#include "core/fields.h"
+#include "record/csv.h"
+#include "record/dossier.h"
+#include "store/requests.h"
+
+#include <sodium.h>
+
+enum { DEFAULT_PAGE = 50, LONGEST_PAGE = 500, LARGEST_PIECE = 256 * 1024 };
+
+const char *const extract_format_names[] = {"json", "jsonl", "csv", NULL};
+
+static bool read_paging(Extract *extract, GError **error)
+{
+    Fields fields = {extract->query.given, NULL};
+    const char *limit = json_get_text(fields.object, "limit");
+    const char *after = json_get_text(fields.object, "after");
+    bool is_page = extract->format == EXTRACT_JSON;
+    gint64 number = 0;
+    extract->left = is_page ? DEFAULT_PAGE : INT64_MAX;
+    if (limit &&
+        g_ascii_string_to_signed(limit, 10, 1, is_page ? LONGEST_PAGE : INT64_MAX, &number, NULL))
+        extract->left = number;
+    else if (limit)
+        fields_refuse(&fields, "limit", "must be a whole number from 1 %s.",
+                      is_page ? "to 500" : "up");
+
+    if (extract->format != EXTRACT_CHAIN) {
+        extract->place = after ? request_id_parse(after) : INT64_MAX;
+        if (!extract->place)
+            fields_refuse(&fields, "after",
+                          "must be a request's id, such as the `next` of an earlier page.");
+    } else if (after && g_ascii_string_to_signed(after, 10, 0, INT64_MAX, &number, NULL)) {
+        extract->place = number;
+    } else if (after) {
+        fields_refuse(&fields, "after", "must be an entry's number.");
+    }
+    return fields_close(&fields, error);
+}
+
+static void put_item(const char *dossier, void *out)
+{
+    json_put_raw(out, NULL, dossier);
+}
+
+static void put_line(const char *dossier, void *out)
+{
+    g_string_append_c(g_string_append(out, dossier), '\n');
+}
+
+static void put_row(const char *dossier, void *out)
+{
+    g_autoptr(Arena) arena = arena_new();
+    csv_put_dossier(out, json_read_own(arena, dossier));
+}
+
+static bool put_dossiers(Extract *extract, Db *db, GString *out, GError **error)
+{
+    static DossierTaker *const takers[] = {put_item, put_line, put_row};
+    bool is_page = extract->format == EXTRACT_JSON;
+    if (is_page) {
+        json_open_object(out, NULL);
+        json_open_array(out, "requests");
+    }
+    int count =
+        dossiers_page(&extract->query, db, &extract->place, (int)MIN(extract->left, LONGEST_PAGE),
+                      takers[extract->format], out, error);
+    if (is_page) {
+        json_close_array(out);
+        request_id_put(out, "next", extract->place);
+        json_close_object(out);
+    }
+    extract->left -= count;
+    extract->is_over = is_page || !extract->place || !extract->left;
+    return count >= 0;
+}
+
+/* A payload that is masked comes without its salt, or the masked value could be guessed. */
+static bool put_chained(const Extract *extract, Db *db, GString *out, const StoredEntry *entry,
+                        const Digest *previous, GError **error)
+{
+    g_autoptr(GString) line = g_string_sized_new(1000);
+    g_autoptr(GString) masked = g_string_new(NULL);
+    g_autoptr(RequestRef) request =
+        dossier_may_mask(entry) ? requests_load(db, entry->request, error) : NULL;
+    if (dossier_may_mask(entry) && !request)
+        return false;
+    bool is_masked = request && dossier_put_payload(masked, NULL, entry, request, &extract->query);
+    char salt[2 * sizeof(Salt) + 1];
+    json_open_object(line, NULL);
+    audit_put_link(line, entry, previous);
+    json_put_text(line, "hash", digest_text(&entry->hash).text);
+    json_put_text(line, "salt",
+                  entry->payload && !is_masked
+                      ? sodium_bin2hex(salt, sizeof salt, entry->salt.bytes, sizeof(Salt))
+                      : NULL);
+    json_put_text(line, "text", is_masked ? masked->str : entry->payload);
+    json_close_object(line);
+    put_line(line->str, out);
+    return true;
+}
+
+static bool put_chain(Extract *extract, Db *db, GString *out, GError **error)
+{
+    g_autoptr(DbRows) rows = audit_scan(db, extract->place);
+    Digest previous = {0};
+    while (out->len < LARGEST_PIECE) {
+        extract->is_over = !extract->left || !rows_next(rows);
+        if (extract->is_over)
+            break;
+        StoredEntry entry = audit_read(rows);
+        if (entry.seq > extract->place) {
+            if (!put_chained(extract, db, out, &entry, &previous, error))
+                return false;
+            extract->place = entry.seq;
+            extract->left--;
+        }
+        previous = entry.hash;
+    }
+    return true;
+}
+
+bool extract_next(Extract *extract, Db *db, GString *out, GError **error)
+{
+    if (!extract->has_begun) {
+        if (!read_paging(extract, error) || !query_read(&extract->query, db, error))
+            return false;
+        if (extract->format == EXTRACT_CSV)
+            csv_put_heading(out);
+        extract->has_begun = true;
+    }
+    return (extract->format == EXTRACT_CHAIN ? put_chain : put_dossiers)(extract, db, out, error);
+}

@@ -1,0 +1,42 @@
+/* Judges the recorded requests under another policy, each with history as it stood when it was
+ * made. That history is what really happened, not what the other policy would have led to. */
+#pragma once
+
+#include "record/query.h"
+
+/* What a policy does with a request. */
+typedef enum { FATE_ALLOWED, FATE_ASKED, FATE_DENIED } Fate;
+extern const char *const fate_names[];
+
+/* Requests of one type whose route, or whose fate, would change in the same way. */
+typedef struct {
+    const char *type;
+    Route was;
+    Route would_be;
+    Fate old_fate;
+    Fate new_fate;
+    const char *rule; /* The new policy's, or NULL. */
+    int64_t count;
+    RequestId example;
+} Change;
+
+typedef struct {
+    /* Called first, for each that would or could go unasked although a person refused or changed
+     * it, or it led to an incident. `terms` are the new policy's. May be NULL. */
+    void (*warn)(const Request *request, const Terms *terms, void *data);
+    void *data;
+    Progress *progress; /* May be NULL. */
+
+    int64_t replayed;
+    int64_t erased; /* These could not be. */
+    int64_t warnings;
+    int64_t changed;
+    int64_t reviews; /* As there were, */
+    int64_t reviews_saved;
+    int64_t reviews_added;
+    GPtrArray
+        *changes; /* Change, the commonest first, in the query's arena. At most 1,000 kinds. */
+} Replay;
+
+/* Reads the query, and runs inside a reading transaction. */
+bool replay_run(Replay *replay, Query *query, const Config *policy, Db *db, GError **error);
