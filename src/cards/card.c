@@ -188,6 +188,7 @@ static void put_standing(Words *words, const Request *request, const Json *view,
     json_put_bool(out, "notice", !request->terms.needs_person && request->version == 1);
     json_put_bool(out, "escalated", request->step > 0);
     json_put_bool(out, "quorum", request->terms.handling.approvals > 1);
+    json_put_bool(out, "erased", request->erased_at);
     json_put_bool(out, "incident", request->incident_at);
     json_put_int(out, "approvals_needed", request->terms.handling.approvals);
     json_put_int(out, "approvals_given", names_count(request->deciders));

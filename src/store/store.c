@@ -29,6 +29,8 @@ static bool has_file(const Config *config, const char *name)
 static Db *open_file(const Config *config, DbAccess access, GError **error)
 {
     g_autofree char *path = path_of(config, DATABASE_FILE);
+    if (access == DB_WRITE)
+        chmod(path, 0600); /* It may have been copied here. SQLite gives its logs the same mode. */
     return db_open_file(path, access, error);
 }
 

@@ -217,17 +217,30 @@ test('every command has help with an example, and mistakes are named', async () 
   assert.match((await okayd(['decide', 'x'])).stderr, /Usage: okayd decide/);
 });
 
-test('serve refuses what is not built, and check names it', async (t) => {
+test('serve names a database that it cannot reach, but not its password', async (t) => {
   const file = join(scratchFolder(t), 'okayd.yaml');
-  writeFileSync(file, JSON.stringify(company({ database: 'postgresql://127.0.0.1:1/x' })));
+  writeFileSync(
+    file,
+    JSON.stringify(
+      company({ database: `postgresql://u:url-secret@127.0.0.1:${await freePort()}/x` }),
+    ),
+  );
   const served = await okayd(['serve', '-c', file]);
   assert.equal(served.code, 2);
-  assert.match(served.stderr, /not built yet.*database/);
+  assert.match(served.stderr, /Cannot reach the database.*refused/);
+  assert.doesNotMatch(served.stderr, /url-secret/);
   assert.match(
     (await okayd(['check', examplePath('shop.yaml')])).stderr,
     /shop.yaml:\d+: .*is not set/,
   );
-  assert.match((await okayd(['check', file])).stderr, /database: This is not built/);
+  writeFileSync(
+    file,
+    JSON.stringify(company({ database: 'postgresql://u:url-secret%zz@127.0.0.1/x' })),
+  );
+  assert.match(
+    (await okayd(['serve', '-c', file])).stderr,
+    /^okayd: .* is not a URL that PostgreSQL can read.\n$/,
+  );
 });
 
 test('key makes keys and secrets that the service takes', async (t) => {

@@ -43,7 +43,7 @@ test('under load and kill -9, nothing acknowledged is lost and every outcome is 
 });
 
 test('when the store cannot commit the answer is 503, nothing changes, and it recovers', async (t) => {
-  const service = await startService(t);
+  const service = await startService(t, company(), { database: null });
   const asked = await service.agent.ask();
   const allowed = await service.agent.ask({ action: { type: 'read_order' } });
   const limitFileSize = (size) =>
@@ -71,7 +71,7 @@ test('when the store cannot commit the answer is 503, nothing changes, and it re
 });
 
 test('a second service on the same data or port is refused', async (t) => {
-  const service = await startService(t);
+  const service = await startService(t, company(), { database: null });
   const serve = () => okayd(['serve', '-c', service.configFile]);
   service.configure(company({ listen: `127.0.0.1:${await freePort()}` }));
   assert.match((await serve()).stderr, /Another okayd is already serving/);

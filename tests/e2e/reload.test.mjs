@@ -10,7 +10,6 @@ test('a bad file leaves the old configuration running', async (t) => {
   const unsafe = company({ actions: { pay: { rules: [{ then: 'allow' }] } } });
   assert.match(await service.reload(unsafe), /Not reloaded.*okayd.yaml:\d+.*high-risk/);
   assert.match(await service.reload(company({ data_dir: 'other' })), /needs a restart/);
-  assert.match(await service.reload(company({ retention: '30d' })), /not built yet/);
   assert.equal((await service.agent.ask()).status, 'pending');
   assert.equal((await service.lead.decide(asked, 'approve')).status, 200);
   service.configure(company());

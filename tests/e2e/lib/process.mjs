@@ -1,7 +1,7 @@
 // Running the built binary.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { randomInt } from 'node:crypto';
+import { createHash, randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -17,7 +17,8 @@ export const examplePath = (name) => join(ROOT, 'config', name);
 export const example = (name) => JSON.parse(readFileSync(examplePath(name), 'utf8'));
 
 /** A program that hangs is killed after this, and fails its test. The benchmarks set no limit. */
-const LONGEST_RUN = process.env.NODE_TEST_CONTEXT ? 180_000 : undefined;
+const LONGEST_RUN =
+  process.env.NODE_TEST_CONTEXT && !process.env.OKAYD_TORTURE ? 180_000 : undefined;
 
 const cleanUps = new WeakMap();
 
@@ -90,3 +91,12 @@ export async function freePort() {
     }
   }
 }
+
+/** Numbers from 0 to below 1, the same ones for the same OKAYD_SEED. */
+export function seededRandom(seed = Number(process.env.OKAYD_SEED ?? 1)) {
+  let count = 0;
+  return () => createHash('sha256').update(`${seed} ${count++}`).digest().readUInt32BE() / 2 ** 32;
+}
+
+/** How much a test of faults does: a little in CI, and much more under `make torture`. */
+export const ROUNDS = (quick, long) => (process.env.OKAYD_TORTURE ? long : quick);

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkAnswer } from './openapi.mjs';
-import { createDatabase, rowsOf, shiftClock } from './postgres.mjs';
+import { createDatabase, psql, rowsOf, shiftClock } from './postgres.mjs';
 import { BIN, afterTest, freePort, launch, okayd, scratchFolder, until } from './process.mjs';
 
 export const keyOf = (name) => `test-key-of-${name}-0123456789abcdef`;
@@ -90,11 +90,16 @@ class Service {
 
   /** From now on the service's clock runs from `time`. */
   setClock(time) {
+    this.setOwnClock(time);
+    if (this.database) shiftClock(this.database, (this.offset / 1000).toFixed(3));
+  }
+
+  /** The same, but not its database's. */
+  setOwnClock(time) {
     const file = join(this.folder, 'clock');
     const seconds = (new Date(time) - Date.now()) / 1000;
     writeFileSync(`${file}.new`, `${seconds < 0 ? '' : '+'}${seconds.toFixed(3)}\n`);
     renameSync(`${file}.new`, file);
-    if (this.database) shiftClock(this.database, seconds.toFixed(3));
     this.offset = seconds * 1000;
     this.clock ??= fakeTime(file);
   }
@@ -134,9 +139,10 @@ class Service {
     return (await until(() => this.log.slice(seen).match(/.*eloaded.*\n/)))[0];
   }
 
-  async call(method, path, { key, body, headers } = {}) {
+  async call(method, path, { key, body, headers, signal } = {}) {
     const response = await fetch(this.url + path, {
       method,
+      signal,
       headers: { ...(key && { authorization: `Bearer ${key}` }), ...headers },
       body: typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body),
     });
@@ -145,7 +151,7 @@ class Service {
       status: response.status,
       headers: response.headers,
       text,
-      body: text && JSON.parse(text),
+      body: text && /json$/.test(response.headers.get('content-type')) && JSON.parse(text),
     };
     checkAnswer(method, path, answer);
     return answer;
@@ -197,6 +203,13 @@ class Service {
       { encoding: 'utf8' },
     );
     return JSON.parse(rows || '[]');
+  }
+
+  /** Changes the store behind the service's back. */
+  tamper(sql) {
+    if (this.database) psql(this.database, sql);
+    else
+      execFileSync('sqlite3', ['-cmd', '.timeout 5000', join(this.folder, 'data/okayd.db'), sql]);
   }
 
   /** The audit entries of one type, with their payloads' members. */

@@ -1,0 +1,39 @@
+# Alert rules for Prometheus. Gauges that describe the store are the same on every node, hence max().
+groups:
+  - name: okayd
+    rules:
+      - alert: OkaydDown
+        expr: max(okayd_ready) == 0 or absent(okayd_ready)
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: No okayd node is taking requests, so agents cannot get approvals.
+      - alert: OkaydNodeNotReady
+        expr: okayd_ready == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write, or waits for a newer configuration. See its log."
+      - alert: OkaydChannelDown
+        expr: okayd_channel_up == 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.channel }} is not working. Run okayd doctor."
+      - alert: OkaydMessagesStuck
+        expr: max by (channel) (okayd_outbox_age_seconds) > 600
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "A message has waited over ten minutes to go out by {{ $labels.channel }}."
+      - alert: OkaydRequestsExpiring
+        expr: sum(increase(okayd_requests_total{outcome="expired"}[1h])) > 5
+        labels: {severity: ticket}
+        annotations:
+          summary: Requests are expiring unanswered. Check the ladders with okayd report.
+      - alert: OkaydCriticalBacklog
+        expr: max(okayd_pending{urgency="critical"}) > 20
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: Over 20 requests have less than an hour left.

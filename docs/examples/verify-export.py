@@ -1,0 +1,29 @@
+#!/usr/bin/env python3
+"""Checks `okayd audit export` with no help from okayd, and prints the last entry's number and hash.
+
+Usage: okayd audit export | verify-export.py
+"""
+
+import hashlib
+import json
+import sys
+
+
+def digest(data):
+    return "sha256:" + hashlib.sha256(data).hexdigest()
+
+
+seq, previous = 0, "sha256:" + "0" * 64
+for line in sys.stdin.buffer:
+    entry = json.loads(line)
+    stated, salt, text = entry.pop("hash"), entry.pop("salt"), entry.pop("text")
+    seq += 1
+    if entry["seq"] != seq or entry["previous"] != previous:
+        sys.exit(f"entry {seq} is missing or out of place")
+    previous = digest(json.dumps(entry, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode())
+    if previous != stated:
+        sys.exit(f"entry {seq} was changed")
+    # Without a salt, the payload was erased or is masked, and its text proves nothing.
+    if salt and digest(bytes.fromhex(salt) + text.encode()) != entry["payload"]:
+        sys.exit(f"the payload of entry {seq} was changed")
+print(seq, previous)

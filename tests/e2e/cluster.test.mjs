@@ -1,0 +1,301 @@
+// Several nodes on one PostgreSQL.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { connect as dial, createServer } from 'node:net';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startTwilio } from './fakes/twilio.mjs';
+import { ownPostgres, pause, shareSecret, startCluster } from './lib/cluster.mjs';
+import { loadConfig, startLoad } from './lib/load.mjs';
+import { ROUNDS, afterTest, seededRandom, until } from './lib/process.mjs';
+import { company, payment, prepareService, startService } from './lib/service.mjs';
+import { startSink } from './lib/sink.mjs';
+import { connect } from './lib/socket.mjs';
+import { signedIn } from './lib/web.mjs';
+
+const readiness = async (node) => (await node.call('GET', '/readyz')).status;
+
+// They mostly wait, so they do it side by side.
+describe('nodes', { concurrency: 4 }, () => {
+  test("a slow send keeps its lease, and a dead node's is taken over", async (t) => {
+    const sink = await startSink(t, { answer: () => {} });
+    const config = company({ channels: { feed: sink.channel }, via: ['feed'] });
+    const {
+      nodes: [a, b],
+    } = await startCluster(t, config);
+    await a.agent.ask();
+    await sink.message(0);
+    const lease = () => a.query('SELECT due_at FROM outbox')[0].due_at;
+    const first = lease();
+    await until(() => lease() > first);
+    assert.equal(sink.received.length, 1);
+    await a.stop('SIGKILL');
+    sink.answer = (response) => response.end();
+    assert.equal((await sink.message(1)).id, sink.received[0].id);
+    await until(() => !b.query('SELECT 1 FROM outbox').length);
+  });
+
+  test('one node polls for texts, and another when it is gone', async (t) => {
+    const twilio = await startTwilio(t);
+    const sms = {
+      account_sid: twilio.accountSid,
+      auth_token: twilio.authToken,
+      from: twilio.from,
+      api_url: twilio.apiUrl,
+      replies: 'poll',
+    };
+    const phones = {
+      lead: { phone: '+15555550101' },
+      second: { phone: '+15555550102' },
+      manager: { phone: '+15555550103' },
+    };
+    const {
+      nodes: [a, b],
+    } = await startCluster(t, company({ channels: { sms }, people: phones, via: ['sms'] }));
+    const poller = () => b.query('SELECT node FROM duties')[0]?.node;
+    await sleep(2500);
+    assert(poller().endsWith(a.url));
+    const asked = await b.agent.ask();
+    const text = await until(() => twilio.messages.find(({ to }) => to === '+15555550101'));
+    await a.stop('SIGKILL');
+    await twilio.reply('+15555550101', text.body.match(/APPROVE \d+/)[0]);
+    assert.equal((await b.agent.view(asked, 5)).status, 'pending');
+    assert.equal((await b.agent.view(asked, 30)).status, 'approved');
+    assert(poller().endsWith(b.url));
+  });
+
+  test('waiters and sockets on one node hear of decisions on another, and a timer fires once', async (t) => {
+    const {
+      nodes: [a, b],
+    } = await startCluster(t);
+    const socket = await connect(t, a, 'support-agent');
+    await socket.send({ op: 'subscribe' });
+    const asked = await a.agent.ask();
+    const waiting = a.agent.view(asked, 30);
+    await sleep(50);
+    await b.lead.decide(asked, 'approve');
+    assert.equal((await a.agent.view(asked)).status, 'approved');
+    assert.equal((await a.as('second').decide(asked, 'reject')).status, 409);
+    const permit = await waiting;
+    assert.deepEqual(
+      (await Promise.all([a, b].map((node) => node.agent.redeem(permit))))
+        .map(({ status }) => status)
+        .sort(),
+      [200, 409],
+    );
+    const { cursor } = await socket.event(2);
+    assert.deepEqual(
+      socket.events.map(({ event }) => event),
+      ['request.pending', 'request.approved', 'request.redeemed'],
+    );
+
+    const orphan = await a.agent.ask(payment({ expires_in: 2 }));
+    await a.stop('SIGKILL');
+    const again = await connect(t, b, 'support-agent');
+    await again.send({ op: 'subscribe', after: cursor });
+    assert.equal((await again.event(1)).event, 'request.expired');
+    await a.start();
+    const both = await b.agent.ask(payment({ expires_in: 1 }));
+    assert.equal((await a.agent.view(both, 30)).status, 'expired');
+    assert.equal(a.entries('closed').length, [asked, orphan, both].length);
+  });
+
+  test('nodes that start together migrate once, and one with another secret does not start', async (t) => {
+    const { url: database } = await ownPostgres(t);
+    const nodes = [];
+    for (const digit of 'aaab') {
+      const node = await prepareService(t, company(), { database });
+      mkdirSync(join(node.folder, 'data'));
+      writeFileSync(join(node.folder, 'data/master.key'), digit.repeat(64));
+      nodes.push(node);
+    }
+    const stranger = nodes.pop();
+    await Promise.all(nodes.map((node) => node.start()));
+    assert.deepEqual(
+      nodes[0].query(
+        'SELECT count(*) AS n FROM migrations UNION ALL SELECT count(*) FROM signing_keys',
+      ),
+      [{ n: 1 }, { n: 1 }],
+    );
+    assert.match((await stranger.onStore('serve')).stderr, /not the master secret/);
+  });
+
+  test("a node goes by the database's clock, whatever its own says", async (t) => {
+    const {
+      nodes: [a, b],
+    } = await startCluster(t);
+    await b.stop();
+    b.setOwnClock(Date.now() - 3_600_000);
+    await b.start();
+    const asked = await b.agent.ask(payment({ expires_in: 1 }));
+    assert(Math.abs(Date.parse(asked.created_at) - Date.now()) < 60_000);
+    await a.stop();
+    assert.equal((await b.agent.view(asked, 30)).status, 'expired');
+  });
+
+  test('a node with an older configuration does nothing until it has the newer', async (t) => {
+    const {
+      nodes: [a, b],
+    } = await startCluster(t);
+    const asked = await b.agent.ask();
+    const stricter = company({ actions: { pay: {}, 'read_*': {} } });
+    await a.reload(stricter);
+    assert.equal((await b.agent.post('/v1/requests', { action: { type: 'read_it' } })).status, 503);
+    assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
+    assert.equal((await b.lead.get('/v1/requests')).status, 503);
+    assert.equal(await readiness(b), 503);
+    assert.match(await b.reload(company()), /Not reloaded.*newer configuration has replaced/);
+    await b.stop();
+    assert.match((await b.onStore('serve')).stderr, /newer configuration has replaced/);
+    assert.equal(await readiness(a), 200);
+
+    await b.start('--revert');
+    await until(async () => (await readiness(a)) === 503);
+    assert.match(await a.reload(company()), /Reloaded/);
+    await a.reload(company({ people: { lead: { key: 'a-new-key-for-lead-0123456789' } } }));
+    assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
+  });
+
+  test('while the database is away it is 503, and then all goes on by itself', async (t) => {
+    const {
+      postgres,
+      nodes: [a, b],
+    } = await startCluster(t);
+    const asked = await a.agent.ask();
+    const waiting = a.agent.view(asked, 60);
+    await postgres.crash();
+    assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
+    await until(async () => (await readiness(a)) === 503);
+    assert.equal((await a.call('GET', '/healthz')).status, 200);
+    assert.match((await a.as('auditor').get('/metrics')).text, /^okayd_ready 0$/m);
+    await postgres.start();
+    assert.equal((await b.lead.decide(asked, 'approve')).status, 200);
+    assert.equal((await waiting).status, 'approved');
+    assert.equal(await readiness(a), 200);
+  });
+
+  /** Stands between a node and the database. After the text `trigger`, it lets the node down once. */
+  async function startRelay(t, postgres) {
+    const relay = {};
+    const server = createServer((node) => {
+      const database = dial(postgres.port, '127.0.0.1');
+      let fault;
+      node.on('data', (bytes) => {
+        if (fault === 'stall') return;
+        if (relay.trigger && bytes.includes(relay.trigger)) [fault, relay.trigger] = [relay.fault];
+        database.write(fault === 'stall' ? bytes.subarray(0, 100) : bytes);
+      });
+      database.on('data', (bytes) => {
+        if (fault === 'lose the commit' && bytes.includes('COMMIT')) node.destroy();
+        else node.write(bytes);
+      });
+      node.on('error', () => {}).on('close', () => database.destroy());
+      database.on('error', () => {}).on('close', () => node.destroy());
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    afterTest(t, () => server.close());
+    relay.url = `${postgres.url.replace(postgres.port, server.address().port)}?sslmode=disable`;
+    return relay;
+  }
+
+  async function startBehindRelay(t) {
+    const {
+      postgres,
+      nodes: [other],
+    } = await startCluster(t, company(), 1);
+    const relay = await startRelay(t, postgres);
+    const node = await prepareService(t, company(), { database: relay.url });
+    node.verifyRecord = () => other.verifyRecord();
+    shareSecret(other, node);
+    await node.start();
+    return { node, other, relay };
+  }
+
+  test('a commit whose answer is lost is applied once, and its waiters hear of it', async (t) => {
+    const { node, other, relay } = await startBehindRelay(t);
+    relay.fault = 'lose the commit';
+    relay.trigger = 'DOUBT';
+    assert.equal(
+      (await node.agent.post('/v1/requests', payment({ reasoning: 'DOUBT' }))).status,
+      503,
+    );
+    const { requests } = await until(async () => (await other.agent.get('/v1/requests')).body);
+    assert.equal(requests.length, 1);
+
+    const waiting = node.agent.view(requests[0], 30);
+    await sleep(50);
+    relay.trigger = 'DOUBT';
+    assert.equal(
+      (await node.lead.decide(requests[0], 'approve', { comment: 'DOUBT' })).status,
+      503,
+    );
+    assert.equal((await waiting).status, 'approved');
+    assert.equal(other.entries('vote').length, 1);
+  });
+
+  test('a node that stops in the middle of a transaction is put out of the way', async (t) => {
+    const { node, other, relay } = await startBehindRelay(t);
+    Object.assign(relay, { trigger: 'FROZEN', fault: 'stall' });
+    const stuck = node.agent.post('/v1/requests', payment({ reasoning: 'FROZEN' }));
+    await until(() => !relay.trigger);
+    await until(async () => (await other.agent.post('/v1/requests', payment())).status === 201);
+    assert.equal((await stuck).status, 503);
+    assert.equal((await node.agent.get('/v1/requests')).body.requests.length, 1);
+  });
+
+  test('migrate moves everything: pending requests, tokens, sign-ins and the record', async (t) => {
+    const postgres = await ownPostgres(t);
+    const service = await startService(t, company(), { database: null });
+    const allowed = () => service.agent.ask({ action: { type: 'read_it' }, checkpoint: ['é'] });
+    const [pending, spent, unspent] = [
+      await service.agent.ask(payment({ request_id: 'one' })),
+      await allowed(),
+      await allowed(),
+    ];
+    await service.agent.redeem(spent);
+    const lead = await signedIn(service, 'lead');
+    const exported = (await service.onStore('audit', 'export')).stdout;
+    const sqlite = readFileSync(service.configFile);
+    service.database = postgres.url;
+    service.configure(company());
+    assert.match((await service.onStore('migrate')).stderr, /already serving/);
+    await service.stop();
+    assert.match((await service.onStore('serve')).stderr, /okayd migrate/);
+    assert.equal((await service.onStore('migrate')).code, 0);
+    assert.equal((await service.onStore('audit', 'export')).stdout, exported);
+    writeFileSync(service.configFile, sqlite);
+    assert.match((await service.onStore('serve')).stderr, /was moved to PostgreSQL/);
+
+    service.configure(company());
+    await service.start();
+    assert.deepEqual(await service.agent.view(unspent), unspent);
+    assert.equal((await service.agent.redeem(unspent)).status, 200);
+    assert.equal((await service.agent.redeem(spent)).status, 409);
+    assert.equal(
+      (await service.agent.post('/v1/requests', { request_id: 'one', action: pending.action }))
+        .status,
+      200,
+    );
+    assert.match((await lead.get('/')).text, new RegExp(pending.id));
+    assert.equal((await service.lead.decide(pending, 'approve')).status, 200);
+  });
+
+  test('under load, with nodes killed and frozen and the database crashed, the promises hold', async (t) => {
+    const [callback, feed] = [await startSink(t), await startSink(t)];
+    const { postgres, nodes } = await startCluster(t, loadConfig(callback, feed), 3);
+    const random = seededRandom();
+    const load = startLoad(nodes, random, 6);
+    const faults = [
+      (node) => node.crashAndRestart(),
+      (node) => pause(node, random() < 0.2 ? 6000 : 500),
+      () => postgres.crash().then(postgres.start),
+    ];
+    for (let round = 0; round < ROUNDS(6, 120); round++) {
+      await load.progress(20 + random() * 40);
+      await faults[round % faults.length](nodes[Math.floor(random() * nodes.length)]);
+    }
+    t.diagnostic(`${await load.check(callback)} requests`);
+  });
+});

@@ -1,0 +1,35 @@
+// Several nodes on a PostgreSQL of their own.
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startPostgres } from './postgres.mjs';
+import { afterTest } from './process.mjs';
+import { company, prepareService } from './service.mjs';
+
+export async function ownPostgres(t) {
+  const postgres = await startPostgres();
+  afterTest(t, postgres.remove);
+  return postgres;
+}
+
+export const shareSecret = (from, to) =>
+  cpSync(join(from.folder, 'data/master.key'), join(to.folder, 'data/master.key'));
+
+export async function startCluster(t, config = company(), count = 2) {
+  const postgres = await ownPostgres(t);
+  const nodes = [];
+  for (let i = 0; i < count; i++) {
+    const node = await prepareService(t, config, { database: postgres.url });
+    if (i) shareSecret(nodes[0], node);
+    await node.start();
+    afterTest(t, () => node.run?.child.kill('SIGCONT'));
+    nodes.push(node);
+  }
+  return { postgres, nodes };
+}
+
+export async function pause(node, milliseconds) {
+  node.run.child.kill('SIGSTOP');
+  await sleep(milliseconds);
+  node.run.child.kill('SIGCONT');
+}

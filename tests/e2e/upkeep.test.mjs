@@ -1,0 +1,102 @@
+// Backups, restores and new keys.
+import assert from 'node:assert/strict';
+import { copyFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { decodeProtectedHeader } from 'jose';
+import { shareSecret } from './lib/cluster.mjs';
+import { until } from './lib/process.mjs';
+import { company, prepareService, startService } from './lib/service.mjs';
+import { signedIn } from './lib/web.mjs';
+
+const allowed = (service) => service.agent.ask({ action: { type: 'read_it' } });
+
+/** Backs up, and then uses up all that the backup takes to be unused. */
+async function outlivedBackup(t) {
+  const old = await startService(t);
+  const [unspent, pending, lead] = [
+    await allowed(old),
+    await old.agent.ask(),
+    await signedIn(old, 'lead'),
+  ];
+  const file = join(old.folder, 'backup.db');
+  assert.equal((await old.onStore('backup', file)).code, 0);
+  assert.equal(statSync(file).mode & 0o077, 0);
+  assert.match((await old.onStore('backup', file)).stderr, /File exists/);
+  await old.lead.decide(pending, 'approve');
+  const later = await old.agent.view(pending);
+  for (const permit of [unspent, later]) assert.equal((await old.agent.redeem(permit)).status, 200);
+
+  async function checkRestored(service) {
+    await service.start();
+    assert.equal((await service.agent.redeem(unspent)).status, 403);
+    assert.match(
+      (await service.agent.redeem(await service.agent.view(unspent))).body.detail,
+      /restored from a backup/,
+    );
+    assert.match(
+      await (await fetch(service.url, { headers: { cookie: lead.cookie() } })).text(),
+      /Sign in/,
+    );
+    assert.equal((await service.lead.decide(pending, 'approve')).status, 200);
+    assert.equal((await service.agent.redeem(later)).status, 403);
+    const fresh = await allowed(service);
+    await service.crashAndRestart();
+    assert.equal((await service.agent.redeem(fresh)).status, 200);
+    assert.equal(service.entries('restored').length, 1);
+  }
+  return { old, file, checkRestored };
+}
+
+test('after a restore, pending requests go on, and no token that was spent redeems again', async (t) => {
+  const { old, file, checkRestored } = await outlivedBackup(t);
+  const service = await prepareService(t);
+  assert.match((await service.onStore('restore', file)).stderr, /needs the master secret/);
+  shareSecret(old, service);
+  writeFileSync(`${file}.bad`, 'not a database');
+  assert.equal((await service.onStore('restore', `${file}.bad`)).code, 2);
+  assert.equal((await service.onStore('restore', file)).code, 0);
+  assert.match((await service.onStore('restore', file)).stderr, /must be a new one/);
+  await checkRestored(service);
+});
+
+test('so too if the backup is just copied into place', async (t) => {
+  const { old, file, checkRestored } = await outlivedBackup(t);
+  const service = await prepareService(t, company(), { database: null });
+  shareSecret(old, service);
+  copyFileSync(file, join(service.folder, 'data/okayd.db'));
+  await checkRestored(service);
+  assert.equal(statSync(join(service.folder, 'data/okayd.db')).mode & 0o077, 0);
+});
+
+test('a store that came back by other means is made safe in place', async (t) => {
+  const service = await startService(t);
+  const permit = await allowed(service);
+  assert.equal((await service.onStore('restore', '--in-place')).code, 0);
+  assert.notEqual((await service.agent.redeem(permit)).status, 200);
+  assert.equal((await service.agent.redeem(await service.agent.view(permit))).status, 409);
+});
+
+test('a new key is published before it signs, and a retired one redeems nothing', async (t) => {
+  const service = await startService(t, company(), { clock: '2027-01-12T10:00:00Z' });
+  const published = async () =>
+    (await service.call('GET', '/.well-known/jwks.json')).body.keys.map(({ kid }) => kid);
+  const signer = async () => decodeProtectedHeader((await allowed(service)).token).kid;
+  const [first, second] = [await allowed(service), await allowed(service)];
+  const heads = join(service.folder, 'heads');
+  writeFileSync(heads, (await service.onStore('audit', 'head')).stdout);
+
+  assert.equal((await service.onStore('rotate')).code, 0);
+  await until(async () => (await published()).length === 2);
+  const [old, next] = await published();
+  assert.equal(await signer(), old);
+  service.setClock('2027-01-12T10:11:00Z');
+  assert.equal(await signer(), next);
+  assert.equal((await service.agent.redeem(first)).status, 200);
+
+  await service.onStore('rotate', '--retire');
+  await until(async () => (await published()).length === 1);
+  assert.equal((await service.agent.redeem(second)).status, 403);
+  assert.equal((await service.agent.redeem(await service.agent.view(second))).status, 200);
+  assert.equal((await service.onStore('audit', 'verify', '--head', heads)).code, 0);
+});
