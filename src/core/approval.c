@@ -18,7 +18,7 @@ Facts *approval_facts_wanted(const Config *config, const Request *request, const
         intake_ask(facts, config, event, now);
         return facts;
     }
-    if (request->status == STATUS_PENDING || event->kind == EVENT_ERASE)
+    if (request->status == STATUS_PENDING)
         facts->session_key = request->session_key;
 
     if (event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY && !event->is_probe)

@@ -1,7 +1,6 @@
 #include "core/erasure.h"
 
 #include "base/json_write.h"
-#include "core/session.h"
 
 bool erasure_is_possible(const Request *request, GError **error)
 {
@@ -27,7 +26,6 @@ void erasure_apply(Step *step)
     request->edits = NULL;
     request->comment = request->answer = request->escalation = request->execution_id = NULL;
     request->report_key = (IndexKey){0};
-    session_forget_action(step);
     json_put_text(step_record(step, ENTRY_ERASED, NULL), "cause",
                   step->event->is_for_retention ? "retention" : "command");
 }

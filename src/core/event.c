@@ -150,8 +150,8 @@ Event *event_parse_redeem(Caller caller, const Keyring *keyring, Arena *arena, c
 
     g_autofree char *trimmed = text_trim(token);
     const Json *claims = jwt_verify(keyring, event->arena, trimmed);
-    if (claims) {
-        event->id = request_id_parse(json_get_text(claims, "jti"));
+    event->id = request_id_parse(json_get_text(claims, "jti")); /* A signed head has none. */
+    if (event->id) {
         event->version = (int)json_get_int(claims, "version");
         event->token_hash = json_get_text(claims, "action_hash");
         event->action_hash = arena_text(event->arena, digest_of_action(action).text);

@@ -30,11 +30,12 @@ typedef struct {
     Instant up_since; /* EVENT_TICK: since when people have been able to reach the service. */
     Way way;
 
-    const Submission *submission; /* EVENT_SUBMIT, EVENT_HAND_OFF */
+    const Submission *submission; /* EVENT_SUBMIT */
     const char
         *reply_to; /* A destination that hears of a new request, and of how it ends; or NULL. */
     bool is_fresh; /* EVENT_SUBMIT: the store is known to have no repeat or twin of it. */
-    const Request *paused; /* EVENT_HAND_OFF: the request that passed the limit. */
+    const Request
+        *paused; /* EVENT_HAND_OFF: the request that passed the limit, as `comment` says. */
     Limit limit;
 
     Decision decision; /* EVENT_DECIDE */

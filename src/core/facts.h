@@ -6,7 +6,7 @@
 
 #include "core/request.h"
 
-enum { TRACK_RECORD_SPAN = 100, TRACK_RECORD_LEAST = 20 };
+enum { TRACK_RECORD_SPAN = 100, TRACK_RECORD_LEAST = 20, ACTIONS_REMEMBERED = 5 };
 #define TWIN_MEMORY DAY
 #define SESSION_MEMORY DAY
 
@@ -43,7 +43,7 @@ typedef struct {
     int steps;
     const Json *usage;    /* The highest totals reported. */
     const Json *baseline; /* What they were when the allowance began. */
-    const Json *recent;   /* The last few actions, for a hand-off to show. */
+    Names recent;         /* The ids of its last few requests, for a hand-off to show. */
     int waiting;          /* Its pending requests. */
     Instant waiting_since;
     Duration waited;
@@ -66,6 +66,7 @@ typedef struct {
     IndexKey asked_key;
     Duration cooldown;
     IndexKey session_key;
+    bool wants_last_requests;
     int repeats_up_to;
     RecentFact *recent;
     int recent_count;
@@ -79,6 +80,7 @@ typedef struct {
     RequestId twin;           /* Pending, or refused by a person within TWIN_MEMORY. */
     const Request *rejection; /* Of the same `asked_key`, by a person, within `cooldown`. */
     const Session *session;
+    const Request *last_requests[ACTIONS_REMEMBERED]; /* Its `recent`. Any may be NULL. */
     int repeats; /* The session's requests with the same `asked_key`. */
 } Facts;
 

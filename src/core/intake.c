@@ -13,6 +13,7 @@ void intake_ask(Facts *facts, const Config *config, const Event *event, Instant 
 {
     if (event->kind == EVENT_HAND_OFF) {
         facts->session_key = event->paused->session_key;
+        facts->wants_last_requests = true;
         return;
     }
     facts->wants_pending_count = true;
@@ -41,11 +42,11 @@ void intake_describe_version(GString *payload, const Request *request)
         json_put_text(payload, "unknown", terms->unknown);
 }
 
-static Request *create(Step *step, const Terms *terms)
+static Request *create(Step *step, const Submission *submission, const Terms *terms)
 {
     Request *request = request_new();
     step_replace(step, request);
-    request_set_submission(request, step->event->submission);
+    request_set_submission(request, submission);
     request->id = step->event->id;
     request->created_at = step->now;
     request->version = 1;
@@ -103,7 +104,7 @@ void intake_submit(Step *step)
     if (!admits(step, config_agent(step->config, step->event->submission->agent)))
         return;
     Terms terms = policy_judge(step->config, facts, step->event->draw, NULL);
-    Request *request = create(step, &terms);
+    Request *request = create(step, step->event->submission, &terms);
     request->asked_key = facts->asked_key;
     if (!session_admits(step))
         return;
@@ -122,6 +123,8 @@ void intake_submit(Step *step)
 
 void intake_hand_off(Step *step)
 {
+    if (!step->facts->session) /* The store has failed, and nothing of this will be kept. */
+        return;
     const Request *paused = step->event->paused;
     const SessionLimits *limits = config_agent(step->config, paused->agent)->session;
     Terms terms = {
@@ -138,6 +141,7 @@ void intake_hand_off(Step *step)
                      .masks = paused->terms.handling.masks,
                      .mask_count = paused->terms.handling.mask_count},
     };
-    create(step, &terms)->is_handoff = true;
+    g_autoptr(SubmissionRef) submission = session_describe_hand_off(step);
+    create(step, submission, &terms)->is_handoff = true;
     progress_start(step);
 }

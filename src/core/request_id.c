@@ -36,7 +36,8 @@ RequestIdText request_id_text(RequestId id)
 
 RequestId request_id_parse(const char *text)
 {
-    if (g_ascii_strncasecmp(text, PREFIX, FIRST_DIGIT) != 0 || strlen(text) != FIRST_DIGIT + DIGITS)
+    if (!text || g_ascii_strncasecmp(text, PREFIX, FIRST_DIGIT) != 0 ||
+        strlen(text) != FIRST_DIGIT + DIGITS)
         return 0;
     RequestId id = 0;
     for (text += FIRST_DIGIT; *text; text++) {

@@ -21,7 +21,7 @@ typedef struct {
 
 RequestIdText request_id_text(RequestId id);
 
-/* Takes any letter case. 0 if `text` is not an id. */
+/* Takes any letter case. 0 if `text` is NULL or not an id. */
 RequestId request_id_parse(const char *text);
 
 /* A JSON member with the id's text, or null. */

@@ -4,7 +4,7 @@
 #include "base/json_write.h"
 #include "core/mask.h"
 
-enum { ACTIONS_REMEMBERED = 5, LONGEST_DESCRIPTION = 120 };
+enum { LONGEST_DESCRIPTION = 120 };
 
 static const Json no_totals = {.type = JSON_OBJECT};
 
@@ -57,16 +57,16 @@ static void note_usage(Step *step, const SessionLimits *limits)
     }
 }
 
-static void remember_action(Step *step)
+static void remember_request(Step *step)
 {
-    const Request *request = step->request;
-    const Json *recent = step->session->recent;
-    uint32_t count = recent ? recent->length : 0;
-    g_autoptr(GString) out = g_string_new(NULL);
-    json_open_array(out, NULL);
-    for (uint32_t i = count < ACTIONS_REMEMBERED ? 0 : 1; i < count; i++)
-        json_put(out, NULL, &recent->items[i]);
+    Names recent = step->session->recent;
+    step->session->recent =
+        names_with(step->arena, names_count(recent) < ACTIONS_REMEMBERED ? recent : recent + 1,
+                   arena_text(step->arena, request_id_text(step->request->id).text));
+}
 
+static void put_recent_action(GString *out, const Step *step, const Request *request)
+{
     const Submission *submission = request->submission;
     json_open_object(out, NULL);
     request_id_put(out, "id", request->id);
@@ -79,8 +79,6 @@ static void remember_action(Step *step)
                    json_new_string(step->arena, shortened));
     }
     json_close_object(out);
-    json_close_array(out);
-    step->session->recent = json_reread(step->arena, out);
 }
 
 static Duration time_at_work(const Session *session, Instant now)
@@ -124,11 +122,10 @@ static Limit passed_limit(const Step *step, const SessionLimits *limits, const c
     return LIMIT_NONE;
 }
 
-/* An ordinary takeover request, whose action is the one that was stopped. */
-static const Submission *describe_hand_off(const Step *step, Limit limit, const char *why)
+const Submission *session_describe_hand_off(const Step *step)
 {
-    const Submission *paused = step->request->submission;
-    const Session *session = step->session;
+    const Submission *paused = step->event->paused->submission;
+    const Session *session = step->facts->session;
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_put_text(out, "kind", kind_names[KIND_TAKEOVER]);
@@ -140,16 +137,22 @@ static const Submission *describe_hand_off(const Step *step, Limit limit, const 
         json_put(out, "usage", session->usage);
 
     json_open_object(out, "handoff");
-    json_put_text(out, "reason", limit_names[limit]);
+    json_put_text(out, "reason", limit_names[step->event->limit]);
     json_put_int(out, "steps", session->steps);
     if (json_get(session->usage, "tokens"))
         json_put(out, "tokens", json_get(session->usage, "tokens"));
     json_put_text(out, "summary",
                   arena_printf(step->arena,
                                "%s was paused: %s. Its next step, %s, has not been taken.",
-                               paused->agent, why, paused->type ? paused->type : "a question"));
-    if (session->recent)
-        json_put(out, "recent_actions", session->recent);
+                               paused->agent, step->event->comment,
+                               paused->type ? paused->type : "a question"));
+    if (session->recent) {
+        json_open_array(out, "recent_actions");
+        FOR_EACH(request, step->facts->last_requests, ACTIONS_REMEMBERED)
+            if (*request)
+                put_recent_action(out, step, *request);
+        json_close_array(out);
+    }
     json_close_object(out);
     json_close_object(out);
 
@@ -160,8 +163,7 @@ static const Submission *describe_hand_off(const Step *step, Limit limit, const 
 static void hand_off(Step *step, Limit limit, const char *why)
 {
     Event *event = event_new(EVENT_HAND_OFF, (Caller){CALLER_NOBODY, NULL}, step->request->id + 1);
-    event->submission = arena_adopt(event->arena, (void *)describe_hand_off(step, limit, why),
-                                    (GDestroyNotify)submission_unref);
+    event->comment = why;
     event->paused = step->request;
     event->limit = limit;
     event->reply_to = step->event->reply_to;
@@ -191,7 +193,7 @@ bool session_admits(Step *step)
         return false;
     }
     session->steps++;
-    remember_action(step);
+    remember_request(step);
     return true;
 }
 
@@ -224,18 +226,4 @@ void session_follow(Step *step)
         resume(edit_session(step), step->now);
     else
         edit_session(step)->ended = true;
-}
-
-void session_forget_action(Step *step)
-{
-    const Session *known = step->facts->session;
-    if (!known || !known->recent)
-        return;
-    Json *kept = ARENA_NEW(step->arena, Json, known->recent->length);
-    Json rest = {JSON_ARRAY, .items = kept};
-    FOR_EACH(action, known->recent->items, known->recent->length)
-        if (g_strcmp0(json_get_text(action, "id"), request_id_text(step->request->id).text) != 0)
-            kept[rest.length++] = *action;
-    step->session = arena_copy(step->arena, known, sizeof *known);
-    step->session->recent = arena_copy(step->arena, &rest, sizeof rest);
 }

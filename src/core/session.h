@@ -13,5 +13,5 @@ bool session_admits(Step *step);
 /* Keeps the session in step with a request that has begun or stopped waiting for people. */
 void session_follow(Step *step);
 
-/* Takes the step's request out of the last few actions that its session remembers. */
-void session_forget_action(Step *step);
+/* For EVENT_HAND_OFF: an ordinary takeover request, whose action is the one that was stopped. */
+const Submission *session_describe_hand_off(const Step *step);

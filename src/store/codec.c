@@ -51,7 +51,6 @@ static const Field state_fields[] = {
     FIELD(Request, next_opening, AS_INT64),
     FIELD(Request, extended, AS_BOOL),
     FIELD(Request, objected, AS_BOOL),
-    FIELD(Request, escalation, AS_TEXT),
     FIELD(Request, delivered, AS_BOOL),
     FIELD(Request, trying, AS_NAMES),
     FIELD(Request, unreached, AS_NAMES),
@@ -59,12 +58,9 @@ static const Field state_fields[] = {
     FIELD(Request, deciders, AS_NAMES),
     FIELD(Request, ways, AS_SET, way_names),
     FIELD(Request, last_way, AS_WORD, way_names),
-    FIELD(Request, comment, AS_TEXT),
-    FIELD(Request, answer, AS_TEXT),
     FIELD(Request, merit, AS_WORD, merit_names),
     FIELD(Request, redeemed_at, AS_INT64),
     FIELD(Request, redeemed_by, AS_TEXT),
-    FIELD(Request, execution_id, AS_TEXT),
     FIELD(Request, execution, AS_WORD, execution_names),
     FIELD(Request, report_key, AS_KEY),
     FIELD(Request, incident_at, AS_INT64),
@@ -73,6 +69,14 @@ static const Field state_fields[] = {
     FIELD(Request, too_quick, AS_BOOL),
     FIELD(Request, not_needed, AS_BOOL),
     FIELD(Request, erased_at, AS_INT64),
+    END,
+};
+
+static const Field remarks_fields[] = {
+    FIELD(Request, escalation, AS_TEXT),
+    FIELD(Request, comment, AS_TEXT),
+    FIELD(Request, answer, AS_TEXT),
+    FIELD(Request, execution_id, AS_TEXT),
     END,
 };
 
@@ -119,7 +123,7 @@ static const Field session_fields[] = {
     FIELD(Session, started_at, AS_INT64),    FIELD(Session, last_at, AS_INT64),
     FIELD(Session, counted_after, AS_INT64), FIELD(Session, last_request, AS_INT64),
     FIELD(Session, steps, AS_INT),           FIELD(Session, usage, AS_JSON),
-    FIELD(Session, baseline, AS_JSON),       FIELD(Session, recent, AS_JSON),
+    FIELD(Session, baseline, AS_JSON),       FIELD(Session, recent, AS_NAMES),
     FIELD(Session, waiting, AS_INT),         FIELD(Session, waiting_since, AS_INT64),
     FIELD(Session, waited, AS_INT64),        FIELD(Session, handoff, AS_INT64),
     FIELD(Session, ended, AS_BOOL),          END,
@@ -292,6 +296,19 @@ char *codec_write_state(const Request *request)
     return g_string_free(out, FALSE);
 }
 
+char *codec_write_remarks(const Request *before, const Request *request)
+{
+    bool differs = false;
+    for (const Field *field = remarks_fields; field->name; field++)
+        differs |= memcmp((const char *)(before ? before : &request_blank) + field->offset,
+                          (const char *)request + field->offset, field->size) != 0;
+    if (!differs)
+        return NULL;
+    GString *out = g_string_new(NULL);
+    write_object(out, remarks_fields, request, &request_blank);
+    return g_string_free(out, FALSE);
+}
+
 char *codec_write_terms(const Terms *terms)
 {
     const Handling *handling = &terms->handling;
@@ -333,10 +350,11 @@ bool codec_read_terms(Arena *arena, const char *text, Terms *terms)
            handling->masks && ladder->name && terms->policy && handling->approvals > 0;
 }
 
-bool codec_read_request(Request *request, const char *state, const char *terms)
+bool codec_read_request(Request *request, const char *state, const char *remarks, const char *terms)
 {
     Arena *arena = request->arena;
     if (!read_fields(arena, state_fields, json_read_own(arena, state), request) ||
+        (remarks && !read_fields(arena, remarks_fields, json_read_own(arena, remarks), request)) ||
         !codec_read_terms(arena, terms, &request->terms))
         return false;
     int steps = request_ladder(request)->count;

@@ -7,10 +7,13 @@
 
 /* A request without its version: not its submission, terms or edits. Caller frees each. */
 char *codec_write_state(const Request *request);
+char *codec_write_remarks(const Request *before,
+                          const Request *request); /* NULL if they are the same. */
 char *codec_write_terms(const Terms *terms);
 char *codec_write_session(const Session *session);
 
 /* Into a request fresh from request_new(), but for what has a column of its own. */
-bool codec_read_request(Request *request, const char *state, const char *terms);
+bool codec_read_request(Request *request, const char *state, const char *remarks,
+                        const char *terms);
 bool codec_read_terms(Arena *arena, const char *text, Terms *terms);
 const Session *codec_read_session(Arena *arena, const char *text);

@@ -13,7 +13,8 @@ RequestId requests_last_id(Db *db)
 
 #define SELECT_REQUEST                                                                           \
     "SELECT r.version, expires_at, wake_at, closed_at, asked_key, session_key, twin_key, state," \
-    " terms, edits, body, checkpoint, action_hash, status, id, erased_at, agent, kind, type"     \
+    " terms, edits, body, checkpoint, action_hash, status, id, erased_at, agent, kind, type,"    \
+    " (SELECT remarks FROM remarks WHERE request = r.id ORDER BY serial DESC LIMIT 1)"           \
     " FROM requests r LEFT JOIN versions v ON v.request = r.id AND v.version = r.version"
 
 static const Submission *read_submission(DbRows *row, bool is_erased)
@@ -47,7 +48,7 @@ static bool read_row(DbRows *row, Request *request)
     rows_bytes(row, 6, &request->twin_key, sizeof(IndexKey));
     request->edits = json_read_own(request->arena, arena_text(request->arena, rows_text(row, 9)));
     bool has_edits = json_is(request->edits, JSON_ARRAY) && request->edits->length;
-    return codec_read_request(request, rows_text(row, 7), rows_text(row, 8)) &&
+    return codec_read_request(request, rows_text(row, 7), rows_text(row, 19), rows_text(row, 8)) &&
            request->erased_at == erased_at &&
            (request->version == 1 || erased_at ? !request->edits : has_edits);
 }
@@ -189,23 +190,25 @@ static void update(Db *db, const Request *before, const Request *request, const 
            " clean = ?6, twin_key = ?7, state = ?8, queued = ?9, risk = ?10, outcome = ?11,"
            " traits = ?12, reviews = ?13, incident_at = ?14 WHERE id = ?1",
            STANDING(request, state));
-    if (request->submission != before->submission) {
+    if (request->version != before->version) {
         g_auto(Subjects) subjects = subjects_of(request);
         db_run(db,
-               "UPDATE requests SET version = ?1, type = ?2, audience = ?3, handoff = ?4,"
-               " confidence = ?5, target_key = ?6, erased_at = ?7 WHERE id = ?8",
-               SUBJECTS(request, subjects), db_nonzero(request->erased_at), db_int(request->id));
+               "UPDATE requests SET version = ?1, type = ?2, audience = ?3, handoff = ?4, "
+               "confidence = ?5,"
+               " target_key = ?6, edited_twin_key = ?7, edited_asked_key = ?8 WHERE id = ?9",
+               SUBJECTS(request, subjects), db_key(&request->edited_twin_key),
+               db_key(&request->edited_asked_key), db_int(request->id));
     }
-    if (request->version != before->version)
-        db_run(db, "UPDATE requests SET edited_twin_key = ?2, edited_asked_key = ?3 WHERE id = ?1",
-               db_int(request->id), db_key(&request->edited_twin_key),
-               db_key(&request->edited_asked_key));
     if (request->edits && !request_bars_twins(request))
         db_run(db, "UPDATE requests SET edited_twin_key = NULL WHERE id = ?1", db_int(request->id));
 }
 
-static void erase_texts(Db *db, RequestId id)
+static void erase(Db *db, RequestId id, Instant at)
 {
+    db_run(db,
+           "UPDATE requests SET erased_at = ?2, confidence = NULL, target_key = NULL WHERE id = ?1",
+           db_int(id), db_int(at));
+    db_run(db, "UPDATE remarks SET remarks = NULL WHERE request = ?1", db_int(id));
     db_run(db,
            "UPDATE versions SET action_hash = NULL, edits = NULL, checkpoint = NULL, body = NULL"
            " WHERE request = ?1",
@@ -222,8 +225,15 @@ void requests_save(Db *db, const Request *before, const Request *request)
         insert(db, request, state);
     if (!before || before->version != request->version)
         add_version(db, request);
+    g_autofree char *remarks = codec_write_remarks(before, request);
     if (before && before->erased_at != request->erased_at)
-        erase_texts(db, request->id);
+        erase(db, request->id, request->erased_at);
+    else if (remarks)
+        db_run(db,
+               "INSERT INTO remarks (request, serial, remarks)"
+               " VALUES (?1, (SELECT coalesce(max(serial), 0) + 1 FROM remarks WHERE request = "
+               "?1), ?2)",
+               db_int(request->id), db_text(remarks));
 }
 
 int64_t requests_pending_of(Db *db, const char *agent)

@@ -70,6 +70,12 @@ static const char *const migrations[] = {
     "  body TEXT,"
     "  PRIMARY KEY (request, version));"
 
+    /* What people and executors wrote: a request's last row holds. Text that can be erased is kept
+     * only in tables that grow at their end, since SQLite leaves copies behind of rows that move.
+     */
+    "CREATE TABLE remarks (request INTEGER NOT NULL, serial INTEGER NOT NULL, remarks TEXT, "
+    "PRIMARY KEY (request, serial));"
+
     "CREATE TABLE agents (agent TEXT PRIMARY KEY, pending INTEGER NOT NULL) WITHOUT ROWID;"
 
     "CREATE TABLE sessions ("
@@ -174,10 +180,13 @@ static const char *const migrations[] = {
      */
     "CREATE TABLE review (expires_at INTEGER NOT NULL, request INTEGER NOT NULL);",
 };
-const char *const schema_tables[] = {
-    "requests",       "versions",  "agents",       "sessions",     "watches", "marks",    "audit",
-    "configurations", "adoptions", "restorations", "duties",       "outbox",  "postings", "codes",
-    "repliers",       "seen",      "sign_ins",     "signing_keys", "review",  NULL};
+const char *const schema_tables[] = {"requests",     "versions",     "remarks",
+                                     "agents",       "sessions",     "watches",
+                                     "marks",        "audit",        "configurations",
+                                     "adoptions",    "restorations", "duties",
+                                     "outbox",       "postings",     "codes",
+                                     "repliers",     "seen",         "sign_ins",
+                                     "signing_keys", "review",       NULL};
 
 enum { CURRENT = G_N_ELEMENTS(migrations) };
 

@@ -241,8 +241,9 @@ describe('nodes', { concurrency: 4 }, () => {
     const stuck = node.agent.post('/v1/requests', payment({ reasoning: 'FROZEN' }));
     await until(() => !relay.trigger);
     await until(async () => (await other.agent.post('/v1/requests', payment())).status === 201);
-    assert.equal((await stuck).status, 503);
-    assert.equal((await node.agent.get('/v1/requests')).body.requests.length, 1);
+    // Cut off before its commit, it tries again; cut off at its commit, it cannot know, and does not.
+    const expected = { 201: 2, 503: 1 }[(await stuck).status];
+    assert.equal((await node.agent.get('/v1/requests')).body.requests.length, expected);
   });
 
   test('migrate moves everything: pending requests, tokens, sign-ins and the record', async (t) => {

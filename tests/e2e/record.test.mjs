@@ -331,7 +331,7 @@ test('an erased request says nothing, permits nothing, and is not asked again', 
     /erased/,
   );
   assert.match((await service.onStore('audit', approved.id)).stdout, /erased +by command/);
-  for (const table of ['requests', 'versions', 'audit', 'sessions'])
+  for (const table of ['requests', 'versions', 'remarks', 'audit', 'sessions'])
     assert.doesNotMatch(JSON.stringify(service.query(`SELECT * FROM ${table}`)), /PRIVATE/, table);
   assert.deepEqual(filesHold(service, /PRIVATE/), []);
   assert.equal((await service.agent.ask(secret({ n: 2 }))).repeats, rejected.id);
@@ -347,7 +347,7 @@ test('an erased request says nothing, permits nothing, and is not asked again', 
 
 test('however rows have moved about, nothing erased stays in the files', async (t) => {
   const service = await startService(t, company(), { database: null });
-  const random = seededRandom();
+  const random = seededRandom(process.env.OKAYD_SEED ?? 2);
   const marked = (n) => `<${n}>`.repeat(1 + random() ** 4 * 900);
   const asked = [];
   for (let n = 0; n < 600; n++)

@@ -144,7 +144,7 @@ export async function startOffice(
     settled: () =>
       until(
         () =>
-          !service.query(`SELECT 1 FROM outbox WHERE leased OR due_at < ${service.now() + 500}`)
+          !service.query(`SELECT 1 FROM outbox WHERE leased = 1 OR due_at < ${service.now() + 500}`)
             .length,
       ),
   };
