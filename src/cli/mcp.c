@@ -211,10 +211,7 @@ static void on_client_line(const char *line, size_t length, void *data)
     const Json *message = json_read(arena, line, length, JSON_OWN_DEPTH, &error);
     const char *fault = message ? mcp_fault_in(arena, message) : error->message;
     if (!fault) {
-        /* Without its white space, since some servers take a carriage return for the end of a
-         * message. */
-        const char *start = strchr(line, '{');
-        const char *compact = json_compact(arena, (Span){start, length - (size_t)(start - line)});
+        const char *compact = mcp_as_passed_on(arena, line, length);
         const char *cancelled = mcp_is_method(message, "notifications/cancelled")
                                     ? text_at(arena, message, "params.requestId")
                                     : NULL;

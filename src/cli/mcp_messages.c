@@ -38,6 +38,12 @@ const char *mcp_fault_in(Arena *arena, const Json *message)
         NAMES("name", "arguments", "_meta", "task", "inputResponses", "requestState"));
 }
 
+const char *mcp_as_passed_on(Arena *arena, const char *line, size_t length)
+{
+    const char *start = strchr(line, '{');
+    return json_compact(arena, (Span){start, length - (size_t)(start - line)});
+}
+
 static const char *finish(Arena *arena, GString *out)
 {
     json_close_object(out);

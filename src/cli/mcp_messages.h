@@ -11,6 +11,10 @@ bool mcp_is_method(const Json *message, const char *method);
  * case, so a member that is not known here might be a second `method` or `arguments` there. */
 const char *mcp_fault_in(Arena *arena, const Json *message);
 
+/* A line that has no fault, without its white space: some servers take a carriage return for the
+ * end of a message. */
+const char *mcp_as_passed_on(Arena *arena, const char *line, size_t length);
+
 /* The request for a tools/call. */
 const Json *mcp_request_for(Arena *arena, const Json *call, const char *server,
                             const char *session);

@@ -3,8 +3,8 @@
 
 #include "base/json_write.h"
 #include "core/fields.h"
-#include "core/wording.h"
 #include "engine/reads.h"
+#include "server/socket_message.h"
 
 #include <string.h>
 
@@ -123,105 +123,44 @@ static bool on_notice(const Notice *notice, void *data)
     return !is_backed_up(socket);
 }
 
-static bool subscribe(Socket *socket, const char *ref, const Json *rest, GError **error)
+static void subscribe(Socket *socket, const SocketMessage *message)
 {
-    Engine *engine = socket->call.server->engine;
-    Fields fields = fields_open(rest, NAMES("after"));
-    const Json *after = json_get(rest, "after");
-    gint64 cursor = engine_cursor(engine);
-    if (after &&
-        (after->type > JSON_STRING ||
-         !g_ascii_string_to_signed(after->text, 10, 0, engine_cursor(engine), &cursor, NULL)))
-        fields_refuse(&fields, "after",
-                      "must be a cursor from this service: 0 to %" G_GINT64_FORMAT ".",
-                      engine_cursor(engine));
-    if (!fields_close(&fields, error))
-        return false;
-
-    GString *out = start_reply(ref);
-    json_put_int(out, "cursor", cursor);
+    GString *out = start_reply(message->ref);
+    json_put_int(out, "cursor", message->cursor);
     send_message(socket, out);
     g_clear_pointer(&socket->feed, feed_stop);
-    socket->feed = feed_start(engine, socket->call.caller, cursor, on_notice, socket);
+    socket->feed = feed_start(socket->call.server->engine, socket->call.caller, message->cursor,
+                              on_notice, socket);
     feed_resume(socket->feed);
-    return true;
 }
 
-static Event *parse_submit(const Socket *socket, Arena *arena, const Json *rest, GError **error)
+static void operate(Socket *socket, const SocketMessage *message, size_t size)
 {
-    Fields fields = fields_open(rest, NAMES("request"));
-    fields_require(&fields, "request");
-    if (!fields_close(&fields, error))
-        return NULL;
-    Span body = json_member(rest, "request")->source;
-    return event_parse_submit(socket->call.caller, arena_copy(arena, body.start, body.length),
-                              body.length, NULL, error);
-}
-
-static Event *parse_about_request(const Socket *socket, Arena *arena, const Json *rest,
-                                  EventParser *parse, GError **error)
-{
-    Fields fields = {rest, NULL};
-    fields_require(&fields, "id");
-    const char *text = fields_text(&fields, "id", LONGEST_ID);
-    if (!fields_close(&fields, error))
-        return NULL;
-    RequestId id = request_id_parse(text);
-    if (id)
-        return parse(socket->call.caller, id, arena, json_with(arena, rest, "id", NULL), error);
-    fail(error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
-    return NULL;
-}
-
-static bool operate(Socket *socket, Arena *arena, const Json *message, Operation operation,
-                    GError **error)
-{
-    enum { SUBMIT, DECIDE, CANCEL, SUBSCRIBE };
-    if (!json_is(message, JSON_OBJECT))
-        return fail(error, PROBLEM_INVALID_FIELD, "A message must be a JSON object.");
-    if (socket->call.server->is_winding_down)
-        return fail(error, PROBLEM_UNAVAILABLE, "The service is stopping.");
-    Fields fields = {message, NULL};
-    fields_require(&fields, "op");
-    int op =
-        fields_keyword(&fields, "op", NAMES("submit", "decide", "cancel", "subscribe"), SUBMIT);
-    if (!fields_close(&fields, error))
-        return false;
-
-    const Json *rest = json_with(arena, json_with(arena, message, "op", NULL), "ref", NULL);
-    if (op == SUBSCRIBE)
-        return subscribe(socket, operation.ref, rest, error);
-    if (socket->call.signed_in_until)
-        return fail(error, PROBLEM_FORBIDDEN, "A page's socket can only subscribe.");
-    Event *event =
-        op == SUBMIT
-            ? parse_submit(socket, arena, rest, error)
-            : parse_about_request(socket, arena, rest,
-                                  op == DECIDE ? event_parse_decision : event_parse_cancel, error);
-    if (!event)
-        return false;
-    operation.socket = g_rc_box_acquire(socket);
-    operation.ref = g_strdup(operation.ref);
+    Operation operation = {g_rc_box_acquire(socket), g_strdup(message->ref), size};
     socket->unanswered++;
-    socket->unanswered_size += operation.size;
-    engine_run(socket->call.server->engine, event, on_done,
+    socket->unanswered_size += size;
+    engine_run(socket->call.server->engine, message->event, on_done,
                g_memdup2(&operation, sizeof operation));
-    return true;
 }
 
 static void on_message(const GString *text, void *data)
 {
     Socket *socket = data;
+    const Call *call = &socket->call;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
-    const Json *message = json_read(arena, text->str, text->len, DEEPEST_BODY + 1, &error);
-    const Json *ref = json_get(message, "ref");
-    Operation operation = {.ref = ref ? (char *)json_canonical(arena, ref) : NULL,
-                           .size = text->len};
-    if (!message || !operate(socket, arena, message, operation, &error)) {
-        GString *out = start_reply(operation.ref);
+    SocketState state = {call->caller, .is_page = call->signed_in_until != 0,
+                         .is_stopping = call->server->is_winding_down,
+                         .cursor = engine_cursor(call->server->engine)};
+    SocketMessage message;
+    if (!socket_message_read(arena, &state, text->str, text->len, &message, &error)) {
+        GString *out = start_reply(message.ref);
         problem_put(out, "error", error);
         send_message(socket, out);
+    } else if (message.event) {
+        operate(socket, &message, text->len);
+    } else {
+        subscribe(socket, &message);
     }
     regulate(socket);
 }

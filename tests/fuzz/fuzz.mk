@@ -1,1 +1,52 @@
-# Fuzzing.
+# Fuzzing: each tests/fuzz/NAME_fuzz.c is a libFuzzer target, built with ASan and UBSan.
+#
+# make fuzz        runs each for FUZZ_SECONDS, one at a time; FUZZERS='json sms' picks some
+# make fuzz-quick  runs each on the same few thousand inputs every time
+#
+# A failing input is saved in build/fuzz, and `build/fuzz/NAME_fuzz FILE` runs it again.
+
+FUZZ_SECONDS ?= 600
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
+FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(filter %_fuzz.c,$(FUZZ_SOURCES)))
+FUZZED := $(wildcard src/base/*.c src/core/*.c src/config/*.c) src/cards/mustache.c src/cards/template.c \
+	src/channels/sms_grammar.c src/server/socket_message.c src/cli/mcp_messages.c
+# harness.c stands in for these.
+REPLACED := arena_alloc arena_copy arena_text g_file_get_contents g_getenv
+
+seeds_json := $(wildcard config/*.json)
+seeds_config := $(wildcard config/*.yaml)
+seeds_template := templates/notice.txt templates/email.html
+
+C_FILES += $(wildcard tests/fuzz/*.[ch])
+lint: $(patsubst %,build/tidy/%.ok,$(FUZZ_SOURCES))
+
+.PHONY: fuzz fuzz-quick fuzzers
+
+# libFuzzer adds what it finds to the first folder. Only the end of its log is shown.
+define run_fuzzer
+@mkdir -p $(2)/$(1) && cp $(wildcard tests/fuzz/seeds/$(1)/*) $(seeds_$(1)) $(2)/$(1)
+@G_SLICE=always-malloc build/fuzz/$(1)_fuzz $(2)/$(1) $(3) -max_len=8192 -timeout=20 \
+	-dict=tests/fuzz/words.dict -artifact_prefix=build/fuzz/$(1)- 2>build/fuzz/$(1).log || \
+	{ tail -n 80 build/fuzz/$(1).log; exit 1; }
+@echo "  $(1): $$(tail -n 1 build/fuzz/$(1).log)"
+
+endef
+
+fuzz: fuzzers
+	$(foreach name,$(FUZZERS),$(call run_fuzzer,$(name),build/fuzz/corpus,-max_total_time=$(FUZZ_SECONDS)))
+
+fuzz-quick: fuzzers
+	@rm -rf build/fuzz/quick
+	$(foreach name,$(FUZZERS),$(call run_fuzzer,$(name),build/fuzz/quick,-runs=3000 -seed=1 -reload=0))
+
+fuzzers: | build/packages.fuzz
+	@$(MAKE) BUILD=build/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(FUZZERS:%=build/fuzz/%_fuzz)
+
+# An archive, so that a target links only what it reaches.
+$(BUILD)/fuzzed.a: $(call objects,$(FUZZED))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(FUZZERS:%=$(BUILD)/%_fuzz): $(BUILD)/%: $(call objects,tests/fuzz/%.c tests/fuzz/harness.c) $(BUILD)/fuzzed.a
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(REPLACED:%=-Wl,--wrap=%) -Wl,--as-needed -o $@ $^ $(LIBS)
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(FUZZ_SOURCES))

@@ -1,0 +1,45 @@
+/* The configuration: whatever loads keeps the promise that doubt never approves. */
+#include "harness.h"
+
+#include "config/load.h"
+
+#include <string.h>
+
+#define SECRET "what-is-in-every-secret-file"
+
+static void check_handling(const Handling *handling)
+{
+    g_assert(handling->approvals >= 1);
+    g_assert(handling->ladder.count >= 1);
+    g_assert(handling->on_expiry != EXPIRY_APPROVE || handling->risk == RISK_LOW);
+}
+
+static void check_policy(const ActionPolicy *policy)
+{
+    check_handling(&policy->handling);
+    FOR_EACH(rule, policy->rules.rules, policy->rules.count) {
+        check_handling(&rule->handling);
+        g_assert(rule->then >= ROUTE_ASK || rule->handling.risk != RISK_HIGH);
+    }
+}
+
+void fuzz(Arena *arena, const char *text, size_t length)
+{
+    contents_of_every_file = SECRET;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ConfigRef) config = config_parse("okayd.yaml", text, length, WITHOUT_SECRETS, &error);
+    if (!config) {
+        g_assert(g_str_has_prefix(error->message, "okayd.yaml:"));
+        g_assert(!strstr(error->message, SECRET) || strstr(text, SECRET));
+        return;
+    }
+    g_assert(json_read_own(arena, config->record));
+    g_assert(!strstr(config->record, SECRET) || strstr(text, SECRET));
+
+    g_assert(config->unlisted.handling.risk == RISK_HIGH);
+    check_policy(&config->unlisted);
+    FOR_EACH_NAME(type, names_of_table(arena, config->exact_actions))
+        check_policy(g_hash_table_lookup(config->exact_actions, type));
+    for (guint i = 0; i < config->glob_actions->len; i++)
+        check_policy(config->glob_actions->pdata[i]);
+}

@@ -1,0 +1,44 @@
+/* A reply by SMS, as the value of a form's field: nothing but a word and its code is a yes. */
+#include "harness.h"
+
+#include "base/form.h"
+#include "channels/twilio.h"
+
+#include <string.h>
+
+static char *squeezed(const char *text)
+{
+    GString *out = g_string_new(NULL);
+    for (; *text; text = g_utf8_next_char(text))
+        if (*text != '\v' && !g_unichar_isspace(g_utf8_get_char(text)))
+            g_string_append_unichar(out, g_utf8_get_char(text));
+    return g_string_free(out, FALSE);
+}
+
+static bool is_yes(Arena *arena, const char *text, Decision decision, int code)
+{
+    g_autofree char *letters = squeezed(text);
+    FOR_EACH_NAME(end, NAMES("", ".", "!")) {
+        const char *yes = arena_printf(arena, "%s%06d%s", decision_names[decision], code, end);
+        if (g_ascii_strcasecmp(letters, yes) == 0)
+            return true;
+    }
+    return false;
+}
+
+void fuzz(Arena *arena, const char *text, size_t length G_GNUC_UNUSED)
+{
+    const char *body = form_value(form_read(arena, arena_printf(arena, "Body=%s", text)), "Body");
+    if (!body)
+        return;
+    g_assert(g_utf8_validate(body, -1, NULL));
+    SmsReply reply = sms_read_reply(arena, body);
+    if (reply.kind != SMS_DECISION)
+        return;
+    g_autofree char *letters = squeezed(body);
+    g_assert(strstr(letters, arena_printf(arena, "%06d", reply.code)));
+    g_assert(!reply.remark || strstr(body, reply.remark));
+    g_assert(reply.remark || reply.decision != DECISION_ANSWER);
+    if (ONLY(reply.decision) & DECISIONS_THAT_SAY_YES)
+        g_assert(is_yes(arena, body, reply.decision, reply.code));
+}
