@@ -1,8 +1,9 @@
 # make          builds build/okayd
 # make run      serves a starter configuration on loopback
-# make install  installs okayd, and libokayd with its header and pkg-config file, under PREFIX
+# make install  installs under DESTDIR and PREFIX; `make deb` builds a Debian package
 # make test     runs every suite, plain and under ASan and UBSan
 # make lint     runs the linters; `make format` mends the layout
+# make fuzz     fuzzes each parser for ten minutes; `make fuzz-quick` takes seconds
 # make bench    measures okayd beside its peers; docs/performance.md has the other benchmarks
 #
 # Each installs the Debian packages that it is missing.
@@ -11,7 +12,12 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto -D_FORTIFY_SOURCE=2
 PREFIX ?= /usr/local
 LISTEN ?= 127.0.0.1:8470
+ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
+endif
+
+# Tests and benchmarks find their servers here.
+export PATH := $(PATH):$(shell .ci/servers path)
 
 LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1 hiredis libpq nettle
 TEST_LIBRARIES := check json-c
@@ -23,6 +29,13 @@ LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iinclude \
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
 LIBS = $(shell pkg-config --libs $(LIBRARIES))
 
+# Apart from CFLAGS, so that setting that does not drop them. The compiler is asked once.
+if_supported = $(shell $(CC) -Werror $(1) -S -o /dev/null -x c /dev/null 2>/dev/null && echo $(1))
+HARDENING = $(eval HARDENING := -fstack-protector-strong $(foreach flag,-fstack-clash-protection \
+	-fcf-protection -mbranch-protection=standard,$(call if_supported,$(flag))))$(HARDENING)
+COMPILE = $(CC) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
+LINK = $(COMPILE) -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
+
 SOURCES := $(wildcard src/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h include/*.h tests/unit/*.h)
@@ -30,26 +43,31 @@ NODE_BIN := tests/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --config tests/package.json --log-level warn '{tests,docs}/**/*.mjs' 'templates/web/*.{js,css}'
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all install run test unit e2e suites lint format bench clean
+.PHONY: all install run test unit e2e suites lint format bench clean always
 
 all: $(BUILD)/okayd $(BUILD)/libokayd.so
 
 $(BUILD)/okayd: $(call objects,$(SOURCES))
 	@echo "  link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	@$(LINK) -pie -o $@ $^ $(LIBS)
 
 $(BUILD)/libokayd.so: $(call objects,$(wildcard src/client/*.c src/base/*.c))
 	@echo "  link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libokayd.so.0 -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium nettle libcurl)
+	@$(LINK) -shared -Wl,-soname,libokayd.so.0 -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium nettle libcurl)
 	@ln -sf libokayd.so $@.0
 
 $(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/%,$(SOURCES)))
 	@echo "  link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs $(TEST_LIBRARIES))
+	@$(LINK) -o $@ $^ $(LIBS) $(shell pkg-config --libs $(TEST_LIBRARIES))
 
-$(BUILD)/%.o: %.c Makefile | build/packages.build
+$(BUILD)/%.o: %.c Makefile $(BUILD)/compiler
 	@mkdir -p $(@D)
-	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
+	@$(COMPILE) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
+
+# The compiler and its flags. Written only when they change, which then rebuilds everything.
+$(BUILD)/compiler: always | build/packages.build
+	@mkdir -p $(@D)
+	@line='$(subst ','\'',$(strip $(LINK)))'; [ "$$line" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$line" >$@
 
 $(BUILD)/src/cli/init.o: config/starter.yaml
 $(BUILD)/src/server/server.o: docs/openapi.json
@@ -57,7 +75,7 @@ $(call objects,src/cards/template.c src/server/visit.c): $(wildcard templates/* 
 $(call objects,$(UNIT_SOURCES)): | build/packages.test
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))
 
-build/packages.%: .ci/packages
+build/packages.%: .ci/packages .ci/servers
 	@mkdir -p build
 	@flock build .ci/packages $*
 	@touch $@

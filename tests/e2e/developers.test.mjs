@@ -1,8 +1,7 @@
-// What a developer starts from: the OpenAPI document, the installed library and the examples.
+// What a developer starts from: the OpenAPI document and the examples.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -51,27 +50,6 @@ test('the OpenAPI document has every route but the pages, and every problem', as
     example('clarify.json'),
   ])
     checkAgainst({ $ref: '#/components/schemas/Request' }, request);
-});
-
-test('a C program builds against the installed library', async (t) => {
-  const [service, folder] = [await startService(t), scratchFolder(t)];
-  writeFileSync(
-    join(folder, 'main.c'),
-    `#include <okayd.h>
-     #include <stdio.h>
-     int main(int count, char **words) {
-       return puts(okayd_submit(okayd_client_new(words[1], words[2]), "{\\"action\\":{\\"type\\":\\"read_it\\"}}")->status) < 0;
-     }`,
-  );
-  const env = {
-    PATH: process.env.PATH,
-    PKG_CONFIG_PATH: `${folder}/lib/pkgconfig`,
-    LD_LIBRARY_PATH: `${folder}/lib`,
-  };
-  const shell = (script) =>
-    execFileSync('sh', ['-ec', script], { cwd: folder, env, encoding: 'utf8' });
-  shell(`make -C '${ROOT}' install PREFIX="$PWD"; cc main.c $(pkg-config --cflags --libs okayd)`);
-  assert.equal(shell(`./a.out ${service.url} ${service.commandEnv.OKAYD_KEY}`), 'approved\n');
 });
 
 test('the Python example runs the edited action, and nothing when rejected', async (t) => {

@@ -47,6 +47,6 @@ $(BUILD)/fuzzed.a: $(call objects,$(FUZZED))
 	@rm -f $@ && $(AR) rcs $@ $^
 
 $(FUZZERS:%=$(BUILD)/%_fuzz): $(BUILD)/%: $(call objects,tests/fuzz/%.c tests/fuzz/harness.c) $(BUILD)/fuzzed.a
-	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(REPLACED:%=-Wl,--wrap=%) -Wl,--as-needed -o $@ $^ $(LIBS)
+	@$(LINK) -fsanitize=fuzzer $(REPLACED:%=-Wl,--wrap=%) -Wl,--as-needed -o $@ $^ $(LIBS)
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(FUZZ_SOURCES))

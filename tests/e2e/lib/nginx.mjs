@@ -14,7 +14,7 @@ export async function startNginx(t, port, service) {
     `daemon off; master_process off; pid pid; events {}
      http { access_log off; ${scratch.join(' ')} server { listen 127.0.0.1:${port}; ${example} } }`,
   );
-  const run = launch('/usr/sbin/nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr']);
+  const run = launch('nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr']);
   afterTest(t, () => (run.child.kill(), run.done));
   await until(() =>
     fetch(`http://127.0.0.1:${port}/approvals/healthz`).then(
