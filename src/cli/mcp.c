@@ -338,8 +338,8 @@ static Exit serve(Proxy *proxy)
     LinePipe *pipes[] = {&proxy->from_client, &proxy->to_client, &proxy->from_server,
                          &proxy->to_server};
     g_autoptr(GPtrArray) calls = proxy->calls = g_ptr_array_new();
-    g_autoptr(GAsyncQueue) clients = proxy->idle_clients =
-        g_async_queue_new_full((GDestroyNotify)okayd_client_free);
+    g_autoptr(GAsyncQueue) clients = g_async_queue_new_full((GDestroyNotify)okayd_client_free);
+    proxy->idle_clients = clients;
     uv_loop_init(&proxy->loop);
     uv_timer_init(&proxy->loop, &proxy->tick);
     proxy->tick.data = proxy;
