@@ -3,6 +3,7 @@
 # make install  installs under DESTDIR and PREFIX; `make deb` builds a Debian package
 # make test     runs every suite, plain and under ASan and UBSan
 # make lint     runs the linters; `make format` mends the layout
+# make torture  does the long runs of faults, ThreadSanitizer (`make races`) and the fuzzers
 # make fuzz     fuzzes each parser for ten minutes; `make fuzz-quick` takes seconds
 # make bench    measures okayd beside its peers; docs/performance.md has the other benchmarks
 #
@@ -43,7 +44,7 @@ NODE_BIN := tests/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --config tests/package.json --log-level warn '{tests,docs}/**/*.mjs' 'templates/web/*.{js,css}'
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all install run test unit e2e suites lint format bench clean always
+.PHONY: all install run test unit e2e races torture lint format bench clean always
 
 all: $(BUILD)/okayd $(BUILD)/libokayd.so
 
@@ -102,19 +103,36 @@ run: $(BUILD)/okayd
 	@echo
 	@exec $< serve -c $(STARTER)
 
-test:
-	@$(MAKE) suites
-	@G_SLICE=always-malloc $(MAKE) suites BUILD=build/sanitized CFLAGS='$(SANITIZE)'
-
-suites: all $(BUILD)/unit tests/node_modules/.package-lock.json
+# The end-to-end suite runs once on each database. The sanitizers also meet PostgreSQL in the Check
+# suites, and in the tests of several nodes.
+ON_POSTGRES := node tests/with-postgres.mjs
+SANITIZED := BUILD=build/sanitized CFLAGS='$(SANITIZE)'
+test: export G_SLICE := always-malloc
+test: tests/node_modules/.package-lock.json
 	@$(MAKE) unit
-	@$(MAKE) e2e
+	@$(ON_POSTGRES) $(MAKE) e2e
+	@$(MAKE) unit $(SANITIZED)
+	@$(ON_POSTGRES) $(MAKE) unit $(SANITIZED)
+	@$(MAKE) e2e $(SANITIZED)
 
 unit: $(BUILD)/unit
 	$<
 
+E2E ?= *
 e2e: all tests/node_modules/.package-lock.json
-	OKAYD_BIN=$(abspath $(BUILD)/okayd) timeout --foreground 15m node --test tests/e2e/*.test.mjs
+	OKAYD_BIN=$(abspath $(BUILD)/okayd) timeout --foreground 30m \
+		node --test --test-concurrency=3 $(wildcard $(E2E:%=tests/e2e/%.test.mjs))
+
+# GLib and the rest are not instrumented, so what happens inside them cannot be judged.
+races:
+	@G_SLICE=always-malloc TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
+		$(MAKE) e2e BUILD=build/threads CFLAGS='-O1 -g -fsanitize=thread'
+
+torture:
+	@OKAYD_TORTURE=1 CK_RUN_SUITE=disk $(MAKE) unit
+	@OKAYD_TORTURE=1 $(MAKE) e2e E2E='durability cluster'
+	@$(MAKE) races
+	@$(MAKE) fuzz
 
 lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
 	@clang-format --dry-run --Werror $(C_FILES)

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 enum { ALIGNMENT = 8, FIRST_BLOCK = 896, LARGEST_BLOCK = 64 * 1024 };
@@ -16,10 +17,11 @@ typedef struct Block {
 } Block;
 
 struct Arena {
-    gatomicrefcount references;
+    atomic_int references;
     char *free;
     size_t room;
     size_t block_size;
+    size_t size;
     Block *blocks;
     Owned *owned;
     char first[FIRST_BLOCK]; /* Most arenas need no second allocation. */
@@ -28,9 +30,9 @@ struct Arena {
 Arena *arena_new(void)
 {
     Arena *arena = g_new(Arena, 1);
-    g_atomic_ref_count_init(&arena->references);
+    atomic_init(&arena->references, 1);
     arena->free = arena->first;
-    arena->room = arena->block_size = FIRST_BLOCK;
+    arena->room = arena->block_size = arena->size = FIRST_BLOCK;
     arena->blocks = NULL;
     arena->owned = NULL;
     return arena;
@@ -38,13 +40,13 @@ Arena *arena_new(void)
 
 Arena *arena_ref(Arena *arena)
 {
-    g_atomic_ref_count_inc(&arena->references);
+    atomic_fetch_add_explicit(&arena->references, 1, memory_order_relaxed);
     return arena;
 }
 
 void arena_unref(Arena *arena)
 {
-    if (!g_atomic_ref_count_dec(&arena->references))
+    if (atomic_fetch_sub(&arena->references, 1) != 1)
         return;
     for (Owned *owned = arena->owned; owned; owned = owned->next)
         owned->destroy(owned->object);
@@ -61,6 +63,7 @@ static char *add_block(Arena *arena, size_t size)
     Block *block = g_malloc(sizeof(Block) + size);
     block->next = arena->blocks;
     arena->blocks = block;
+    arena->size += size;
     return block->bytes;
 }
 
@@ -123,4 +126,9 @@ char *arena_take(Arena *arena, char *text)
 void arena_keep(Arena *arena, Arena *other)
 {
     arena_adopt(arena, arena_ref(other), (GDestroyNotify)arena_unref);
+}
+
+size_t arena_size(const Arena *arena)
+{
+    return arena->size;
 }

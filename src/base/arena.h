@@ -31,6 +31,9 @@ void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
 /* The same, for text from GLib's allocator. */
 char *arena_take(Arena *arena, char *text);
 
+/* The bytes that it has taken itself, without what it has adopted or keeps alive. */
+size_t arena_size(const Arena *arena);
+
 /* Keeps `other` alive for as long as `arena`. */
 void arena_keep(Arena *arena, Arena *other);
 

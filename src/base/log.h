@@ -1,11 +1,17 @@
-/* The service's log: one line an event, on standard error. Any thread may write to it.
- * Pass no key, token or destination URL; control characters are escaped here. */
+/* The service's log, on standard error: a line of JSON for each event or, on a terminal, plain
+ * text. Any thread may write to it. Pass no key, token or destination URL; control characters are
+ * escaped here. */
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
-void log_line(const char *level, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* `request` is the id of the one that it is about, or NULL. */
+void log_line(const char *level, const char *request, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-#define log_info(...) log_line("info", __VA_ARGS__)
-#define log_warning(...) log_line("warning", __VA_ARGS__)
-#define log_error(...) log_line("error", __VA_ARGS__)
+#define log_info(...) log_line("info", NULL, __VA_ARGS__)
+#define log_warning(...) log_line("warning", NULL, __VA_ARGS__)
+#define log_error(...) log_line("error", NULL, __VA_ARGS__)
+
+/* Whether every event of every request is to be logged. Set before any thread starts. */
+extern bool log_is_verbose;

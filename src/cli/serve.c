@@ -1,15 +1,19 @@
 #include "cli/cli.h"
 
 #include "app/app.h"
+#include "base/log.h"
 
 static Exit run(Invocation *cli)
 {
     gboolean reverts = FALSE;
+    gboolean verbose = FALSE;
     cli_takes_config(cli);
+    cli_flag(cli, "verbose", &verbose, "Log every event of every request");
     cli_flag(cli, "revert", &reverts,
              "Among several nodes: start even if a newer configuration has replaced this one");
     if (!cli_parse(cli, 0, 0))
         return EXIT_ERROR;
+    log_is_verbose = verbose;
     g_autoptr(GError) error = NULL;
     return app_serve(cli_config_file(cli), reverts, &error) ? EXIT_YES
                                                             : cli_fail("%s", error->message);

@@ -40,12 +40,14 @@ Event *event_parse_submit(Caller caller, const char *body, size_t length,
     Event *event = event_new(EVENT_SUBMIT, caller, 0);
     arena_keep(event->arena, submission->arena);
     event->submission = submission;
+    event->size = submission_size(submission);
     return event;
 }
 
 static Event *finish(Event *event, Arena *arena, Fields *fields, GError **error)
 {
     arena_keep(event->arena, arena);
+    event->size = arena_size(arena);
     if (fields_close(fields, error))
         return event;
     event_free(event);

@@ -29,6 +29,7 @@ typedef struct {
     uint32_t draw;    /* Uniformly random, for sampling. */
     Instant up_since; /* EVENT_TICK: since when people have been able to reach the service. */
     Way way;
+    size_t size; /* The memory that what was sent takes, once read. */
 
     const Submission *submission; /* EVENT_SUBMIT */
     const char

@@ -85,9 +85,11 @@ Instant request_token_expiry(const Request *request)
 
 bool request_bars_twins(const Request *request)
 {
+    /* Else an agent that was picked for a check could withdraw, and draw again. */
+    bool has_escaped_check = request->terms.route == ROUTE_SAMPLE && request->merit == MERIT_NONE;
     return index_key_is_set(&request->twin_key) &&
-           (request->status == STATUS_PENDING || request->reason == REASON_REJECTED_BY_PERSON ||
-            request->status == STATUS_TAKEN_OVER ||
+           (request->status == STATUS_PENDING || has_escaped_check ||
+            request->reason == REASON_REJECTED_BY_PERSON || request->status == STATUS_TAKEN_OVER ||
             (request->reason == REASON_CANCELLED_BY_PERSON && request->merit == MERIT_NONE));
 }
 

@@ -119,7 +119,8 @@ Set request_options(const Request *request);
 /* When an approved request's token stops working: a whole second, as its `exp` has it. */
 Instant request_token_expiry(const Request *request);
 
-/* Whether asking for the same thing again must go to a person: it is pending, or a person refused.
+/* Whether asking for the same thing again must go to a person: it is pending, a person refused, or
+ * it was sampled and never decided.
  */
 bool request_bars_twins(const Request *request);
 

@@ -287,6 +287,11 @@ void submission_unref(const Submission *submission)
     arena_unref(submission->arena);
 }
 
+size_t submission_size(const Submission *submission)
+{
+    return arena_size(submission->arena);
+}
+
 IndexKey submission_fingerprint(const Submission *submission)
 {
     if (!submission->checkpoint)

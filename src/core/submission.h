@@ -44,6 +44,9 @@ void submission_unref(const Submission *submission);
 typedef const Submission SubmissionRef;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SubmissionRef, submission_unref)
 
+/* The memory that it takes, which for many small values is far more than their text. */
+size_t submission_size(const Submission *submission);
+
 /* Equal for two submissions that say the same, however they were spelt. */
 IndexKey submission_fingerprint(const Submission *submission);
 

@@ -56,7 +56,7 @@ static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids
         g_auto(Result) result = {0};
         transaction_apply(transaction, event, &result);
         if (result.error && !db_has_failed(transaction->db)) {
-            log_error("%s", result.error->message);
+            log_line("error", request_id_text(id).text, "%s", result.error->message);
             requests_postpone(transaction->db, id, transaction->batch->now + RETRY_DAMAGED);
         }
     }

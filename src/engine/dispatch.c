@@ -89,10 +89,9 @@ void dispatch_settle_one(Transaction *transaction, const Message *message, Recei
     dispatch_record(transaction, message, &receipt);
     if (receipt.delivery == DELIVERY_FAILED ||
         (receipt.delivery == DELIVERY_RETRY && message->attempts == 1))
-        log_warning("Could not send %s to %s: %s. %s",
-                    message->request ? request_id_text(message->request).text : "a note",
-                    message->destination, receipt.detail,
-                    receipt.delivery == DELIVERY_FAILED ? "Giving up." : "Will retry.");
+        log_line("warning", message->request ? request_id_text(message->request).text : NULL,
+                 "Could not send to %s: %s. %s", message->destination, receipt.detail,
+                 receipt.delivery == DELIVERY_FAILED ? "Giving up." : "Will retry.");
 }
 
 void dispatch_settle(Transaction *transaction, const Attempt *attempt)

@@ -123,6 +123,16 @@ static void note_readiness(Engine *engine, const Batch *batch)
     engine->is_outdated = batch->is_outdated;
 }
 
+static void note_event(Engine *engine, const Notice *notice)
+{
+    const Request *request = notice->request;
+    if (request->status != STATUS_PENDING && notice->event == status_events[request->status])
+        counts_note_closed(&engine->counts, request);
+    if (log_is_verbose)
+        log_line("info", request_id_text(request->id).text, "%s (%s, asked by %s)", notice->event,
+                 reason_names[request->reason], request->agent);
+}
+
 static void note_results(Engine *engine, const Batch *batch)
 {
     note_readiness(engine, batch);
@@ -134,9 +144,7 @@ static void note_results(Engine *engine, const Batch *batch)
         return;
     engine->cursor = batch->cursor;
     FOR_EACH(notice, &g_array_index(batch->notices, Notice, 0), batch->notices->len)
-        if (notice->request->status != STATUS_PENDING &&
-            notice->event == status_events[notice->request->status])
-            counts_note_closed(&engine->counts, notice->request);
+        note_event(engine, notice);
     GHashTableIter each;
     const Request *request;
     g_hash_table_iter_init(&each, batch->changed);

@@ -1,18 +1,12 @@
 #include "engine/snapshots.h"
 
-#include <string.h>
-
-enum { LARGEST_KEPT = 8 * 1024 };
+enum { LARGEST_KEPT = 16 * 1024 };
 
 static bool is_small(const Request *request)
 {
-    const Submission *submission = request->submission;
     /* A request keeps alive the events that changed it, and these may have been large or many. */
-    if (request->edits || request->redeemed_at || request->incident_at)
-        return false;
-    return strlen(submission->body) +
-               (submission->checkpoint ? strlen(submission->checkpoint) : 0) <
-           LARGEST_KEPT;
+    return !request->edits && !request->redeemed_at && !request->incident_at &&
+           submission_size(request->submission) < LARGEST_KEPT;
 }
 
 void snapshots_note(Snapshots *snapshots, const Request *request)

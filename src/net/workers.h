@@ -5,7 +5,7 @@
 
 typedef struct Workers Workers;
 
-enum { WORKERS_AS_NEEDED = -1 }; /* For `threads`: one for every job. */
+enum { WORKERS_AS_NEEDED = 10000 }; /* For `threads`: one for every job. */
 
 /* `work` runs on one of the threads, then `done` on the loop. Both get the job. */
 Workers *workers_new(uv_loop_t *loop, int threads, void (*work)(void *job),

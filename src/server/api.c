@@ -5,6 +5,7 @@
 #include "core/people.h"
 #include "core/wording.h"
 #include "engine/reads.h"
+#include "server/holds.h"
 
 #define LONGEST_WAIT (300 * SECOND)
 
@@ -19,9 +20,10 @@ static void answer_view(Call *call, const Request *request, Instant at)
 static bool read_wait(Call *call, GError **error)
 {
     const char *text = json_get_text(call->query, "wait");
-    return !text || (duration_parse(text, &call->wait) && call->wait <= LONGEST_WAIT) ||
-           fail_at(error, PROBLEM_INVALID_FIELD, "wait",
-                   "wait must be a number of seconds from 0 to 300.");
+    if (text && !(duration_parse(text, &call->wait) && call->wait <= LONGEST_WAIT))
+        return fail_at(error, PROBLEM_INVALID_FIELD, "wait",
+                       "wait must be a number of seconds from 0 to 300.");
+    return !call->wait || holds_take(call, HOLD_WAIT, error);
 }
 
 /* Answers with `error` if there is one, else with the latest view. */
@@ -67,10 +69,16 @@ static void start_poll(Call *call, RequestId id)
 /* `request` is older than any that the waiter has been given. */
 static void park(Call *call, const Request *request)
 {
+    g_autoptr(GError) error = NULL;
     if (!call->latest)
         on_change(request, call);
-    if (call->exchange)
+    if (call->exchange &&
+        exchange_reserve(call->exchange,
+                         exchange_body(call->exchange)->len + submission_size(request->submission),
+                         &error))
         exchange_park(call->exchange, call->wait, on_wait_over, call);
+    else if (call->exchange)
+        end_poll(call, call->status ? NULL : error); /* A new request is told of at once. */
 }
 
 void api_end_polls(Server *server)
@@ -113,10 +121,13 @@ static void on_submitted(const Outcome *outcome, void *data)
 /* Runs the event if there is one, else refuses the call with `error`. */
 static void run(Call *call, Event *event, GError *error, EngineDone *done)
 {
-    if (event)
+    if (event && exchange_reserve(call->exchange, exchange_body(call->exchange)->len + event->size,
+                                  &error)) {
         engine_run(call->server->engine, event, done, call);
-    else
-        call_refuse(call, error);
+        return;
+    }
+    g_clear_pointer(&event, event_free);
+    call_refuse(call, error);
 }
 
 void api_submit(Call *call)

@@ -12,8 +12,9 @@ struct Server {
     Channels *channels;
     Http *http;
     WebSockets *websockets;
-    GQueue polls;   /* Call */
-    GQueue sockets; /* See socket.c. */
+    GQueue polls;      /* Call */
+    GQueue sockets;    /* See socket.c. */
+    GHashTable *holds; /* See holds.c. */
     bool is_winding_down;
 };
 

@@ -15,6 +15,8 @@
     (SECOND / 4) /* Shorter waits are not worth watching for a client that leaves. \
                   */
 enum { MOST_CONNECTIONS = 30000, HEADER_MEMORY = 20 * 1024, BACKLOG = 4096 };
+/* Each exchange has an allowance of memory of its own, and past that draws on the budget. */
+enum { ALLOWANCE = 32 * 1024, BUDGET = 128 * 1024 * 1024 };
 
 struct Http {
     struct MHD_Daemon *daemon;
@@ -24,6 +26,9 @@ struct Http {
     void *data;
     int listener;
     int suspended;
+    int connections;
+    int most_connections;
+    size_t reserved;
     int open_handles;
     bool is_winding_down;
 };
@@ -32,6 +37,7 @@ typedef struct {
     Http *http;
     uv_timer_t timer; /* Its deadline or, while a request is parked, that request's wait. */
     int fd;
+    bool is_surplus; /* It came when there were too many, and is only told so. */
     Exchange *exchange;
 } Connection;
 
@@ -48,7 +54,8 @@ struct Exchange {
     const char *method;
     const char *path;
     GString *body;
-    bool is_too_large;
+    size_t reserved;
+    GError *refusal; /* Its body is then thrown away. */
     bool is_dispatched;
     bool is_suspended;
     bool is_dropped;
@@ -95,7 +102,8 @@ static void on_deadline(uv_timer_t *timer)
 
 static void set_deadline(Connection *connection, Duration limit)
 {
-    uv_timer_start(&connection->timer, on_deadline, (uint64_t)limit, 0);
+    uv_timer_start(&connection->timer, on_deadline,
+                   connection->is_surplus ? SECOND : (uint64_t)limit, 0);
 }
 
 static void free_handle(uv_handle_t *handle)
@@ -117,15 +125,17 @@ static void on_connection(void *data, struct MHD_Connection *mhd, void **context
                           enum MHD_ConnectionNotificationCode event)
 {
     Connection *connection = *context;
+    Http *http = data;
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        http->connections--;
         uv_close((uv_handle_t *)&connection->timer, free_data);
         return;
     }
-    Http *http = data;
     *context = connection = g_new(Connection, 1);
     *connection = (Connection){
         http, .timer.data = connection,
         .fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+    connection->is_surplus = ++http->connections > http->most_connections;
     uv_timer_init(http->poll.loop, &connection->timer);
     set_deadline(connection, TRANSFER_DEADLINE);
 }
@@ -145,6 +155,8 @@ static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *mhd G_
         return;
     set_deadline(exchange->connection, IDLE_LIMIT);
     g_clear_pointer(&exchange->response, MHD_destroy_response);
+    exchange_reserve(exchange, 0, NULL);
+    g_clear_error(&exchange->refusal);
     g_string_free(exchange->body, TRUE);
     arena_unref(exchange->arena);
 }
@@ -173,9 +185,36 @@ static void refuse_as(Exchange *exchange, Problem problem, const char *detail)
     exchange_refuse(exchange, error);
 }
 
-static void refuse_size(Exchange *exchange)
+bool exchange_reserve(Exchange *exchange, size_t size, GError **error)
 {
-    refuse_as(exchange, PROBLEM_TOO_LARGE, "The body is larger than 2 MiB.");
+    Http *http = exchange->connection->http;
+    size_t share = size - MIN(size, ALLOWANCE);
+    if (http->reserved - exchange->reserved + share > BUDGET)
+        return fail(error, PROBLEM_UNAVAILABLE, "Too many large requests are under way.");
+    http->reserved = http->reserved - exchange->reserved + share;
+    exchange->reserved = share;
+    return true;
+}
+
+static bool fits(Exchange *exchange, guint64 size)
+{
+    return size <= LARGEST_BODY ||
+           fail(&exchange->refusal, PROBLEM_TOO_LARGE, "The body is larger than 2 MiB.");
+}
+
+static void take_bytes(Exchange *exchange, const char *bytes, size_t length)
+{
+    size_t size = exchange->body->len + length;
+    if (exchange->refusal)
+        return;
+    if (fits(exchange, size) && exchange_reserve(exchange, size, &exchange->refusal)) {
+        g_string_append_len(exchange->body, bytes, (gssize)length);
+        return;
+    }
+    /* Or those that were refused would keep out the rest until they end. */
+    exchange_reserve(exchange, 0, NULL);
+    g_string_free(exchange->body, TRUE);
+    exchange->body = g_string_new(NULL);
 }
 
 static Exchange *start_exchange(struct MHD_Connection *mhd, const char *method, const char *path)
@@ -189,13 +228,17 @@ static Exchange *start_exchange(struct MHD_Connection *mhd, const char *method, 
     Framing framing = {0};
     MHD_get_connection_values(mhd, MHD_HEADER_KIND, check_framing, &framing);
     const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    exchange->is_too_large = length && g_ascii_strtoull(length, NULL, 10) > LARGEST_BODY;
+    if (fits(exchange, length ? g_ascii_strtoull(length, NULL, 10) : 0) &&
+        exchange->connection->is_surplus) {
+        fail(&exchange->refusal, PROBLEM_UNAVAILABLE, "There are too many connections.");
+        exchange_add_header(exchange, MHD_HTTP_HEADER_CONNECTION, "close");
+    }
     if (framing.framings > 1 || framing.is_odd)
         refuse_as(exchange, PROBLEM_BAD_REQUEST,
                   "Send one Content-Length, or Transfer-Encoding: chunked.");
     /* Clients that are already sending would see a broken pipe, so they are answered at the end. */
-    else if (exchange->is_too_large && exchange_header(exchange, MHD_HTTP_HEADER_EXPECT))
-        refuse_size(exchange);
+    else if (exchange->refusal && exchange_header(exchange, MHD_HTTP_HEADER_EXPECT))
+        exchange_refuse(exchange, exchange->refusal);
     return exchange;
 }
 
@@ -210,8 +253,8 @@ static void dispatch(Http *http, Exchange *exchange)
 {
     exchange->is_dispatched = true;
     uv_timer_stop(&exchange->connection->timer);
-    if (exchange->is_too_large)
-        refuse_size(exchange);
+    if (exchange->refusal)
+        exchange_refuse(exchange, exchange->refusal);
     else if (http->is_winding_down)
         refuse_as(exchange, PROBLEM_UNAVAILABLE, "The service is stopping.");
     else
@@ -228,9 +271,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *mhd, const 
     if (!exchange) {
         *context = exchange = start_exchange(mhd, method, path);
     } else if (*length) {
-        exchange->is_too_large |= exchange->body->len + *length > LARGEST_BODY;
-        if (!exchange->is_too_large)
-            g_string_append_len(exchange->body, bytes, (gssize)*length);
+        take_bytes(exchange, bytes, *length);
         *length = 0;
     } else if (!exchange->is_dispatched) {
         dispatch(data, exchange);
@@ -267,12 +308,15 @@ Http *http_open(uv_loop_t *loop, const char *host, int port, HttpHandler *handle
     http->listener = listen_on(host, port, error);
     if (http->listener < 0)
         return NULL;
+    /* The other descriptors are for WebSockets, sends, the store, and telling the surplus. */
+    http->most_connections = (int)MIN(MOST_CONNECTIONS, sysconf(_SC_OPEN_MAX) / 2);
     http->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
         MHD_OPTION_LISTEN_SOCKET, http->listener, MHD_OPTION_CONNECTION_LIMIT,
-        (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_MEMORY,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_URI_LOG_CALLBACK,
-        on_request_line, http, MHD_OPTION_NOTIFY_COMPLETED, on_completed, http, MHD_OPTION_END);
+        (unsigned)(http->most_connections * 5 / 4), MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)HEADER_MEMORY, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
+        MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http, MHD_OPTION_NOTIFY_COMPLETED,
+        on_completed, http, MHD_OPTION_END);
     if (!http->daemon) {
         fail(error, PROBLEM_SETUP, "libmicrohttpd did not start.");
         return NULL;
@@ -310,6 +354,11 @@ void http_close(Http *http)
     uv_close((uv_handle_t *)&http->poll, on_closed);
     uv_close((uv_handle_t *)&http->again, on_closed);
     MHD_stop_daemon(http->daemon);
+}
+
+int http_most_connections(const Http *http)
+{
+    return http->most_connections;
 }
 
 Arena *exchange_arena(Exchange *exchange)
@@ -422,6 +471,14 @@ static void set_response(Exchange *exchange, unsigned status, const char *type,
 void exchange_answer_as(Exchange *exchange, unsigned status, const char *type, GString *body)
 {
     size_t length = body->len;
+    g_autoptr(GError) error = NULL;
+    /* What a command did must be told, and its body has paid for that. */
+    if (!g_str_equal(exchange->method, MHD_HTTP_METHOD_POST) &&
+        !exchange_reserve(exchange, length, &error)) {
+        g_string_free(body, TRUE);
+        exchange_refuse(exchange, error);
+        return;
+    }
     set_response(exchange, status, type,
                  MHD_create_response_from_buffer_with_free_callback(
                      length, g_string_free(body, FALSE), g_free));

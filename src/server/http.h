@@ -23,6 +23,13 @@ void http_wind_down(Http *http);
 bool http_is_idle(const Http *http);
 void http_close(Http *http);
 
+/* Further ones get 503. It depends on the limit on open files. */
+int http_most_connections(const Http *http);
+
+/* Large bodies, answers and waits share a budget of memory. This sets the exchange's share to
+ * `size`, until it is over; or fails if there is not that much left. */
+bool exchange_reserve(Exchange *exchange, size_t size, GError **error);
+
 /* What these return lasts as long as the exchange. */
 Arena *exchange_arena(Exchange *exchange);
 const char *exchange_method(const Exchange *exchange);

@@ -253,10 +253,12 @@ Server *server_open(uv_loop_t *loop, Engine *engine, Channels *channels, GError 
     if (!server->http)
         return NULL;
     server->websockets = websockets_new(loop, LARGEST_BODY + ROOM_FOR_ENVELOPE, false, error);
-    if (server->websockets)
-        return g_steal_pointer(&server);
-    http_close(server->http);
-    return NULL;
+    if (!server->websockets) {
+        http_close(server->http);
+        return NULL;
+    }
+    server->holds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return g_steal_pointer(&server);
 }
 
 void server_check_keys(Server *server)
@@ -286,5 +288,6 @@ void server_close(Server *server)
 void server_free(Server *server)
 {
     websockets_free(server->websockets);
+    g_hash_table_unref(server->holds);
     g_free(server);
 }

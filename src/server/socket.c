@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "core/fields.h"
 #include "engine/reads.h"
+#include "server/holds.h"
 #include "server/socket_message.h"
 
 #include <string.h>
@@ -83,6 +84,8 @@ static void on_done(const Outcome *outcome, void *data)
     Socket *socket = operation->socket;
     socket->unanswered--;
     socket->unanswered_size -= operation->size;
+    if (socket->websocket)
+        exchange_reserve(socket->call.exchange, socket->unanswered_size, NULL);
     if (is_welcome(socket)) {
         GString *out = start_reply(ref);
         if (outcome->error)
@@ -134,13 +137,20 @@ static void subscribe(Socket *socket, const SocketMessage *message)
     feed_resume(socket->feed);
 }
 
-static void operate(Socket *socket, const SocketMessage *message, size_t size)
+static void operate(Socket *socket, const SocketMessage *message)
 {
-    Operation operation = {g_rc_box_acquire(socket), g_strdup(message->ref), size};
+    Operation *operation = g_new(Operation, 1);
+    *operation =
+        (Operation){g_rc_box_acquire(socket), g_strdup(message->ref), message->event->size};
     socket->unanswered++;
-    socket->unanswered_size += size;
-    engine_run(socket->call.server->engine, message->event, on_done,
-               g_memdup2(&operation, sizeof operation));
+    socket->unanswered_size += operation->size;
+    g_autoptr(GError) error = NULL;
+    if (exchange_reserve(socket->call.exchange, socket->unanswered_size, &error)) {
+        engine_run(socket->call.server->engine, message->event, on_done, operation);
+    } else {
+        event_free(message->event);
+        on_done(&(Outcome){.error = error}, operation);
+    }
 }
 
 static void on_message(const GString *text, void *data)
@@ -158,7 +168,7 @@ static void on_message(const GString *text, void *data)
         problem_put(out, "error", error);
         send_message(socket, out);
     } else if (message.event) {
-        operate(socket, &message, text->len);
+        operate(socket, &message);
     } else {
         subscribe(socket, &message);
     }
@@ -195,17 +205,17 @@ static const char *upgrade_key(const Exchange *exchange)
     return is_upgrade && is_key ? key : NULL;
 }
 
-void socket_open(Call *call)
+static void upgrade(const Outcome *outcome G_GNUC_UNUSED, void *data)
 {
     static const WebSocketHandlers handlers = {on_message, on_drained, .closed = on_closed};
+    Call *call = data;
     GError *error = NULL;
     const char *key = upgrade_key(call->exchange);
-    int fd = key ? exchange_take_socket(call->exchange) : -1;
+    int fd = call->server->is_winding_down ? -1 : exchange_take_socket(call->exchange);
     if (fd < 0) {
-        if (key)
-            fail(&error, PROBLEM_UNAVAILABLE, "There are too many connections.");
-        else
-            fail(&error, PROBLEM_BAD_REQUEST, "This path takes a WebSocket (version 13).");
+        fail(&error, PROBLEM_UNAVAILABLE,
+             call->server->is_winding_down ? "The service is stopping."
+                                           : "There are too many connections.");
         call_refuse(call, error);
         return;
     }
@@ -218,6 +228,23 @@ void socket_open(Call *call)
         on_closed(socket);
 }
 
+static void do_nothing(Transaction *transaction G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
+                       Result *result G_GNUC_UNUSED)
+{
+}
+
+/* After an empty batch, this node knows any cursor that the client may have had from another. */
+void socket_open(Call *call)
+{
+    GError *error = NULL;
+    if (!upgrade_key(call->exchange))
+        fail(&error, PROBLEM_BAD_REQUEST, "This path takes a WebSocket (version 13).");
+    if (!error && holds_take(call, call->signed_in_until ? HOLD_PAGE : HOLD_SOCKET, &error))
+        engine_run_job(call->server->engine, do_nothing, upgrade, call);
+    else
+        call_refuse(call, error);
+}
+
 static void read_nothing(Visit *visit G_GNUC_UNUSED, Db *db G_GNUC_UNUSED)
 {
 }
@@ -228,9 +255,7 @@ static void open_if_signed_in(Visit *visit)
     GError *error = NULL;
     call->caller = visit_caller(visit);
     call->signed_in_until = visit->signed_in_until;
-    if (call->server->is_winding_down)
-        fail(&error, PROBLEM_UNAVAILABLE, "The service is stopping.");
-    else if (!visit->person)
+    if (!visit->person)
         fail(&error, PROBLEM_UNAUTHORIZED,
              "Send a key in the header \"Authorization: Bearer KEY\", or sign in.");
     if (error)

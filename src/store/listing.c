@@ -36,15 +36,13 @@ static const Request *load_if_visible(Sieve *sieve, DbRows *row)
     g_autoptr(GError) error = NULL;
     const Request *request = requests_load(sieve->db, rows_int(row, 0), &error);
     if (!request && !db_has_failed(sieve->db))
-        log_error("%s", error->message);
+        log_line("error", request_id_text(rows_int(row, 0)).text, "%s", error->message);
     return request;
 }
 
 static void keep(Sieve *sieve, Notice notice)
 {
-    const Submission *submission = notice.request->submission;
-    sieve->size +=
-        strlen(submission->body) + (submission->checkpoint ? strlen(submission->checkpoint) : 0);
+    sieve->size += submission_size(notice.request->submission);
     g_array_append_val(sieve->found, notice);
 }
 

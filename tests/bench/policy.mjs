@@ -6,7 +6,7 @@ import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { makeRequest } from './driver.mjs';
-import { BIN, startOkayd } from './lib/okayd.mjs';
+import { BIN, rateOf, startOkayd } from './lib/okayd.mjs';
 import { stopLaunched } from './lib/proc.mjs';
 import { median, timed } from './lib/stats.mjs';
 
@@ -41,19 +41,11 @@ function request() {
   return { request_id: randomUUID(), action, supporting_data: context };
 }
 
-/** Submits `count`, 64 at once, and returns how many a second. */
-async function submit({ agent }, count) {
-  const began = performance.now();
-  let left = count;
-  const work = async () => {
-    while (left-- > 0) {
-      const { status, message } = await agent.post('/v1/requests', request());
-      if (status !== 'approved') throw new Error(message);
-    }
-  };
-  await Promise.all(Array.from({ length: 64 }, work));
-  return (count * 1000) / (performance.now() - began);
-}
+const submit = ({ agent }, count) =>
+  rateOf(count, async () => {
+    const { status, message } = await agent.post('/v1/requests', request());
+    if (status !== 'approved') throw new Error(message);
+  });
 
 const root = mkdtempSync(join(tmpdir(), 'policy-bench-'));
 try {

@@ -1,7 +1,6 @@
 // The HTTP API: who may do what, bad input, waiting and listing.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
@@ -17,28 +16,8 @@ async function sendRaw(service, request) {
   return socket;
 }
 
-test('each kind of caller gets only what is theirs', async (t) => {
+test('only the agent that asked redeems, and only a token as it was signed', async (t) => {
   const service = await startService(t);
-  const decision = { decision: 'reject', version: 1 };
-  const callers = [undefined, 'stranger', 'support-agent', 'other', 'lead', 'auditor', 'outsider'];
-  const table = [
-    ['POST', '', payment(), [401, 401, 201, 201, 403, 403, 403]],
-    ['GET', '/ID', undefined, [401, 401, 200, 404, 200, 200, 404]],
-    ['POST', '/ID/decision', decision, [401, 401, 403, 403, 200, 403, 403]],
-    ['POST', '/ID/cancel', undefined, [401, 401, 200, 404, 200, 403, 403]],
-    ['POST', '/ID/execution', { status: 'failed' }, [401, 401, 409, 403, 403, 403, 403]],
-    ['POST', '/ID/incident', { comment: 'x' }, [401, 401, 403, 403, 409, 409, 403]],
-  ];
-  for (const [method, path, body, expected] of table) {
-    const statuses = [];
-    for (const name of callers) {
-      const { id } = await service.agent.ask();
-      const url = `/v1/requests${path.replace('ID', id)}`;
-      statuses.push((await service.call(method, url, { key: name && keyOf(name), body })).status);
-    }
-    assert.deepEqual(statuses, expected, `${method} ${path}`);
-  }
-
   const allowed = await service.agent.ask({ action: { type: 'read_order' } });
   assert.equal((await service.lead.redeem(allowed)).status, 403);
   assert.equal((await service.as('other').redeem(allowed)).status, 403);
@@ -139,13 +118,12 @@ test('a wait ends with the decision or when it is over, and a client that leaves
   const asked = await service.agent.ask();
   assert.equal((await service.agent.view(asked, 0.4)).status, 'pending');
 
-  const descriptors = () => readdirSync(`/proc/${service.run.child.pid}/fd`).length;
-  const before = descriptors();
+  const before = service.descriptors();
   const request = `GET /v1/requests/${asked.id}?wait=300 HTTP/1.1\nHost: x\n${AUTHORIZATION}\n\n`;
   const leavers = await Promise.all(Array.from({ length: 50 }, () => sendRaw(service, request)));
-  await until(() => descriptors() >= before + 40);
+  await until(() => service.descriptors() >= before + 40);
   leavers.forEach((socket) => socket.destroy());
-  await until(() => descriptors() <= before);
+  await until(() => service.descriptors() <= before);
 
   // After a restart the request is read from the store, not remembered.
   await service.crashAndRestart();

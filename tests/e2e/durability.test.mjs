@@ -1,45 +1,133 @@
 // Acknowledged means on disk.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { okayd, until } from './lib/process.mjs';
-import { company, freePort, payment, startService } from './lib/service.mjs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { loadConfig, startLoad } from './lib/load.mjs';
+import { ROUNDS, okayd, seededRandom } from './lib/process.mjs';
+import { company, freePort, payment, prepareService, startService } from './lib/service.mjs';
 import { startSink } from './lib/sink.mjs';
+import { connect } from './lib/socket.mjs';
+import { signedIn } from './lib/web.mjs';
 
-test('under load and kill -9, nothing acknowledged is lost and every outcome is sent', async (t) => {
-  const callback = await startSink(t);
-  const service = await startService(
-    t,
-    company({ agents: { 'support-agent': { callback: callback.endpoint } } }),
-  );
-  const asked = new Set();
-  const approved = new Set();
-  const work = async () => {
-    for (;;) {
-      const request = await service.agent.ask();
-      asked.add(request.id);
-      assert.equal((await service.lead.decide(request, 'approve')).status, 200);
-      approved.add(request.id);
-    }
-  };
-  for (let round = 1; round <= 5; round++) {
-    const workers = Promise.allSettled(Array.from({ length: 16 }, work));
-    await until(() => approved.size > round * 100);
-    await service.stop('SIGKILL');
-    for (const { reason } of await workers)
-      assert(!(reason instanceof assert.AssertionError), reason);
-    await service.start();
+test('under mixed load and kill -9, nothing acknowledged is lost and every outcome is sent', async (t) => {
+  const [callback, feed] = [await startSink(t), await startSink(t)];
+  const service = await startService(t, loadConfig(callback, feed));
+  const random = seededRandom();
+  const load = startLoad([service], random);
+  for (let round = 0; round < ROUNDS(10, 1000); round++) {
+    await load.progress(1 + random() * 20);
+    await sleep(random() * 10);
+    await service.crashAndRestart();
   }
+  t.diagnostic(`${await load.check(callback)} requests`);
+});
 
-  for (const id of asked)
-    assert.match(
-      (await service.agent.view({ id })).status,
-      approved.has(id) ? /^approved$/ : /^(pending|approved)$/,
-    );
-  await until(() => {
-    const told = new Set(callback.received.map(({ data }) => data.id));
-    return [...approved].every((id) => told.has(id));
-  });
+test('memory and descriptors stay flat', { skip: !process.env.OKAYD_TORTURE }, async (t) => {
+  const [callback, feed] = [await startSink(t), await startSink(t)];
+  const service = await startService(t, loadConfig(callback, feed));
+  const load = startLoad([service], seededRandom());
+  const lead = await signedIn(service, 'lead');
+  const samples = [];
+  for (let round = 0; round < 200; round++) {
+    await load.progress(500);
+    const socket = await connect(t, service, 'lead');
+    await socket.send({ op: 'subscribe' });
+    await Promise.all([
+      lead.get('/'),
+      lead.get('/report'),
+      service.as('auditor').get('/metrics'),
+      service.lead.get('/v1/audit?format=csv&limit=100'),
+    ]);
+    socket.ws.terminate();
+    if (round % 20 === 0) await service.reload(loadConfig(callback, feed));
+    samples.push([service.memory(), service.descriptors()]);
+  }
+  const most = (part, column) => Math.max(...part.map((sample) => sample[column]));
+  const [early, late] = [samples.slice(40, 80), samples.slice(160)];
+  t.diagnostic(
+    `MiB ${most(early, 0)} then ${most(late, 0)}; descriptors ${most(early, 1)} then ${most(late, 1)}`,
+  );
+  assert(most(late, 0) < most(early, 0) + 5 && most(late, 1) < most(early, 1) + 20);
+  t.diagnostic(`${await load.check(callback)} requests`);
+});
+
+test('a damaged database gives errors, never a permission, and a backup brings it back', async (t) => {
+  const service = await startService(t, company(), { database: null });
+  const asked = await Promise.all(Array.from({ length: 60 }, () => service.agent.ask()));
+  const backup = join(service.folder, 'backup.db');
+  await service.onStore('backup', backup);
+  await service.stop();
+  const file = join(service.folder, 'data/okayd.db');
+  const removeStore = () =>
+    ['', '-wal', '-shm'].forEach((end) => rmSync(file + end, { force: true }));
+  const sound = readFileSync(file);
+  const random = seededRandom();
+  const somewhere = () => Math.floor(random() * sound.length);
+  let errors = 0;
+  for (let round = 0; round < ROUNDS(12, 300); round++) {
+    const bytes = Buffer.from(sound);
+    const page = somewhere() & ~4095;
+    if (round % 3 === 0) for (let i = 0; i < 50; i++) bytes[somewhere()] ^= 1 << (random() * 8);
+    if (round % 3 === 1)
+      bytes.fill(random() < 0.5 ? 0 : 0xa5, page, Math.min(page + 16_384, bytes.length));
+    removeStore();
+    writeFileSync(file, round % 3 === 2 ? bytes.subarray(0, page + 100) : bytes);
+    assert.notEqual((await service.onStore('audit', 'verify')).code, null);
+    if (
+      !(await service.start().then(
+        () => true,
+        () => false,
+      ))
+    ) {
+      const { code, stderr } = await service.run.done;
+      assert.equal(code, 2);
+      assert.match(
+        stderr,
+        /^okayd: (The store failed|Cannot open|The database|.* is not the master secret)/m,
+      );
+      service.run = undefined;
+      errors++;
+      continue;
+    }
+    for (const { id } of asked) {
+      const { status, body } = await service.agent.get(`/v1/requests/${id}`);
+      assert(
+        status === 200
+          ? body.status === 'pending' || body.status === 'expired' || body.status === 'rejected'
+          : [404, 503].includes(status),
+        JSON.stringify(body),
+      );
+      errors += status !== 200;
+    }
+    await service.stop();
+  }
+  assert(errors > 0);
+  removeStore();
+  assert.equal((await service.onStore('restore', backup)).code, 0);
+  await service.start();
+  assert.equal((await service.lead.decide(asked[0], 'approve')).status, 200);
+});
+
+test('a stop lets a send finish, and the log is lines of JSON that name the request', async (t) => {
+  const sink = await startSink(t, { answer: (response) => setTimeout(() => response.end(), 500) });
+  const service = await prepareService(
+    t,
+    company({ channels: { feed: sink.channel }, via: ['feed'] }),
+  );
+  await service.start('--verbose');
+  const asked = await service.agent.ask(payment({ reasoning: 'PRIVATE' }));
+  await sink.message(0);
+  await service.stop();
+  assert.equal(service.entries('delivered').length, 1);
+  const lines = service.log
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  assert.match(lines.find(({ request }) => request === asked.id).message, /^request.pending/);
+  assert.doesNotMatch(service.log, /PRIVATE/);
 });
 
 test('when the store cannot commit the answer is 503, nothing changes, and it recovers', async (t) => {

@@ -1,36 +1,64 @@
-// An okayd of its own for the benchmarks that have no peer.
-import { mkdirSync, writeFileSync } from 'node:fs';
+// An okayd of its own for the benchmarks that have no peer. With DATABASE=postgres it is on PostgreSQL.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HOST, client } from './http.mjs';
-import { freePort, launch, retry } from './proc.mjs';
+import { prepare, startPostgres } from './postgres.mjs';
+import { freePort, launch, retry, usage } from './proc.mjs';
 
 export const BIN = process.env.OKAYD_BIN ?? 'okayd';
 const AGENT_KEY = 'benchmark-agent-key-not-a-secret';
 const PERSON_KEY = 'benchmark-person-key-not-a-secret';
 
+const databases = new Map();
+
+/** A URL, or undefined for SQLite. */
+export async function databaseIn(dir) {
+  if (process.env.DATABASE !== 'postgres') return undefined;
+  if (!existsSync(join(dir, 'pg'))) await prepare({ dir });
+  if (!databases.has(dir)) databases.set(dir, await startPostgres(dir));
+  return databases.get(dir);
+}
+
 /** Serves `actions` from `dir`, with whatever an earlier service left there. */
-export async function startOkayd(dir, actions) {
+export async function startOkayd(dir, actions, settings = {}, env = {}) {
   const port = await freePort();
   const file = join(dir, 'okayd.yaml');
+  mkdirSync(dir, { recursive: true });
   const config = {
     listen: `${HOST}:${port}`,
-    agents: { agent: { key: AGENT_KEY, max_pending: 1e8 } },
-    people: { approver: { key: PERSON_KEY } },
+    database: await databaseIn(dir),
     groups: { approvers: { people: ['approver'] } },
     ladders: { default: { steps: [{ group: 'approvers', wait: '1d' }] } },
     actions,
+    ...settings,
+    agents: { agent: { key: AGENT_KEY, max_pending: 1e8 }, ...settings.agents },
+    people: { approver: { key: PERSON_KEY, roles: ['auditor'] }, ...settings.people },
   };
-  mkdirSync(dir, { recursive: true });
   writeFileSync(file, JSON.stringify(config, null, 1), { mode: 0o600 });
-  launch(BIN, ['serve', '-c', file]);
+  const began = performance.now();
+  const exited = launch(BIN, ['serve', '-c', file], { env });
   const headers = (key) => ({ authorization: `Bearer ${key}` });
   const agent = client(port, headers(AGENT_KEY));
-  await retry(() => agent.get('/healthz'));
+  await retry(() => agent.get('/readyz'));
   return {
     file,
     port,
     agent,
+    startMs: performance.now() - began,
     approver: client(port, headers(PERSON_KEY)),
     agentHeaders: headers(AGENT_KEY),
+    rssMb: () => usage([exited.child.pid]).rssMb,
+    crash: () => exited.child.kill('SIGKILL') && exited,
   };
+}
+
+/** Runs `task` `count` times, 64 at once, and returns how many a second. */
+export async function rateOf(count, task) {
+  const began = performance.now();
+  let next = 0;
+  const work = async () => {
+    while (next < count) await task(next++);
+  };
+  await Promise.all(Array.from({ length: 64 }, work));
+  return (count * 1000) / (performance.now() - began);
 }

@@ -1,4 +1,6 @@
-export const median = (numbers) => [...numbers].sort((a, b) => a - b)[numbers.length >> 1];
+export const percentile = (numbers, share) =>
+  Float64Array.from(numbers).sort()[Math.floor(numbers.length * share)];
+export const median = (numbers) => percentile(numbers, 0.5);
 
 /** The median time of `task`, in milliseconds. */
 export async function timed(runs, task) {

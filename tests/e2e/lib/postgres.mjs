@@ -6,14 +6,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort, until } from './process.mjs';
 
-const program = (name) => join(process.env.PG_BINDIR ?? '/usr/lib/postgresql/15/bin', name);
-
 // It refuses to run as root.
 const nobody = (flag) => Number(execFileSync('id', [flag, 'nobody']));
 const user = process.getuid() === 0 ? { uid: nobody('-u'), gid: nobody('-g') } : {};
 
 export const psql = (url, sql) =>
-  execFileSync(program('psql'), ['-XAtq', '-v', 'ON_ERROR_STOP=1', url], {
+  execFileSync('psql', ['-XAtq', '-v', 'ON_ERROR_STOP=1', url], {
     input: sql,
     encoding: 'utf8',
     maxBuffer: 2 ** 28,
@@ -51,7 +49,7 @@ export async function startPostgres(settings = {}) {
   const options = { ...user, cwd: folder };
   if (user.uid) chownSync(folder, user.uid, user.gid);
   execFileSync(
-    program('initdb'),
+    'initdb',
     ['-D', 'data', '-U', 'okayd', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'],
     options,
   );
@@ -68,11 +66,11 @@ export async function startPostgres(settings = {}) {
     url: `postgresql://okayd@127.0.0.1:${port}/postgres`,
     async start() {
       const flags = Object.entries(all).map(([name, value]) => `--${name}=${value}`);
-      server = spawn(program('postgres'), ['-D', 'data', ...flags], {
+      server = spawn('postgres', ['-D', 'data', ...flags], {
         ...options,
         stdio: 'ignore',
       });
-      await until(() => spawnSync(program('pg_isready'), ['-d', postgres.url]).status === 0);
+      await until(() => spawnSync('pg_isready', ['-d', postgres.url]).status === 0);
     },
     /** As in a crash: it recovers from its log at the next start. */
     async crash() {

@@ -47,10 +47,10 @@ export function scratchFolder(t) {
 
 /** Starts a program. `done` gives its exit code and output, and fails on a sanitizer's report. */
 export function launch(program, args, { env, input, cwd } = {}) {
-  const { PATH, G_SLICE } = process.env;
+  const { PATH, G_SLICE, TSAN_OPTIONS } = process.env;
   const child = spawn(program, args, {
     cwd,
-    env: { PATH, G_SLICE, TZ: 'UTC', ...env },
+    env: { PATH, G_SLICE, TSAN_OPTIONS, TZ: 'UTC', ...env },
     timeout: LONGEST_RUN,
     killSignal: 'SIGKILL',
   });

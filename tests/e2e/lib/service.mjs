@@ -1,7 +1,7 @@
 // A real okayd on loopback, in a folder of its own, with a clock that the test can set.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { renameSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkAnswer } from './openapi.mjs';
 import { createDatabase, psql, rowsOf, shiftClock } from './postgres.mjs';
@@ -54,11 +54,15 @@ export const payment = (fields) => ({
   ...fields,
 });
 
+/** The runtime that the binary was built with, if any. */
+export const SANITIZER =
+  execFileSync('ldd', [BIN], { encoding: 'utf8' }).match(/\S+\/lib[at]san\S+/) ?? [];
+
 function fakeTime(file) {
   const architecture = execFileSync('cc', ['-print-multiarch'], { encoding: 'utf8' }).trim();
-  const sanitizer = execFileSync('ldd', [BIN], { encoding: 'utf8' }).match(/\S+\/libasan\S+/) ?? [];
+
   return {
-    LD_PRELOAD: [...sanitizer, `/usr/lib/${architecture}/faketime/libfaketimeMT.so.1`].join(' '),
+    LD_PRELOAD: [...SANITIZER, `/usr/lib/${architecture}/faketime/libfaketimeMT.so.1`].join(' '),
     FAKETIME_TIMESTAMP_FILE: file,
     FAKETIME_NO_CACHE: '1',
     FAKETIME_DONT_FAKE_MONOTONIC: '1',
@@ -109,7 +113,8 @@ class Service {
   }
 
   async start(...flags) {
-    const run = launch(BIN, ['serve', '-c', this.configFile, ...flags], {
+    const [program, ...words] = [...(this.limits ? ['prlimit', ...this.limits] : []), BIN];
+    const run = launch(program, [...words, 'serve', '-c', this.configFile, ...flags], {
       env: { ...this.env, ...this.clock },
     });
     run.child.stderr.on('data', (text) => (this.log += text));
@@ -136,7 +141,7 @@ class Service {
     const seen = this.log.length;
     this.configure(config);
     this.run.child.kill('SIGHUP');
-    return (await until(() => this.log.slice(seen).match(/.*eloaded.*\n/)))[0];
+    return JSON.parse(await until(() => this.log.slice(seen).match(/.*eloaded.*\n/))).message;
   }
 
   async call(method, path, { key, body, headers, signal } = {}) {
@@ -187,6 +192,18 @@ class Service {
 
   command(args, options) {
     return okayd(args, { env: this.commandEnv, ...options });
+  }
+
+  /** In MiB: `VmRSS` for now, `VmHWM` for the most there has been. */
+  memory(field = 'VmRSS') {
+    return (
+      readFileSync(`/proc/${this.run.child.pid}/status`, 'utf8').match(`${field}:\\s+(\\d+)`)[1] /
+      1024
+    );
+  }
+
+  descriptors() {
+    return readdirSync(`/proc/${this.run.child.pid}/fd`).length;
   }
 
   /** Runs a command that works on the store. */
@@ -242,7 +259,7 @@ export async function prepareService(t, config = company(), { clock, env, port, 
   if (clock) service.setClock(clock);
   afterTest(t, async () => {
     await service.stop();
-    if (service.log.includes('Listening') && !service.isDamaged) await service.verifyRecord();
+    if (service.log.includes('Listening')) await service.verifyRecord();
     assert.doesNotMatch(service.log, /test-key-of|whsec_|eyJ|url-secret/);
   });
   return service;

@@ -1,0 +1,148 @@
+// What is past a limit is refused, and the rest are still served.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { connect as dial } from 'node:net';
+import { describe, test } from 'node:test';
+import { afterTest, until } from './lib/process.mjs';
+import { SANITIZER, company, keyOf, payment, prepareService } from './lib/service.mjs';
+import { connect } from './lib/socket.mjs';
+
+const MIB = 2 ** 20;
+
+/** A sanitizer needs far more memory than the service does. */
+async function startCapped(t, files = 2000) {
+  const service = await prepareService(t, company());
+  service.limits = [`--nofile=${files}`, ...(SANITIZER.length ? [] : [`--data=${600 * MIB}`])];
+  await service.start();
+  return service;
+}
+
+/** Sends raw text, and gathers what comes back in `heard`. */
+async function open(t, service, text = '') {
+  const socket = dial(service.port, '127.0.0.1').on('error', () => {});
+  afterTest(t, () => socket.destroy());
+  await once(socket, 'connect');
+  socket.heard = '';
+  socket.on('data', (bytes) => (socket.heard += bytes)).write(text);
+  return socket;
+}
+
+const head = (line, ...more) =>
+  [
+    `${line} HTTP/1.1`,
+    'Host: x',
+    `Authorization: Bearer ${keyOf('support-agent')}`,
+    ...more,
+    '',
+    '',
+  ].join('\r\n');
+const times = (count, task) => Promise.all(Array.from({ length: count }, (_, i) => task(i)));
+const refused = (sockets, why) =>
+  sockets.filter(({ heard }) => /^HTTP\/1.1 503/.test(heard) && why.test(heard));
+
+async function assertServesOthers(service) {
+  const asked = await service.as('other').ask();
+  const waiting = service.as('other').view(asked, 30);
+  await service.lead.decide(asked, 'approve');
+  assert.equal((await waiting).status, 'approved');
+}
+
+describe('limits', { concurrency: 2 }, () => {
+  test('a client that drips its request is cut off, and one that waits is not', async (t) => {
+    const service = await startCapped(t);
+    const asked = await service.agent.ask();
+    const waiting = service.agent.view(asked, 100);
+    const slow = await Promise.all(
+      ['', 'GET /healthz HTTP/1.1\r\nX: ', head('POST /v1/requests', 'Content-Length: 999')].map(
+        (text) => open(t, service, text),
+      ),
+    );
+    const drip = setInterval(() => slow.slice(1).forEach((socket) => socket.write('x')), 1000);
+    afterTest(t, () => clearInterval(drip));
+    await Promise.all(slow.map((socket) => new Promise((resolve) => socket.on('close', resolve))));
+    await service.lead.decide(asked, 'approve');
+    assert.equal((await waiting).status, 'approved');
+  });
+
+  test('one agent gets two fifths of the connections for waits, and a tenth for sockets', async (t) => {
+    const service = await startCapped(t, 400);
+    const { id } = await service.agent.ask();
+    const waits = await times(90, () => open(t, service, head(`GET /v1/requests/${id}?wait=300`)));
+    await until(() => refused(waits, /80 waits open/).length === 10);
+    await times(20, () => connect(t, service, 'support-agent'));
+    await assert.rejects(connect(t, service, 'support-agent'), /503/);
+    await connect(t, service, 'other');
+    await assertServesOthers(service);
+    waits.forEach((socket) => socket.destroy());
+    await until(async () => (await service.agent.view({ id }, 0.01)).status === 'pending');
+  });
+
+  test('a connection too many is told so', async (t) => {
+    const service = await startCapped(t, 400);
+    const idle = await times(200, () => open(t, service));
+    const surplus = await open(t, service, head('GET /healthz'));
+    await until(() => refused([surplus], /too many connections/).length);
+    idle.forEach((socket) => socket.destroy());
+    await until(async () => (await service.call('GET', '/healthz')).status === 200);
+  });
+
+  test('large bodies and large answers share 128 MiB, and small ones always pass', async (t) => {
+    const service = await startCapped(t);
+    const large = await service.agent.ask(payment({ reasoning: 'x'.repeat(MIB) }));
+    const nearlyAll = Buffer.alloc(2 * MIB - 1, ' ');
+    const uploads = await times(400, () =>
+      open(t, service, head('POST /v1/requests', `Content-Length: ${2 * MIB}`)),
+    );
+    await Promise.all(
+      uploads.map((socket) => new Promise((resolve) => socket.write(nearlyAll, resolve))),
+    );
+    await assertServesOthers(service);
+    uploads.forEach((socket) => socket.write(' '));
+    await until(() => uploads.every(({ heard }) => heard));
+    assert(refused(uploads, /Too many large requests/).length >= 300);
+
+    uploads.forEach((socket) => socket.destroy());
+    const waits = await times(300, () =>
+      open(t, service, head(`GET /v1/requests/${large.id}?wait=300`)),
+    );
+    await until(() => refused(waits, /Too many large requests/).length >= 230);
+    await assertServesOthers(service);
+    waits.forEach((socket) => socket.destroy());
+    await until(async () => (await service.agent.view(large)).status === 'pending');
+  });
+
+  test('bodies built to be costly are taken or refused within the cap', async (t) => {
+    const service = await startCapped(t);
+    const post = (value) =>
+      service.agent.post('/v1/requests', `{"action":{"type":"drop","v":${value}}}`);
+    assert.match((await post('['.repeat(MIB))).body.detail, /nested too deeply/);
+    const statuses = await times(
+      SANITIZER.length ? 2 : 40,
+      async () => (await post(`[${'0,'.repeat(MIB - 100)}0]`)).status,
+    );
+    assert(statuses.includes(201) && statuses.every((status) => status === 201 || status === 503));
+    if (!SANITIZER.length) t.diagnostic(`at most ${Math.round(service.memory('VmHWM'))} MiB`);
+  });
+
+  test("a decision goes ahead of one agent's flood", async (t) => {
+    const service = await startCapped(t);
+    const asked = await service.as('other').ask();
+    const [lead, ...floods] = await times(21, (i) =>
+      connect(t, service, i ? 'support-agent' : 'lead'),
+    );
+    service.run.child.kill('SIGSTOP');
+    const flooded = floods.flatMap((socket) =>
+      Array.from({ length: 250 }, () =>
+        socket.send({ op: 'submit', request: { action: { type: 'drop' } } }),
+      ),
+    );
+    service.run.child.kill('SIGCONT');
+    await flooded[0];
+    await lead.send({ op: 'decide', id: asked.id, decision: 'approve', version: 1 });
+    await Promise.all(flooded);
+    const [{ later }] = service.query(
+      "SELECT count(*) AS later FROM audit WHERE type = 'submitted' AND seq > (SELECT seq FROM audit WHERE type = 'vote')",
+    );
+    assert(later > 0);
+  });
+});

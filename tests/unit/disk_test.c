@@ -1,0 +1,161 @@
+/* The real writer on a disk that fails at each write and sync in turn. */
+#include "disk.h"
+#include "world.h"
+
+#include "base/problem.h"
+#include "engine/writer.h"
+#include "store/requests.h"
+#include "store/schema.h"
+#include "store/verify.h"
+
+enum { REQUESTS = 3 };
+
+/* How far each request was acknowledged to have come, and how far it was asked to. */
+typedef enum { NOTHING, ASKED, APPROVED, REDEEMED } Stage;
+
+typedef struct {
+    Db *db;
+    Writer *writer;
+    const Request *requests[REQUESTS];
+    Stage acknowledged[REQUESTS];
+    Stage tried[REQUESTS];
+} Run;
+
+static void open_store(Run *run)
+{
+    g_autoptr(GError) error = NULL;
+    run->db = db_open_file("/okayd.db", DB_WRITE, &error);
+    ck_assert_msg(run->db && schema_migrate(run->db, &error), "%s", error ? error->message : "");
+    run->writer = writer_new(run->db, NULL);
+    g_autoptr(Batch) batch = batch_new(NULL, world.config);
+    batch->adopts_config = true;
+    writer_run(run->writer, batch);
+    ck_assert_ptr_null(batch->error);
+}
+
+static void close_store(Run *run)
+{
+    writer_free(run->writer);
+    db_close(run->db);
+}
+
+static Event *next_event(const Run *run, int index)
+{
+    const Request *request = run->requests[index];
+    if (run->acknowledged[index] == NOTHING) {
+        const char *body = quoted("{'request_id':'%d','action':{'type':'X','n':%d}}", index, index);
+        return event_parse_submit(agent("bot"), body, strlen(body), NULL, NULL);
+    }
+    bool approves = run->acknowledged[index] == ASKED;
+    Event *event = event_new(approves ? EVENT_DECIDE : EVENT_REDEEM,
+                             approves ? person("ann") : agent("bot"), request->id);
+    event->version = 1;
+    event->execution_id = "once";
+    event->token_hash = event->action_hash = request->submission->action_hash;
+    return event;
+}
+
+/* One batch, which takes each of the first `count` a stage further. */
+static void advance(Run *run, int count)
+{
+    g_autoptr(Batch) batch = batch_new(NULL, world.config);
+    for (int i = 0; i < count; i++) {
+        if (run->acknowledged[i] == REDEEMED)
+            continue;
+        run->tried[i] = run->acknowledged[i] + 1;
+        g_ptr_array_add(batch->commands,
+                        command_new((Command){next_event(run, i), .data = &run->acknowledged[i]}));
+    }
+    writer_run(run->writer, batch);
+    for (guint i = 0; i < batch->commands->len; i++) {
+        const Command *command = batch->commands->pdata[i];
+        const GError *error = command->result.error;
+        Stage *stage = command->data;
+        /* An approval whose answer was an error may have been kept all the same. */
+        ck_assert_msg(!error || error->code == PROBLEM_UNAVAILABLE || error->code == PROBLEM_CLOSED,
+                      "%s", error ? error->message : "");
+        *stage += !error || error->code == PROBLEM_CLOSED;
+        if (!error)
+            run->requests[stage - run->acknowledged] =
+                arena_adopt(scratch, (void *)request_ref(command->result.request),
+                            (GDestroyNotify)request_unref);
+    }
+}
+
+static Stage stored_stage(Db *db, int index)
+{
+    RequestId id = requests_find_key(db, "bot", quoted("%d", index), NULL);
+    g_autoptr(RequestRef) request = id ? requests_load(db, id, NULL) : NULL;
+    if (!request)
+        return NOTHING;
+    return request->redeemed_at ? REDEEMED : request->status == STATUS_APPROVED ? APPROVED : ASKED;
+}
+
+static void check_store(Run *run, int at)
+{
+    db_begin(run->db, DB_READ);
+    for (int i = 0; i < REQUESTS; i++) {
+        Stage stored = stored_stage(run->db, i);
+        ck_assert_msg(stored >= run->acknowledged[i] && stored <= run->tried[i],
+                      "after a fault at %d, request %d is at %d, and was acknowledged at %d", at, i,
+                      stored, run->acknowledged[i]);
+    }
+    Verdict verdict = verify_record(run->db, NULL, NULL);
+    ck_assert_msg(!verdict.fault, "after a fault at %d: %s", at, verdict.fault);
+    ck_assert(db_end(run->db, NULL));
+}
+
+/* Returns whether the fault was reached. */
+static bool live_through(Fault fault, int at, GRand *random)
+{
+    Run run = {0};
+    disk_install();
+    open_store(&run);
+    disk_plan(fault, at);
+    for (int round = 1; round <= REQUESTS + 1; round++) {
+        advance(&run, MIN(round, REQUESTS));
+        if (round == 2)
+            db_scrub(run.db, 0, NULL); /* So that a checkpoint is among the writes. */
+    }
+    bool has_faulted = disk_has_faulted();
+    if (fault == FAULT_FULL) {
+        disk_mend();
+        advance(&run, REQUESTS);
+    }
+    disk_plan(FAULT_POWER, 0);
+    close_store(&run);
+    disk_lose_power(random);
+
+    open_store(&run);
+    check_store(&run, at);
+    for (int round = 0; round < REDEEMED; round++)
+        advance(&run, REQUESTS);
+    FOR_EACH(stage, run.acknowledged, REQUESTS)
+        ck_assert_int_eq(*stage, REDEEMED);
+    ck_assert_int_eq(
+        db_number_with(run.db, "SELECT count(*) FROM audit WHERE type = 'redeemed'", NULL),
+        REQUESTS);
+    close_store(&run);
+    return has_faulted;
+}
+
+static const Fault faults[] = {FAULT_POWER, FAULT_ONCE, FAULT_FULL};
+
+START_TEST(nothing_acknowledged_is_lost_and_nothing_is_made_up)
+{
+    world.config = load(base_config("actions:\n  X: {}"));
+    g_autoptr(GRand) random = g_rand_new_with_seed(test_seed());
+    int trials = 0;
+    for (int pass = 0; pass < (g_getenv("OKAYD_TORTURE") ? 20 : 1); pass++)
+        for (int at = 0; live_through(faults[_i], at, random); at++)
+            trials++;
+    ck_assert_int_gt(trials, 100);
+    if (g_getenv("OKAYD_TORTURE"))
+        g_print("disk: %d trials of fault %d\n", trials, _i);
+}
+END_TEST
+
+void add_disk_tests(TCase *tests)
+{
+    ADD_TABLE(tests, nothing_acknowledged_is_lost_and_nothing_is_made_up, faults);
+}
