@@ -97,7 +97,7 @@ test('each caller gets only what is theirs', async (t) => {
         incident: { comment: 'x' },
         redeem: { token, action },
       }[route.split('/').at(-1)];
-      const form = new URLSearchParams({ decision: 'reject', version: 1, pick: `${asked.id}:1` });
+      const form = new URLSearchParams({ decision: 'reject', version: 1, pick: `${asked.id} 1` });
       const response = await fetch(service.url + route.replace('*', asked.id), {
         method,
         redirect: 'manual',
@@ -106,7 +106,7 @@ test('each caller gets only what is theirs', async (t) => {
       });
       const text = await response.text();
       const shows =
-        route === '/v1/audit/export'
+        ['/', '/v1/audit/export'].includes(route)
           ? text.includes(asked.id)
           : /["> ]marked["<]|: marked/.test(text);
       row.push(response.status + (shows ? '*' : ''));
