@@ -3,19 +3,19 @@
 
 #include "base/json_write.h"
 
-#include <sodium.h>
+#include <nettle/hmac.h>
 #include <string.h>
 
 enum { REQUEST_TIMEOUT = 408, GONE = 410, CONTENT_TOO_LARGE = 413, TOO_MANY_REQUESTS = 429 };
 
 char *webhook_signature(Span secret, const char *id, const char *timestamp, const char *body)
 {
-    uint8_t mac[crypto_auth_hmacsha256_BYTES];
-    crypto_auth_hmacsha256_state state;
-    crypto_auth_hmacsha256_init(&state, (const uint8_t *)secret.start, secret.length);
+    uint8_t mac[SHA256_DIGEST_SIZE];
+    struct hmac_sha256_ctx state;
+    hmac_sha256_set_key(&state, secret.length, (const uint8_t *)secret.start);
     FOR_EACH_NAME(part, NAMES(id, ".", timestamp, ".", body))
-        crypto_auth_hmacsha256_update(&state, (const uint8_t *)part, strlen(part));
-    crypto_auth_hmacsha256_final(&state, mac);
+        hmac_sha256_update(&state, strlen(part), (const uint8_t *)part);
+    hmac_sha256_digest(&state, sizeof mac, mac);
     g_autofree char *encoded = g_base64_encode(mac, sizeof mac);
     return g_strconcat("v1,", encoded, NULL);
 }

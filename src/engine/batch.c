@@ -29,8 +29,7 @@ Batch *batch_new(Engine *engine, const Config *config)
         .engine = engine,
         .config = config_ref(config),
         .commands = g_ptr_array_new_with_free_func(command_free),
-        .changed =
-            g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)request_unref),
+        .changed = request_table_new(),
         .notices = notices_new(),
         .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
     };

@@ -210,7 +210,7 @@ static void free_engine(Engine *engine)
     g_clear_pointer(&engine->store, store_close);
     turns_clear(&engine->commands);
     g_clear_pointer(&engine->next_config, config_unref);
-    snapshots_clear(&engine->snapshots);
+    g_hash_table_unref(engine->snapshots.by_id);
     g_hash_table_unref(engine->waiters);
     config_unref(engine->config);
     g_free(engine);
@@ -225,6 +225,7 @@ Engine *engine_open(uv_loop_t *loop, const Config *config, bool may_revert, Send
     engine->sender_data = sender_data;
     engine->waiters = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     engine->commands = turns_new();
+    engine->snapshots.by_id = request_table_new();
     if (!open_store(engine, may_revert, error) || !open_ear(engine, loop, error)) {
         free_engine(engine);
         return NULL;

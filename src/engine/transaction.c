@@ -108,8 +108,7 @@ static void save_state(Transaction *transaction, const Step *step)
         *pending_of(transaction, request->agent) += change;
     transaction->has_edited |= request->version > 1;
     history_note_request(transaction->db, step->config, step->before, request);
-    g_hash_table_replace(transaction->batch->changed, (void *)&request->id,
-                         (void *)request_ref(request));
+    request_table_put(transaction->batch->changed, request);
     transaction->last_id = MAX(transaction->last_id, request->id);
     if (request->wake_at)
         transaction->first_timer = MIN(transaction->first_timer, request->wake_at);

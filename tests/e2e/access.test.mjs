@@ -30,7 +30,7 @@ const TABLE = `
   GET  /report                   200  200 200 200  200 200  200  200  200* 200* 200
   GET  /requests/*               200  200 200 200  200 200  200  200  200* 200* 404
   POST /requests/*               200  200 200 200  200 200  200  200  303  403  404
-  POST /batch                    200  200 200 200  200 200  200  200  200  200  200
+  POST /batch                    200  200 200 200  200 200  200  200  200  200  422
   GET  /d/*                      404  404 404 404  404 404  404  404  404  404  404
   POST /d/*                      404  404 404 404  404 404  404  404  404  404  404
   GET  /s/*                      404  404 404 404  404 404  404  404  404  404  404
@@ -55,6 +55,7 @@ const DECIDERS = {
   '/v1/requests/*/decision': [5],
   '/v1/requests/*/cancel': [3, 5],
   '/requests/*': [8],
+  '/batch': [8],
 };
 
 test('the table has every route', () => {
@@ -105,10 +106,9 @@ test('each caller gets only what is theirs', async (t) => {
         body: method === 'POST' ? (json ? JSON.stringify(json) : form) : undefined,
       });
       const text = await response.text();
-      const shows =
-        ['/', '/v1/audit/export'].includes(route)
-          ? text.includes(asked.id)
-          : /["> ]marked["<]|: marked/.test(text);
+      const shows = ['/', '/v1/audit/export'].includes(route)
+        ? text.includes(asked.id)
+        : /["> ]marked["<]|: marked/.test(text);
       row.push(response.status + (shows ? '*' : ''));
       const mayDecide = method === 'POST' && DECIDERS[route]?.includes(column);
       assert.equal(
