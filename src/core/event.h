@@ -29,12 +29,13 @@ typedef struct {
     uint32_t draw;    /* Uniformly random, for sampling. */
     Instant up_since; /* EVENT_TICK: since when people have been able to reach the service. */
     Way way;
-    size_t size; /* The memory that what was sent takes, once read. */
+    bool is_fresh;         /* EVENT_SUBMIT: the store is known to have no repeat or twin of it. */
+    bool is_for_retention; /* EVENT_ERASE: it is old, and nobody asked for it. */
+    size_t size;           /* The memory that what was sent takes, once read. */
 
     const Submission *submission; /* EVENT_SUBMIT */
     const char
         *reply_to; /* A destination that hears of a new request, and of how it ends; or NULL. */
-    bool is_fresh; /* EVENT_SUBMIT: the store is known to have no repeat or twin of it. */
     const Request
         *paused; /* EVENT_HAND_OFF: the request that passed the limit, as `comment` says. */
     Limit limit;
@@ -58,8 +59,6 @@ typedef struct {
 
     Execution execution; /* EVENT_EXECUTION */
     const Json *report;
-
-    bool is_for_retention; /* EVENT_ERASE: it is old, and nobody asked for it. */
 
     Message message; /* EVENT_DELIVERY */
     Receipt receipt;

@@ -71,7 +71,6 @@ typedef struct {
     const char *comment;
     const char *answer;
     Instant closed_at;
-    Merit merit;
 
     /* After approval. */
     Instant redeemed_at;
@@ -83,9 +82,10 @@ typedef struct {
 
     /* For the record. */
     Instant asked_at; /* When this version was first put to anyone. */
-    int reviews;      /* How often a person decided or edited it. */
-    bool too_quick;   /* Someone said yes within QUICKEST_READING. */
-    bool not_needed;  /* Someone said that it needed no person. */
+    Merit merit;
+    int reviews;     /* How often a person decided or edited it. */
+    bool too_quick;  /* Someone said yes within QUICKEST_READING. */
+    bool not_needed; /* Someone said that it needed no person. */
     Instant erased_at;
 } Request;
 
