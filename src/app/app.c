@@ -5,6 +5,7 @@
 #include "config/load.h"
 #include "net/loop.h"
 #include "queue/queues.h"
+#include "server/http.h"
 #include "server/server.h"
 
 #include <curl/curl.h>
@@ -218,8 +219,12 @@ bool app_serve(const char *config_file, bool may_revert, GError **error)
     open_loop(&app);
     app.channels = channels_new(&app.loop, templates);
     app.queues = queues_new(&app.loop);
-    app.engine = engine_open(&app.loop, config, may_revert, send_attempt, &app, error);
-    app.server = app.engine ? server_open(&app.loop, app.engine, app.channels, error) : NULL;
+    /* First, so that a node that cannot start does not put its configuration in force for all. */
+    int listener = http_listen(config->listen_host, config->listen_port, error);
+    app.engine =
+        listener < 0 ? NULL : engine_open(&app.loop, config, may_revert, send_attempt, &app, error);
+    app.server =
+        app.engine ? server_open(&app.loop, listener, app.engine, app.channels, error) : NULL;
 
     bool started = app.server;
     if (started) {

@@ -17,6 +17,7 @@ typedef struct {
 struct Keyring {
     GRWLock lock;
     GPtrArray *keys;
+    _Atomic Instant void_until;
     Seed mac_key;
 };
 
@@ -32,7 +33,7 @@ static void signing_key_free(void *data)
 
 Keyring *keyring_new(void)
 {
-    Keyring *keyring = g_new(Keyring, 1);
+    Keyring *keyring = g_new0(Keyring, 1);
     g_rw_lock_init(&keyring->lock);
     keyring->keys = g_ptr_array_new_with_free_func(signing_key_free);
     randombytes_buf(&keyring->mac_key, sizeof keyring->mac_key);
@@ -73,6 +74,16 @@ PublicKey keyring_add(Keyring *keyring, const Seed *seed)
 void keyring_hold_back(Keyring *keyring, Instant until)
 {
     ((SigningKey *)keyring->keys->pdata[keyring->keys->len - 1])->signs_from = until;
+}
+
+void keyring_set_void_until(Keyring *keyring, Instant until)
+{
+    keyring->void_until = until;
+}
+
+Instant keyring_void_until(const Keyring *keyring)
+{
+    return keyring->void_until;
 }
 
 void keyring_add_public(Keyring *keyring, const PublicKey *key)

@@ -26,6 +26,10 @@ PublicKey keyring_add(Keyring *keyring, const Seed *seed);
 /* The key that was added last signs only from then on, so that verifiers can learn of it first. */
 void keyring_hold_back(Keyring *keyring, Instant until);
 
+/* Decisions up to this time are to get no token; 0 at first. */
+void keyring_set_void_until(Keyring *keyring, Instant until);
+Instant keyring_void_until(const Keyring *keyring);
+
 /* A key that only verifies. Such a keyring cannot sign. */
 void keyring_add_public(Keyring *keyring, const PublicKey *key);
 

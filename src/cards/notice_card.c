@@ -104,8 +104,12 @@ static void put_pagerduty(GString *out, const Notice *notice, Purpose purpose)
 
 Rendering notice_card(const Card *card, const Channel *channel, Purpose purpose)
 {
-    if (channel->format == FORMAT_SLACK)
-        return slack_card(card);
+    if (channel->format == FORMAT_SLACK) {
+        Rendering message = slack_card(card);
+        message.text = arena_printf(
+            card->arena, "{\"unfurl_links\":false,\"unfurl_media\":false,%s", message.text + 1);
+        return message;
+    }
     Rendering body = card_fit(card, &(Medium){render, NULL, MOST_TEXT, 0});
     g_autofree char *title = text_fit(
         template_phrase(card->arena, card->audience.templates, "title", card->words), MOST_TITLE);

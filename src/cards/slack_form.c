@@ -81,6 +81,14 @@ static char *without_entities(const char *text)
     return g_string_free(plain, FALSE);
 }
 
+bool slack_form_is_unaltered(const char *text, const char *box, GError **error)
+{
+    g_autofree char *plain = without_entities(text);
+    return g_str_equal(plain, text) ||
+           fail_at(error, PROBLEM_INVALID_FIELD, box,
+                   "Slack may have altered the &, < or > in this. Use the web page.");
+}
+
 const Json *slack_form_changes(const Card *card, const Json *view, GError **error)
 {
     const Json *changes = json_read_own(card->arena, "{}");
@@ -94,9 +102,8 @@ const Json *slack_form_changes(const Card *card, const Json *view, GError **erro
             continue;
         g_autoptr(GError) fault = NULL;
         const Json *value = editable_read(card->arena, editable, typed, &fault);
-        if (value && !g_str_equal(plain, typed))
-            fail_at(&fault, PROBLEM_INVALID_FIELD, editable->path,
-                    "Slack may have altered the &, < or > in this. Edit it on the web page.");
+        if (value)
+            slack_form_is_unaltered(typed, editable->path, &fault);
         if (fault) {
             g_propagate_error(error, g_steal_pointer(&fault));
             return NULL;

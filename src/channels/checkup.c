@@ -183,7 +183,7 @@ static void check_email(Checkup *checkup)
 {
     Mail mail = email_server(checkup->channel);
     mailer_send(checkup->channels->mailer, &mail, on_mail, checkup);
-    find(checkup, "connecting and signing in", await(checkup), NULL);
+    find(checkup, "connecting, and signing in if the server asks", await(checkup), NULL);
 }
 
 GArray *checkup_run(Arena *arena, Channels *channels, const Config *config)

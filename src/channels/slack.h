@@ -40,3 +40,6 @@ const char *slack_socket_trouble(const SlackSocket *socket);
 bool slack_socket_is_idle(const SlackSocket *socket);
 void slack_socket_close(SlackSocket *socket);
 void slack_socket_free(SlackSocket *socket);
+
+/* The person whom slack_find() lately found to have this id, or NULL. */
+const Person *slack_recall(Channels *channels, const Config *config, const char *id);

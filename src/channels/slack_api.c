@@ -83,6 +83,22 @@ static void on_found(const SlackAnswer *answer, void *data)
                  search->data);
 }
 
+const Person *slack_recall(Channels *channels, const Config *config, const char *id)
+{
+    GHashTableIter each;
+    const char *arguments;
+    const KnownId *known;
+    g_hash_table_iter_init(&each, channels->slack_ids);
+    while (g_hash_table_iter_next(&each, (void **)&arguments, (void **)&known)) {
+        if (!g_str_equal(known->id, id) || instant_now() - known->at >= ID_MEMORY)
+            continue;
+        g_autofree char *email = g_uri_unescape_string(arguments + strlen("email="), NULL);
+        const Person *person = config_person_at(config, CHANNEL_EMAIL, email);
+        return person && !person->slack ? person : NULL;
+    }
+    return NULL;
+}
+
 void slack_find(Channels *channels, const Channel *slack, const Person *person, SlackFound *done,
                 void *data)
 {

@@ -165,9 +165,23 @@ typedef struct {
     const Person *person;
 } Claim;
 
-static void on_claim_checked(const char *id, const SlackAnswer *answer G_GNUC_UNUSED, void *data)
+/* If Slack failed to say, an approver must not be taken for a stranger. Returns whether it did. */
+static bool refuse_if_unanswered(Interaction *interaction, const SlackAnswer *answer)
+{
+    if (!answer || !answer->error ||
+        names_contain(NAMES("user_not_found", "users_not_found", "user_not_visible"),
+                      answer->error))
+        return false;
+    log_warning("Slack did not say who %s is: %s.", interaction->user, answer->error);
+    refuse(interaction, "Slack did not say who you are. Try again.", NULL);
+    return true;
+}
+
+static void on_claim_checked(const char *id, const SlackAnswer *answer, void *data)
 {
     const Claim *claim = data;
+    if (refuse_if_unanswered(claim->interaction, answer))
+        return;
     act_as(claim->interaction, g_strcmp0(id, claim->interaction->user) == 0 ? claim->person : NULL);
 }
 
@@ -175,10 +189,8 @@ static void on_claim_checked(const char *id, const SlackAnswer *answer G_GNUC_UN
 static void on_profile(const SlackAnswer *answer, void *data)
 {
     Interaction *interaction = data;
-    if (answer->delivery == DELIVERY_RETRY) {
-        refuse(interaction, "Slack did not say who you are. Try again.", NULL);
+    if (refuse_if_unanswered(interaction, answer))
         return;
-    }
     const Person *person =
         config_person_at(interaction->config, CHANNEL_EMAIL,
                          json_get_text(json_find(answer->json, "user.profile"), "email"));
@@ -192,6 +204,9 @@ static void on_profile(const SlackAnswer *answer, void *data)
 static void identify(Interaction *interaction)
 {
     const Person *person = config_person_at(interaction->config, CHANNEL_SLACK, interaction->user);
+    /* A click has 3 s, so Slack is asked only about someone whom it has not lately named. */
+    person = person ? person
+                    : slack_recall(interaction->channels, interaction->config, interaction->user);
     if (person)
         act_as(interaction, person);
     else
@@ -260,11 +275,15 @@ void slack_interact(Channels *channels, const Json *payload, Acknowledge *done, 
     interaction->event =
         arena_adopt(arena, event_new(EVENT_DECIDE, (Caller){CALLER_NOBODY, NULL}, 0),
                     (GDestroyNotify)event_free);
-    if (read_payload(interaction)) {
-        identify(interaction);
-    } else {
+    g_autoptr(GError) error = NULL;
+    if (!read_payload(interaction)) {
         acknowledge(interaction, "");
         arena_unref(arena);
+    } else if (interaction->event->answer &&
+               !slack_form_is_unaltered(interaction->event->answer, SLACK_REMARK, &error)) {
+        refuse(interaction, error->message, NULL);
+    } else {
+        identify(interaction);
     }
 }
 

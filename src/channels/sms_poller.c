@@ -5,6 +5,7 @@
 #include "base/form.h"
 #include "base/log.h"
 #include "engine/transaction.h"
+#include "store/nodes.h"
 #include "store/once.h"
 
 #include <curl/curl.h>
@@ -13,7 +14,9 @@
 #define CATCH_UP_EVERY MINUTE
 #define DUTY_GRACE (15 * SECOND)
 #define FIRST_WINDOW (3 * DAY)
-#define OVERLAP (15 * MINUTE) /* A text may be listed late, and fail later still. */
+#define OVERLAP (15 * MINUTE) /* A text may be listed late, */
+#define LOOK_BACK (11 * HOUR) /* and fail for as long as it is valid. */
+#define LOOK_BACK_EVERY (5 * MINUTE)
 enum { MOST_PAGES = 50 };
 
 struct SmsPoller {
@@ -21,6 +24,7 @@ struct SmsPoller {
     Channels *channels;
     Duration interval; /* 0 if it is not running. */
     Instant polled_to;
+    Instant looked_back_at;
     GHashTable *taken; /* The sids of the last round, which need not be tried on the store again. */
     char *trouble;
 
@@ -149,7 +153,7 @@ static void take_duty(Transaction *transaction, void *data, Result *result G_GNU
 {
     SmsPoller *poller = data;
     const Config *config = transaction->batch->config;
-    g_autofree char *node = g_strdup_printf("%s %s", g_get_host_name(), config->local_url);
+    g_autofree char *node = nodes_own_name(config);
     poller->is_on_duty =
         !db_is_shared(transaction->db) ||
         once_take_duty(transaction->db, "sms", node, poller->duty_span, transaction->batch->now);
@@ -166,6 +170,10 @@ static void on_duty(const Outcome *outcome, void *data)
     poller->started_at = instant_now();
     poller->since = poller->polled_to ? MIN(poller->polled_to, poller->started_at) - OVERLAP
                                       : poller->started_at - FIRST_WINDOW;
+    if (ABS(poller->started_at - poller->looked_back_at) > LOOK_BACK_EVERY) {
+        poller->looked_back_at = poller->started_at;
+        poller->since = MIN(poller->since, poller->started_at - LOOK_BACK);
+    }
     poller->is_at_outbound = false;
     poller->pages = 0;
     ask(poller, NULL);

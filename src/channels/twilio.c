@@ -86,7 +86,9 @@ void sms_send(Channels *channels, Attempt *attempt)
         NAMES("To", attempt->to.person->phone, "From", twilio->from, "Body",
               sms_compose(channels->templates, attempt), "ValidityPeriod",
               arena_printf(arena, "%d", (int)(CLAMP(validity, SECOND, LONGEST_VALIDITY) / SECOND)),
-              twilio->polls ? NULL : "StatusCallback",
+              /* Twilio refuses the whole text if the callback's host has an underscore. */
+              twilio->polls || strchr(attempt->config->public_origin, '_') ? NULL
+                                                                           : "StatusCallback",
               arena_printf(arena, "%s" TWILIO_STATUS_PATH, attempt->config->public_url)));
     twilio_call(channels, twilio, "/Messages.json", form, on_sent, attempt);
 }

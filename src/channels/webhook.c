@@ -6,7 +6,14 @@
 #include <nettle/hmac.h>
 #include <string.h>
 
-enum { REQUEST_TIMEOUT = 408, GONE = 410, CONTENT_TOO_LARGE = 413, TOO_MANY_REQUESTS = 429 };
+enum {
+    REQUEST_TIMEOUT = 408,
+    GONE = 410,
+    CONTENT_TOO_LARGE = 413,
+    TOO_MANY_REQUESTS = 429,
+    BAD_GATEWAY = 502,
+    GATEWAY_TIMEOUT = 504
+};
 
 char *webhook_signature(Span secret, const char *id, const char *timestamp, const char *body)
 {
@@ -68,9 +75,15 @@ static void on_answer(const Answer *answer, void *data)
         return;
     }
     bool gives_up = is_final(attempt->to.channel->format, answer->status);
-    attempt->receipt.retry_after = gives_up ? 0 : answer->retry_after;
-    attempt_finish(attempt, gives_up ? DELIVERY_FAILED : DELIVERY_RETRY,
-                   hub_describe(attempt->arena, answer));
+    bool is_overloaded = answer->status == TOO_MANY_REQUESTS || answer->status == BAD_GATEWAY ||
+                         answer->status == GATEWAY_TIMEOUT;
+    attempt->receipt.retry_after =
+        gives_up ? 0 : MAX(answer->retry_after, is_overloaded ? SECOND : 0);
+    const char *why = hub_describe(attempt->arena, answer);
+    /* Slack names the cause in one word. */
+    if (answer->body && g_regex_match_simple("^[a-z_]{1,60}$", answer->body, 0, 0))
+        why = arena_printf(attempt->arena, "%s, %s", why, answer->body);
+    attempt_finish(attempt, gives_up ? DELIVERY_FAILED : DELIVERY_RETRY, why);
 }
 
 void webhook_send(Channels *channels, Attempt *attempt)
@@ -91,6 +104,8 @@ void webhook_send(Channels *channels, Attempt *attempt)
     } else if (channel->format == FORMAT_NTFY && channel->token) {
         headers[1] = arena_printf(arena, "Authorization: Bearer %s", channel->token);
     }
-    transfers_start(channels->transfers, &(Fetch){channel->url, headers, .body = body}, on_answer,
-                    attempt);
+    transfers_start(channels->transfers,
+                    &(Fetch){channel->url, headers, .body = body,
+                             .keeps_body = channel->format == FORMAT_SLACK},
+                    on_answer, attempt);
 }

@@ -46,26 +46,44 @@ static void print_verdict(const Invocation *cli, const Verdict *verdict, const G
     }
 }
 
+static void *check_requests(void *db)
+{
+    return verify_requests(db);
+}
+
+/* Each half takes about as long as the other. A broken chain is the fault to name. */
+static Verdict verify_side_by_side(Db *db, Db *other, const GArray *kept)
+{
+    GThread *thread = g_thread_new("requests", check_requests, other);
+    Verdict verdict = verify_chain(db, kept, records_progress("Checking"));
+    g_autofree char *fault = g_thread_join(thread);
+    if (!verdict.fault)
+        verdict.fault = g_steal_pointer(&fault);
+    return verdict;
+}
+
 Exit audit_verify(Records *records, const char *head_file)
 {
     const GString *text = head_file ? cli_read(records->cli, head_file) : NULL;
     Db *db = head_file && !text ? NULL : records_connect(records, DB_READ);
-    if (!db)
+    Db *other = db ? records_connect(records, DB_READ) : NULL;
+    if (!other)
         return EXIT_ERROR;
     db_begin(db, DB_READ);
+    db_begin(other, DB_READ);
     g_autoptr(GError) error = NULL;
     g_autoptr(Keyring) keyring = keys_public(db);
     g_autoptr(GArray) kept = text ? heads_read(text->str, keyring, &error) : NULL;
     Verdict verdict = {0};
     if (!error) {
-        verdict = verify_record(db, kept, records_progress("Checking"));
+        verdict = verify_side_by_side(db, other, kept);
     } else if (error->code == PROBLEM_INVALID_TOKEN) {
         verdict.fault = g_strdup(error->message);
         g_clear_error(&error);
     }
     g_prefix_error(&error, "%s: ", head_file);
     g_autofree char *fault = verdict.fault;
-    if (!records_end(db, error))
+    if (!records_end(db, error) || !records_end(other, NULL))
         return EXIT_ERROR;
     print_verdict(records->cli, &verdict, kept);
     return fault ? EXIT_REFUSED : EXIT_YES;

@@ -262,7 +262,11 @@ static void on_server_line(const char *line, size_t length, void *data)
                              json_canonical(arena, json_get(answered->passage.action, "input")))));
     else
         line_pipe_write(&proxy->to_client, line, length);
-    if (answered) {
+    const char *kind = json_get_text(json_get(message, "result"), "resultType");
+    if (answered &&
+        (json_find(message, "result.task") || (kind && !g_str_equal(kind, "complete")))) {
+        forget(answered); /* It has not ended, and its end will not pass by as this call's. */
+    } else if (answered) {
         answered->has_succeeded =
             json_get(message, "result") && !json_get_bool(json_get(message, "result"), "isError");
         move_to(answered, REPORTING);

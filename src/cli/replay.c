@@ -33,7 +33,10 @@ static void print_warning(const Request *request, const Terms *terms, void *data
     if (replay->warnings <= WARNINGS_SHOWN)
         print_row(NAMES("", request_id_text(request->id).text, request->submission->type,
                         history_of(arena, request),
-                        arena_printf(arena, "%s (%s)", route_names[terms->route], terms->rule)),
+                        terms->route <= ROUTE_SAMPLE
+                            ? arena_printf(arena, "%s (%s)", route_names[terms->route], terms->rule)
+                            : arena_printf(arena, "%s, with approvals: %d",
+                                           route_names[terms->route], terms->handling.approvals)),
                   warning_widths);
 }
 
@@ -49,10 +52,21 @@ static void print_warning_json(const Request *request, const Terms *terms, void 
     json_put_bool(out, "incident", request->incident_at);
     json_put_text(out, "route", route_names[terms->route]);
     json_put_text(out, "rule", terms->rule);
+    json_put_int(out, "approvals", treatment_under(terms, request->submission).approvals);
     json_close_object(out);
     records_clear_progress();
     fputs(((const Replay *)data)->warnings == 1 ? "{\"would_allow\":[\n" : ",", stdout);
     print_json(out->str);
+}
+
+static void put_treatment(GString *out, const char *key, Treatment treatment)
+{
+    json_open_object(out, key);
+    json_put_text(out, "route", route_names[treatment.route]);
+    json_put_text(out, "fate", fate_names[treatment.fate]);
+    json_put_int(out, "approvals", treatment.approvals);
+    json_put_bool(out, "approves_on_expiry", treatment.may_lapse);
+    json_close_object(out);
 }
 
 static void print_result_json(const Replay *replay, Duration review_time)
@@ -66,10 +80,8 @@ static void print_result_json(const Replay *replay, Duration review_time)
         const Change *change = replay->changes->pdata[i];
         json_open_object(out, NULL);
         json_put_text(out, "type", change->type);
-        json_put_text(out, "was", fate_names[change->old_fate]);
-        json_put_text(out, "old_route", route_names[change->was]);
-        json_put_text(out, "would_be", fate_names[change->new_fate]);
-        json_put_text(out, "route", route_names[change->would_be]);
+        put_treatment(out, "was", change->was);
+        put_treatment(out, "would_be", change->would_be);
         json_put_text(out, "rule", change->rule);
         json_put_int(out, "count", change->count);
         request_id_put(out, "example", change->example);
@@ -85,10 +97,15 @@ static void print_result_json(const Replay *replay, Duration review_time)
     print_json(out->str);
 }
 
-static const char *way_of(Arena *arena, Route route, Fate fate)
+static const char *way_of(Arena *arena, Treatment treatment)
 {
-    return route == ROUTE_SAMPLE ? arena_printf(arena, "sample (%s)", fate_names[fate])
-                                 : route_names[route];
+    return arena_printf(
+        arena, "%s%s%s%s", route_names[treatment.route],
+        treatment.route != ROUTE_SAMPLE ? ""
+        : treatment.fate == FATE_ASKED  ? " (asked)"
+                                        : " (allowed)",
+        treatment.approvals > 1 ? arena_printf(arena, " %d people", treatment.approvals) : "",
+        treatment.may_lapse ? ", yes on expiry" : "");
 }
 
 static void print_changes(Arena *arena, const GPtrArray *changes)
@@ -97,12 +114,11 @@ static void print_changes(Arena *arena, const GPtrArray *changes)
         print_row(NAMES("", "REQUESTS", "TYPE", "ROUTE", "FOR EXAMPLE", "NEW RULE"), change_widths);
     for (guint i = 0; i < MIN(changes->len, CHANGES_SHOWN); i++) {
         const Change *change = changes->pdata[i];
-        print_row(
-            NAMES("", count_text(arena, change->count), change->type,
-                  arena_printf(arena, "%s -> %s", way_of(arena, change->was, change->old_fate),
-                               way_of(arena, change->would_be, change->new_fate)),
-                  request_id_text(change->example).text, change->rule ? change->rule : "-"),
-            change_widths);
+        print_row(NAMES("", count_text(arena, change->count), change->type,
+                        arena_printf(arena, "%s -> %s", way_of(arena, change->was),
+                                     way_of(arena, change->would_be)),
+                        request_id_text(change->example).text, change->rule ? change->rule : "-"),
+                  change_widths);
     }
     if (changes->len > CHANGES_SHOWN)
         print_line("  And %u more kinds of change, which --json lists.",

@@ -224,6 +224,9 @@ void delivery_note(Step *step)
     Duration late = step->now + receipt->retry_after - message->created_at;
     bool has_failed = receipt->delivery == DELIVERY_FAILED ||
                       (receipt->delivery == DELIVERY_RETRY && late >= DELIVERY_PATIENCE);
+    /* Twilio takes a text first, and says later that it never arrived. */
+    if (receipt->delivery == DELIVERY_FAILED && request->delivered)
+        step_edit(step)->delivered = false;
     if (receipt->delivery == DELIVERY_DONE)
         note_reached(step, message->destination);
     else if (has_failed && message->step == request->step &&

@@ -1,5 +1,7 @@
 #include "core/ending.h"
 
+#include "core/mask.h"
+
 enum { LONGEST_REASON = 40 };
 
 const char *const ending_names[] = {"pending",
@@ -89,6 +91,8 @@ char *request_handoff_reason(const Request *request)
         return g_strdup(request->terms.rule);
     if (request->submission->kind != KIND_TAKEOVER)
         return NULL;
+    if (masks_cover(&request->terms.handling, "handoff", "reason"))
+        return g_strdup("[masked]");
     const char *given = json_get_text(json_get(request->submission->fields, "handoff"), "reason");
     g_autofree char *folded = text_fold(given ? given : "");
     return *folded ? text_shorten(folded, LONGEST_REASON) : g_strdup("unstated");

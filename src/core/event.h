@@ -55,7 +55,6 @@ typedef struct {
     const char *token_hash;  /* EVENT_REDEEM: what the token is for, */
     const char *action_hash; /* and what is about to run. */
     const char *execution_id;
-    Instant restored_at; /* Approvals up to then came back from a backup. */
 
     Execution execution; /* EVENT_EXECUTION */
     const Json *report;

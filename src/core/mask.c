@@ -124,12 +124,27 @@ static bool is_secret_name(const char *key)
     return false;
 }
 
+static bool ends_like(const char *mask, const Part *part)
+{
+    const char *dot = strrchr(mask, '.');
+    return part->key && dot && g_ascii_strcasecmp(dot + 1, part->key) == 0;
+}
+
+bool masks_cover(const Handling *handling, const char *object, const char *member)
+{
+    FOR_EACH(mask, handling->masks, handling->mask_count)
+        if (covers(mask->path, (Part[]){{.key = object}, {.key = member}}, 2))
+            return true;
+    return false;
+}
+
 static bool is_masked(const Masker *masker, const Json *value)
 {
     const Part *parts = &g_array_index(masker->trail, Part, 0);
     guint count = masker->trail->len;
     for (guint i = 0; i < masker->paths->len; i++)
-        if (covers(masker->paths->pdata[i], parts, count))
+        if (covers(masker->paths->pdata[i], parts, count) ||
+            (masker->is_echo && ends_like(masker->paths->pdata[i], &parts[count - 1])))
             return true;
     /* Scalars only: a whole object cannot be hidden from its approver by giving it such a name. */
     if (!json_is(value, JSON_STRING) && !json_is(value, JSON_NUMBER))

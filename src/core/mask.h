@@ -9,6 +9,8 @@
 
 typedef struct {
     bool sees_all;
+    bool is_echo; /* For text that may repeat the action in any shape: a mask's last name hides it
+                     anywhere. */
     GPtrArray *paths;  /* The masks that apply to this viewer. */
     GArray *trail;     /* Where the walk is. */
     GPtrArray *hidden; /* The paths masked so far; the first hundred. */
@@ -20,3 +22,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Masker, masker_clear)
 
 /* As json_put(), for the value that is, or would be, at `path` in the request. */
 void masker_put(Masker *masker, GString *out, const char *key, const char *path, const Json *value);
+
+/* Whether `object.member` is masked from anyone. */
+bool masks_cover(const Handling *handling, const char *object, const char *member);

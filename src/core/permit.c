@@ -88,10 +88,6 @@ static bool token_fits(Step *step)
         return step_refuse(step, PROBLEM_ACTION_MISMATCH,
                            "This is not the action that was approved: its hash is %s, not %s.",
                            event->action_hash, approved);
-    if (request->closed_at <= event->restored_at)
-        return step_refuse(step, PROBLEM_NOT_APPROVED,
-                           "The token is void: the service was restored from a backup, which "
-                           "cannot know whether it was used. Ask again.");
     if (step->now >= request_token_expiry(request))
         return step_refuse(step, PROBLEM_TOKEN_EXPIRED, "The token expired at %s. Ask again.",
                            instant_text(request_token_expiry(request)).text);

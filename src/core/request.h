@@ -34,7 +34,6 @@ typedef struct {
     IndexKey edited_twin_key; /* The same two for the current version, if it is not the first. */
     IndexKey edited_asked_key;
     IndexKey session_key; /* Set if the agent's session limits counted it. */
-    bool is_handoff;      /* okayd made it, when a session passed a limit. */
     RequestId related;    /* The hand-off that it waits for, or the rejection that it repeats. */
 
     /* The current version. */
@@ -43,6 +42,7 @@ typedef struct {
     Terms terms;
     const Json *edits; /* Every change so far, as {path, from, to, by}; NULL if none. */
 
+    bool is_handoff; /* okayd made it, when a session passed a limit. */
     Status status;
     Reason reason;
 
@@ -56,10 +56,10 @@ typedef struct {
     Instant expires_at;   /* The deadline, else when the last step's wait will be over. */
     Instant wake_at;      /* When its timer is next due; 0 once closed. */
     Instant next_opening; /* For one that nobody could be asked about in time. */
+    bool delivered;       /* Kept only while it could end in an approval on expiry. */
     bool extended;
     bool objected; /* Someone entitled escalated it, or tried to say something other than yes. */
     const char *escalation; /* The comment of whoever escalated it. */
-    bool delivered;         /* Kept only while it could end in an approval on expiry. */
     Names trying;           /* The destinations that this step has been sent to, */
     Names unreached;        /* and those of them that have failed. */
     Names told;             /* Every destination that was sent a card, and so hears how it ends. */

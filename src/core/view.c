@@ -16,10 +16,18 @@ void view_put_step(GString *out, const Request *request)
     json_put_text(out, "group", step ? step->group : NULL);
 }
 
-void view_put_standing(GString *out, const Config *config, const Request *request, Instant now)
+static bool is_void(const Request *request, const Viewpoint *from)
 {
+    return from->keyring && status_permits(request->status) &&
+           request->closed_at <= keyring_void_until(from->keyring);
+}
+
+static void put_standing(GString *out, const Request *request, const Viewpoint *from)
+{
+    Instant now = from->now;
     Instant expires_at = request->expires_at ? request->expires_at : request->deadline;
-    g_autofree char *message = wording_message(config, request);
+    g_autofree char *message =
+        is_void(request, from) ? g_strdup(WORDING_VOID) : wording_message(from->config, request);
     json_put_text(out, "route", route_names[request->terms.route]);
     json_put_text(out, "rule", request->terms.rule);
     json_put_text(out, "risk", risk_names[request->terms.handling.risk]);
@@ -30,6 +38,11 @@ void view_put_standing(GString *out, const Config *config, const Request *reques
     json_put_instant(out, "expires_at", expires_at == NEVER ? 0 : expires_at);
     json_put_text(out, "reason", reason_names[request->reason]);
     json_put_text(out, "message", message);
+}
+
+void view_put_standing(GString *out, const Config *config, const Request *request, Instant now)
+{
+    put_standing(out, request, &(Viewpoint){config, .now = now});
 }
 
 static void put_prospects(GString *out, const Request *request, const Viewpoint *from)
@@ -140,10 +153,10 @@ static void put_claims(Masker *masker, GString *out, const Submission *submissio
 
 static void put_private(GString *out, const Request *request, const Viewpoint *from)
 {
-    g_autofree char *claims =
-        from->keyring && status_permits(request->status) && !request->erased_at
-            ? permit_claims(from->config, request)
-            : NULL;
+    g_autofree char *claims = from->keyring && status_permits(request->status) &&
+                                      !request->erased_at && !is_void(request, from)
+                                  ? permit_claims(from->config, request)
+                                  : NULL;
     g_autofree char *token = claims ? jwt_sign(from->keyring, claims) : NULL;
     if (token)
         json_put_text(out, "token", token);
@@ -168,7 +181,7 @@ void view_put(GString *out, const char *key, const Request *request, const Viewp
     else
         masker_put(&masker, out, "action", "action", submission->action);
     json_put_text(out, "action_hash", submission->action_hash);
-    view_put_standing(out, from->config, request, from->now);
+    put_standing(out, request, from);
 
     if (request->status == STATUS_PENDING) {
         json_put_raw(out, "decision", NULL);

@@ -85,11 +85,9 @@ static void append_cause(GString *out, const Request *request)
     Kind kind = request->submission->kind;
     if (request->is_handoff)
         g_string_append_printf(out, "Its session passed a limit (%s).", terms->rule);
-    else if (!terms->needs_person && terms->rule)
-        g_string_append_printf(out, "It falls under \"%s\".", terms->rule);
-    else if (floors[terms->floor])
+    else if (terms->needs_person && floors[terms->floor])
         g_string_append(out, floors[terms->floor]);
-    else if (terms->route == ROUTE_SAMPLE)
+    else if (terms->needs_person && terms->route == ROUTE_SAMPLE)
         g_string_append(out, "It was picked at random for a check.");
     else if (terms->rule && terms->floor != FLOOR_KIND)
         g_string_append_printf(out, "It falls under \"%s\".", terms->rule);

@@ -5,6 +5,9 @@
 #include "core/request.h"
 
 #define WORDING_OUTDATED "Another node has loaded a newer configuration. This one waits for it too."
+#define WORDING_VOID                                                                         \
+    "This was approved, but the service was then restored from a backup, which cannot know " \
+    "whether it ran. It permits nothing. Find out before asking again."
 #define WORDING_NO_SUCH_REQUEST "There is no request with this id that this key may see."
 
 /* The view's `message`: where it stands, and what its agent should do. */

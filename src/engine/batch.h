@@ -34,6 +34,7 @@ typedef struct {
     int64_t heard_to;           /* The last audit entry that the loop knows of. */
     bool adopts_config;
     bool may_revert;      /* Even if a newer one has replaced it. */
+    bool is_last;         /* The service is stopping, and takes no more commands. */
     bool runs_background; /* Timers, sends and tidying. */
     Instant up_since;     /* See Event. The writer moves it on if the store fails. */
     GPtrArray *commands;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "store/history.h"
+#include "store/nodes.h"
 #include "store/once.h"
 #include "store/replies.h"
 #include "store/requests.h"
@@ -13,6 +14,7 @@
 #define SCRUB_AGAIN_AFTER (10 * SECOND)
 /* How soon it finds what another process has left: timers and new keys; and messages. */
 #define HEARTBEAT SECOND
+#define WORD_FROM_NODES (5 * SECOND)
 #define LANES_EVERY (5 * SECOND)
 enum { REQUESTS_A_BATCH = 128 }; /* Few enough that decisions never queue long behind them. */
 
@@ -44,6 +46,24 @@ Lanes *chores_lanes(Chores *chores)
     return chores->lanes;
 }
 
+/* Silence may mean yes only if every node could have heard a no, up to the deadline. Sets since
+ * when that was so; or returns false, having put the timer off, while some node has yet to say. */
+static bool hear_from_nodes(Transaction *transaction, Event *tick)
+{
+    Instant now = transaction->batch->now;
+    g_autoptr(RequestRef) request = transaction_load(transaction, tick->id, NULL);
+    if (!request || !request->delivered || request->status != STATUS_PENDING ||
+        now < request->expires_at)
+        return true;
+    Attendance nodes = nodes_attendance(transaction->db);
+    bool have_all_said = nodes.seen_at >= request->expires_at;
+    tick->up_since = have_all_said ? MAX(tick->up_since, nodes.up_since) : NEVER;
+    if (have_all_said || now >= request->expires_at + WORD_FROM_NODES)
+        return true;
+    requests_postpone(transaction->db, tick->id, now + HEARTBEAT / 4);
+    return false;
+}
+
 /* Takes `ids`, and returns how many there were. */
 static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids)
 {
@@ -54,7 +74,9 @@ static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids
         event->up_since = transaction->batch->up_since;
         event->is_for_retention = true;
         g_auto(Result) result = {0};
-        transaction_apply(transaction, event, &result);
+        if (kind != EVENT_TICK || !db_is_shared(transaction->db) ||
+            hear_from_nodes(transaction, event))
+            transaction_apply(transaction, event, &result);
         if (result.error && !db_has_failed(transaction->db)) {
             log_line("error", request_id_text(id).text, "%s", result.error->message);
             requests_postpone(transaction->db, id, transaction->batch->now + RETRY_DAMAGED);
@@ -88,6 +110,7 @@ static void tidy(Chores *chores, Transaction *transaction)
         return;
     replies_tidy(db, batch->now);
     once_tidy(db, batch->now);
+    nodes_tidy(db, batch->now);
     sign_ins_prune(db, batch->config, batch->now);
     chores->tidy_due = batch->now + TIDY_EVERY;
 }

@@ -9,6 +9,7 @@
 /* Nobody waits for a send to be recorded, so it may wait this long to share a commit. */
 #define RECORDING_DELAY 2
 #define LONGEST_TURN SECOND
+#define LONGEST_BATCH (6 * SECOND) /* Long enough to put a frozen node out of the way. */
 enum { MOST_COMMANDS_A_BATCH = 512 };
 
 static void on_timer(uv_timer_t *timer);
@@ -52,6 +53,8 @@ static void start_batch(Engine *engine)
     batch->up_since = engine->up_since;
     batch->keyring = engine_keyring(engine);
     batch->snapshots = &engine->snapshots;
+    batch->is_last = engine->is_winding_down;
+    engine->writing_since = instant_monotonic();
     batch->heard_to = engine->cursor;
     batch->adopts_config = engine->next_config;
     batch->may_revert = !engine->is_outdated;
@@ -281,7 +284,10 @@ bool engine_is_ready(const Engine *engine, GError **error)
 {
     if (engine->is_outdated)
         return fail(error, PROBLEM_UNAVAILABLE, WORDING_OUTDATED);
-    return engine->is_ready || fail(error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
+    bool is_stuck = workers_load(engine->writing) &&
+                    instant_monotonic() - engine->writing_since > LONGEST_BATCH;
+    return (engine->is_ready && !is_stuck) ||
+           fail(error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
 }
 
 const Counts *engine_counts(const Engine *engine)
@@ -291,16 +297,18 @@ const Counts *engine_counts(const Engine *engine)
 
 void engine_wind_down(Engine *engine)
 {
-    engine->is_winding_down = true;
+    /* From now on nobody's "no" gets through here, which the last batch tells the other nodes. */
+    engine->up_since = instant_now();
+    engine->is_winding_down = engine->wants_batch = true;
     if (engine->ear)
         ear_wind_down(engine->ear);
 }
 
 bool engine_is_idle(const Engine *engine)
 {
-    return !engine->commands.length && !engine->attempts && !workers_load(engine->writing) &&
-           !workers_load(engine->reading) && !workers_load(engine->studying) &&
-           (!engine->ear || ear_is_idle(engine->ear));
+    return !engine->wants_batch && !engine->commands.length && !engine->attempts &&
+           !workers_load(engine->writing) && !workers_load(engine->reading) &&
+           !workers_load(engine->studying) && (!engine->ear || ear_is_idle(engine->ear));
 }
 
 static void on_closed(uv_handle_t *handle)

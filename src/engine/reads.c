@@ -95,9 +95,10 @@ static Read *read_new(Engine *engine, Caller caller, void (*work)(Read *, Db *),
     arena_keep(arena, engine->config->arena);
     Read read = {arena,       engine, engine->config, caller, work, .page.notices = notices_new(),
                  .data = data};
-    /* Its keys and masks may be ones that the newer configuration has taken away. */
-    if (engine->is_outdated)
-        fail(&read.error, PROBLEM_UNAVAILABLE, WORDING_OUTDATED);
+    /* It would only queue behind others for a database that is away; or use keys and masks that a
+     * newer configuration has taken away. */
+    if (engine->ear)
+        engine_is_ready(engine, &read.error);
     return arena_copy(arena, &read, sizeof read);
 }
 

@@ -23,9 +23,10 @@ struct Engine {
 
     Writer *writer;
     Workers *writing;
-    Turns commands;     /* Waiting for the next batch. */
-    bool wants_batch;   /* Someone is waiting for it, or the timer has fired. */
-    uv_prepare_t flush; /* Starts a batch once the loop has read all that there is to read. */
+    Instant writing_since; /* By the monotonic clock. */
+    Turns commands;        /* Waiting for the next batch. */
+    bool wants_batch;      /* Someone is waiting for it, or the timer has fired. */
+    uv_prepare_t flush;    /* Starts a batch once the loop has read all that there is to read. */
     uv_timer_t timer;
     Instant next_due;
     int open_handles;

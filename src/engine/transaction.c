@@ -183,7 +183,7 @@ static void follow(Transaction *transaction, const char *reply_to, Result *resul
 {
     g_autoptr(RequestRef) request = g_steal_pointer(&result->request);
     g_autoptr(Event) tick = event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, request->id);
-    tick->up_since = transaction->batch->up_since;
+    tick->up_since = NEVER; /* Only a timer knows whether silence was sure. */
     tick->reply_to = reply_to;
     take_step(transaction, request, tick, result);
     result->repeated = true;
@@ -192,7 +192,6 @@ static void follow(Transaction *transaction, const char *reply_to, Result *resul
 void transaction_apply(Transaction *transaction, Event *event, Result *result)
 {
     if (event->kind != EVENT_SUBMIT) {
-        event->restored_at = transaction->restored_at;
         g_autoptr(RequestRef) request = transaction_load(transaction, event->id, &result->error);
         if (request)
             take_step(transaction, request, event, result);

@@ -12,7 +12,6 @@ struct Transaction {
     AuditHead head;
     RequestId last_id;
     Instant first_timer; /* The earliest that it has set. */
-    Instant restored_at; /* See Event. */
     GHashTable *pending; /* Each agent's count, read and written once. */
     bool has_edited;
 };

@@ -5,12 +5,13 @@
 #include "engine/chores.h"
 #include "engine/dispatch.h"
 #include "store/adoptions.h"
-#include "store/copy.h"
 #include "store/history.h"
+#include "store/nodes.h"
 #include "store/requests.h"
 #include "store/sign_ins.h"
 
 #define RETRY_AFTER_FAILURE SECOND
+#define CHECK_IN_EVERY (SECOND / 2)
 enum { MOST_NEWS = 10000 };
 
 struct Writer {
@@ -22,7 +23,7 @@ struct Writer {
     bool remembers;
     AuditHead head;
     RequestId last_id;
-    Instant restored_at;
+    Instant checked_in_at;
     bool is_outdated;
 };
 
@@ -52,7 +53,6 @@ static void catch_up(Writer *writer, Batch *batch, AuditHead head)
     g_autoptr(GError) error = NULL;
     writer->head = head;
     writer->last_id = requests_last_id(db);
-    writer->restored_at = copy_restored_at(db);
     if (writer->keys && !keys_load(writer->keys, db, &error))
         db_note_failure(db, error->message);
     bool is_outdated = adoption(writer, batch->config) != ADOPTION_IN_FORCE;
@@ -158,6 +158,20 @@ static bool begin(Writer *writer, Batch *batch)
     return false;
 }
 
+/* Also after another's write, which a standby may not have yet: only a commit that writes waits for
+ * it, and nothing is to be acknowledged on the strength of it before. */
+static void check_in(Writer *writer, const Batch *batch)
+{
+    bool is_due = batch->others_wrote || batch->is_last ||
+                  ABS(batch->now - writer->checked_in_at) >= CHECK_IN_EVERY;
+    if (!writer->keys || !db_is_shared(writer->db) || !is_due)
+        return;
+    bool is_deaf = writer->is_outdated || !batch->up_since;
+    nodes_check_in(writer->db, batch->config, is_deaf ? batch->now : batch->up_since,
+                   batch->is_last ? NEVER : batch->now);
+    writer->checked_in_at = batch->now;
+}
+
 /* Returns whether it is worth trying again: more carefully, or without what failed. */
 static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
 {
@@ -168,7 +182,7 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
     }
     Transaction transaction =
         transaction_start(db, batch, chores_lanes(writer->chores), writer->head, writer->last_id);
-    transaction.restored_at = writer->restored_at;
+    check_in(writer, batch);
     if (batch->adopts_config)
         adopt_config(writer, &transaction);
     Command *culprit = run_commands(writer, &transaction, is_careful);
@@ -204,7 +218,7 @@ void writer_run(Writer *writer, Batch *batch)
     }
     bool has_chores = batch->runs_background &&
                       chores_next_due(writer->chores, writer->is_outdated) <= instant_now();
-    if (!batch->commands->len && !batch->adopts_config && !has_chores)
+    if (!batch->commands->len && !batch->adopts_config && !has_chores && !batch->is_last)
         look(writer, batch);
     else
         for (bool is_careful = false; try_batch(writer, batch, is_careful);)

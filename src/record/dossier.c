@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MOST_ENTRIES = 1000, LARGEST_PAGE = 4 * 1024 * 1024 };
+enum { MOST_ENTRIES = 1000, LARGEST_PAGE = 2 * 1024 * 1024 };
 
 static bool is_of(const StoredEntry *entry, EntryType type)
 {
@@ -38,12 +38,12 @@ bool dossier_put_payload(GString *out, const char *key, const StoredEntry *entry
         return false;
     }
     g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
+    masker.is_echo = is_of(entry, ENTRY_EXECUTED);
     json_open_object(out, key);
     FOR_EACH(member, payload->members, payload->length) {
         const Json *value = &member->value;
         if (g_str_equal(member->key, "changes") && value->type == JSON_OBJECT)
             put_changes(&masker, out, value);
-        /* What ran often repeats what was asked, under the same names. */
         else if (value->type == JSON_OBJECT || value->type == JSON_ARRAY)
             masker_put(&masker, out, member->key, "action", value);
         else
@@ -158,27 +158,49 @@ static bool hides_what_was_sought(const Query *query, const Request *request)
     return masker.hidden->len;
 }
 
-int dossiers_page(const Query *query, Db *db, RequestId *before, int limit, DossierTaker *take,
-                  void *data, GError **error)
+typedef struct {
+    DossierTaker *take;
+    void *data;
+    int count;
+    size_t size;
+} Taking;
+
+/* Returns how many were hidden; or -1. */
+static int take_each(const Query *query, Db *db, const GArray *ids, RequestId *before,
+                     Taking *taking, GError **error)
 {
-    g_autoptr(GArray) ids = search_page(db, &query->sight, &query->search, before, limit);
-    int count = 0;
-    size_t size = 0;
+    int hidden = 0;
     FOR_EACH(id, &g_array_index(ids, RequestId, 0), ids->len) {
-        if (size > LARGEST_PAGE) {
-            *before = id[-1];
-            break;
-        }
         g_autoptr(RequestRef) request = requests_load(db, *id, error);
         if (!request)
             return -1;
-        if (hides_what_was_sought(query, request))
+        if (hides_what_was_sought(query, request)) {
+            hidden++;
             continue;
+        }
         g_autoptr(GString) out = g_string_sized_new(4000);
         put_dossier(out, db, request, query);
-        take(out->str, data);
-        size += out->len;
-        count++;
+        taking->take(out->str, taking->data);
+        taking->count++;
+        if ((taking->size += out->len) > LARGEST_PAGE) {
+            *before = *id;
+            return 0;
+        }
     }
-    return count;
+    return hidden;
+}
+
+int dossiers_page(const Query *query, Db *db, RequestId *before, int limit, DossierTaker *take,
+                  void *data, GError **error)
+{
+    Taking taking = {take, data, 0, 0};
+    /* It goes on past any that are hidden, or where the page ends would give them away. */
+    for (int hidden = 1; hidden && *before;) {
+        g_autoptr(GArray) ids =
+            search_page(db, &query->sight, &query->search, before, limit - taking.count);
+        hidden = take_each(query, db, ids, before, &taking, error);
+        if (hidden < 0)
+            return -1;
+    }
+    return taking.count;
 }

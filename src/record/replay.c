@@ -19,11 +19,19 @@ typedef struct {
     GHashTable *changes; /* By what makes each its own kind. */
 } Run;
 
-static Fate fate_of(const Terms *terms)
+Treatment treatment_under(const Terms *terms, const Submission *submission)
 {
-    if (terms->needs_person)
-        return FATE_ASKED;
-    return terms->route == ROUTE_DENY ? FATE_DENIED : FATE_ALLOWED;
+    if (!terms->needs_person)
+        return (Treatment){terms->route,
+                           .fate = terms->route == ROUTE_DENY ? FATE_DENIED : FATE_ALLOWED};
+    return (Treatment){terms->route, FATE_ASKED, terms->handling.approvals,
+                       terms_may_lapse_into_approval(terms, submission)};
+}
+
+static int number_of(Treatment treatment)
+{
+    return ((treatment.approvals * 2 + treatment.may_lapse) * 4 + (int)treatment.fate) * 8 +
+           (int)treatment.route;
 }
 
 static bool was_unwanted(const Request *request)
@@ -38,18 +46,14 @@ static void note_change(Run *run, const Request *first, const Terms *terms)
     Arena *arena = run->query->arena;
     const char *type = first->submission->folded_type;
     Change change = {type ? type : kind_names[first->submission->kind],
-                     first->terms.route,
-                     terms->route,
-                     fate_of(&first->terms),
-                     fate_of(terms),
-                     terms->rule,
-                     .example = first->id};
-    if (change.was == change.would_be && change.old_fate == change.new_fate)
+                     treatment_under(&first->terms, first->submission),
+                     treatment_under(terms, first->submission), terms->rule, .example = first->id};
+    if (number_of(change.was) == number_of(change.would_be))
         return;
     run->replay->changed++;
     g_autofree char *key =
-        g_strdup_printf("%d%d%d%d%s\n%s", change.was, change.would_be, change.old_fate,
-                        change.new_fate, change.type, change.rule ? change.rule : "");
+        g_strdup_printf("%d %d %s\n%s", number_of(change.was), number_of(change.would_be),
+                        change.type, change.rule ? change.rule : "");
     Change *known = g_hash_table_lookup(run->changes, key);
     if (!known && g_hash_table_size(run->changes) < MOST_CHANGES) {
         change.type = arena_text(arena, change.type);
@@ -85,7 +89,11 @@ static bool judge(Run *run, const Request *request, const Request *first, GError
         *(more > 0 ? &replay->reviews_added : &replay->reviews_saved) += ABS(more);
     }
     note_change(run, first, &terms);
-    if (terms.route <= ROUTE_SAMPLE && was_unwanted(request)) {
+    /* With fewer needed, those who came before the one who refused would have been enough. */
+    int needed = terms.handling.approvals;
+    bool is_outvoted = terms.route <= ROUTE_ESCALATE && needed < first->terms.handling.approvals &&
+                       request->reviews > needed;
+    if ((terms.route <= ROUTE_SAMPLE || is_outvoted) && was_unwanted(request)) {
         replay->warnings++;
         if (replay->warn)
             replay->warn(request, &terms, replay->data);
@@ -107,8 +115,10 @@ static bool take(Run *run, const Request *request, GError **error)
 {
     bool is_wanted = is_sought(&run->query->search, request);
     run->replay->erased += is_wanted && request->erased_at;
-    if (request->erased_at)
+    if (request->erased_at) {
+        hindsight_add_erased(run->hindsight, run->policy, run->db);
         return true;
+    }
     Instant until = request_counts_as_recent(request) ? NEVER : request->closed_at;
     for (int number = request->version;; number--) {
         g_autoptr(RequestRef) version = number == request->version

@@ -8,20 +8,27 @@
 typedef enum { FATE_ALLOWED, FATE_ASKED, FATE_DENIED } Fate;
 extern const char *const fate_names[];
 
-/* Requests of one type whose route, or whose fate, would change in the same way. */
+typedef struct {
+    Route route;
+    Fate fate;
+    int approvals;  /* These two are set only if it is asked. */
+    bool may_lapse; /* Into an approval, on expiry. */
+} Treatment;
+
+Treatment treatment_under(const Terms *terms, const Submission *submission);
+
+/* Requests of one type whose treatment would change in the same way. */
 typedef struct {
     const char *type;
-    Route was;
-    Route would_be;
-    Fate old_fate;
-    Fate new_fate;
+    Treatment was;
+    Treatment would_be;
     const char *rule; /* The new policy's, or NULL. */
     int64_t count;
     RequestId example;
 } Change;
 
 typedef struct {
-    /* Called first, for each that would or could go unasked although a person refused or changed
+    /* Called first, for each that would or could be approved although a person refused or changed
      * it, or it led to an incident. `terms` are the new policy's. May be NULL. */
     void (*warn)(const Request *request, const Terms *terms, void *data);
     void *data;

@@ -148,7 +148,8 @@ bool report_put(GString *out, Query *query, Db *db, GError **error)
     if (!report_review_time(query, &report.review_time, error) || !query_read(query, db, error))
         return false;
     Search *search = &query->search;
-    if (!search->until)
+    /* The default span ends now at the latest. */
+    if (!search->until || (!search->since && search->until > query->now))
         search->until = query->now + 1;
     if (!search->since)
         search->since =

@@ -281,7 +281,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *mhd, const 
     return exchange->is_dropped ? MHD_NO : MHD_YES;
 }
 
-static int listen_on(const char *host, int port, GError **error)
+int http_listen(const char *host, int port, GError **error)
 {
     struct sockaddr_storage address;
     bool is_v6 = strchr(host, ':');
@@ -299,15 +299,12 @@ static int listen_on(const char *host, int port, GError **error)
     return -1;
 }
 
-Http *http_open(uv_loop_t *loop, const char *host, int port, HttpHandler *handler, void *data,
-                GError **error)
+Http *http_open(uv_loop_t *loop, int listener, HttpHandler *handler, void *data, GError **error)
 {
     g_autofree Http *http = g_new0(Http, 1);
     http->handler = handler;
     http->data = data;
-    http->listener = listen_on(host, port, error);
-    if (http->listener < 0)
-        return NULL;
+    http->listener = listener;
     /* The other descriptors are for WebSockets, sends, the store, and telling the surplus. */
     http->most_connections = (int)MIN(MOST_CONNECTIONS, sysconf(_SC_OPEN_MAX) / 2);
     http->daemon = MHD_start_daemon(

@@ -14,8 +14,9 @@ typedef struct Exchange Exchange;
 
 typedef void HttpHandler(Exchange *exchange, void *data);
 
-Http *http_open(uv_loop_t *loop, const char *host, int port, HttpHandler *handler, void *data,
-                GError **error);
+/* A listening socket, for http_open() to take; or -1. */
+int http_listen(const char *host, int port, GError **error);
+Http *http_open(uv_loop_t *loop, int listener, HttpHandler *handler, void *data, GError **error);
 
 /* To stop: http_wind_down() takes no more connections and answers new requests with 503; answer the
  * rest, and run the loop until http_is_idle(); then http_close(), and run the loop again. */

@@ -41,6 +41,8 @@ static GString *take_text(Study *study, const Outcome *outcome)
 {
     g_autoptr(GError) refusal = g_steal_pointer(&study->error);
     g_autoptr(GString) out = g_steal_pointer(&study->out);
+    if (!refusal)
+        exchange_reserve(study->call->exchange, out->allocated_len, &refusal);
     const GError *error = outcome->error ? outcome->error : refusal;
     if (error && study->is_streaming)
         exchange_break_off(study->call->exchange);

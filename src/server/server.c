@@ -243,13 +243,13 @@ bool server_still_knows(const Server *server, const Digest *key, Caller caller)
     return holder.role == caller.role && holder.name == caller.name;
 }
 
-Server *server_open(uv_loop_t *loop, Engine *engine, Channels *channels, GError **error)
+Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *channels,
+                    GError **error)
 {
-    const Config *config = engine_config(engine);
     g_autofree Server *server = g_new0(Server, 1);
     server->engine = engine;
     server->channels = channels;
-    server->http = http_open(loop, config->listen_host, config->listen_port, route, server, error);
+    server->http = http_open(loop, listener, route, server, error);
     if (!server->http)
         return NULL;
     server->websockets = websockets_new(loop, LARGEST_BODY + ROOM_FOR_ENVELOPE, false, error);

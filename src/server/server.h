@@ -6,7 +6,8 @@
 typedef struct Server Server;
 
 /* Listens where the engine's configuration says. Borrows the engine and the channels. */
-Server *server_open(uv_loop_t *loop, Engine *engine, Channels *channels, GError **error);
+Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *channels,
+                    GError **error);
 
 /* After a reload: lets go of the sockets whose key no longer works. */
 void server_check_keys(Server *server);

@@ -91,7 +91,7 @@ bool copy_settle(Db *db, Keys *keys, GError **error)
     Instant last = db_number_with(db, "SELECT max(closed_at) FROM requests", NULL);
     db_run(db, "INSERT INTO restorations (at) VALUES (?1) ON CONFLICT DO NOTHING",
            db_int(MAX(last, 1)));
-    /* Tokens for requests that are pending again; sign-ins that were ended; texts read again. */
+    /* Tokens that were spent; sign-ins that were ended; texts that will be read again. */
     keys_retire(db);
     keys_add(keys, db, 0);
     db_run_with(db, "DELETE FROM sign_ins WHERE true", NULL);
@@ -105,9 +105,4 @@ bool copy_settle(Db *db, Keys *keys, GError **error)
     log_warning("This store came from a backup. Permissions, reply codes and sign-ins from before "
                 "are void.");
     return true;
-}
-
-Instant copy_restored_at(Db *db)
-{
-    return db_number_with(db, "SELECT max(at) FROM restorations", NULL);
 }

@@ -19,6 +19,3 @@ bool copy_mark_outlived(Db *db, GError **error);
 /* If the store is an outlived copy, makes it safe to serve from: whatever could have been used up
  * since it was taken is void. */
 bool copy_settle(Db *db, Keys *keys, GError **error);
-
-/* Approvals up to this time came from a backup; 0 if none did. Inside the caller's transaction. */
-Instant copy_restored_at(Db *db);

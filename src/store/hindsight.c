@@ -1,10 +1,11 @@
 #include "store/hindsight.h"
 
-#include "store/db.h"
+#define ADD "INSERT INTO marks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
 
 struct Hindsight {
     Db *db;
     int64_t added;
+    bool has_erased;
 };
 
 Hindsight *hindsight_new(GError **error)
@@ -39,11 +40,28 @@ void hindsight_add(Hindsight *hindsight, const Config *config, const Request *ve
         const Watch *watch = config->watches->pdata[i];
         WatchKeys keys;
         if (watch_keys(watch, version->submission, &keys))
-            db_run(hindsight->db, "INSERT INTO marks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-                   number_of(watch), db_key(&keys.loose), db_int(version->created_at),
-                   db_int(++hindsight->added), db_key(&keys.exact),
+            db_run(hindsight->db, ADD, number_of(watch), db_key(&keys.loose),
+                   db_int(version->created_at), db_int(++hindsight->added), db_key(&keys.exact),
                    db_int(version->terms.judged_at), db_int(until));
     }
+}
+
+void hindsight_add_erased(Hindsight *hindsight, const Config *config, Db *store)
+{
+    for (guint i = 0; !hindsight->has_erased && i < config->watches->len; i++) {
+        const Watch *watch = config->watches->pdata[i];
+        g_autoptr(DbRows) rows =
+            db_scan(store,
+                    "SELECT loose, at, exact FROM marks WHERE watch = (SELECT id FROM watches "
+                    "WHERE types = ?1 AND path = ?2)"
+                    " AND (SELECT erased_at FROM requests WHERE id = request) IS NOT NULL",
+                    db_text(watch->types), db_text(watch->path));
+        while (rows_next(rows))
+            db_run(hindsight->db, ADD, number_of(watch), rows_value(rows, 0), rows_value(rows, 1),
+                   db_int(++hindsight->added), rows_value(rows, 2), rows_value(rows, 1),
+                   db_int(NEVER));
+    }
+    hindsight->has_erased = true;
 }
 
 void hindsight_answer(Hindsight *hindsight, Facts *facts)

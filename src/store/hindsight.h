@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/facts.h"
+#include "store/db.h"
 
 typedef struct Hindsight Hindsight;
 
@@ -14,4 +15,7 @@ bool hindsight_close(Hindsight *hindsight, GError **error);
 /* A version was counted from when it was judged until `until`. */
 void hindsight_add(Hindsight *hindsight, const Config *config, const Request *version,
                    Instant until);
+
+/* Adds, the first time only, what the store's own index still has of its erased requests. */
+void hindsight_add_erased(Hindsight *hindsight, const Config *config, Db *store);
 void hindsight_answer(Hindsight *hindsight, Facts *facts);

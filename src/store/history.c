@@ -107,7 +107,7 @@ static bool find_session(Db *db, Facts *facts, GError **error)
         return fail(error, PROBLEM_UNAVAILABLE, "The stored session is damaged.");
 
     Names ids = facts->wants_last_requests ? facts->session->recent : NULL;
-    for (int i = 0; i < MIN(names_count(ids), ACTIONS_REMEMBERED); i++) {
+    for (int i = 0; ids && ids[i] && i < ACTIONS_REMEMBERED; i++) {
         facts->last_requests[i] = requests_load(db, request_id_parse(ids[i]), NULL);
         if (facts->last_requests[i])
             arena_adopt(facts->arena, (void *)facts->last_requests[i],

@@ -105,6 +105,7 @@ bool keys_load(Keys *keys, Db *db, GError **error)
     int64_t last = last_id(db);
     if (last && last == keys->last_id)
         return true;
+    Instant void_until = db_number_with(db, "SELECT max(at) FROM restorations", NULL);
     g_autoptr(Keyring) ring = keyring_new();
     g_autoptr(DbRows) rows = db_query_with(
         db, "SELECT salt, public_key, signs_from FROM signing_keys WHERE retired = 0 ORDER BY id",
@@ -125,6 +126,7 @@ bool keys_load(Keys *keys, Db *db, GError **error)
         return true; /* The transaction's end reports it. */
     if (!has_any)
         return fail(error, PROBLEM_SETUP, "The database is damaged: it has no signing key.");
+    keyring_set_void_until(keys->ring, void_until);
     keyring_swap_keys(keys->ring, ring);
     keys->last_id = last;
     return true;

@@ -25,7 +25,8 @@ static const char evict_frozen_writer[] =
     "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
     " WHERE locktype = 'advisory' AND granted AND datname = current_database()"
     " AND (CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT)) = " LOCK
-    " AND xact_start < now() - INTERVAL '4 seconds' AND application_name <> '" PATIENT "'";
+    " AND wait_event IS DISTINCT FROM 'SyncRep' AND xact_start < now() - INTERVAL '4 seconds' AND "
+    "application_name <> '" PATIENT "'";
 
 typedef struct {
     Db db;
@@ -147,8 +148,9 @@ static void begin(Db *db, DbAccess access)
     postgres->has_written = false;
     if (!connect_again(postgres))
         return;
+    Instant began = instant_monotonic();
     try_begin(postgres, access);
-    if (db->failure) {
+    if (db->failure && instant_monotonic() - began < USUAL_PATIENCE) {
         roll_back(postgres);
         g_clear_pointer(&db->failure, g_free);
         if (!connect_again(postgres))

@@ -6,16 +6,14 @@
 #include "core/wording.h"
 #include "store/codec.h"
 
+#include <string.h>
+
 RequestId requests_last_id(Db *db)
 {
     return db_number_with(db, "SELECT max(id) FROM requests", NULL);
 }
 
-#define SELECT_REQUEST                                                                           \
-    "SELECT r.version, expires_at, wake_at, closed_at, asked_key, session_key, twin_key, state," \
-    " terms, edits, body, checkpoint, action_hash, status, id, erased_at, agent, kind, type,"    \
-    " (SELECT remarks FROM remarks WHERE request = r.id ORDER BY serial DESC LIMIT 1)"           \
-    " FROM requests r LEFT JOIN versions v ON v.request = r.id AND v.version = r.version"
+#define SELECT_REQUEST "SELECT " REQUEST_COLUMNS REQUEST_TABLES
 
 static const Submission *read_submission(DbRows *row, bool is_erased)
 {
@@ -49,14 +47,19 @@ static bool read_row(DbRows *row, Request *request)
     request->edits = json_read_own(request->arena, arena_text(request->arena, rows_text(row, 9)));
     bool has_edits = json_is(request->edits, JSON_ARRAY) && request->edits->length;
     return codec_read_request(request, rows_text(row, 7), rows_text(row, 19), rows_text(row, 8)) &&
-           request->erased_at == erased_at &&
+           request->created_at && request->erased_at == erased_at &&
            (request->version == 1 || erased_at ? !request->edits : has_edits);
+}
+
+RequestId requests_id_in(DbRows *row)
+{
+    return rows_int(row, 14);
 }
 
 const Request *requests_read(DbRows *row, GError **error)
 {
     Request *request = request_new();
-    RequestId id = request->id = rows_int(row, 14);
+    RequestId id = request->id = requests_id_in(row);
     if (read_row(row, request))
         return request;
     request_unref(request);
@@ -164,6 +167,21 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subjects, subjects_clear)
     db_int((request)->version), db_text((request)->submission->folded_type), \
         db_text((subjects).audience), db_text((subjects).handoff),           \
         db_int_if((subjects).confidence >= 0, (subjects).confidence), db_key(&(subjects).target)
+
+bool requests_columns_agree(DbRows *row, const Request *request)
+{
+    g_auto(Subjects) subjects = subjects_of(request);
+    IndexKey target;
+    rows_bytes(row, 26, &target, sizeof target);
+    return g_strcmp0(rows_text(row, 16), request->agent) == 0 &&
+           g_strcmp0(rows_text(row, 18), request->submission->folded_type) == 0 &&
+           rows_int(row, 20) == request->created_at &&
+           g_strcmp0(rows_text(row, 21), ending_names[request_ending(request)]) == 0 &&
+           rows_int(row, 22) == request_traits(request) && rows_int(row, 23) == request->reviews &&
+           g_strcmp0(rows_text(row, 24), subjects.audience) == 0 &&
+           rows_int(row, 25) == MAX(subjects.confidence, 0) &&
+           memcmp(&target, &subjects.target, sizeof target) == 0;
+}
 
 static void insert(Db *db, const Request *request, const char *state)
 {

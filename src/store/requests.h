@@ -12,7 +12,23 @@ const Request *requests_load(Db *db, RequestId id, GError **error);
 /* Every request after an id, oldest first, as rows for requests_read(). */
 DbRows *requests_scan(Db *db, RequestId after);
 int64_t requests_count_after(Db *db, RequestId after);
+
+/* A row for the next three starts with these columns. */
+#define REQUEST_COLUMNS                                                                           \
+    "r.version, expires_at, wake_at, closed_at, asked_key, session_key, twin_key, state, terms, " \
+    "edits,"                                                                                      \
+    " body, checkpoint, action_hash, status, id, erased_at, agent, kind, type,"                   \
+    " (SELECT remarks FROM remarks WHERE request = r.id ORDER BY serial DESC LIMIT 1),"           \
+    " created_at, outcome, traits, reviews, audience, confidence, target_key"
+#define REQUEST_TABLES \
+    " FROM requests r LEFT JOIN versions v ON v.request = r.id AND v.version = r.version"
+enum { REQUEST_COLUMN_COUNT = 27 };
+
+RequestId requests_id_in(DbRows *row);
 const Request *requests_read(DbRows *row, GError **error);
+
+/* Whether the columns that searches and reports go by say the same as the request. */
+bool requests_columns_agree(DbRows *row, const Request *request);
 
 /* The request with an earlier version's submission and terms. NULL if those are damaged. */
 const Request *requests_load_version(Db *db, const Request *request, int version);

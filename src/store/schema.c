@@ -119,6 +119,8 @@ static const char *const migrations[] = {
     /* The one with the highest `seq` is in force. Its key covers the secrets too. */
     "CREATE TABLE adoptions (key BLOB PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE restorations (at INTEGER PRIMARY KEY);"
+    "CREATE TABLE nodes (node TEXT PRIMARY KEY, up_since INTEGER NOT NULL, seen_at INTEGER NOT "
+    "NULL) WITHOUT ROWID;"
     /* What one node does for all. */
     "CREATE TABLE duties (duty TEXT PRIMARY KEY, node TEXT NOT NULL, until INTEGER NOT NULL) "
     "WITHOUT ROWID;"
@@ -180,13 +182,10 @@ static const char *const migrations[] = {
      */
     "CREATE TABLE review (expires_at INTEGER NOT NULL, request INTEGER NOT NULL);",
 };
-const char *const schema_tables[] = {"requests",     "versions",     "remarks",
-                                     "agents",       "sessions",     "watches",
-                                     "marks",        "audit",        "configurations",
-                                     "adoptions",    "restorations", "duties",
-                                     "outbox",       "postings",     "codes",
-                                     "repliers",     "seen",         "sign_ins",
-                                     "signing_keys", "review",       NULL};
+const char *const schema_tables[] = {
+    "requests", "versions",       "remarks",   "agents",       "sessions", "watches",  "marks",
+    "audit",    "configurations", "adoptions", "restorations", "outbox",   "postings", "codes",
+    "repliers", "seen",           "sign_ins",  "signing_keys", "review",   NULL};
 
 enum { CURRENT = G_N_ELEMENTS(migrations) };
 

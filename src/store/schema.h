@@ -3,7 +3,7 @@
 
 #include "store/db.h"
 
-/* All but the list of migrations. */
+/* Those that a copy needs: not the list of migrations, nor what is about running nodes. */
 extern const char *const schema_tables[];
 
 /* Applies the migrations that are missing, all or none. Refuses a database from a newer okayd. */

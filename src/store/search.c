@@ -166,11 +166,12 @@ static int newest_first(const void *a, const void *b)
 /* Neither database knows which filter is the rarest here and now, so each window measures that. */
 static RequestId search_window(const Hunt *hunt, RequestId before, int limit, GArray *ids)
 {
-    const Path *best = &g_array_index(hunt->paths, Path, 0);
-    RequestId from = INT64_MAX;
-    FOR_EACH(path, &g_array_index(hunt->paths, Path, 0), hunt->paths->len) {
-        RequestId reach = from == hunt->lowest ? from : reach_of(hunt, path, before);
-        best = reach < from ? path : best;
+    const Path *paths = &g_array_index(hunt->paths, Path, 0);
+    const Path *best = paths;
+    RequestId from = reach_of(hunt, best, before);
+    for (guint i = 1; i < hunt->paths->len && from > hunt->lowest; i++) {
+        RequestId reach = reach_of(hunt, &paths[i], before);
+        best = reach < from ? &paths[i] : best;
         from = MIN(from, reach);
     }
     gather(hunt, best, from, before, limit, ids);

@@ -59,7 +59,7 @@ static DbRows *prepare(Db *db, const char *sql, const DbValue *values, sqlite3_d
         check(db, sqlite3_prepare_v3(sqlite->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
                                      &statement->handle, NULL));
     int count = sqlite3_bind_parameter_count(statement->handle);
-    for (int i = 0; i < count && !db->failure; i++)
+    for (int i = 0; values && i < count && !db->failure; i++)
         check(db, bind_value(statement->handle, i + 1, &values[i], keep));
     return &statement->rows;
 }

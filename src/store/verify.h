@@ -1,4 +1,5 @@
-/* Checks the audit chain, and the rest of the store against it, in constant memory. */
+/* Checks the audit chain, and the rest of the store against it, in constant memory. Each runs
+ * inside a reading transaction; on two connections they can run side by side. */
 #pragma once
 
 #include "store/audit.h"
@@ -8,6 +9,10 @@ typedef struct {
     char *fault;    /* The first thing wrong, or NULL. Caller frees. */
 } Verdict;
 
-/* Runs inside a reading transaction. `kept` is an array of AuditHead that were kept elsewhere,
- * oldest first. It and `progress` may be NULL. */
-Verdict verify_record(Db *db, const GArray *kept, Progress *progress);
+/* `kept` is an array of AuditHead that were kept elsewhere, oldest first. It and `progress` may be
+ * NULL. */
+Verdict verify_chain(Db *db, const GArray *kept, Progress *progress);
+
+/* What is wrong with the first request that the log does not bear out, or NULL. A log that was cut
+ * at its end is still a chain, but fails this. Caller frees. */
+char *verify_requests(Db *db);

@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startTwilio } from './fakes/twilio.mjs';
 import { ownPostgres, pause, shareSecret, startCluster } from './lib/cluster.mjs';
 import { loadConfig, startLoad } from './lib/load.mjs';
+import { psql } from './lib/postgres.mjs';
 import { ROUNDS, afterTest, seededRandom, until } from './lib/process.mjs';
 import { company, payment, prepareService, startService } from './lib/service.mjs';
 import { startSink } from './lib/sink.mjs';
@@ -158,6 +159,65 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
   });
 
+  test('silence is a yes only if every node could have heard a no', async (t) => {
+    const sink = await startSink(t);
+    const actions = { pay: { risk: 'low', on_expiry: 'approve', expires_in: '3s' } };
+    const config = company({ channels: { feed: sink.channel }, via: ['feed'], actions });
+    const {
+      nodes: [a, b],
+    } = await startCluster(t, config);
+    const endingDespite = async (fault) => {
+      const asked = await a.agent.ask();
+      await fault();
+      return (await a.agent.view(asked, 30)).status;
+    };
+    // A busy machine may stall a node, which is doubt too.
+    const lapses = () => until(async () => (await endingDespite(() => {})) === 'approved');
+    await lapses();
+    assert.equal(await endingDespite(() => a.reload({ ...config, cooldown: '1h' })), 'expired');
+    await b.reload({ ...config, cooldown: '1h' });
+    assert.equal(await endingDespite(() => b.stop('SIGKILL')), 'expired');
+    await b.start();
+    await b.stop();
+    await lapses();
+  });
+
+  test('a node that cannot start does not put its configuration in force', async (t) => {
+    const {
+      nodes: [node],
+    } = await startCluster(t, company(), 1);
+    node.configure(company({ cooldown: '1h' }));
+    assert.match((await node.onStore('serve')).stderr, /in use/);
+    await node.agent.ask();
+  });
+
+  test('nothing is acknowledged that a synchronous standby does not have', async (t) => {
+    const {
+      postgres,
+      nodes: [a, b],
+    } = await startCluster(t);
+    const permit = await a.agent.ask({ action: { type: 'read_it' } });
+    const redeem = async (node) =>
+      (await node.agent.redeem(permit, { execution_id: 'one' })).status;
+    const setStandby = (name) =>
+      psql(
+        postgres.url,
+        `ALTER SYSTEM SET synchronous_standby_names = '${name}'; SELECT pg_reload_conf()`,
+      );
+    setStandby('absent');
+    const stuck = "FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+    await until(() => psql(postgres.url, `SELECT 1 ${stuck}`));
+    const impatience = setInterval(
+      () => psql(postgres.url, `SELECT pg_terminate_backend(pid) ${stuck}`),
+      200,
+    );
+    const statuses = [await redeem(a), await redeem(a), await redeem(b)];
+    clearInterval(impatience);
+    setStandby('');
+    assert.deepEqual(statuses, [503, 503, 503]);
+    await until(async () => (await redeem(b)) === 200);
+  });
+
   test('while the database is away it is 503, and then all goes on by itself', async (t) => {
     const {
       postgres,
@@ -173,7 +233,7 @@ describe('nodes', { concurrency: 4 }, () => {
     await postgres.start();
     assert.equal((await b.lead.decide(asked, 'approve')).status, 200);
     assert.equal((await waiting).status, 'approved');
-    assert.equal(await readiness(a), 200);
+    await until(async () => (await readiness(a)) === 200);
   });
 
   /** Stands between a node and the database. After the text `trigger`, it lets the node down once. */
@@ -224,6 +284,7 @@ describe('nodes', { concurrency: 4 }, () => {
     const { requests } = await until(async () => (await other.agent.get('/v1/requests')).body);
     assert.equal(requests.length, 1);
 
+    await until(async () => (await readiness(node)) === 200);
     const waiting = node.agent.view(requests[0], 30);
     await sleep(50);
     relay.trigger = 'DOUBT';
@@ -243,7 +304,7 @@ describe('nodes', { concurrency: 4 }, () => {
     await until(async () => (await other.agent.post('/v1/requests', payment())).status === 201);
     // Cut off before its commit, it tries again; cut off at its commit, it cannot know, and does not.
     const expected = { 201: 2, 503: 1 }[(await stuck).status];
-    assert.equal((await node.agent.get('/v1/requests')).body.requests.length, expected);
+    assert.equal((await other.agent.get('/v1/requests')).body.requests.length, expected);
   });
 
   test('migrate moves everything: pending requests, tokens, sign-ins and the record', async (t) => {

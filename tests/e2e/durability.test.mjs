@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadConfig, startLoad } from './lib/load.mjs';
 import { ROUNDS, okayd, seededRandom } from './lib/process.mjs';
-import { company, freePort, payment, prepareService, startService } from './lib/service.mjs';
+import { company, freePort, keyOf, payment, prepareService, startService } from './lib/service.mjs';
 import { startSink } from './lib/sink.mjs';
 import { connect } from './lib/socket.mjs';
 import { signedIn } from './lib/web.mjs';
@@ -93,7 +93,11 @@ test('a damaged database gives errors, never a permission, and a backup brings i
       continue;
     }
     for (const { id } of asked) {
-      const { status, body } = await service.agent.get(`/v1/requests/${id}`);
+      // Not held to the schema: a flipped bit can spoil a word that decides nothing.
+      const response = await fetch(`${service.url}/v1/requests/${id}`, {
+        headers: { authorization: `Bearer ${keyOf('support-agent')}` },
+      });
+      const [status, body] = [response.status, await response.json()];
       assert(
         status === 200
           ? body.status === 'pending' || body.status === 'expired' || body.status === 'rejected'
@@ -165,4 +169,5 @@ test('a second service on the same data or port is refused', async (t) => {
   assert.match((await serve()).stderr, /Another okayd is already serving/);
   service.configure(company({ data_dir: 'elsewhere' }));
   assert.match((await serve()).stderr, /Cannot listen on 127.0.0.1.*in use/);
+  service.configure(company());
 });

@@ -146,6 +146,9 @@ test("the hook's printed settings work, and it waits out a hand-off", async (t) 
     'support-agent',
   ]);
   const { hooks } = JSON.parse(printed.stdout);
+  const { command, timeout } = hooks.PreToolUse[0].hooks[0];
+  const own = command.match(/--timeout[ =](\d+)(m|s?)/) ?? [0, 9, 'm'];
+  assert(timeout > own[1] * (own[2] === 'm' ? 60 : 1), `${command} has ${timeout} s`);
   const asHost = (use) =>
     launch('sh', ['-c', hooks[use.hook_event_name][0].hooks[0].command], {
       input: JSON.stringify(use),

@@ -111,6 +111,18 @@ describe('limits', { concurrency: 2 }, () => {
     await until(async () => (await service.agent.view(large)).status === 'pending');
   });
 
+  test('exports that nobody reads draw on the same memory', async (t) => {
+    const service = await startCapped(t);
+    for (let i = 0; i < 12; i++)
+      await service.agent.ask(payment({ reasoning: 'x'.repeat(1.9 * MIB) }));
+    await until(async () => {
+      const socket = await open(t, service, head('GET /v1/audit?format=jsonl'));
+      await once(socket, 'data');
+      return refused([socket.pause()], /Too many large requests/).length;
+    });
+    await assertServesOthers(service);
+  });
+
   test('bodies built to be costly are taken or refused within the cap', async (t) => {
     const service = await startCapped(t);
     const post = (value) =>

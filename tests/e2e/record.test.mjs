@@ -29,7 +29,7 @@ async function smallHistory(service) {
   await service.agent.redeem(await service.agent.view(refund));
   await service.agent.post(`/v1/requests/${refund.id}/execution`, {
     status: 'succeeded',
-    result: { account: 'IBAN-TWO', api_key: 'HUSH' },
+    result: { refund: { account: 'IBAN-TWO' }, api_key: 'HUSH' },
     side_effects: ['mail sent'],
   });
   const reported = await service.command(['incident', refund.id, 'Paid twice.']);
@@ -169,13 +169,25 @@ test('a story has the edit, the execution and the incident, masked for whoever r
   assert.doesNotMatch(finance, /HUSH/);
 
   await service.reload(
-    company({ actions: { REFUND_TRANSACTION: { mask: { 'action.target': ['finance'] } } } }),
+    company({
+      actions: {
+        REFUND_TRANSACTION: { mask: { 'action.target': ['finance'], handoff: ['finance'] } },
+      },
+    }),
   );
-  for (const [name, count] of Object.entries({ auditor: 0, manager: 1 }))
-    assert.equal(
-      (await service.as(name).get('/v1/audit?target=customer-7')).body.requests.length,
-      count,
-    );
+  await service.agent.ask({ action: { type: 'REFUND_TRANSACTION', target: 'customer-7' } });
+  const sought = async (name) =>
+    (await service.as(name).get('/v1/audit?target=customer-7&limit=1')).body;
+  assert.deepEqual(await sought('auditor'), { requests: [], next: null });
+  assert.equal((await sought('manager')).requests.length, 1);
+  await service.agent.ask({
+    kind: 'takeover',
+    action: { type: 'REFUND_TRANSACTION' },
+    handoff: { reason: 'hush' },
+  });
+  assert.deepEqual((await service.as('auditor').get('/v1/report')).body.total.handoffs, {
+    '[masked]': 1,
+  });
 });
 
 test('CSV and the table stay inert, and a long export comes whole', async (t) => {

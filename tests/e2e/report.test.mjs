@@ -247,7 +247,7 @@ test('a replay warns first of what people refused, and counts the reviews that i
   const { would_allow, changes, ...totals } = JSON.parse(loose.stdout);
   assert.deepEqual([loose.code, would_allow.map(({ id }) => id)], [1, [rejected, regretted]]);
   assert.deepEqual(
-    changes.map(({ type, was, would_be, count }) => [type, was, would_be, count]),
+    changes.map(({ type, was, would_be, count }) => [type, was.fate, would_be.fate, count]),
     [
       ['pay', 'asked', 'allowed', 3],
       ['read_it', 'allowed', 'asked', 1],

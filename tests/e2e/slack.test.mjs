@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import {
   DUTY,
   FINANCE,
+  FINANCE_PHONE,
   LEAD_A,
   LEAD_B,
   STRANGER,
@@ -323,4 +324,39 @@ test('the socket is replaced when Slack asks, and when it falls silent, without 
   const asked = await service.agent.ask(refund());
   await slack.click(LEAD_A, await next.card(), 'Approve');
   assert.equal(await status(asked), 'approved');
+});
+
+test('when a card, its minimal form and every other channel are refused, the next step begins', async (t) => {
+  const { service, slack, smtp, next } = await startOffice(t);
+  slack.fail('chat.postMessage', { error: 'invalid_blocks' }, 1000);
+  await smtp.refuse(550);
+  const asked = await service.agent.ask(refund());
+  assert.equal((await next.text()).to, FINANCE_PHONE);
+  assert.equal((await service.agent.view(asked)).step, 2);
+  const failed = service.entries('delivery_failed').map(({ to }) => to);
+  assert.deepEqual(failed.slice(0, 5).sort(), [
+    'email:lead-a',
+    'email:lead-b',
+    'slack::leads',
+    'slack:lead-a',
+    'slack:lead-b',
+  ]);
+});
+
+test('an approver whom Slack fails to name is asked to try again, and an altered answer is refused', async (t) => {
+  const { service, slack, next, status } = await startOffice(t);
+  const asked = await service.agent.ask(refund());
+  const card = await next.card();
+  slack.fail('users.lookupByEmail', { status: 500 }, 1);
+  await slack.click(DUTY, card, 'Approve');
+  assert.match(slack.textOf(await until(() => slack.ephemerals[0])), /Try again/);
+  assert.deepEqual(service.entries('refused'), []);
+  await slack.click(DUTY, card, 'Approve');
+  assert.equal(await status(asked), 'approved');
+
+  const question = await service.agent.ask(example('clarify.json'));
+  await slack.submit(LEAD_A, await openForm(slack, LEAD_A, await next.card(), 'Answer'), {
+    'Your answer': 'a &amp;&amp; b',
+  });
+  assert.equal(await status(question), 'pending');
 });

@@ -213,7 +213,7 @@ test('of 50 answers at once over Slack, SMS and the API, one decides', async (t)
   const asked = await service.agent.ask(refund());
   const [card, text] = [structuredClone(await next.card()), await next.text()];
   await settled();
-  await Promise.all(
+  const answers = await Promise.all(
     Array.from({ length: 50 }, (_, i) => {
       if (i === 25) return twilio.reply(text.to, `DENY ${codeIn(text)}`);
       return i % 2 ? slack.click(LEAD_A, card, 'Approve') : service.lead.decide(asked, 'reject');
@@ -221,5 +221,31 @@ test('of 50 answers at once over Slack, SMS and the API, one decides', async (t)
   );
   assert.equal(service.entries('closed').length, 1);
   assert.equal(service.entries('refused').length, 49);
+  const told = () => [
+    ...answers.filter((answer) => answer?.status === 409).map(({ body }) => body.detail),
+    ...slack.ephemerals.map((message) => slack.textOf(message)),
+  ];
+  await until(() => told().length >= 48);
+  for (const text of told())
+    assert.match(text, /already closed. (Approved|Rejected) by Support lead/);
   assert.match((await next.text()).body, /(Approved|Rejected) by Support lead/);
+});
+
+test('silence is no yes if the text never arrived', async (t) => {
+  const edit = (yaml) =>
+    `${yaml.replace('\nladders:\n', '\nladders:\n  texted: {steps: [{group: on-call, via: [sms]}]}\n').replace(/(duty: .*), email: duty@shop.example/, '$1')}
+  PING: {risk: low, ladder: texted, on_expiry: approve, expires_in: 2s}`;
+  const { service, twilio, next, settled } = await startOffice(t, { edit });
+  const asked = [];
+  for (const target of ['lost', 'read']) {
+    asked.push(await service.agent.ask({ action: { type: 'PING', target } }));
+    const text = await next.text();
+    await settled();
+    if (target === 'lost') await twilio.setStatus(text, 'undelivered', 30034);
+  }
+  const ended = await Promise.all(asked.map((request) => service.agent.view(request, 30)));
+  assert.deepEqual(
+    ended.map(({ status }) => status),
+    ['expired', 'approved'],
+  );
 });

@@ -30,10 +30,8 @@ async function outlivedBackup(t) {
   async function checkRestored(service) {
     await service.start();
     assert.equal((await service.agent.redeem(unspent)).status, 403);
-    assert.match(
-      (await service.agent.redeem(await service.agent.view(unspent))).body.detail,
-      /restored from a backup/,
-    );
+    const { token, message } = await service.agent.view(unspent);
+    assert(!token && /restored from a backup/.test(message));
     assert.match(
       await (await fetch(service.url, { headers: { cookie: lead.cookie() } })).text(),
       /Sign in/,
@@ -72,9 +70,11 @@ test('so too if the backup is just copied into place', async (t) => {
 test('a store that came back by other means is made safe in place', async (t) => {
   const service = await startService(t);
   const permit = await allowed(service);
+  await service.stop();
   assert.equal((await service.onStore('restore', '--in-place')).code, 0);
-  assert.notEqual((await service.agent.redeem(permit)).status, 200);
-  assert.equal((await service.agent.redeem(await service.agent.view(permit))).status, 409);
+  await service.start();
+  assert.equal((await service.agent.redeem(permit)).status, 403);
+  assert.equal((await service.agent.view(permit)).token, undefined);
 });
 
 test('a new key is published before it signs, and a retired one redeems nothing', async (t) => {

@@ -25,6 +25,24 @@ function openSocket(t, service, them, origin = service.url, headers) {
   return ws;
 }
 
+/** What a browser would send for each form of a page, if nobody touched it. */
+const untouchedForms = (html) =>
+  html
+    .match(/<form[^]*?<\/form>/g)
+    .map((form) =>
+      [...form.matchAll(/<(input|button|textarea)([^>]*name="(.*?)"[^>]*)>([^<]*)/g)]
+        .filter(
+          ([, , attributes]) =>
+            !/type="(radio|checkbox)"/.test(attributes) || / checked/.test(attributes),
+        )
+        .map(([, tag, attributes, name, inside]) => [
+          name,
+          tag === 'textarea'
+            ? inside.replace(/^\n/, '')
+            : (attributes.match(/value="(.*?)"/)?.[1] ?? ''),
+        ]),
+    );
+
 test('a scanner that loads a link and sends its forms back untouched decides nothing', async (t) => {
   const { service, next, status } = await startOffice(t, { edit: mild });
   const asked = await service.agent.ask(large());
@@ -34,11 +52,9 @@ test('a scanner that loads a link and sends its forms back untouched decides not
     assert.equal((await scanner.head(link)).status, 200);
     assert.equal((await scanner.get(`${link}?version=1&decision=approve`)).status, 200);
   }
-  for (const form of [
-    { version: 1, comment: '' },
-    { version: 1, editing: 'yes', 'action.amount': 9_000_000 },
-  ])
-    assert.equal((await scanner.post(link, form)).status, 422);
+  const forms = untouchedForms((await scanner.get(link)).text);
+  assert.equal(forms.length, 2);
+  for (const form of forms) assert.equal((await scanner.post(link, form)).status, 422);
   assert.equal(await status(asked), 'pending');
   assert.equal(service.entries('opened').length, 1);
   assert.equal(scanner.cookie(), '');

@@ -100,7 +100,8 @@ static void check_store(Run *run, int at)
                       "after a fault at %d, request %d is at %d, and was acknowledged at %d", at, i,
                       stored, run->acknowledged[i]);
     }
-    Verdict verdict = verify_record(run->db, NULL, NULL);
+    Verdict verdict = verify_chain(run->db, NULL, NULL);
+    ck_assert_ptr_null(verify_requests(run->db));
     ck_assert_msg(!verdict.fault, "after a fault at %d: %s", at, verdict.fault);
     ck_assert(db_end(run->db, NULL));
 }

@@ -135,6 +135,36 @@ START_TEST(a_replay_of_the_same_policy_changes_nothing)
 }
 END_TEST
 
+START_TEST(a_replay_sees_fewer_approvers_and_a_yes_on_expiry)
+{
+    world_start(load(base_config("actions:\n  X: {approvals: 2}\n  Y: {risk: low}")));
+    submit("{'action':{'type':'X','n':1}}");
+    reject("ann");
+    submit("{'action':{'type':'X','n':2}}");
+    approve("ann");
+    reject("bob");
+    submit("{'action':{'type':'Y'}}");
+    Replay replay =
+        replayed(load(base_config("actions:\n  X: {}\n  Y: {risk: low, on_expiry: approve}")));
+    ck_assert_int_eq(replay.changed, 3);
+    ck_assert_int_eq(replay.warnings, 1);
+}
+END_TEST
+
+START_TEST(what_was_erased_still_counts_as_recent)
+{
+    const char *yaml = base_config("actions:\n  X: {risk: low, rules: [{when: {recent: {same: "
+                                   "action.to, within: 1d, gte: 1}}, then: ask}, {then: allow}]}");
+    world_start(load(yaml));
+    submit("{'action':{'type':'X','to':1}}");
+    expect_ok(run(event_new(EVENT_ERASE, (Caller){CALLER_NOBODY, NULL}, world.request->id), NULL));
+    jump(SECOND);
+    submit("{'action':{'type':'X','to':1}}");
+    expect("status", "pending");
+    ck_assert_int_eq(replayed(load(yaml)).changed, 0);
+}
+END_TEST
+
 static bool should_find(const Search *search, const Request *request)
 {
     int64_t confidence = confidence_scaled(submission_value(request->submission, "confidence"));
@@ -250,4 +280,6 @@ void add_record_tests(TCase *tests)
     tcase_add_test(tests, pages_of_a_search_hold_just_what_matches_even_if_the_clock_was_set_back);
     tcase_add_test(tests, a_sampled_request_cannot_be_withdrawn_for_another_draw);
     tcase_add_test(tests, callers_take_turns);
+    tcase_add_test(tests, a_replay_sees_fewer_approvers_and_a_yes_on_expiry);
+    tcase_add_test(tests, what_was_erased_still_counts_as_recent);
 }

@@ -18,7 +18,8 @@ static void start(void)
 static const char *fault_in_chain(void)
 {
     db_begin(world.db, DB_READ);
-    Verdict verdict = verify_record(world.db, NULL, NULL);
+    Verdict verdict = verify_chain(world.db, NULL, NULL);
+    verdict.fault = verdict.fault ? verdict.fault : verify_requests(world.db);
     ck_assert(db_end(world.db, NULL));
     return verdict.fault ? arena_adopt(scratch, verdict.fault, g_free) : "none";
 }
@@ -38,8 +39,14 @@ static const char *const tampering[][2] = {
      "0",
      "entry 3: it was changed"},
     {"DELETE FROM audit WHERE seq = 5", "is stored as approved"},
-    {"UPDATE requests SET erased_at = 1", "is stored as erased"},
-    {"UPDATE requests SET state = '{\"redeemed_at\":1}'", "is stored as redeemed"},
+    {"UPDATE requests SET erased_at = 1", "is damaged, or was changed"},
+    {"UPDATE requests SET state = replace(state, '{', '{\"redeemed_at\":1,')", "its redemption"},
+    {"UPDATE requests SET state = replace(state, 'ann', 'bob')", "its decision"},
+    {"INSERT INTO remarks SELECT id, 1, '{\"comment\":\"x\"}' FROM requests", "its decision"},
+    {"UPDATE requests SET closed_at = closed_at + 1", "its time of closing"},
+    {"UPDATE versions SET terms = replace(terms, '\"ask\"', '\"allow\"')", "its routing"},
+    {"UPDATE requests SET outcome = 'approved_by_policy'", "search index"},
+    {"UPDATE requests SET agent = 'other'", "search index"},
     {"DELETE FROM requests", "entry 2: the request that it records"},
     {"UPDATE requests SET status = 'rejected'", "is stored as rejected"},
     {"UPDATE versions SET body = replace(body, '1', '2')", "entry 2: the request that it records"},

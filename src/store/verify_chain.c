@@ -94,7 +94,7 @@ static void take_entry(Walk *walk, DbRows *row)
     verdict->head = (AuditHead){entry.seq, entry.hash, entry.config};
 }
 
-/* Each of these two does a short stretch, and returns whether more is left. */
+/* Does a short stretch, and returns whether more is left. */
 static bool walk_entries(Walk *walk)
 {
     g_autoptr(DbRows) rows = scan_entries(walk->db, walk->verdict.head.seq);
@@ -106,44 +106,7 @@ static bool walk_entries(Walk *walk)
     return true;
 }
 
-/* A log that was cut at its end is still a chain, but no longer accounts for the requests. */
-static bool walk_requests(Walk *walk, RequestId *after)
-{
-#define LOGGED(what, type)                                                \
-    "(SELECT " what " FROM audit WHERE request = r.id AND type IN (" type \
-    ") ORDER BY seq DESC LIMIT 1)"
-    g_autoptr(DbRows) rows = db_query(
-        walk->db,
-        "SELECT id, CASE"
-        " WHEN 'request.' || status <> coalesce(" LOGGED(
-            "coalesce(event, 'request.pending')",
-            "'submitted', 'closed'") ", '') THEN status"
-                                     " WHEN status IN ('approved', 'modified') AND (state LIKE "
-                                     "'%\"redeemed_at\":%') = (" LOGGED(
-                                         "1",
-                                         "'redeemed'") " IS NULL)"
-                                                       "  THEN CASE WHEN state LIKE "
-                                                       "'%\"redeemed_at\":%' THEN 'redeemed' ELSE "
-                                                       "'not redeemed' END"
-                                                       " WHEN erased_at IS NOT NULL AND " LOGGED(
-                                                           "1", "'erased'") " IS NULL THEN 'erased'"
-                                                                            " END FROM requests r "
-                                                                            "WHERE id > ?1 ORDER "
-                                                                            "BY id LIMIT ?2",
-        db_int(*after), db_int(ROWS_A_BREATH));
-    int count = 0;
-    for (; !walk->verdict.fault && rows_next(rows); count++) {
-        *after = rows_int(rows, 0);
-        if (rows_text(rows, 1))
-            walk->verdict.fault = g_strdup_printf(
-                "%s is stored as %s, which the log does not bear out: entries were cut from its "
-                "end, or the request was changed",
-                request_id_text(*after).text, rows_text(rows, 1));
-    }
-    return count == ROWS_A_BREATH;
-}
-
-Verdict verify_record(Db *db, const GArray *kept, Progress *progress)
+Verdict verify_chain(Db *db, const GArray *kept, Progress *progress)
 {
     Walk walk = {.db = db};
     if (kept && kept->len) {
@@ -159,7 +122,5 @@ Verdict verify_record(Db *db, const GArray *kept, Progress *progress)
             g_strdup_printf("entry " SEQ ": it is missing. The log was cut, since a head of " SEQ
                             " entries was kept",
                             walk.verdict.head.seq + 1, walk.kept_end[-1].seq);
-    for (RequestId after = 0; !walk.verdict.fault && walk_requests(&walk, &after);)
-        db_breathe(db);
     return walk.verdict;
 }

@@ -1,0 +1,33 @@
+#include "store/nodes.h"
+
+char *nodes_own_name(const Config *config)
+{
+    return g_strdup_printf("%s %s", g_get_host_name(), config->local_url);
+}
+
+void nodes_check_in(Db *db, const Config *config, Instant up_since, Instant seen_at)
+{
+    g_autofree char *name = nodes_own_name(config);
+    db_run(db,
+           "INSERT INTO nodes (node, up_since, seen_at) VALUES (?1, ?2, ?3)"
+           " ON CONFLICT (node) DO UPDATE SET up_since = ?2, seen_at = ?3",
+           db_text(name), db_int(up_since), db_int(seen_at));
+}
+
+Attendance nodes_attendance(Db *db)
+{
+    g_autoptr(DbRows) row =
+        db_query_with(db, "SELECT max(up_since), min(seen_at) FROM nodes", NULL);
+    return rows_next(row) ? (Attendance){rows_int(row, 0), rows_int(row, 1)}
+                          : (Attendance){NEVER, 0};
+}
+
+/* What one may have missed is passed on to the rest, for the requests that are still pending. */
+void nodes_tidy(Db *db, Instant now)
+{
+    db_run(db, "UPDATE nodes SET up_since = ?1, seen_at = ?2 WHERE seen_at < ?3", db_int(now),
+           db_int(NEVER), db_int(now - DAY));
+    db_run(db,
+           "DELETE FROM nodes WHERE seen_at = ?1 AND up_since < (SELECT max(up_since) FROM nodes)",
+           db_int(NEVER));
+}

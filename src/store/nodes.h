@@ -1,0 +1,22 @@
+/* The nodes that share a store, and since when each has been able to take people's answers. Each
+ * call runs inside the caller's transaction. */
+#pragma once
+
+#include "core/config.h"
+#include "store/db.h"
+
+/* The same across a restart. Caller frees. */
+char *nodes_own_name(const Config *config);
+
+/* `seen_at` is now, or NEVER from a node that is leaving in good order. */
+void nodes_check_in(Db *db, const Config *config, Instant up_since, Instant seen_at);
+
+typedef struct {
+    Instant up_since; /* All have been up since then, */
+    Instant seen_at;  /* and until then at least. */
+} Attendance;
+
+Attendance nodes_attendance(Db *db);
+
+/* Gives up on those that have not been heard of for a day. */
+void nodes_tidy(Db *db, Instant now);
