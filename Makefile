@@ -105,13 +105,13 @@ run: $(BUILD)/okayd
 
 # The end-to-end suite runs once on each database. The sanitizers also meet PostgreSQL in the Check
 # suites, and in the tests of several nodes.
-ON_POSTGRES := node tests/with-postgres.mjs
+ON_POSTGRES := MAKEFLAGS=--no-print-directory node tests/with-postgres.mjs
 SANITIZED := BUILD=build/sanitized CFLAGS='$(SANITIZE)'
 test: export G_SLICE := always-malloc
 test: tests/node_modules/.package-lock.json
-	@$(MAKE) unit
+	@$(MAKE) all unit
 	@$(ON_POSTGRES) $(MAKE) e2e
-	@$(MAKE) unit $(SANITIZED)
+	@$(MAKE) all unit $(SANITIZED)
 	@$(ON_POSTGRES) $(MAKE) unit $(SANITIZED)
 	@$(MAKE) e2e $(SANITIZED)
 

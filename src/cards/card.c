@@ -9,8 +9,6 @@
 
 enum { MOST_LINES_IN_A_MESSAGE = 1000, LONGEST_ABOUT = 80, LONGEST_WORD = 300, LEAST_SUBJECT = 24 };
 
-static const Json no_words = {.type = JSON_OBJECT};
-
 /* The action as it was first asked: each edit undone, latest first. */
 static const Json *unedited_action(Arena *arena, const Json *view)
 {
@@ -109,29 +107,6 @@ const char *card_about(Arena *arena, const Json *view)
                                                               : value->text);
     }
     return brief(arena, about->len ? about->str : json_get_text(view, "agent_id"), LONGEST_ABOUT);
-}
-
-const char *words_on_one_line(Arena *arena, const char *text)
-{
-    return text ? g_strdelimit(arena_printf(arena, "%s", text), "\r\n", ' ') : NULL;
-}
-
-const Json *words_with_text(Arena *arena, const Json *words, const char *name, const char *text)
-{
-    return json_with(arena, words ? words : &no_words, name,
-                     json_new_string(arena, text ? text : ""));
-}
-
-const Json *words_with_flag(Arena *arena, const Json *words, const char *name, bool flag)
-{
-    return words_with_text(arena, words, name, flag ? "yes" : "");
-}
-
-const Json *words_with_all(Arena *arena, const Json *words, const Json *more)
-{
-    FOR_EACH(member, more->members, more->length)
-        words = json_with(arena, words, member->key, &member->value);
-    return words;
 }
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "cards/lines.h"
 #include "cards/template.h"
+#include "cards/words.h"
 #include "core/message.h"
 
 typedef struct {
@@ -90,11 +91,3 @@ typedef struct {
 /* The fullest layout that fits: everything; or the whole action without the extras; or as much of
  * the action as there is room for, and then nothing that approves. */
 Rendering card_fit(const Card *card, const Medium *medium);
-
-/* `words` with one more. */
-const Json *words_with_text(Arena *arena, const Json *words, const char *name, const char *text);
-const Json *words_with_flag(Arena *arena, const Json *words, const char *name, bool flag);
-const Json *words_with_all(Arena *arena, const Json *words, const Json *more);
-
-/* A person's remark with its line breaks as spaces, to stand in a sentence. NULL stays NULL. */
-const char *words_on_one_line(Arena *arena, const char *text);

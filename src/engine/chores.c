@@ -1,6 +1,7 @@
 #include "engine/chores.h"
 
 #include "base/log.h"
+#include "store/agenda.h"
 #include "store/history.h"
 #include "store/nodes.h"
 #include "store/once.h"
@@ -60,7 +61,7 @@ static bool hear_from_nodes(Transaction *transaction, Event *tick)
     tick->up_since = have_all_said ? MAX(tick->up_since, nodes.up_since) : NEVER;
     if (have_all_said || now >= request->expires_at + WORD_FROM_NODES)
         return true;
-    requests_postpone(transaction->db, tick->id, now + HEARTBEAT / 4);
+    agenda_postpone(transaction->db, tick->id, now + HEARTBEAT / 4);
     return false;
 }
 
@@ -79,7 +80,7 @@ static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids
             transaction_apply(transaction, event, &result);
         if (result.error && !db_has_failed(transaction->db)) {
             log_line("error", request_id_text(id).text, "%s", result.error->message);
-            requests_postpone(transaction->db, id, transaction->batch->now + RETRY_DAMAGED);
+            agenda_postpone(transaction->db, id, transaction->batch->now + RETRY_DAMAGED);
         }
     }
     g_array_unref(ids);
@@ -93,8 +94,8 @@ static bool apply_retention(Chores *chores, Transaction *transaction)
     if (!batch->config->retention)
         return false;
     if (apply_to_each(transaction, EVENT_ERASE,
-                      requests_closed_before(chores->db, batch->now - batch->config->retention,
-                                             &chores->retained_to, REQUESTS_A_BATCH)))
+                      agenda_closed_before(chores->db, batch->now - batch->config->retention,
+                                           &chores->retained_to, REQUESTS_A_BATCH)))
         chores->scrub_due = 0;
     return chores->retained_to;
 }
@@ -104,7 +105,7 @@ static void tidy(Chores *chores, Transaction *transaction)
     const Batch *batch = transaction->batch;
     Db *db = chores->db;
     guint reviewed =
-        apply_to_each(transaction, EVENT_TICK, requests_take_for_review(db, REQUESTS_A_BATCH));
+        apply_to_each(transaction, EVENT_TICK, agenda_take_for_review(db, REQUESTS_A_BATCH));
     if (history_tidy(db, batch->config, batch->now) || reviewed == REQUESTS_A_BATCH ||
         apply_retention(chores, transaction))
         return;
@@ -136,8 +137,8 @@ void chores_do(Chores *chores, Transaction *transaction, bool is_outdated)
     if (is_outdated)
         return;
     if (chores->timers_due <= now) {
-        apply_to_each(transaction, EVENT_TICK, requests_due(chores->db, now, REQUESTS_A_BATCH));
-        Instant next = requests_next_due(chores->db);
+        apply_to_each(transaction, EVENT_TICK, agenda_due(chores->db, now, REQUESTS_A_BATCH));
+        Instant next = agenda_next_due(chores->db);
         chores->timers_due = MIN(next, now + HEARTBEAT);
     }
     if (chores->tidy_due <= now)

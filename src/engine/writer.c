@@ -5,6 +5,7 @@
 #include "engine/chores.h"
 #include "engine/dispatch.h"
 #include "store/adoptions.h"
+#include "store/agenda.h"
 #include "store/history.h"
 #include "store/nodes.h"
 #include "store/requests.h"
@@ -70,7 +71,7 @@ static void adopt_config(Writer *writer, Transaction *transaction)
 {
     const Batch *batch = transaction->batch;
     if (audit_note_config(writer->db, &transaction->head, batch->config, batch->now))
-        requests_start_review(writer->db);
+        agenda_start_review(writer->db);
     if (writer->keys)
         adoption_save(writer->db, keys_ring(writer->keys), batch->config, transaction->head.seq);
     history_adopt(writer->db, batch->config);

@@ -1,78 +1,14 @@
-#include "server/http.h"
+#include "server/connection.h"
 
 #include "base/problem.h"
 #include "core/fields.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <microhttpd.h>
 #include <string.h>
 #include <unistd.h>
 
-#define TRANSFER_DEADLINE (30 * SECOND) /* To send a request, or to take its answer. */
 #define IDLE_LIMIT (75 * SECOND)
-#define BRIEF_WAIT                                                                 \
-    (SECOND / 4) /* Shorter waits are not worth watching for a client that leaves. \
-                  */
-enum { MOST_CONNECTIONS = 30000, HEADER_MEMORY = 20 * 1024, BACKLOG = 4096 };
-/* Each exchange has an allowance of memory of its own, and past that draws on the budget. */
-enum { ALLOWANCE = 32 * 1024, BUDGET = 128 * 1024 * 1024 };
-
-struct Http {
-    struct MHD_Daemon *daemon;
-    uv_poll_t poll;
-    uv_idle_t again; /* Runs the daemon when it has work that no socket will announce. */
-    HttpHandler *handler;
-    void *data;
-    int listener;
-    int suspended;
-    int connections;
-    int most_connections;
-    size_t reserved;
-    int open_handles;
-    bool is_winding_down;
-};
-
-typedef struct {
-    Http *http;
-    uv_timer_t timer; /* Its deadline or, while a request is parked, that request's wait. */
-    int fd;
-    bool is_surplus; /* It came when there were too many, and is only told so. */
-    Exchange *exchange;
-} Connection;
-
-typedef struct Header {
-    const char *name;
-    const char *value;
-    const struct Header *next;
-} Header;
-
-struct Exchange {
-    Arena *arena;
-    Connection *connection;
-    struct MHD_Connection *mhd;
-    const char *method;
-    const char *path;
-    GString *body;
-    size_t reserved;
-    GError *refusal; /* Its body is then thrown away. */
-    bool is_dispatched;
-    bool is_suspended;
-    bool is_dropped;
-
-    const Header *headers; /* Of the answer. */
-    unsigned status;
-    struct MHD_Response *response;
-
-    Duration wait_left;
-    void (*over)(void *data);
-    void *over_data;
-    uv_poll_t *departure;
-
-    /* Of an answer in pieces. The piece is in `body`, and `over` asks for the next. */
-    size_t sent;
-    ssize_t ending; /* 0 while there is more to come. */
-};
+enum { MOST_CONNECTIONS = 30000, BACKLOG = 4096 };
 
 static void run_daemon(Http *http);
 
@@ -100,15 +36,10 @@ static void on_deadline(uv_timer_t *timer)
     shutdown(((Connection *)timer->data)->fd, SHUT_RDWR);
 }
 
-static void set_deadline(Connection *connection, Duration limit)
+void connection_set_deadline(Connection *connection, Duration limit)
 {
     uv_timer_start(&connection->timer, on_deadline,
                    connection->is_surplus ? SECOND : (uint64_t)limit, 0);
-}
-
-static void free_handle(uv_handle_t *handle)
-{
-    g_free(handle);
 }
 
 static void free_data(uv_handle_t *handle)
@@ -137,13 +68,13 @@ static void on_connection(void *data, struct MHD_Connection *mhd, void **context
         .fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
     connection->is_surplus = ++http->connections > http->most_connections;
     uv_timer_init(http->poll.loop, &connection->timer);
-    set_deadline(connection, TRANSFER_DEADLINE);
+    connection_set_deadline(connection, TRANSFER_DEADLINE);
 }
 
 static void *on_request_line(void *data G_GNUC_UNUSED, const char *uri G_GNUC_UNUSED,
                              struct MHD_Connection *mhd)
 {
-    set_deadline(connection_of(mhd), TRANSFER_DEADLINE);
+    connection_set_deadline(connection_of(mhd), TRANSFER_DEADLINE);
     return NULL;
 }
 
@@ -153,7 +84,7 @@ static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *mhd G_
     Exchange *exchange = g_steal_pointer(context);
     if (!exchange)
         return;
-    set_deadline(exchange->connection, IDLE_LIMIT);
+    connection_set_deadline(exchange->connection, IDLE_LIMIT);
     g_clear_pointer(&exchange->response, MHD_destroy_response);
     exchange_reserve(exchange, 0, NULL);
     g_clear_error(&exchange->refusal);
@@ -183,17 +114,6 @@ static void refuse_as(Exchange *exchange, Problem problem, const char *detail)
     g_autoptr(GError) error = NULL;
     fail(&error, problem, "%s", detail);
     exchange_refuse(exchange, error);
-}
-
-bool exchange_reserve(Exchange *exchange, size_t size, GError **error)
-{
-    Http *http = exchange->connection->http;
-    size_t share = size - MIN(size, ALLOWANCE);
-    if (http->reserved - exchange->reserved + share > BUDGET)
-        return fail(error, PROBLEM_UNAVAILABLE, "Too many large requests are under way.");
-    http->reserved = http->reserved - exchange->reserved + share;
-    exchange->reserved = share;
-    return true;
 }
 
 static bool fits(Exchange *exchange, guint64 size)
@@ -242,11 +162,23 @@ static Exchange *start_exchange(struct MHD_Connection *mhd, const char *method, 
     return exchange;
 }
 
-static void suspend(Exchange *exchange)
+void connection_suspend(Exchange *exchange)
 {
     exchange->is_suspended = true;
     exchange->connection->http->suspended++;
     MHD_suspend_connection(exchange->mhd);
+}
+
+void connection_resume(Exchange *exchange)
+{
+    Http *http = exchange->connection->http;
+    connection_set_deadline(exchange->connection, TRANSFER_DEADLINE);
+    if (!exchange->is_suspended)
+        return;
+    exchange->is_suspended = false;
+    http->suspended--;
+    MHD_resume_connection(exchange->mhd);
+    uv_idle_start(&http->again, on_again);
 }
 
 static void dispatch(Http *http, Exchange *exchange)
@@ -260,7 +192,7 @@ static void dispatch(Http *http, Exchange *exchange)
     else
         http->handler(exchange, http->data);
     if (!exchange->response && !exchange->is_dropped)
-        suspend(exchange);
+        connection_suspend(exchange);
 }
 
 static enum MHD_Result on_request(void *data, struct MHD_Connection *mhd, const char *path,
@@ -356,225 +288,4 @@ void http_close(Http *http)
 int http_most_connections(const Http *http)
 {
     return http->most_connections;
-}
-
-Arena *exchange_arena(Exchange *exchange)
-{
-    return exchange->arena;
-}
-
-const char *exchange_method(const Exchange *exchange)
-{
-    return exchange->method;
-}
-
-const char *exchange_path(const Exchange *exchange)
-{
-    return exchange->path;
-}
-
-const char *exchange_header(const Exchange *exchange, const char *name)
-{
-    return MHD_lookup_connection_value(exchange->mhd, MHD_HEADER_KIND, name);
-}
-
-typedef struct {
-    const char *name;
-    int count;
-} Tally;
-
-static enum MHD_Result tally(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
-                             const char *value G_GNUC_UNUSED)
-{
-    ((Tally *)data)->count += g_ascii_strcasecmp(name, ((Tally *)data)->name) == 0;
-    return MHD_YES;
-}
-
-const char *exchange_only_header(const Exchange *exchange, const char *name)
-{
-    Tally found = {name, 0};
-    MHD_get_connection_values(exchange->mhd, MHD_HEADER_KIND, tally, &found);
-    return found.count == 1 ? exchange_header(exchange, name) : NULL;
-}
-
-const char *exchange_cookie(const Exchange *exchange, const char *name)
-{
-    return MHD_lookup_connection_value(exchange->mhd, MHD_COOKIE_KIND, name);
-}
-
-const char *exchange_peer(Exchange *exchange)
-{
-    char *address = arena_alloc(exchange->arena, INET6_ADDRSTRLEN);
-    uv_ip_name(
-        MHD_get_connection_info(exchange->mhd, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
-        address, INET6_ADDRSTRLEN);
-    return address + (g_str_has_prefix(address, "::ffff:") ? strlen("::ffff:") : 0);
-}
-
-const GString *exchange_body(const Exchange *exchange)
-{
-    return exchange->body;
-}
-
-static enum MHD_Result collect(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
-                               const char *value)
-{
-    const char ***next = data;
-    *(*next)++ = name;
-    *(*next)++ = value ? value : "";
-    return MHD_YES;
-}
-
-Names exchange_query(Exchange *exchange)
-{
-    int count = MHD_get_connection_values(exchange->mhd, MHD_GET_ARGUMENT_KIND, NULL, NULL);
-    const char **pairs = ARENA_NEW(exchange->arena, const char *, 2 * count + 1);
-    const char **next = pairs;
-    MHD_get_connection_values(exchange->mhd, MHD_GET_ARGUMENT_KIND, collect, &next);
-    return pairs;
-}
-
-void exchange_add_header(Exchange *exchange, const char *name, const char *value)
-{
-    Header header = {name, arena_text(exchange->arena, value), exchange->headers};
-    exchange->headers = arena_copy(exchange->arena, &header, sizeof header);
-}
-
-static void resume(Exchange *exchange)
-{
-    Http *http = exchange->connection->http;
-    set_deadline(exchange->connection, TRANSFER_DEADLINE);
-    if (exchange->departure)
-        uv_close((uv_handle_t *)g_steal_pointer(&exchange->departure), free_handle);
-    if (!exchange->is_suspended)
-        return;
-    exchange->is_suspended = false;
-    http->suspended--;
-    MHD_resume_connection(exchange->mhd);
-    uv_idle_start(&http->again, on_again);
-}
-
-static void set_response(Exchange *exchange, unsigned status, const char *type,
-                         struct MHD_Response *response)
-{
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-    for (const Header *header = exchange->headers; header; header = header->next)
-        MHD_add_response_header(response, header->name, header->value);
-    exchange->status = status;
-    exchange->response = response;
-}
-
-void exchange_answer_as(Exchange *exchange, unsigned status, const char *type, GString *body)
-{
-    size_t length = body->len;
-    g_autoptr(GError) error = NULL;
-    /* What a command did must be told, and its body has paid for that. */
-    if (!g_str_equal(exchange->method, MHD_HTTP_METHOD_POST) &&
-        !exchange_reserve(exchange, length, &error)) {
-        g_string_free(body, TRUE);
-        exchange_refuse(exchange, error);
-        return;
-    }
-    set_response(exchange, status, type,
-                 MHD_create_response_from_buffer_with_free_callback(
-                     length, g_string_free(body, FALSE), g_free));
-    resume(exchange);
-}
-
-static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *bytes, size_t room)
-{
-    Exchange *exchange = data;
-    size_t length = MIN(room, exchange->body->len - exchange->sent);
-    memcpy(bytes, exchange->body->str + exchange->sent, length);
-    exchange->sent += length;
-    set_deadline(exchange->connection, TRANSFER_DEADLINE);
-    if (length || exchange->ending)
-        return length ? (ssize_t)length : exchange->ending;
-    suspend(exchange);
-    exchange->over(exchange->over_data);
-    return 0;
-}
-
-void exchange_stream(Exchange *exchange, const char *type, void (*more)(void *data), void *data)
-{
-    exchange->over = more;
-    exchange->over_data = data;
-    set_response(exchange, 200, type,
-                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, HEADER_MEMORY, read_piece,
-                                                   exchange, NULL));
-}
-
-void exchange_feed(Exchange *exchange, GString *piece, bool is_last)
-{
-    g_string_free(exchange->body, TRUE);
-    exchange->body = piece;
-    exchange->sent = 0;
-    exchange->ending = is_last ? MHD_CONTENT_READER_END_OF_STREAM : 0;
-    resume(exchange);
-}
-
-void exchange_break_off(Exchange *exchange)
-{
-    exchange->ending = MHD_CONTENT_READER_END_WITH_ERROR;
-    resume(exchange);
-}
-
-void exchange_answer(Exchange *exchange, unsigned status, GString *json)
-{
-    exchange_answer_as(exchange, status, "application/json", g_string_append_c(json, '\n'));
-}
-
-void exchange_refuse(Exchange *exchange, const GError *error)
-{
-    if (error->code == PROBLEM_UNAUTHORIZED)
-        exchange_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
-    if (error->code == PROBLEM_UNAVAILABLE || error->code == PROBLEM_TOO_MANY_PENDING)
-        exchange_add_header(exchange, MHD_HTTP_HEADER_RETRY_AFTER, "1");
-    GString *body = g_string_new(NULL);
-    problem_put(body, NULL, error);
-    exchange_answer_as(exchange, problem_status(error), "application/problem+json",
-                       g_string_append_c(body, '\n'));
-}
-
-static void on_departure(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
-{
-    Exchange *exchange = poll->data;
-    uv_poll_stop(poll);
-    exchange->over(exchange->over_data);
-}
-
-static void on_waited(uv_timer_t *timer)
-{
-    Connection *connection = timer->data;
-    Exchange *exchange = connection->exchange;
-    if (!exchange->wait_left) {
-        exchange->over(exchange->over_data);
-        return;
-    }
-    exchange->departure = g_new(uv_poll_t, 1);
-    uv_poll_init_socket(timer->loop, exchange->departure, connection->fd);
-    exchange->departure->data = exchange;
-    uv_poll_start(exchange->departure, UV_DISCONNECT, on_departure);
-    uv_timer_start(timer, on_waited, (uint64_t)exchange->wait_left, 0);
-    exchange->wait_left = 0;
-}
-
-void exchange_park(Exchange *exchange, Duration wait, void (*over)(void *data), void *data)
-{
-    exchange->over = over;
-    exchange->over_data = data;
-    exchange->wait_left = MAX(wait - BRIEF_WAIT, 0);
-    uv_timer_start(&exchange->connection->timer, on_waited, (uint64_t)MIN(wait, BRIEF_WAIT), 0);
-}
-
-int exchange_take_socket(Exchange *exchange)
-{
-    return fcntl(exchange->connection->fd, F_DUPFD_CLOEXEC, 0);
-}
-
-void exchange_drop(Exchange *exchange)
-{
-    exchange->is_dropped = true;
-    resume(exchange);
 }

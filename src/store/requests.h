@@ -51,18 +51,3 @@ void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key, const Inde
  * to that of what was then sent. */
 RequestId requests_find_key(Db *db, const char *agent, const char *request_id,
                             IndexKey *fingerprint);
-
-/* Up to `limit` requests whose timers are due, earliest first. An array of RequestId. */
-GArray *requests_due(Db *db, Instant now, int limit);
-Instant requests_next_due(Db *db); /* NEVER if no timer is set. */
-void requests_postpone(Db *db, RequestId id, Instant until);
-
-/* Up to `limit` that closed before then and are not erased, from a short stretch after `*after`.
- * Moves that on, or to 0 at the end. An array of RequestId. */
-GArray *requests_closed_before(Db *db, Instant before, RequestId *after, int limit);
-
-/* After a change of configuration every pending request is looked at again, a few at a time. */
-void requests_start_review(Db *db);
-
-/* The next `limit` to look at, as an array of RequestId. With fewer, the review is over. */
-GArray *requests_take_for_review(Db *db, int limit);

@@ -1,6 +1,7 @@
 #include "world.h"
 
 #include "engine/writer.h"
+#include "store/agenda.h"
 #include "store/outbox.h"
 #include "store/requests.h"
 #include "store/schema.h"
@@ -141,10 +142,10 @@ START_TEST(the_review_reaches_every_pending_request_once)
     start();
     for (int i = 0; i < 4; i++)
         submit(quoted("{'action':{'type':'X','n':%d}}", i));
-    requests_start_review(world.db);
+    agenda_start_review(world.db);
     const guint sizes[] = {2, 2, 1, 0};
     FOR_EACH(expected, sizes, G_N_ELEMENTS(sizes)) {
-        g_autoptr(GArray) ids = requests_take_for_review(world.db, 2);
+        g_autoptr(GArray) ids = agenda_take_for_review(world.db, 2);
         ck_assert_uint_eq(ids->len, *expected);
     }
 }

@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "config/load.h"
 #include "engine/lanes.h"
+#include "store/agenda.h"
 #include "store/history.h"
 #include "store/requests.h"
 #include "store/schema.h"
@@ -151,8 +152,8 @@ void world_reload(const Config *config)
     history_adopt(world.db, config);
     while (history_tidy(world.db, config, world.now))
         continue;
-    requests_start_review(world.db);
-    GArray *pending = requests_take_for_review(world.db, 1000);
+    agenda_start_review(world.db);
+    GArray *pending = agenda_take_for_review(world.db, 1000);
     commit();
     tick_all(pending);
 }
@@ -180,13 +181,13 @@ void world_start(const Config *config)
 
 void fire_timers(void)
 {
-    tick_all(requests_due(world.db, world.now, 1000));
+    tick_all(agenda_due(world.db, world.now, 1000));
 }
 
 void pass(Duration duration)
 {
     Instant end = world.now + duration;
-    for (Instant due; (due = requests_next_due(world.db)) <= end;) {
+    for (Instant due; (due = agenda_next_due(world.db)) <= end;) {
         world.now = MAX(world.now, due);
         fire_timers();
     }
