@@ -17,6 +17,7 @@ static const struct {
     {7 * DAY, {"w", "week", "weeks"}},
 };
 enum { UNITS_SHOWN = 4 };
+#define YEAR_10000 (253402300800 * SECOND)
 
 Instant instant_monotonic(void)
 {
@@ -46,7 +47,10 @@ bool instant_parse(const char *text, GTimeZone *zone, Instant *at)
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(whole->str, zone);
     if (!time)
         return false;
-    *at = g_date_time_to_unix(time) * SECOND + g_date_time_get_microsecond(time) / 1000;
+    Instant read = g_date_time_to_unix(time) * SECOND + g_date_time_get_microsecond(time) / 1000;
+    if (read >= YEAR_10000)
+        return false;
+    *at = read;
     return true;
 }
 

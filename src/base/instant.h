@@ -25,7 +25,7 @@ void instant_follow(Instant now);
 Instant instant_monotonic(void);
 
 /* RFC 3339, whose seconds may be left out. Text without an offset is read in `zone`, or refused if
- * that is NULL. */
+ * that is NULL. So is a time after 9999 in UTC, which instant_text() could not write. */
 bool instant_parse(const char *text, GTimeZone *zone, Instant *at);
 
 /* RFC 3339 in UTC, with milliseconds unless they are zero. */

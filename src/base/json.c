@@ -48,6 +48,11 @@ const Json *json_get(const Json *object, const char *key)
     return member && member->value.type != JSON_NULL ? &member->value : NULL;
 }
 
+bool json_is_c_string(const Json *value)
+{
+    return json_is(value, JSON_STRING) && strlen(value->text) == value->length;
+}
+
 const char *json_get_text(const Json *object, const char *key)
 {
     const Json *value = json_get(object, key);

@@ -50,6 +50,9 @@ const Json *json_read_own(Arena *arena, const char *text);
 bool json_is(const Json *value, JsonType type);
 const JsonMember *json_member(const Json *object, const char *key);
 
+/* A string with no NUL, at which one reader would stop and another would not. */
+bool json_is_c_string(const Json *value);
+
 /* A member's value; NULL if it is missing or null. */
 const Json *json_get(const Json *object, const char *key);
 const char *json_get_text(const Json *object, const char *key);

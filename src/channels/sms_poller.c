@@ -95,7 +95,8 @@ static bool read_page(SmsPoller *poller, const Json *messages)
                         .sent_at = date ? curl_getdate(date, NULL) * SECOND : 0};
         if (g_strcmp0(json_get_text(message, "direction"), "inbound") == 0) {
             news.from = json_get_text(message, "from");
-            news.body = json_get_text(message, "body");
+            const Json *body = json_get(message, "body");
+            news.body = json_is_c_string(body) ? body->text : NULL;
         } else {
             news.failure = twilio_failure(poller->round, json_get_text(message, "status"),
                                           code && code->type <= JSON_STRING ? code->text : NULL);

@@ -91,7 +91,7 @@ static char **words_of(Arena *arena, const Json *list)
     char **words = ARENA_NEW(arena, char *, list->length + 1);
     for (uint32_t i = 0; i < list->length; i++) {
         const Json *word = &list->items[i];
-        if (word->type != JSON_STRING || strlen(word->text) != word->length)
+        if (!json_is_c_string(word))
             return NULL;
         words[i] = arena_text(arena, word->text);
     }

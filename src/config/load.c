@@ -99,7 +99,7 @@ static void load_public_url(Loader *loader, Setting root)
     config->public_url = url_without_end_slash(loader->arena, url ? url : config->local_url);
     g_autoptr(GUri) parts =
         g_uri_parse(config->public_url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
-    if (!parts)
+    if (!parts || !g_uri_get_host(parts))
         return;
     int usual = g_str_equal(g_uri_get_scheme(parts), "https") ? 443 : 80;
     g_autofree char *host = g_ascii_strdown(g_uri_get_host(parts), -1);

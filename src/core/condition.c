@@ -46,17 +46,11 @@ static Truth compares(TestKind kind, const Json *value, const Json *bound)
     return truth_of((order < 0) == (kind == TEST_LT || kind == TEST_LTE));
 }
 
-/* Whatever runs the action may stop reading at a NUL, or may not. */
-static bool is_plain_text(const Json *value)
-{
-    return value->type == JSON_STRING && strlen(value->text) == value->length;
-}
-
 static Truth contains(const Json *value, const Json *part)
 {
     if (value->type == JSON_ARRAY)
         return equals_any(part, value);
-    if (!is_plain_text(value) || part->type != JSON_STRING)
+    if (!json_is_c_string(value) || part->type != JSON_STRING)
         return TRUTH_UNKNOWN;
     if (strstr(value->text, part->text))
         return TRUTH_TRUE;
@@ -74,7 +68,7 @@ static Truth search(const GRegex *pattern, const char *text)
 
 static Truth matches(const Test *test, const Json *value)
 {
-    if (!is_plain_text(value))
+    if (!json_is_c_string(value))
         return TRUTH_UNKNOWN;
     Truth exactly = search(test->pattern, value->text);
     if (exactly != TRUTH_FALSE)
@@ -85,7 +79,7 @@ static Truth matches(const Test *test, const Json *value)
 
 static Truth has_more_words(const Json *value, const Json *bound)
 {
-    if (!is_plain_text(value))
+    if (!json_is_c_string(value))
         return TRUTH_UNKNOWN;
     int64_t words = 0;
     bool in_word = false;

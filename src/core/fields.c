@@ -77,7 +77,7 @@ const char *fields_text(Fields *fields, const char *name, long longest)
     const Json *value = fields_get(fields, name, JSON_STRING);
     if (!value)
         return NULL;
-    if (strlen(value->text) != value->length)
+    if (!json_is_c_string(value))
         fields_refuse(fields, name, "may not hold NUL.");
     else if (g_utf8_strlen(value->text, -1) > longest)
         fields_refuse(fields, name, "is longer than %ld characters.", longest);
@@ -92,7 +92,7 @@ Names fields_texts(Fields *fields, Arena *arena, const char *name)
     const char **texts = ARENA_NEW(arena, const char *, list->length + 1);
     for (uint32_t i = 0; i < list->length; i++) {
         const Json *item = &list->items[i];
-        if (item->type != JSON_STRING || !item->length || strlen(item->text) != item->length) {
+        if (!json_is_c_string(item) || !item->length) {
             fields_refuse(fields, name, "must be a list of texts, and item %u is not one.", i + 1);
             return NULL;
         }

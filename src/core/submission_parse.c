@@ -142,6 +142,8 @@ static void keep_signals(Draft *draft)
     Names signals = NULL;
     FOR_EACH_NAME(signal, written) {
         g_autofree char *trimmed = text_trim(signal);
+        if (!*trimmed)
+            fields_refuse(&draft->fields, "signals", "may not have a blank item.");
         char *lower = arena_take(draft->arena, g_utf8_strdown(trimmed, -1));
         signals = names_with(draft->arena, signals, g_strdelimit(lower, "- ", '_'));
     }

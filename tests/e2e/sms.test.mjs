@@ -152,6 +152,7 @@ test('without a public URL replies are polled for, even those sent while it was 
   assert.match(text.body, /2: customer-2210[^]*ANSWER \d{6}/);
   await settled();
   await service.stop('SIGKILL');
+  await twilio.reply(DUTY_PHONE, `answer ${codeIn(text)} 1\0 no, wait`);
   await twilio.reply(DUTY_PHONE, `answer ${codeIn(text)} 2`);
   await service.start();
   assert.equal((await service.agent.view(asked, 20)).decision.answer, 'customer-2210 (Đà Nẵng)');

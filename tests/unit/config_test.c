@@ -49,6 +49,7 @@ static const char *const wrong[][2] = {
     {"groups:\n  g: {people: [anne]}", "Did you mean \"ann\"?"},
     {CALENDAR("zone: Europe/Londn"), "Did you mean \"Europe/London\"?"},
     /* Wrong. */
+    {"listen: ':'", "not an IP address and port"},
     {"groups:\n  g: {people: []}", "at least one person"},
     {"groups:\n  owner: {people: [ann]}", "built in"},
     {"channels:\n  sms: {account_sid: AC1, auth_token: b, from: '+15555550100'}\nladders:\n  l: "

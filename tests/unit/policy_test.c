@@ -242,6 +242,7 @@ static const char *const malformed[][3] = {
     {WITH("'confidence':{'a':'high'}"), "invalid_field", "confidence"},
     {WITH("'signals':'fraud'"), "invalid_field", "signals must be a list"},
     {WITH("'signals':[1]"), "invalid_field", "signals"},
+    {WITH("'signals':[' ']"), "invalid_field", "signals may not have a blank item"},
     {WITH("'options':['answer']"), "invalid_field", "options"},
     {WITH("'usage':{'tokens':-1}"), "invalid_field", "usage"},
     {WITH("'reversible':'no'"), "invalid_field", "reversible"},

@@ -50,6 +50,15 @@ START_TEST(a_time_needs_its_offset)
 }
 END_TEST
 
+START_TEST(only_a_time_that_can_be_written_is_read)
+{
+    Instant instant;
+    ck_assert(instant_parse("9999-12-31T23:59:59.999Z", NULL, &instant));
+    ck_assert_str_eq(instant_text(instant).text, "9999-12-31T23:59:59.999Z");
+    ck_assert(!instant_parse("9999-12-31T23:00:00-01:00", NULL, &instant));
+}
+END_TEST
+
 START_TEST(urgency_follows_the_time_left)
 {
     ck_assert_int_eq(urgency_of(HOUR - 1), URGENCY_CRITICAL);
@@ -106,6 +115,7 @@ void add_text_tests(TCase *tests)
 {
     ADD_TABLE(tests, durations_are_read_as_people_type_them, durations);
     tcase_add_test(tests, a_time_needs_its_offset);
+    tcase_add_test(tests, only_a_time_that_can_be_written_is_read);
     tcase_add_test(tests, urgency_follows_the_time_left);
     tcase_add_test(tests, invisible_characters_are_shown);
     tcase_add_test(tests, folding_ignores_case_spaces_and_composition);
