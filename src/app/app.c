@@ -9,8 +9,10 @@
 #include "server/server.h"
 
 #include <curl/curl.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
+#define TRIM_EVERY (2 * SECOND)
 #define SENDS_MAY_FINISH_FOR (3 * SECOND)
 /* libwebsockets keeps tables as large as this limit, so it is not raised any further. */
 enum { MOST_FILES = 65536 };
@@ -22,6 +24,7 @@ typedef struct {
     uv_loop_t loop;
     uv_signal_t signals[G_N_ELEMENTS(signal_numbers)];
     uv_timer_t patience;
+    uv_timer_t trimming;
     uv_work_t loading;
     Channels *channels;
     Queues *queues;
@@ -167,6 +170,13 @@ static bool is_idle(void *data)
            channels_is_idle(app->channels) && queues_is_idle(app->queues);
 }
 
+/* Otherwise the process would keep all that its busiest moment took. */
+static void on_trimming(uv_timer_t *trimming)
+{
+    if (engine_is_idle(((App *)trimming->data)->engine))
+        malloc_trim(0);
+}
+
 static void wind_down(App *app)
 {
     log_info("Stopping.");
@@ -189,6 +199,7 @@ static void close_all(App *app)
     FOR_EACH(handle, app->signals, G_N_ELEMENTS(app->signals))
         uv_close((uv_handle_t *)handle, NULL);
     uv_close((uv_handle_t *)&app->patience, NULL);
+    uv_close((uv_handle_t *)&app->trimming, NULL);
     uv_run(&app->loop, UV_RUN_DEFAULT);
     g_clear_pointer(&app->server, server_free);
     channels_free(app->channels);
@@ -199,7 +210,8 @@ static void open_loop(App *app)
 {
     uv_loop_init(&app->loop);
     uv_timer_init(&app->loop, &app->patience);
-    app->patience.data = app;
+    uv_timer_init(&app->loop, &app->trimming);
+    app->patience.data = app->trimming.data = app;
     for (size_t i = 0; i < G_N_ELEMENTS(signal_numbers); i++) {
         uv_signal_init(&app->loop, &app->signals[i]);
         app->signals[i].data = app;
@@ -229,6 +241,7 @@ bool app_serve(const char *config_file, bool may_revert, GError **error)
     bool started = app.server;
     if (started) {
         start_listening(&app);
+        uv_timer_start(&app.trimming, on_trimming, TRIM_EVERY, TRIM_EVERY);
         log_info("Listening on %s, with data in %s.", config->local_url,
                  config->has_database ? "PostgreSQL" : config->data_dir);
         loop_run_until(&app.loop, is_stopping, &app);

@@ -11,7 +11,6 @@ enum { MOST_LISTED = 100, LONGEST_LISTED = 80 };
 typedef struct {
     const char *key;
     guint64 index;
-    bool is_secret; /* By its name; an item is if its list is. */
 } Part;
 
 static void add_masks(Masker *masker, const Config *config, const Request *request,
@@ -149,15 +148,9 @@ static bool is_masked(const Masker *masker, const Json *value)
     /* Scalars only: a whole object cannot be hidden from its approver by giving it such a name. */
     if (!json_is(value, JSON_STRING) && !json_is(value, JSON_NUMBER))
         return false;
-    return parts[count - 1].is_secret;
-}
-
-static void enter(Masker *masker, Part part)
-{
-    GArray *trail = masker->trail;
-    part.is_secret = part.key ? is_secret_name(part.key)
-                              : trail->len && g_array_index(trail, Part, trail->len - 1).is_secret;
-    g_array_append_val(trail, part);
+    while (count > 1 && !parts[count - 1].key)
+        count--; /* An item goes by the name of its list. */
+    return parts[count - 1].key && is_secret_name(parts[count - 1].key);
 }
 
 static void list_hidden(Masker *masker)
@@ -180,7 +173,7 @@ static void put(Masker *masker, GString *out, const char *key, const Json *value
 
 static void put_child(Masker *masker, GString *out, Part part, const Json *value)
 {
-    enter(masker, part);
+    g_array_append_val(masker->trail, part);
     put(masker, out, part.key, value);
     g_array_set_size(masker->trail, masker->trail->len - 1);
 }
@@ -217,7 +210,7 @@ void masker_put(Masker *masker, GString *out, const char *key, const char *path,
         if (g_ascii_isdigit(*part.key) &&
             g_ascii_string_to_unsigned(part.key, 10, 0, G_MAXUINT64, &part.index, NULL))
             part.key = NULL;
-        enter(masker, part);
+        g_array_append_val(masker->trail, part);
     }
     put(masker, out, key, value);
     g_array_set_size(masker->trail, 0);

@@ -27,7 +27,8 @@ typedef struct {
     Http *http;
     uv_timer_t timer; /* Its deadline or, while a request is parked, that request's wait. */
     int fd;
-    bool is_surplus; /* It came when there were too many, and is only told so. */
+    bool is_surplus;  /* It came when there were too many, and is only told so. */
+    bool is_upgraded; /* It then has a second descriptor, and counts twice. */
     Exchange *exchange;
 } Connection;
 

@@ -231,6 +231,8 @@ void exchange_park(Exchange *exchange, Duration wait, void (*over)(void *data), 
 
 int exchange_take_socket(Exchange *exchange)
 {
+    exchange->connection->is_upgraded = true;
+    exchange->connection->http->connections++;
     return fcntl(exchange->connection->fd, F_DUPFD_CLOEXEC, 0);
 }
 

@@ -58,7 +58,7 @@ static void on_connection(void *data, struct MHD_Connection *mhd, void **context
     Connection *connection = *context;
     Http *http = data;
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-        http->connections--;
+        http->connections -= 1 + connection->is_upgraded;
         uv_close((uv_handle_t *)&connection->timer, free_data);
         return;
     }
@@ -237,8 +237,8 @@ Http *http_open(uv_loop_t *loop, int listener, HttpHandler *handler, void *data,
     http->handler = handler;
     http->data = data;
     http->listener = listener;
-    /* The other descriptors are for WebSockets, sends, the store, and telling the surplus. */
-    http->most_connections = (int)MIN(MOST_CONNECTIONS, sysconf(_SC_OPEN_MAX) / 2);
+    /* The other descriptors are for sends, the store, and telling the surplus. */
+    http->most_connections = (int)MIN(MOST_CONNECTIONS, sysconf(_SC_OPEN_MAX) * 3 / 5);
     http->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
         MHD_OPTION_LISTEN_SOCKET, http->listener, MHD_OPTION_CONNECTION_LIMIT,

@@ -230,7 +230,7 @@ Db *db_open_file(const char *path, DbAccess access, GError **error)
     if (access == DB_WRITE && *path)
         db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                       "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY;"
-                      "PRAGMA secure_delete = ON");
+                      "PRAGMA secure_delete = ON; PRAGMA cache_size = -1000");
     if (!db->failure)
         return db;
     fail(error, PROBLEM_UNAVAILABLE, "Cannot open %s: %s.", path, db->failure);

@@ -1,5 +1,6 @@
 // Usage: node compare.mjs [PEER...]. Measures okayd beside its peers (Restate by default), in turns
 // so that all meet the same machine, and prints the medians and their ratios.
+// SYNC_DELAY_MS=2 makes every engine's syncs that much slower, as on a cloud disk.
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { median } from './lib/stats.mjs';
@@ -9,11 +10,18 @@ const RUN = fileURLToPath(new URL('run.mjs', import.meta.url));
 const peers = process.argv.length > 2 ? process.argv.slice(2) : ['restate'];
 const engines = ['okayd', ...peers];
 
+const SYNCS = 'fsync,fdatasync';
+const delay = process.env.SYNC_DELAY_MS;
+const SLOW_DISK = delay
+  ? `strace -f --seccomp-bpf -o /dev/null --trace=${SYNCS} --inject=${SYNCS}:delay_exit=${delay}ms`.split(
+      ' ',
+    )
+  : [];
+
 function run(engine, ...options) {
   console.error(`Measuring ${engine}: ${options.join(' ')}`);
-  return JSON.parse(
-    execFileSync(process.execPath, [RUN, engine, ...options], { encoding: 'utf8' }),
-  );
+  const [program, ...words] = [...SLOW_DISK, process.execPath, RUN, engine, ...options];
+  return JSON.parse(execFileSync(program, words, { encoding: 'utf8' }));
 }
 
 const speed = Object.fromEntries(engines.map((engine) => [engine, []]));

@@ -24,7 +24,7 @@ export const makeRequest = () => ({
 });
 
 const awaited = new Map(); // request id -> resolver for its notification
-const notificationFor = (id) => new Promise((resolve) => awaited.set(id, resolve));
+export const notificationFor = (id) => new Promise((resolve) => awaited.set(id, resolve));
 
 function onNotification(adapter, body) {
   const id = adapter.notifiedId?.(body) ?? body.id;
@@ -45,7 +45,7 @@ const inParallel = (count, task) => Promise.all(Array.from({ length: count }, ta
 const percentile = (sorted, p) => sorted[Math.ceil(sorted.length * p) - 1];
 
 /** Runs `concurrency` loops and counts the cycles that end inside the measured window. */
-async function load(adapter, concurrency, seconds, rampSeconds = RAMP_SECONDS) {
+export async function load(adapter, concurrency, seconds, rampSeconds = RAMP_SECONDS) {
   let running = true;
   let latencies = [];
   const loops = inParallel(concurrency, async () => {
@@ -78,6 +78,9 @@ async function load(adapter, concurrency, seconds, rampSeconds = RAMP_SECONDS) {
     driverCpuMs: (to.driver - from.driver) / sorted.length,
   };
 }
+
+/** Where an adapter's engine sends its notifications. */
+export const startSink = (adapter) => serve(0, (_, body) => onNotification(adapter, body));
 
 async function footprint(adapter) {
   await sleep(SETTLE_SECONDS * 1000);
@@ -112,7 +115,7 @@ export const modes = {
 /** Starts the peer on an empty data directory, measures it and cleans up. */
 export async function measure(adapter, options) {
   const dir = mkdtempSync(join(tmpdir(), 'approval-bench-'));
-  const sink = await serve(0, (_, body) => onNotification(adapter, body));
+  const sink = await startSink(adapter);
   const aborted = new Promise((_, reject) => {
     const abort = (why) => reject(new Error(why));
     setTimeout(abort, options.timeout * 1000, 'timed out').unref();

@@ -65,7 +65,7 @@ describe('limits', { concurrency: 2 }, () => {
   });
 
   test('one agent gets two fifths of the connections for waits, and a tenth for sockets', async (t) => {
-    const service = await startCapped(t, 400);
+    const service = await startCapped(t, 334);
     const { id } = await service.agent.ask();
     const waits = await times(90, () => open(t, service, head(`GET /v1/requests/${id}?wait=300`)));
     await until(() => refused(waits, /80 waits open/).length === 10);
@@ -78,8 +78,9 @@ describe('limits', { concurrency: 2 }, () => {
   });
 
   test('a connection too many is told so', async (t) => {
-    const service = await startCapped(t, 400);
-    const idle = await times(200, () => open(t, service));
+    const service = await startCapped(t, 334);
+    await times(10, () => connect(t, service, 'other'));
+    const idle = await times(180, () => open(t, service));
     const surplus = await open(t, service, head('GET /healthz'));
     await until(() => refused([surplus], /too many connections/).length);
     idle.forEach((socket) => socket.destroy());

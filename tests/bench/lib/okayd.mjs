@@ -1,4 +1,4 @@
-// An okayd of its own for the benchmarks that have no peer. With DATABASE=postgres it is on PostgreSQL.
+// An okayd of its own for a benchmark. With DATABASE=postgres it is on PostgreSQL.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HOST, client } from './http.mjs';
@@ -6,7 +6,7 @@ import { prepare, startPostgres } from './postgres.mjs';
 import { freePort, launch, retry, usage } from './proc.mjs';
 
 export const BIN = process.env.OKAYD_BIN ?? 'okayd';
-const AGENT_KEY = 'benchmark-agent-key-not-a-secret';
+export const AGENT_KEY = 'benchmark-agent-key-not-a-secret';
 const PERSON_KEY = 'benchmark-person-key-not-a-secret';
 
 const databases = new Map();
@@ -26,7 +26,7 @@ export async function startOkayd(dir, actions, settings = {}, env = {}) {
   mkdirSync(dir, { recursive: true });
   const config = {
     listen: `${HOST}:${port}`,
-    database: await databaseIn(dir),
+    database: settings.database ?? (await databaseIn(dir)),
     groups: { approvers: { people: ['approver'] } },
     ladders: { default: { steps: [{ group: 'approvers', wait: '1d' }] } },
     actions,
@@ -47,6 +47,7 @@ export async function startOkayd(dir, actions, settings = {}, env = {}) {
     startMs: performance.now() - began,
     approver: client(port, headers(PERSON_KEY)),
     agentHeaders: headers(AGENT_KEY),
+    pids: () => [exited.child.pid],
     rssMb: () => usage([exited.child.pid]).rssMb,
     crash: () => exited.child.kill('SIGKILL') && exited,
   };
