@@ -16,7 +16,7 @@ import { ECHO_SERVER, connectTo, throughProxy } from '../e2e/lib/mcp.mjs';
 import { startRedis } from '../e2e/lib/redis.mjs';
 import { signedIn } from '../e2e/lib/web.mjs';
 import { HOST } from './lib/http.mjs';
-import { AGENT_KEY, BIN, rateOf, startOkayd } from './lib/okayd.mjs';
+import { AGENT_KEY, BIN, PERSON_KEY, rateOf, startOkayd } from './lib/okayd.mjs';
 import { stopLaunched } from './lib/proc.mjs';
 import { median, timed } from './lib/stats.mjs';
 
@@ -80,13 +80,12 @@ const socket = new WebSocket(`ws://${HOST}:${service.port}/v1/socket`, {
 await once(socket, 'open');
 const cookie = (await signedIn({ url, configFile: file }, 'approver')).cookie();
 const pages = new Pool(url);
-const env = { OKAYD_URL: url, OKAYD_KEY: AGENT_KEY };
+const env = { OKAYD_URL: url, OKAYD_KEY: AGENT_KEY, OKAYD_PERSON_KEY: PERSON_KEY };
 const [direct, proxied] = [await connectTo(t, ECHO_SERVER), await throughProxy(t, env)];
 
 const okayd = (args, input) =>
   execFileSync(BIN, args, { env, input, maxBuffer: 1e8, stdio: 'pipe' });
-const command = (...args) =>
-  execFileSync(BIN, [...args, '-c', file], { maxBuffer: 1e8, stdio: 'pipe' });
+const command = (...args) => okayd([...args, '-c', file]);
 const approve = ({ id }) =>
   approver.post(`/v1/requests/${id}/decision`, { decision: 'approve', version: 1 });
 /** Resolves with what a fake next puts in `list`. */

@@ -7,7 +7,7 @@ import { freePort, launch, retry, usage } from './proc.mjs';
 
 export const BIN = process.env.OKAYD_BIN ?? 'okayd';
 export const AGENT_KEY = 'benchmark-agent-key-not-a-secret';
-const PERSON_KEY = 'benchmark-person-key-not-a-secret';
+export const PERSON_KEY = 'benchmark-person-key-not-a-secret';
 
 const databases = new Map();
 
