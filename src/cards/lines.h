@@ -31,8 +31,7 @@ void lines_add(Lines *lines, int depth, const char *label, const Json *value, co
 void lines_add_members(Lines *lines, int depth, const Json *object, const Json *earlier,
                        Names leading);
 
-/* The lines, with long values cut and the last left out until their text is about `budget` bytes.
- */
+/* The lines, with long values cut and the last left out until they are about `budget` bytes. */
 Lines lines_shorten(const Lines *lines, size_t budget);
 
 /* In the lines' arena. `style` is true for mail, which has no stylesheet. */

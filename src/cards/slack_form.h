@@ -17,6 +17,5 @@ const char *slack_form_text(const Json *view, const char *box);
 /* An edit's `changes`. An error's field is the box at fault. */
 const Json *slack_form_changes(const Card *card, const Json *view, GError **error);
 
-/* For text that an agent will act on. Fails if it has entities that its author may not have typed.
- */
+/* For text that an agent will act on. Fails on entities that its author may not have typed. */
 bool slack_form_is_unaltered(const char *text, const char *box, GError **error);

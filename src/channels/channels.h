@@ -25,8 +25,7 @@ const Templates *channels_templates(const Channels *channels);
 /* Why replies on a channel are not getting through; NULL if they are, as far as is known. */
 const char *channels_trouble(const Channels *channels, ChannelType type);
 
-/* Answers a service's call: with a problem if `error` is set, else with `body`, which may be empty.
- */
+/* Answers a service's call: with a problem if `error` is set, else with `body`, perhaps empty. */
 typedef void Acknowledge(const GError *error, const char *body, void *data);
 
 /* A signed form that Slack or Twilio posted. The texts are borrowed, and may be NULL. */

@@ -27,8 +27,7 @@ Letter email_compose(const Templates *templates, Attempt *attempt)
         template_render(arena, templates, "digest.html", &(Filling){words, .escape = escape_html})};
 }
 
-/* RFC 2047. Text that looks like an encoded word is encoded too, or a mail reader would decode it.
- */
+/* RFC 2047. Text that looks like an encoded word is encoded too, or a reader would decode it. */
 static void append_header_text(GString *out, const char *text)
 {
     if (strlen(text) <= LONGEST_PLAIN_HEADER &&

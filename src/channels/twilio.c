@@ -160,8 +160,7 @@ void twilio_receive(Channels *channels, const Callback *callback, Acknowledge *a
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
     Names fields = form_read(arena, callback->body->str);
-    /* The URL comes from the configuration, since a proxy changes what the request says of itself.
-     */
+    /* The URL is the configuration's, since a proxy changes what the request says of itself. */
     const char *url = arena_printf(arena, "%s%s", config->public_url, callback->path);
     if (!twilio ||
         !twilio_signature_is_valid(twilio->signing_secret, url, fields, callback->signature)) {

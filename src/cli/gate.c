@@ -56,8 +56,7 @@ static const okayd_reply *submit(Watch *watch, Arena *arena, int hand_offs)
         request =
             json_with(arena, request, "request_id",
                       json_new_string(arena, gate_request_id(arena, gate->request_id, hand_offs)));
-    /* A submit that is broken off may leave a request that nobody knows of, and so nobody cancels.
-     */
+    /* A submit that is broken off may leave a request that nobody knows of to cancel. */
     watch->grace = should_stop(watch) ? 0 : GRACE;
     const okayd_reply *reply =
         kept(arena, okayd_submit(gate->client, json_canonical(arena, request)));
@@ -167,8 +166,7 @@ void gate_report(okayd_client *client, const char *id, bool has_succeeded, const
 static void on_signal(int number, siginfo_t *about, void *context G_GNUC_UNUSED)
 {
     caught = number;
-    /* A terminal signals the whole group, and to many programs a second Ctrl-C means "at any cost".
-     */
+    /* A terminal signals the whole group, and a second Ctrl-C often means "at any cost". */
     bool is_from_keyboard = about->si_code == SI_KERNEL && number != SIGHUP;
     if (heir && !is_from_keyboard)
         kill(heir, number);

@@ -15,8 +15,7 @@ typedef struct {
     Query query; /* Sees every request. Every mask applies, unless --as lifts it. */
 } Records;
 
-/* Adds -c and the filters, does cli_parse(), and loads the configuration. False after saying why.
- */
+/* Adds -c and the filters, does cli_parse() and loads the configuration; or says why not. */
 bool records_open(Records *records, int least, int most);
 
 /* A connection that lasts until the command ends. NULL after saying why. */

@@ -1,5 +1,4 @@
-/* For the commands that call a running service: finding it, choosing a key, and reporting a reply.
- */
+/* For commands that call a running service: finding it, choosing a key, and reporting a reply. */
 #pragma once
 
 #include "cli/cli.h"

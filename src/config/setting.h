@@ -71,8 +71,7 @@ const char *setting_path(Setting setting, const char *absent); /* Absolute. */
 /* A number, true or false unless it is quoted; else text. */
 const Json *setting_value(Setting setting);
 
-/* Text that only `serve` needs: NULL, with no error, if it is missing and secrets are not needed.
- */
+/* Text that only `serve` needs: NULL, with no error, if missing where no secret is needed. */
 const char *setting_detail(Setting setting);
 
 /* The same, but kept out of the record, and it may be "file:PATH". */

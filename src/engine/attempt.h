@@ -1,5 +1,4 @@
-/* One try at sending. The engine makes it, and owns retries; a channel sends it, and finishes it.
- */
+/* One try at sending. The engine makes it and owns retries; a channel sends and finishes it. */
 #pragma once
 
 #include "base/jwt.h"

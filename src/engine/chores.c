@@ -17,7 +17,7 @@
 #define HEARTBEAT SECOND
 #define WORD_FROM_NODES (5 * SECOND)
 #define LANES_EVERY (5 * SECOND)
-enum { REQUESTS_A_BATCH = 128 }; /* Few enough that decisions never queue long behind them. */
+#define MOMENT (SECOND / 200) /* So short that decisions never queue long behind a chore. */
 
 struct Chores {
     Db *db;
@@ -69,6 +69,8 @@ static bool hear_from_nodes(Transaction *transaction, Event *tick)
 static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids)
 {
     guint count = ids->len;
+    FOR_EACH(id, &g_array_index(ids, RequestId, 0), count)
+        transaction_expect(transaction, *id);
     for (guint i = 0; i < count && !db_has_failed(transaction->db); i++) {
         RequestId id = g_array_index(ids, RequestId, i);
         g_autoptr(Event) event = event_new(kind, (Caller){CALLER_NOBODY, NULL}, id);
@@ -87,7 +89,21 @@ static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids
     return count;
 }
 
-/* Returns whether more is left. */
+/* Does a chore for a few requests, and returns whether more is left. */
+typedef bool Chore(Chores *chores, Transaction *transaction);
+
+static bool fire_timers(Chores *chores, Transaction *transaction)
+{
+    GArray *due = agenda_due(chores->db, transaction->batch->now, REQUESTS_A_LOAD);
+    return apply_to_each(transaction, EVENT_TICK, due) == REQUESTS_A_LOAD;
+}
+
+static bool review_pending(Chores *chores, Transaction *transaction)
+{
+    GArray *next = agenda_take_for_review(chores->db, REQUESTS_A_LOAD);
+    return apply_to_each(transaction, EVENT_TICK, next) == REQUESTS_A_LOAD;
+}
+
 static bool apply_retention(Chores *chores, Transaction *transaction)
 {
     const Batch *batch = transaction->batch;
@@ -95,19 +111,28 @@ static bool apply_retention(Chores *chores, Transaction *transaction)
         return false;
     if (apply_to_each(transaction, EVENT_ERASE,
                       agenda_closed_before(chores->db, batch->now - batch->config->retention,
-                                           &chores->retained_to, REQUESTS_A_BATCH)))
+                                           &chores->retained_to, REQUESTS_A_LOAD)))
         chores->scrub_due = 0;
     return chores->retained_to;
+}
+
+/* Returns whether more is left. */
+static bool for_a_moment(Chores *chores, Transaction *transaction, Chore *chore)
+{
+    Instant until = instant_monotonic() + MOMENT;
+    while (chore(chores, transaction))
+        if (instant_monotonic() >= until)
+            return true;
+    return false;
 }
 
 static void tidy(Chores *chores, Transaction *transaction)
 {
     const Batch *batch = transaction->batch;
     Db *db = chores->db;
-    guint reviewed =
-        apply_to_each(transaction, EVENT_TICK, agenda_take_for_review(db, REQUESTS_A_BATCH));
-    if (history_tidy(db, batch->config, batch->now) || reviewed == REQUESTS_A_BATCH ||
-        apply_retention(chores, transaction))
+    bool is_reviewing = for_a_moment(chores, transaction, review_pending);
+    if (history_tidy(db, batch->config, batch->now) || is_reviewing ||
+        for_a_moment(chores, transaction, apply_retention))
         return;
     replies_tidy(db, batch->now);
     once_tidy(db, batch->now);
@@ -137,7 +162,7 @@ void chores_do(Chores *chores, Transaction *transaction, bool is_outdated)
     if (is_outdated)
         return;
     if (chores->timers_due <= now) {
-        apply_to_each(transaction, EVENT_TICK, agenda_due(chores->db, now, REQUESTS_A_BATCH));
+        for_a_moment(chores, transaction, fire_timers);
         Instant next = agenda_next_due(chores->db);
         chores->timers_due = MIN(next, now + HEARTBEAT);
     }

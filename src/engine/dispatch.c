@@ -59,8 +59,7 @@ static void take_out(Transaction *transaction, const Message *message)
     wake_lanes(transaction, *message, transaction->batch->now);
 }
 
-/* Doubles each time, with up to a quarter more, so that messages that failed together spread out.
- */
+/* Doubles each time, with up to a quarter more, so that those that failed together spread out. */
 static Instant retry_at(const Message *message, const Receipt *receipt, Instant now)
 {
     Duration delay = MIN(FIRST_RETRY << CLAMP(message->attempts - 1, 0, 20), LONGEST_RETRY);
@@ -148,6 +147,8 @@ GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane
     Instant now = transaction->batch->now;
     GArray *items = g_array_new(FALSE, FALSE, sizeof(Item));
     g_autoptr(GArray) due = outbox_due(transaction->db, arena, lane, now, limit);
+    FOR_EACH(message, &g_array_index(due, Message, 0), due->len)
+        transaction_expect(transaction, message->request);
     FOR_EACH(message, &g_array_index(due, Message, 0), due->len) {
         g_autoptr(RequestRef) request =
             message->request ? transaction_load(transaction, message->request, NULL) : NULL;

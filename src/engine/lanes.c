@@ -122,9 +122,8 @@ static void forget_the_future(Lane *lane, Instant now)
 
 static void fill(Transaction *transaction, Lane *lane)
 {
-    enum {
-        STALE_AT_ONCE = 8
-    }; /* Stale messages cost no send, so more are looked at than can go. */
+    /* Stale messages cost no send, so more are looked at than can go. */
+    enum { STALE_AT_ONCE = 8 };
     Instant now = transaction->batch->now;
     int room = room_in(lane, now);
     int limit = lane->pace.has_digests ? LARGEST_DIGEST

@@ -10,7 +10,6 @@ typedef struct {
     bool has_digests;
 } Pace;
 
-/* A lane is a destination, except that all changes to Slack cards share one, as they share a limit.
- */
+/* A lane is a destination, but all changes to Slack cards share one, as they share a limit. */
 const char *pace_lane(const Config *config, const Message *message);
 Pace pace_of(const Config *config, const char *lane);

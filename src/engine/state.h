@@ -1,5 +1,4 @@
-/* The inside of an Engine, shared by engine.c, reads.c and watch.c. All of it belongs to the loop.
- */
+/* The inside of an Engine, shared by engine.c, reads.c and watch.c. It all belongs to the loop. */
 #pragma once
 
 #include "engine/ear.h"

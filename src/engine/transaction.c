@@ -21,7 +21,8 @@ Transaction transaction_start(Db *db, Batch *batch, Lanes *lanes, AuditHead head
                          head,
                          last_id,
                          NEVER,
-                         .pending = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+                         .pending = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                         .expected = g_array_new(FALSE, FALSE, sizeof(RequestId))};
 }
 
 void transaction_finish(Transaction *transaction)
@@ -34,6 +35,8 @@ void transaction_finish(Transaction *transaction)
         if (pending->count != pending->stored)
             requests_set_pending_of(transaction->db, agent, pending->count);
     g_clear_pointer(&transaction->pending, g_hash_table_unref);
+    g_clear_pointer(&transaction->expected, g_array_unref);
+    g_clear_pointer(&transaction->loaded, g_ptr_array_unref);
 }
 
 static int64_t *pending_of(Transaction *transaction, const char *agent)
@@ -45,53 +48,6 @@ static int64_t *pending_of(Transaction *transaction, const char *agent)
         g_hash_table_insert(transaction->pending, g_strdup(agent), pending);
     }
     return &pending->count;
-}
-
-/* Half of a key tells keys apart well enough: a false match costs only a query. */
-static bool is_first_use(GHashTable *used, IndexKey *key)
-{
-    return !index_key_is_set(key) || g_hash_table_add(used, key);
-}
-
-void transaction_look_ahead(Transaction *transaction)
-{
-    typedef struct {
-        int64_t is_used;
-        IndexKey key;
-        IndexKey twin_key;
-        Event *event;
-    } Question;
-    const GPtrArray *commands = transaction->batch->commands;
-    g_autofree Question *questions = g_new(Question, commands->len);
-    guint count = 0;
-    for (guint i = 0; i < commands->len; i++) {
-        Event *event = ((Command *)commands->pdata[i])->event;
-        if (!event || event->kind != EVENT_SUBMIT)
-            continue;
-        const Submission *submission = event->submission;
-        Question *question = &questions[count++];
-        *question = (Question){0, requests_key(submission->agent, submission->request_id),
-                               twin_key(submission), event};
-        requests_ask_keys(transaction->db, &question->is_used, &question->key, &question->twin_key);
-    }
-    if (!count)
-        return;
-    db_wait(transaction->db);
-    g_autoptr(GHashTable) used = g_hash_table_new(g_int64_hash, g_int64_equal);
-    FOR_EACH(question, questions, count) {
-        bool is_first = is_first_use(used, &question->key);
-        is_first &= is_first_use(used, &question->twin_key);
-        question->event->is_fresh = is_first && !question->is_used;
-    }
-}
-
-const Request *transaction_load(Transaction *transaction, RequestId id, GError **error)
-{
-    const Batch *batch = transaction->batch;
-    const Request *known = g_hash_table_lookup(batch->changed, &id);
-    if (!known && batch->snapshots)
-        known = snapshots_find(batch->snapshots, id);
-    return known ? request_ref(known) : requests_load(transaction->db, id, error);
 }
 
 static void save_state(Transaction *transaction, const Step *step)

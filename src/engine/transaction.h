@@ -13,6 +13,8 @@ struct Transaction {
     RequestId last_id;
     Instant first_timer; /* The earliest that it has set. */
     GHashTable *pending; /* Each agent's count, read and written once. */
+    GArray *expected;    /* RequestId */
+    GPtrArray *loaded;   /* The last few of those; may be NULL. */
     bool has_edited;
 };
 
@@ -23,6 +25,9 @@ void transaction_finish(Transaction *transaction);
 
 /* Finds out, in one round trip, which of the batch's submits are like nothing before them. */
 void transaction_look_ahead(Transaction *transaction);
+
+/* Says which request will be loaded next, so that several share a round trip. 0 is none. */
+void transaction_expect(Transaction *transaction, RequestId id);
 
 /* The request as this transaction has it. */
 const Request *transaction_load(Transaction *transaction, RequestId id, GError **error);

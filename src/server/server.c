@@ -16,8 +16,7 @@ bool server_channel_is_up(const Server *server, ChannelType type)
            !engine_counts(server->engine)->is_failing[type];
 }
 
-/* A channel in trouble does not stop the service from taking requests, so this is still a success.
- */
+/* A channel in trouble does not stop the service taking requests, so this still succeeds. */
 static void health(Call *call)
 {
     bool is_degraded = false;

@@ -249,8 +249,7 @@ void visit_start(Call *call, VisitRead *read, VisitAct *act)
     visit->fields = visit->is_post ? form_read(call->arena, exchange_body(exchange)->str)
                                    : exchange_query(exchange);
 
-    /* A browser names the origin of every form and socket. Without one, nobody counts as signed in.
-     */
+    /* A browser names the origin of every form and socket. Without one, nobody is signed in. */
     const char *origin = exchange_header(exchange, "Origin");
     bool needs_origin = visit->is_post || exchange_header(exchange, "Upgrade");
     if (needs_origin && origin && !g_str_equal(origin, visit->config->public_origin)) {

@@ -16,11 +16,11 @@ Instant agenda_next_due(Db *db)
 
 GArray *agenda_closed_before(Db *db, Instant before, RequestId *after, int limit)
 {
-    enum { MOST_LOOKED_AT = 2000 };
+    enum { MOST_LOOKED_AT = 256 };
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
     g_autoptr(DbRows) rows = db_query(db,
-                                      "SELECT id, closed_at < ?2 AND erased_at IS NULL FROM "
-                                      "requests WHERE id > ?1 ORDER BY id LIMIT ?3",
+                                      "SELECT id, closed_at < ?2 AND erased_at IS NULL"
+                                      " FROM requests WHERE id > ?1 ORDER BY id LIMIT ?3",
                                       db_int(*after), db_int(before), db_int(MOST_LOOKED_AT));
     *after = 0;
     while ((int)ids->len < limit && rows_next(rows)) {

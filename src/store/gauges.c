@@ -3,8 +3,8 @@
 int64_t gauges_pending(Db *db, Urgency urgency, Instant now)
 {
     return db_number(db,
-                     "SELECT count(*) FROM requests WHERE status = 'pending' AND expires_at >= ?1 "
-                     "AND expires_at < ?2",
+                     "SELECT count(*) FROM requests"
+                     " WHERE status = 'pending' AND expires_at >= ?1 AND expires_at < ?2",
                      db_int(urgency == URGENCY_CRITICAL ? 0 : now + urgency_limits[urgency - 1]),
                      db_int(urgency == URGENCY_LOW ? NEVER : now + urgency_limits[urgency]));
 }

@@ -52,8 +52,8 @@ void hindsight_add_erased(Hindsight *hindsight, const Config *config, Db *store)
         const Watch *watch = config->watches->pdata[i];
         g_autoptr(DbRows) rows =
             db_scan(store,
-                    "SELECT loose, at, exact FROM marks WHERE watch = (SELECT id FROM watches "
-                    "WHERE types = ?1 AND path = ?2)"
+                    "SELECT loose, at, exact FROM marks WHERE watch = (SELECT id FROM watches"
+                    " WHERE types = ?1 AND path = ?2)"
                     " AND (SELECT erased_at FROM requests WHERE id = request) IS NOT NULL",
                     db_text(watch->types), db_text(watch->path));
         while (rows_next(rows))
@@ -70,8 +70,8 @@ void hindsight_answer(Hindsight *hindsight, Facts *facts)
         const Condition *condition = fact->condition;
         g_autoptr(DbRows) rows = db_query(
             hindsight->db,
-            "SELECT exact = ?3 FROM marks WHERE watch = ?1 AND loose = ?2 AND at > ?4 AND since <= "
-            "?5 AND until > ?5",
+            "SELECT exact = ?3 FROM marks"
+            " WHERE watch = ?1 AND loose = ?2 AND at > ?4 AND since <= ?5 AND until > ?5",
             number_of(condition->watch), db_key(&fact->keys.loose), db_key(&fact->keys.exact),
             db_int(facts->as_of - condition->within), db_int(facts->as_of));
         while (fact->exact_count < condition->count_up_to && rows_next(rows)) {

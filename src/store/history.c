@@ -54,8 +54,8 @@ static void count_track_record(Db *db, Facts *facts)
 {
     g_autoptr(DbRows) row = db_query(
         db,
-        "SELECT count(*), count(*) FILTER (WHERE clean = 1 AND (incident_at IS NULL OR incident_at "
-        "> ?4))"
+        "SELECT count(*), count(*) FILTER (WHERE clean = 1 AND (incident_at IS NULL"
+        " OR incident_at > ?4))"
         " FROM (SELECT clean, incident_at FROM requests WHERE agent = ?1 AND type = ?2"
         " AND closed_at <= ?3 AND clean IS NOT NULL ORDER BY closed_at DESC LIMIT ?5) AS decided",
         db_text(facts->subject->agent), db_text(facts->subject->folded_type), db_int(facts->as_of),
@@ -71,8 +71,8 @@ static bool find_twins(Db *db, Facts *facts, GError **error)
     facts->twin =
         db_number(db,
                   "SELECT id FROM requests WHERE twin_key = ?1 AND closed_at IS NULL AND id <> ?2"
-                  " UNION ALL SELECT id FROM requests WHERE edited_twin_key = ?1 AND closed_at IS "
-                  "NULL AND id <> ?2 LIMIT 1",
+                  " UNION ALL SELECT id FROM requests"
+                  " WHERE edited_twin_key = ?1 AND closed_at IS NULL AND id <> ?2 LIMIT 1",
                   db_key(&facts->twin_key), db_int(facts->self));
     g_autoptr(DbRows) refused = db_scan(
         db,
@@ -144,8 +144,8 @@ static void mark(Db *db, const Watch *watch, const Request *request, bool is_cou
            is_counted
                ? "INSERT INTO marks (watch, loose, at, request, exact) SELECT id, ?3, ?4, ?5, ?6"
                  " FROM watches WHERE types = ?1 AND path = ?2 ON CONFLICT DO NOTHING"
-               : "DELETE FROM marks WHERE watch = (SELECT id FROM watches WHERE types = ?1 AND "
-                 "path = ?2)"
+               : "DELETE FROM marks WHERE watch = (SELECT id FROM watches"
+                 " WHERE types = ?1 AND path = ?2)"
                  " AND loose = ?3 AND at = ?4 AND request = ?5 AND exact = ?6",
            db_text(watch->types), db_text(watch->path), db_key(&keys.loose),
            db_int(request->created_at), db_int(request->id), db_key(&keys.exact));
@@ -179,8 +179,8 @@ void history_adopt(Db *db, const Config *config)
         const Watch *watch = config->watches->pdata[i];
         db_run(db,
                "INSERT INTO watches (id, types, path, unmarked_to)"
-               " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM watches), ?1, ?2, ?3) ON CONFLICT "
-               "DO NOTHING",
+               " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM watches), ?1, ?2, ?3)"
+               " ON CONFLICT DO NOTHING",
                db_text(watch->types), db_text(watch->path), db_int(requests_last_id(db)));
         StoredWatch stored = find_watch(db, watch);
         g_hash_table_add(wanted, g_memdup2(&stored.id, sizeof stored.id));
@@ -231,9 +231,8 @@ bool history_tidy(Db *db, const Config *config, Instant now)
         if (mark_older(db, config->watches->pdata[i]))
             return true;
     return clear_retired_watch(db) ||
-           db_changes(
-               db,
-               "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions WHERE idle_since < "
-               "?1 LIMIT ?2)",
-               db_int(now - SESSION_MEMORY), db_int(TIDY_BATCH)) == TIDY_BATCH;
+           db_changes(db,
+                      "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions"
+                      " WHERE idle_since < ?1 LIMIT ?2)",
+                      db_int(now - SESSION_MEMORY), db_int(TIDY_BATCH)) == TIDY_BATCH;
 }

@@ -5,8 +5,7 @@
 #include "core/facts.h"
 #include "store/db.h"
 
-/* All but `pending_count` and, in a replay, `recent`. Fails only if a row that it needs is damaged.
- */
+/* All but `pending_count` and, in a replay, `recent`. Fails only on a damaged row. */
 bool history_answer(Db *db, Facts *facts, GError **error);
 
 /* Keeps the index for `recent` in step with a request that is being saved. `before` may be NULL. */
@@ -14,8 +13,7 @@ void history_note_request(Db *db, const Config *config, const Request *before,
                           const Request *request);
 void history_save_session(Db *db, const IndexKey *key, const Session *session);
 
-/* Starts a watch for each `recent` that is new in `config`, and retires those that it has dropped.
- */
+/* Starts a watch for each `recent` that is new in `config`, and retires those that are gone. */
 void history_adopt(Db *db, const Config *config);
 
 /* A short spell of indexing old requests for new watches, and of deleting what nothing needs.

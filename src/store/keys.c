@@ -139,8 +139,8 @@ void keys_add(const Keys *keys, Db *db, Instant signs_from)
     g_autoptr(Keyring) ring = keyring_new();
     PublicKey key = add_to_ring(ring, keys, &salt);
     db_run(db,
-           "INSERT INTO signing_keys (id, salt, public_key, signs_from, retired) VALUES (?1, ?2, "
-           "?3, ?4, 0)",
+           "INSERT INTO signing_keys (id, salt, public_key, signs_from, retired)"
+           " VALUES (?1, ?2, ?3, ?4, 0)",
            db_int(last_id(db) + 1), db_bytes(&salt, sizeof salt), db_bytes(&key, sizeof key),
            db_int(signs_from));
 }

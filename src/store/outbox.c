@@ -45,6 +45,10 @@ void outbox_add(Db *db, const char *lane, const Message *message, bool may_have_
                 values);
 }
 
+/* The query for each urgency in turn, so that each is one stretch of the index. */
+#define BY_URGENCY(query) \
+    query("0") " UNION ALL " query("1") " UNION ALL " query("2") " UNION ALL " query("3")
+
 GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limit)
 {
 #define DUE_AT(urgency)                                                                       \
@@ -52,10 +56,8 @@ GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limi
     " urgency, created_at, attempts, text FROM outbox WHERE lane = ?1 AND urgency = " urgency \
     " AND due_at <= ?2 ORDER BY due_at LIMIT ?3) AS due"
     GArray *messages = g_array_new(FALSE, FALSE, sizeof(Message));
-    g_autoptr(DbRows) rows = db_query(db,
-                                      DUE_AT("0") " UNION ALL " DUE_AT("1") " UNION ALL " DUE_AT(
-                                          "2") " UNION ALL " DUE_AT("3") " LIMIT ?3",
-                                      db_text(lane), db_int(now), db_int(limit));
+    g_autoptr(DbRows) rows =
+        db_query(db, BY_URGENCY(DUE_AT) " LIMIT ?3", db_text(lane), db_int(now), db_int(limit));
     while (rows_next(rows)) {
         Message message = {
             .request = rows_int(rows, 0),
@@ -81,10 +83,7 @@ Instant outbox_next_due(Db *db, const char *lane)
     "SELECT min(due_at) AS due FROM outbox WHERE lane = ?1 AND urgency = " urgency \
     " AND due_at IS NOT NULL"
     Instant due =
-        db_number(db,
-                  "SELECT min(due) FROM (" FIRST_AT("0") " UNION ALL " FIRST_AT(
-                      "1") " UNION ALL " FIRST_AT("2") " UNION ALL " FIRST_AT("3") ") AS first",
-                  db_text(lane));
+        db_number(db, "SELECT min(due) FROM (" BY_URGENCY(FIRST_AT) ") AS first", db_text(lane));
     return due ? due : NEVER;
 }
 
@@ -133,8 +132,8 @@ void postings_save(Db *db, const Message *card, const Posting *posting)
         db,
         "INSERT INTO postings (request, destination, version, step, extent, address, reference)"
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (request, destination, version) DO UPDATE"
-        " SET step = ?4, extent = ?5, address = ?6, reference = ?7 WHERE postings.extent <> "
-        "'whole' OR ?5 = 'whole'",
+        " SET step = ?4, extent = ?5, address = ?6, reference = ?7"
+        " WHERE postings.extent <> 'whole' OR ?5 = 'whole'",
         THREAD(card), db_int(card->version), db_int(card->step),
         db_text(extent_names[posting->extent]), db_text(posting->address),
         db_text(posting->reference));

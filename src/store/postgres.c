@@ -25,8 +25,8 @@ static const char evict_frozen_writer[] =
     "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
     " WHERE locktype = 'advisory' AND granted AND datname = current_database()"
     " AND (CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT)) = " LOCK
-    " AND wait_event IS DISTINCT FROM 'SyncRep' AND xact_start < now() - INTERVAL '4 seconds' AND "
-    "application_name <> '" PATIENT "'";
+    " AND wait_event IS DISTINCT FROM 'SyncRep' AND xact_start < now() - INTERVAL '4 seconds'"
+    " AND application_name <> '" PATIENT "'";
 
 typedef struct {
     Db db;

@@ -26,8 +26,8 @@ static int64_t misses_of(Db *db, const char *person)
 static void set_misses(Db *db, const char *person, int64_t misses)
 {
     db_run(db,
-           "INSERT INTO repliers (person, misses) VALUES (?1, ?2) ON CONFLICT (person) DO UPDATE "
-           "SET misses = ?2",
+           "INSERT INTO repliers (person, misses) VALUES (?1, ?2)"
+           " ON CONFLICT (person) DO UPDATE SET misses = ?2",
            db_text(person), db_int(misses));
 }
 
@@ -91,7 +91,7 @@ Instant replies_first_asked_at(Db *db, const char *person)
 void replies_tidy(Db *db, Instant now)
 {
     db_run(db,
-           "DELETE FROM codes WHERE issued_at < ?1 AND request NOT IN (SELECT id FROM requests "
-           "WHERE id = request AND status = 'pending')",
+           "DELETE FROM codes WHERE issued_at < ?1 AND request NOT IN (SELECT id FROM requests"
+           " WHERE id = request AND status = 'pending')",
            db_int(now - CODE_MEMORY));
 }

@@ -15,45 +15,81 @@ RequestId requests_last_id(Db *db)
 
 #define SELECT_REQUEST "SELECT " REQUEST_COLUMNS REQUEST_TABLES
 
+/* The places of REQUEST_COLUMNS. */
+enum {
+    AT_ID,
+    AT_VERSION,
+    AT_STATUS,
+    AT_AGENT,
+    AT_KIND,
+    AT_TYPE,
+    AT_CREATED_AT,
+    AT_EXPIRES_AT,
+    AT_WAKE_AT,
+    AT_CLOSED_AT,
+    AT_ERASED_AT,
+    AT_ASKED_KEY,
+    AT_SESSION_KEY,
+    AT_TWIN_KEY,
+    AT_STATE,
+    AT_TERMS,
+    AT_EDITS,
+    AT_BODY,
+    AT_CHECKPOINT,
+    AT_ACTION_HASH,
+    AT_OUTCOME,
+    AT_TRAITS,
+    AT_REVIEWS,
+    AT_AUDIENCE,
+    AT_CONFIDENCE,
+    AT_TARGET_KEY,
+    AT_REMARKS
+};
+G_STATIC_ASSERT(AT_REMARKS + 1 == REQUEST_COLUMN_COUNT);
+
 static const Submission *read_submission(DbRows *row, bool is_erased)
 {
     if (is_erased) {
-        int kind = keyword_find(kind_names, rows_text(row, 17));
-        return kind < 0 ? NULL : submission_erased(rows_text(row, 16), kind, rows_text(row, 18));
+        int kind = keyword_find(kind_names, rows_text(row, AT_KIND));
+        return kind < 0
+                   ? NULL
+                   : submission_erased(rows_text(row, AT_AGENT), kind, rows_text(row, AT_TYPE));
     }
     g_autoptr(SubmissionRef) submission =
-        submission_restore(rows_text(row, 10), rows_text(row, 11));
-    return submission && g_strcmp0(submission->action_hash, rows_text(row, 12)) == 0
+        submission_restore(rows_text(row, AT_BODY), rows_text(row, AT_CHECKPOINT));
+    return submission && g_strcmp0(submission->action_hash, rows_text(row, AT_ACTION_HASH)) == 0
                ? g_steal_pointer(&submission)
                : NULL;
 }
 
 static bool read_row(DbRows *row, Request *request)
 {
-    int status = keyword_find(status_names, rows_text(row, 13));
-    Instant erased_at = rows_int(row, 15);
+    int status = keyword_find(status_names, rows_text(row, AT_STATUS));
+    Instant erased_at = rows_int(row, AT_ERASED_AT);
     g_autoptr(SubmissionRef) submission = read_submission(row, erased_at);
     if (status < 0 || !submission)
         return false;
     request_set_submission(request, submission);
     request->status = status;
-    request->version = (int)rows_int(row, 0);
-    request->expires_at = rows_int(row, 1);
-    request->wake_at = rows_int(row, 2);
-    request->closed_at = rows_int(row, 3);
-    rows_bytes(row, 4, &request->asked_key, sizeof(IndexKey));
-    rows_bytes(row, 5, &request->session_key, sizeof(IndexKey));
-    rows_bytes(row, 6, &request->twin_key, sizeof(IndexKey));
-    request->edits = json_read_own(request->arena, arena_text(request->arena, rows_text(row, 9)));
+    request->version = (int)rows_int(row, AT_VERSION);
+    request->expires_at = rows_int(row, AT_EXPIRES_AT);
+    request->wake_at = rows_int(row, AT_WAKE_AT);
+    request->closed_at = rows_int(row, AT_CLOSED_AT);
+    rows_bytes(row, AT_ASKED_KEY, &request->asked_key, sizeof(IndexKey));
+    rows_bytes(row, AT_SESSION_KEY, &request->session_key, sizeof(IndexKey));
+    rows_bytes(row, AT_TWIN_KEY, &request->twin_key, sizeof(IndexKey));
+    request->edits =
+        json_read_own(request->arena, arena_text(request->arena, rows_text(row, AT_EDITS)));
     bool has_edits = json_is(request->edits, JSON_ARRAY) && request->edits->length;
-    return codec_read_request(request, rows_text(row, 7), rows_text(row, 19), rows_text(row, 8)) &&
+    return codec_read_request(request, rows_text(row, AT_STATE), rows_text(row, AT_REMARKS),
+                              rows_text(row, AT_TERMS)) &&
            request->created_at && request->erased_at == erased_at &&
            (request->version == 1 || erased_at ? !request->edits : has_edits);
 }
 
 RequestId requests_id_in(DbRows *row)
 {
-    return rows_int(row, 14);
+    return rows_int(row, AT_ID);
 }
 
 const Request *requests_read(DbRows *row, GError **error)
@@ -74,6 +110,25 @@ const Request *requests_load(Db *db, RequestId id, GError **error)
         return requests_read(row, error);
     fail(error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
     return NULL;
+}
+
+GPtrArray *requests_load_some(Db *db, const RequestId ids[REQUESTS_A_LOAD])
+{
+    DbValue values[REQUESTS_A_LOAD + 1] = {0};
+    for (int i = 0; i < REQUESTS_A_LOAD; i++)
+        values[i] = db_int(ids[i]);
+    g_autoptr(DbRows) rows =
+        db_query_with(db,
+                      SELECT_REQUEST " WHERE r.id IN (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,"
+                                     " ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
+                      values);
+    GPtrArray *requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_unref);
+    while (rows_next(rows)) {
+        const Request *request = requests_read(rows, NULL);
+        if (request)
+            g_ptr_array_add(requests, (void *)request);
+    }
+    return requests;
 }
 
 DbRows *requests_scan(Db *db, RequestId after)
@@ -172,14 +227,15 @@ bool requests_columns_agree(DbRows *row, const Request *request)
 {
     g_auto(Subjects) subjects = subjects_of(request);
     IndexKey target;
-    rows_bytes(row, 26, &target, sizeof target);
-    return g_strcmp0(rows_text(row, 16), request->agent) == 0 &&
-           g_strcmp0(rows_text(row, 18), request->submission->folded_type) == 0 &&
-           rows_int(row, 20) == request->created_at &&
-           g_strcmp0(rows_text(row, 21), ending_names[request_ending(request)]) == 0 &&
-           rows_int(row, 22) == request_traits(request) && rows_int(row, 23) == request->reviews &&
-           g_strcmp0(rows_text(row, 24), subjects.audience) == 0 &&
-           rows_int(row, 25) == MAX(subjects.confidence, 0) &&
+    rows_bytes(row, AT_TARGET_KEY, &target, sizeof target);
+    return g_strcmp0(rows_text(row, AT_AGENT), request->agent) == 0 &&
+           g_strcmp0(rows_text(row, AT_TYPE), request->submission->folded_type) == 0 &&
+           rows_int(row, AT_CREATED_AT) == request->created_at &&
+           g_strcmp0(rows_text(row, AT_OUTCOME), ending_names[request_ending(request)]) == 0 &&
+           rows_int(row, AT_TRAITS) == request_traits(request) &&
+           rows_int(row, AT_REVIEWS) == request->reviews &&
+           g_strcmp0(rows_text(row, AT_AUDIENCE), subjects.audience) == 0 &&
+           rows_int(row, AT_CONFIDENCE) == MAX(subjects.confidence, 0) &&
            memcmp(&target, &subjects.target, sizeof target) == 0;
 }
 
@@ -211,9 +267,9 @@ static void update(Db *db, const Request *before, const Request *request, const 
     if (request->version != before->version) {
         g_auto(Subjects) subjects = subjects_of(request);
         db_run(db,
-               "UPDATE requests SET version = ?1, type = ?2, audience = ?3, handoff = ?4, "
-               "confidence = ?5,"
-               " target_key = ?6, edited_twin_key = ?7, edited_asked_key = ?8 WHERE id = ?9",
+               "UPDATE requests SET version = ?1, type = ?2, audience = ?3, handoff = ?4,"
+               " confidence = ?5, target_key = ?6, edited_twin_key = ?7, edited_asked_key = ?8"
+               " WHERE id = ?9",
                SUBJECTS(request, subjects), db_key(&request->edited_twin_key),
                db_key(&request->edited_asked_key), db_int(request->id));
     }
@@ -249,8 +305,8 @@ void requests_save(Db *db, const Request *before, const Request *request)
     else if (remarks)
         db_run(db,
                "INSERT INTO remarks (request, serial, remarks)"
-               " VALUES (?1, (SELECT coalesce(max(serial), 0) + 1 FROM remarks WHERE request = "
-               "?1), ?2)",
+               " VALUES (?1, (SELECT coalesce(max(serial), 0) + 1 FROM remarks"
+               " WHERE request = ?1), ?2)",
                db_int(request->id), db_text(remarks));
 }
 

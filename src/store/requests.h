@@ -9,17 +9,20 @@ RequestId requests_last_id(Db *db);
 /* Fails with PROBLEM_NOT_FOUND, or with PROBLEM_UNAVAILABLE if its rows are damaged. */
 const Request *requests_load(Db *db, RequestId id, GError **error);
 
+/* Those of the ids that are stored and sound, in no order and in one round trip. 0 is no id. */
+enum { REQUESTS_A_LOAD = 16 };
+GPtrArray *requests_load_some(Db *db, const RequestId ids[REQUESTS_A_LOAD]);
+
 /* Every request after an id, oldest first, as rows for requests_read(). */
 DbRows *requests_scan(Db *db, RequestId after);
 int64_t requests_count_after(Db *db, RequestId after);
 
 /* A row for the next three starts with these columns. */
-#define REQUEST_COLUMNS                                                                           \
-    "r.version, expires_at, wake_at, closed_at, asked_key, session_key, twin_key, state, terms, " \
-    "edits,"                                                                                      \
-    " body, checkpoint, action_hash, status, id, erased_at, agent, kind, type,"                   \
-    " (SELECT remarks FROM remarks WHERE request = r.id ORDER BY serial DESC LIMIT 1),"           \
-    " created_at, outcome, traits, reviews, audience, confidence, target_key"
+#define REQUEST_COLUMNS                                                                     \
+    "id, r.version, status, agent, kind, type, created_at, expires_at, wake_at, closed_at," \
+    " erased_at, asked_key, session_key, twin_key, state, terms, edits, body, checkpoint,"  \
+    " action_hash, outcome, traits, reviews, audience, confidence, target_key,"             \
+    " (SELECT remarks FROM remarks WHERE request = r.id ORDER BY serial DESC LIMIT 1)"
 #define REQUEST_TABLES \
     " FROM requests r LEFT JOIN versions v ON v.request = r.id AND v.version = r.version"
 enum { REQUEST_COLUMN_COUNT = 27 };

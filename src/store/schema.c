@@ -39,27 +39,25 @@ static const char *const migrations[] = {
     "CREATE INDEX requests_by_type ON requests (type, id);"
     "CREATE INDEX requests_by_outcome ON requests (outcome, id);"
     "CREATE INDEX requests_by_target ON requests (target_key, id) WHERE target_key IS NOT NULL;"
-    "CREATE INDEX requests_by_confidence ON requests ((confidence / 50000000), id) WHERE "
-    "confidence IS NOT NULL;"
+    "CREATE INDEX requests_by_confidence ON requests ((confidence / 50000000), id)"
+    " WHERE confidence IS NOT NULL;"
     /* Those whose id is ahead of their time, because the clock was set back. */
-    "CREATE INDEX requests_ahead ON requests (created_at, id) WHERE id / 1048576 > created_at + "
-    "1000;"
-    "CREATE INDEX requests_edited_twins ON requests (edited_twin_key, closed_at) WHERE "
-    "edited_twin_key IS NOT NULL;"
-    "CREATE UNIQUE INDEX requests_by_key ON requests (idempotency_key) WHERE idempotency_key IS "
-    "NOT NULL;"
+    "CREATE INDEX requests_ahead ON requests (created_at, id)"
+    " WHERE id / 1048576 > created_at + 1000;"
+    "CREATE INDEX requests_edited_twins ON requests (edited_twin_key, closed_at)"
+    " WHERE edited_twin_key IS NOT NULL;"
+    "CREATE UNIQUE INDEX requests_by_key ON requests (idempotency_key)"
+    " WHERE idempotency_key IS NOT NULL;"
     "CREATE INDEX requests_by_agent ON requests (agent, id);"
     "CREATE INDEX requests_timers ON requests (wake_at) WHERE wake_at IS NOT NULL;"
     "CREATE INDEX requests_pending ON requests (expires_at, id) WHERE status = 'pending';"
     "CREATE INDEX requests_twins ON requests (twin_key, closed_at) WHERE twin_key IS NOT NULL;"
-    "CREATE INDEX requests_track ON requests (agent, type, closed_at, clean, incident_at) WHERE "
-    "clean IS NOT "
-    "NULL;"
-    "CREATE INDEX requests_repeats ON requests (session_key, asked_key, id) WHERE session_key IS "
-    "NOT NULL;"
+    "CREATE INDEX requests_track ON requests (agent, type, closed_at, clean, incident_at)"
+    " WHERE clean IS NOT NULL;"
+    "CREATE INDEX requests_repeats ON requests (session_key, asked_key, id)"
+    " WHERE session_key IS NOT NULL;"
 
-    /* What was asked, and what the policy said. Never updated, except to erase all but the terms.
-     */
+    /* What was asked, and what the policy said. Only erasure changes it, sparing the terms. */
     "CREATE TABLE versions ("
     "  request INTEGER NOT NULL,"
     "  version INTEGER NOT NULL,"
@@ -73,8 +71,8 @@ static const char *const migrations[] = {
     /* What people and executors wrote: a request's last row holds. Text that can be erased is kept
      * only in tables that grow at their end, since SQLite leaves copies behind of rows that move.
      */
-    "CREATE TABLE remarks (request INTEGER NOT NULL, serial INTEGER NOT NULL, remarks TEXT, "
-    "PRIMARY KEY (request, serial));"
+    "CREATE TABLE remarks (request INTEGER NOT NULL, serial INTEGER NOT NULL, remarks TEXT,"
+    " PRIMARY KEY (request, serial));"
 
     "CREATE TABLE agents (agent TEXT PRIMARY KEY, pending INTEGER NOT NULL) WITHOUT ROWID;"
 
@@ -119,11 +117,11 @@ static const char *const migrations[] = {
     /* The one with the highest `seq` is in force. Its key covers the secrets too. */
     "CREATE TABLE adoptions (key BLOB PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE restorations (at INTEGER PRIMARY KEY);"
-    "CREATE TABLE nodes (node TEXT PRIMARY KEY, up_since INTEGER NOT NULL, seen_at INTEGER NOT "
-    "NULL) WITHOUT ROWID;"
+    "CREATE TABLE nodes (node TEXT PRIMARY KEY, up_since INTEGER NOT NULL,"
+    " seen_at INTEGER NOT NULL) WITHOUT ROWID;"
     /* What one node does for all. */
-    "CREATE TABLE duties (duty TEXT PRIMARY KEY, node TEXT NOT NULL, until INTEGER NOT NULL) "
-    "WITHOUT ROWID;"
+    "CREATE TABLE duties (duty TEXT PRIMARY KEY, node TEXT NOT NULL, until INTEGER NOT NULL)"
+    " WITHOUT ROWID;"
 
     "CREATE TABLE outbox ("
     "  request INTEGER NOT NULL," /* 0 for a note. */
@@ -167,15 +165,15 @@ static const char *const migrations[] = {
     "CREATE INDEX codes_by_request ON codes (request);"
     "CREATE TABLE repliers (person TEXT PRIMARY KEY, misses INTEGER NOT NULL) WITHOUT ROWID;"
 
-    "CREATE TABLE seen (key BLOB PRIMARY KEY, until INTEGER NOT NULL, count INTEGER NOT NULL) "
-    "WITHOUT ROWID;"
+    "CREATE TABLE seen (key BLOB PRIMARY KEY, until INTEGER NOT NULL, count INTEGER NOT NULL)"
+    " WITHOUT ROWID;"
     "CREATE INDEX seen_until ON seen (until);"
-    "CREATE TABLE sign_ins (cookie BLOB PRIMARY KEY, person TEXT NOT NULL, until INTEGER NOT NULL) "
-    "WITHOUT ROWID;"
+    "CREATE TABLE sign_ins (cookie BLOB PRIMARY KEY, person TEXT NOT NULL, until INTEGER NOT NULL)"
+    " WITHOUT ROWID;"
 
     /* A private key is derived from its salt and the master secret, which is not in here. */
-    "CREATE TABLE signing_keys (id INTEGER PRIMARY KEY, salt BLOB NOT NULL, public_key BLOB NOT "
-    "NULL,"
+    "CREATE TABLE signing_keys (id INTEGER PRIMARY KEY, salt BLOB NOT NULL,"
+    " public_key BLOB NOT NULL,"
     "  signs_from INTEGER NOT NULL, retired INTEGER NOT NULL);"
 
     /* Where the review of pending requests under a new configuration has got to. At most one row.

@@ -39,8 +39,10 @@ static const Index by_ending = INDEX("outcome = ?1");
 static const Index by_band = INDEX("confidence IS NOT NULL AND " BAND " = ?1");
 static const Index by_person = {
     "SELECT request " ACTS_OF_PERSON " ORDER BY request DESC LIMIT 1 OFFSET ?4",
-    "SELECT id, agent, audience, outcome FROM requests WHERE id IN (SELECT request " ACTS_OF_PERSON
-    ")" FILTERS " ORDER BY id DESC"};
+    /* With IN, PostgreSQL would walk every request. */
+    "SELECT id, agent, audience, outcome FROM (SELECT DISTINCT request AS acted " ACTS_OF_PERSON
+    " ORDER BY request DESC) AS acts CROSS JOIN requests WHERE id = acted" FILTERS
+    " ORDER BY acted DESC"};
 
 /* A way to all the requests that pass one filter: the ranges of an index that they are in. */
 typedef struct {
@@ -70,8 +72,8 @@ static RequestId end_of(Db *db, Instant until)
     if (!until)
         return INT64_MAX;
     RequestId ahead = db_number(db,
-                                "SELECT max(id + 0) FROM requests WHERE id / 1048576 > created_at "
-                                "+ 1000 AND created_at < ?1",
+                                "SELECT max(id + 0) FROM requests"
+                                " WHERE id / 1048576 > created_at + 1000 AND created_at < ?1",
                                 db_int(until));
     return MAX(ahead + 1, request_id_at(until + 2 * SECOND));
 }
@@ -194,8 +196,7 @@ GArray *search_page(Db *db, const Sight *sight, const Search *search, RequestId 
     *before = MIN(*before, search->id && search->id < end ? search->id + 1 : end);
 
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
-    for (int window = 0; window<MOST_WINDOWS && * before> hunt.lowest && (int)ids->len <= limit;
-         window++)
+    for (int left = MOST_WINDOWS; left && hunt.lowest < *before && (int)ids->len <= limit; left--)
         *before = search_window(&hunt, *before, limit + 1, ids);
     g_array_sort(ids, newest_first);
     if ((int)ids->len > limit)
@@ -212,8 +213,8 @@ void search_summaries(Db *db, const Sight *sight, const Search *search,
     RequestId from = request_id_at(search->since);
     for (int count = ROWS_A_BREATH; count == ROWS_A_BREATH; db_breathe(db)) {
         g_autoptr(DbRows) rows = db_scan(db,
-                                         "SELECT id, agent, type, created_at, closed_at, outcome, "
-                                         "traits, reviews, handoff, audience"
+                                         "SELECT id, agent, type, created_at, closed_at, outcome,"
+                                         " traits, reviews, handoff, audience"
                                          " FROM requests WHERE id >= ?1 AND id < ?2 ORDER BY id",
                                          db_int(from), db_int(end));
         for (count = 0; count < ROWS_A_BREATH && rows_next(rows); count++) {

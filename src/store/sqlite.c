@@ -151,8 +151,7 @@ static void end(Db *db)
         sqlite3_exec(sqlite->connection, "ROLLBACK", NULL, NULL, NULL);
 }
 
-/* SQLite's own handler sleeps ever longer, and would never get in between a busy service's batches.
- */
+/* SQLite's own handler sleeps ever longer, and would never get in between busy batches. */
 static int wait_for_lock(void *sqlite, int tries)
 {
     enum { MICROSECONDS_A_TRY = 200 };

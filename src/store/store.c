@@ -75,8 +75,8 @@ static bool is_where_the_data_is(const Config *config, GError **error)
 {
     if (config->has_database && has_file(config, DATABASE_FILE))
         return fail(error, PROBLEM_SETUP,
-                    "`database` is set, but %s still has an SQLite store. Move it with `okayd "
-                    "migrate`, or take it away.",
+                    "`database` is set, but %s still has an SQLite store."
+                    " Move it with `okayd migrate`, or take it away.",
                     config->data_dir);
     if (!config->has_database && !has_file(config, DATABASE_FILE) &&
         has_file(config, MIGRATED_FILE))

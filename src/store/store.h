@@ -32,6 +32,5 @@ bool store_migrate(const Config *config, Progress *progress, GError **error);
 /* Writes a copy of the store to a new SQLite file, while it is in use. */
 bool store_back_up(const Config *config, const char *file, Progress *progress, GError **error);
 
-/* Fills a new store from such a file. With NULL, the store is one that was restored by other means.
- */
+/* Fills a new store from such a file. With NULL, the store was restored by other means. */
 bool store_restore(const Config *config, const char *file, Progress *progress, GError **error);

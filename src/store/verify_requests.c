@@ -6,28 +6,27 @@
 
 enum { ROWS_A_BREATH = 2000 };
 
-#define LAST(what, types)                                                    \
-    ", (SELECT " what " FROM audit WHERE request = r.id AND type IN (" types \
-    ") ORDER BY seq DESC LIMIT 1)"
+#define OF_ENTRIES(what, rest) ", (SELECT " what " FROM audit WHERE request = r.id" rest ")"
+#define OF_LAST(what, types) OF_ENTRIES(what, " AND type IN (" types ") ORDER BY seq DESC LIMIT 1")
 
-/* After a request's own columns. */
+#define FIRST_TIME OF_ENTRIES("at", " ORDER BY seq LIMIT 1")
+#define LAST_JUDGEMENT OF_LAST("payload", "'submitted', 'edited'")
+#define LAST_CLOSING OF_LAST("event || ' ' || at || ' ' || coalesce(payload, '')", "'closed'")
+#define SEQUEL_BITS                                                                             \
+    ", CASE WHEN status IN ('approved', 'modified', 'cancelled') OR erased_at IS NOT NULL THEN" \
+    " (SELECT CAST(sum(DISTINCT CASE type WHEN 'redeemed' THEN 1 WHEN 'executed' THEN 2"        \
+    "  WHEN 'incident' THEN 4 WHEN 'erased' THEN 8 END) AS BIGINT)"                             \
+    " FROM audit WHERE request = r.id) END"
+
+/* Where those four are, after a request's own columns. */
 enum { SUBMITTED_AT = REQUEST_COLUMN_COUNT, JUDGED, CLOSED, SEQUELS };
 
 static DbRows *scan(Db *db, RequestId after)
 {
     return db_scan(
         db,
-        "SELECT " REQUEST_COLUMNS
-        ", (SELECT at FROM audit WHERE request = r.id ORDER BY seq LIMIT 1)" LAST(
-            "payload", "'submitted', 'edited'")
-            LAST("event || ' ' || at || ' ' || coalesce(payload, '')",
-                 "'closed'") ", CASE WHEN status IN ('approved', 'modified', 'cancelled') OR "
-                             "erased_at IS NOT NULL THEN"
-                             " (SELECT CAST(sum(DISTINCT CASE type WHEN 'redeemed' THEN 1 WHEN "
-                             "'executed' THEN 2"
-                             " WHEN 'incident' THEN 4 WHEN 'erased' THEN 8 END) AS BIGINT) FROM "
-                             "audit WHERE request = r.id) END" REQUEST_TABLES
-                             " WHERE r.id > ?1 ORDER BY r.id",
+        "SELECT " REQUEST_COLUMNS FIRST_TIME LAST_JUDGEMENT LAST_CLOSING SEQUEL_BITS REQUEST_TABLES
+        " WHERE r.id > ?1 ORDER BY r.id",
         db_int(after));
 }
 

@@ -316,3 +316,29 @@ for (const [state, answer] of Object.entries({
     assert.deepEqual([(await run.done).code, existsSync(mark)], [77, false]);
   });
 }
+
+test('an MCP call that goes on as a task is not recorded as having ended', async (t) => {
+  const service = await startService(t);
+  const answers = [
+    '-e',
+    's/.*"id":1,.*/{"id":1,"result":{"task":{}}}/',
+    '-e',
+    's/.*"id":2,.*/{"id":2,"result":{}}/',
+  ];
+  const proxy = launch(BIN, ['mcp', '--', 'sed', '-u', ...answers], {
+    env: service.commandEnv,
+    input: null,
+  });
+  for (const id of [1, 2]) {
+    const params = { name: 'read_it', arguments: { n: id } };
+    proxy.child.stdin.write(`${JSON.stringify({ id, method: 'tools/call', params })}\n`);
+    await until(() => proxy.stdout.includes(`"id":${id}`));
+  }
+  await until(() => service.entries('executed').length);
+  proxy.child.stdin.end();
+  await proxy.done;
+  assert.deepEqual(
+    [service.entries('redeemed').length, service.entries('executed').length],
+    [2, 1],
+  );
+});
