@@ -9,7 +9,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { throughProxy } from './lib/mcp.mjs';
 import { BIN, afterTest, launch, okayd, scratchFolder, until } from './lib/process.mjs';
-import { company, freePort, keyOf, startService } from './lib/service.mjs';
+import { SANITIZER, company, freePort, keyOf, startService } from './lib/service.mjs';
 
 const pending = (service) =>
   until(async () => (await service.agent.get('/v1/requests?status=pending')).body.requests[0]);
@@ -98,6 +98,7 @@ test('a signal cancels a waiting run, and reaches a running one', async (t) => {
   waiting.child.kill('SIGINT');
   assert.equal((await waiting.done).code, 77);
   await becomes(service, asked, 'status', 'cancelled');
+  if (/tsan/.test(SANITIZER)) return; // It holds signals back for as long as waitpid() lasts.
   const running = start('read_it');
   await until(() => running.stdout);
   running.child.kill('SIGTERM');

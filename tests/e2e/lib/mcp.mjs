@@ -2,7 +2,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { fileURLToPath } from 'node:url';
-import { BIN, afterTest } from './process.mjs';
+import { BIN, afterTest, assertNoFault } from './process.mjs';
 
 export const ECHO_SERVER = [
   process.execPath,
@@ -11,8 +11,20 @@ export const ECHO_SERVER = [
 
 export async function connectTo(t, [command, ...args], env) {
   const client = new Client({ name: 'test', version: '1' });
-  await client.connect(new StdioClientTransport({ command, args, env }));
-  afterTest(t, () => client.close());
+  const { G_SLICE = '', TSAN_OPTIONS = '' } = process.env;
+  const transport = new StdioClientTransport({
+    command,
+    args,
+    env: { G_SLICE, TSAN_OPTIONS, ...env },
+    stderr: 'pipe',
+  });
+  let stderr = '';
+  transport.stderr.on('data', (text) => (stderr += text));
+  await client.connect(transport);
+  afterTest(t, async () => {
+    await client.close();
+    assertNoFault(stderr);
+  });
   return client;
 }
 

@@ -60,7 +60,7 @@ export function launch(program, args, { env, input, cwd } = {}) {
   child.stdin.on('error', () => {});
   if (input !== null) child.stdin.end(input); // null leaves it open.
   run.done = once(child, 'close').then(([code]) => {
-    assert.doesNotMatch(run.stderr, /Sanitizer|runtime error|CRITICAL/);
+    assertNoFault(run.stderr);
     return { code, stdout: run.stdout, stderr: run.stderr };
   });
   return run;
@@ -100,3 +100,7 @@ export function seededRandom(seed = Number(process.env.OKAYD_SEED ?? 1)) {
 
 /** How much a test of faults does: a little in CI, and much more under `make torture`. */
 export const ROUNDS = (quick, long) => (process.env.OKAYD_TORTURE ? long : quick);
+
+export function assertNoFault(stderr) {
+  assert.doesNotMatch(stderr, /Sanitizer|runtime error|CRITICAL/);
+}
