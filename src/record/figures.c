@@ -2,7 +2,7 @@
 
 #include "base/json_write.h"
 
-enum { RATE_DIGITS = 4 };
+enum { RATE_DIGITS = 6 };
 
 static int class_of(Duration took)
 {

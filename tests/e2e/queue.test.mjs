@@ -48,6 +48,16 @@ test('a backlog is taken, bad entries are answered, and the outcome follows', as
   assert.equal(stored(service), 2);
 });
 
+test('a bad entry is acknowledged only once its error has been written', async (t) => {
+  const redis = await startRedis(t);
+  await redis.send('SET', 'out', 'not a stream');
+  const entry = await redis.add({ acton: {} });
+  const service = await startService(t, queued(redis.url));
+  await until(() => service.log.includes('WRONGTYPE'));
+  await redis.send('DEL', 'out');
+  assert.equal((await redis.result(({ code }) => code === 'unknown_field')).entry, entry);
+});
+
 test('an entry that repeats a request made over HTTP hears how it ends', async (t) => {
   const redis = await startRedis(t);
   const service = await startService(t, queued(redis.url));

@@ -92,7 +92,7 @@ async function seededHistory(service) {
 function figuresOf(history) {
   const count = (test) => history.filter(test).length;
   const of = (...fates) => count(({ fate }) => fates.includes(fate));
-  const ratio = (part, whole, scale = 1e4) =>
+  const ratio = (part, whole, scale = 1e6) =>
     whole ? Math.round((part * scale) / whole) / scale : null;
   const times = history.flatMap(({ took }) => took ?? []).sort((a, b) => a - b);
   const percentile = (share) => {
