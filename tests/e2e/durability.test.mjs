@@ -43,7 +43,10 @@ test('memory and descriptors stay flat', { skip: !process.env.OKAYD_TORTURE }, a
     ]);
     socket.ws.terminate();
     if (round % 20 === 0) await service.reload(loadConfig(callback, feed));
-    samples.push([service.memory(), service.descriptors()]);
+    // As many connections to a sink are kept as were ever needed at once.
+    const kept = callback.connections + feed.connections;
+    assert(kept <= 2 * 64);
+    samples.push([service.memory(), service.descriptors() - kept]);
   }
   const most = (part, column) => Math.max(...part.map((sample) => sample[column]));
   const [early, late] = [samples.slice(40, 80), samples.slice(160)];

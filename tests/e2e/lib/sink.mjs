@@ -11,7 +11,7 @@ const secret = `whsec_${Buffer.alloc(32, 'test').toString('base64')}`;
 /** `answer(response, message)` may be replaced. Under a fake clock, pass `anyTime`. */
 export async function startSink(t, { answer = (response) => response.end(), anyTime } = {}) {
   const webhook = new Webhook(secret);
-  const sink = { answer, received: [], forged: [] };
+  const sink = { answer, received: [], forged: [], connections: 0 };
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => undefined);
     if (body === undefined) return;
@@ -35,6 +35,10 @@ export async function startSink(t, { answer = (response) => response.end(), anyT
     };
     sink.received.push(message);
     sink.answer(response, message);
+  });
+  server.on('connection', (socket) => {
+    sink.connections++;
+    socket.on('close', () => sink.connections--);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   afterTest(t, () => {
