@@ -9,7 +9,7 @@
 #define FIRST_RETRY SECOND
 #define GIVE_UP_AFTER (3 * DAY)
 #define NOTE_LIFETIME (15 * MINUTE)
-enum { FEWEST_ATTEMPTS = 10 };
+enum { FEWEST_ATTEMPTS = 10, LARGEST_GATHERING = 32 * 1024 * 1024 };
 
 /* What waits behind a message may be in either of its destination's two lanes. */
 static void wake_lanes(Transaction *transaction, Message message, Instant at)
@@ -149,9 +149,12 @@ GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane
     g_autoptr(GArray) due = outbox_due(transaction->db, arena, lane, now, limit);
     FOR_EACH(message, &g_array_index(due, Message, 0), due->len)
         transaction_expect(transaction, message->request);
-    FOR_EACH(message, &g_array_index(due, Message, 0), due->len) {
+    size_t size = 0;
+    for (guint i = 0; i < due->len && size < LARGEST_GATHERING; i++) {
+        const Message *message = &g_array_index(due, Message, i);
         g_autoptr(RequestRef) request =
             message->request ? transaction_load(transaction, message->request, NULL) : NULL;
+        size += request ? submission_size(request->submission) : 0;
         Item item = {*message, request};
         if (message->request && !request) {
             outbox_postpone(transaction->db, message, now + LONGEST_RETRY);

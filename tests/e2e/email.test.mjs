@@ -1,8 +1,10 @@
 // Cards by email, through a real SMTP server.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { startSmtp } from './fakes/smtp.mjs';
 import { FINANCE, local, refund, startOffice } from './lib/office.mjs';
 import { until } from './lib/process.mjs';
+import { company, payment, startService } from './lib/service.mjs';
 
 const claim = (description) => ({
   action: { type: 'PUBLISH_CONTENT', description, body: 'We guarantee it.\n.\nReally.' },
@@ -96,4 +98,24 @@ test('requests from a Saturday are silent until Monday, and come as one digest',
   await until(() => service.entries('delivered').length === 600);
   await service.agent.post(`/v1/requests/${asked[0].id}/cancel`);
   await until(() => !service.query('SELECT * FROM outbox').length);
+});
+
+test('large requests are not all held in memory for one digest', async (t) => {
+  const smtp = await startSmtp(t);
+  const config = company({
+    channels: { email: { url: smtp.url, from: 'okayd@example.com' } },
+    people: { lead: { email: 'lead@example.com' } },
+    calendars: { office: { zone: 'UTC', hours: { 'mon-fri': '09:00-18:00' } } },
+    groups: { leads: { people: ['lead'], calendar: 'office' } },
+    ladders: { default: { steps: [{ group: 'leads', via: 'email', wait: '1h' }] } },
+    actions: { pay: {} },
+  });
+  const service = await startService(t, config, { clock: '2027-01-16T10:00:00Z' });
+  for (let i = 0; i < 50; i++) await service.agent.ask(payment({ reasoning: 'x'.repeat(2 ** 20) }));
+  service.setClock('2027-01-18T09:00:00Z');
+  await until(() => service.entries('delivered').length === 50);
+  const counts = smtp.mails.map(({ subject }) =>
+    Number(subject.match(/^(\d+) requests/)?.[1] ?? 1),
+  );
+  assert(Math.max(...counts) > 5 && Math.max(...counts) <= 32, `${counts}`);
 });
