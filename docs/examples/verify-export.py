@@ -1,9 +1,12 @@
 #!/usr/bin/env python3
 """Checks `okayd audit export` with no help from okayd, and prints the last entry's number and hash.
 
-Usage: okayd audit export | verify-export.py
+Usage: okayd audit export | verify-export.py, or verify-export.py FILE
+
+A log that was cut is still a sound chain, so compare what this prints with a head that you kept.
 """
 
+import fileinput
 import hashlib
 import json
 import sys
@@ -14,7 +17,7 @@ def digest(data):
 
 
 seq, previous = 0, "sha256:" + "0" * 64
-for line in sys.stdin.buffer:
+for line in fileinput.input(mode="rb"):
     entry = json.loads(line)
     stated, salt, text = entry.pop("hash"), entry.pop("salt"), entry.pop("text")
     seq += 1
@@ -26,4 +29,6 @@ for line in sys.stdin.buffer:
     # Without a salt, the payload was erased or is masked, and its text proves nothing.
     if salt and digest(bytes.fromhex(salt) + text.encode()) != entry["payload"]:
         sys.exit(f"the payload of entry {seq} was changed")
+if not seq:
+    sys.exit("there are no entries")
 print(seq, previous)

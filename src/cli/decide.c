@@ -22,10 +22,12 @@ static Exit run(Invocation *cli)
     const char *answer = NULL;
     const char *version = NULL;
     Names assignments = NULL;
+    gboolean is_not_needed = FALSE;
     cli_text(cli, "comment", &comment, "TEXT", "Why; the agent is told");
     cli_text(cli, "answer", &answer, "TEXT", "For the decision answer");
     cli_texts(cli, "set", &assignments, "NAME=VALUE", "For the decision modify (repeatable)");
     cli_text(cli, "version", &version, "NUMBER", "The version that you read (1)");
+    cli_flag(cli, "not-needed", &is_not_needed, "Tell the report that this needed no review");
     if (!remote_open(&remote, 2, 2))
         return EXIT_ERROR;
     /* Never the latest by default: that could approve an edit that the person has not seen. */
@@ -45,6 +47,7 @@ static Exit run(Invocation *cli)
     json_put_text(body, "comment", comment);
     json_put_text(body, "answer", answer);
     json_put(body, "changes", assignments ? changes : NULL);
+    json_put_raw(body, "not_needed", is_not_needed ? "true" : NULL);
     json_close_object(body);
     return remote_report(&remote, okayd_decide(remote.client, cli->words[0], body->str));
 }

@@ -51,9 +51,10 @@ static Exit run(Invocation *cli)
         return EXIT_ERROR;
 
     const char *standing = json_get_text(permission, "status");
+    const char *message = json_get_text(permission, "message");
     token = token ? token : json_get_text(permission, "token");
     if (!token && standing) {
-        cli_fail("There is no token to redeem: the request is %s.", standing);
+        cli_fail("There is no token to redeem. %s", message ? message : standing);
         return EXIT_REFUSED;
     }
     if (!token || !action)

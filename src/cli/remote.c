@@ -206,8 +206,12 @@ Exit remote_report(Remote *remote, okayd_reply *reply)
     return EXIT_YES;
 }
 
-static Exit exit_for(const char *status)
+static Exit exit_for(Remote *remote, const okayd_reply *reply)
 {
+    const char *status = reply->status;
+    bool is_void = names_contain(NAMES("approved", "modified"), status) && !reply->token;
+    if (is_void || json_get(remote_json(remote, reply), "erased_at"))
+        return EXIT_REFUSED;
     if (names_contain(NAMES("approved", "accepted", "answered", "resumed"), status))
         return EXIT_YES;
     if (names_contain(NAMES("modified", "revised"), status))
@@ -227,15 +231,15 @@ Exit remote_conclude(Remote *remote, const okayd_reply *reply)
     }
     if (remote->cli->json) {
         print_json(reply->json);
-        return exit_for(reply->status);
+        return exit_for(remote, reply);
     }
     print_line("%s: %s", reply->id, reply->message);
-    if (exit_for(reply->status) == EXIT_CHANGED)
+    if (exit_for(remote, reply) == EXIT_CHANGED)
         print_json(reply->action);
     if (reply->token && !json_get(remote_json(remote, reply), "redeemed_at"))
         print_line("To redeem: %s redeem%s %s", remote->cli->program, remote_repeat_options(remote),
                    reply->id);
-    return exit_for(reply->status);
+    return exit_for(remote, reply);
 }
 
 Exit remote_wait(Remote *remote, const char *id)

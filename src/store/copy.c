@@ -59,7 +59,8 @@ bool copy_store(Db *from, Db *to, CopyKind kind, Progress *progress, GError **er
     if (keys_exist(to))
         return db_end(to, error) &&
                fail(error, PROBLEM_SETUP,
-                    "The database that it is to go to is in use. It must be a new one.");
+                    "The database that it is to go to already holds a store. It must be a new one:"
+                    " an empty PostgreSQL database, or a data_dir with only master.key.");
     db_begin(from, DB_READ);
     db_take_time(from);
     FOR_EACH_NAME(table, progress ? schema_tables : NULL)

@@ -97,6 +97,12 @@ test('the exit code says how it ended', async (t) => {
   );
   assert.equal(await code('redeem', edited.id), 5);
 
+  assert.equal(await code('decide', (await service.agent.ask()).id, 'approve', '--not-needed'), 0);
+  assert.deepEqual(
+    service.entries('vote').map((vote) => Boolean(vote.not_needed)),
+    [false, true],
+  );
+
   const withdrawn = await service.agent.ask();
   assert.equal(await code('redeem', withdrawn.id), 1);
   assert.equal(await code('cancel', withdrawn.id), 0);

@@ -248,6 +248,7 @@ test('someone else can verify an export against a signed head', async (t) => {
   const exported = (await service.onStore('audit', 'export')).stdout;
   const check = (input) =>
     launch('/usr/bin/python3', [join(ROOT, 'docs/examples/verify-export.py')], { input }).done;
+  assert.equal((await check('')).code, 1);
   const keys = createLocalJWKSet((await service.call('GET', '/.well-known/jwks.json')).body);
   for (const head of [
     JSON.parse((await service.onStore('audit', 'head')).stdout),
@@ -338,6 +339,10 @@ test('an erased request says nothing, permits nothing, and is not asked again', 
   );
   assert.equal((await service.agent.redeem(permit)).body.code, 'erased');
   assert.deepEqual((await service.agent.post('/v1/requests', body)).body, left);
+  for (const command of ['wait', 'redeem']) {
+    const { code, stdout, stderr } = await service.command([command, approved.id]);
+    assert.deepEqual([code, /erased/.test(stdout + stderr)], [1, true]);
+  }
   assert.match(
     (await (await signedIn(service, 'lead')).get(`/requests/${approved.id}`)).text,
     /erased/,
