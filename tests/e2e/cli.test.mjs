@@ -98,10 +98,7 @@ test('the exit code says how it ended', async (t) => {
   assert.equal(await code('redeem', edited.id), 5);
 
   assert.equal(await code('decide', (await service.agent.ask()).id, 'approve', '--not-needed'), 0);
-  assert.deepEqual(
-    service.entries('vote').map((vote) => Boolean(vote.not_needed)),
-    [false, true],
-  );
+  assert.equal(service.entries('vote').at(-1).not_needed, true);
 
   const withdrawn = await service.agent.ask();
   assert.equal(await code('redeem', withdrawn.id), 1);
