@@ -195,6 +195,7 @@ void visit_send(Visit *visit)
 static void read_visit(Db *db, void *data)
 {
     Visit *visit = data;
+    visit->now = db_now(db); /* This machine's clock may have been set back since the last read. */
     if (visit->has_cookie)
         visit->person = sign_ins_find(db, visit->config, &visit->call->key, visit->now,
                                       &visit->signed_in_until);

@@ -187,7 +187,7 @@ test('requests appear and vanish live, most urgent first, across a restart', asy
   await checkPage(page);
 
   await service.stop();
-  service.setClock(Date.now() + 13 * 3600_000);
+  await service.setClock(Date.now() + 13 * 3600_000);
   await service.start();
   await shown(page, 'There is no password');
 });

@@ -14,7 +14,7 @@ import { ROUNDS, afterTest, seededRandom, until } from './lib/process.mjs';
 import { company, payment, prepareService, startService } from './lib/service.mjs';
 import { startSink } from './lib/sink.mjs';
 import { connect } from './lib/socket.mjs';
-import { signedIn } from './lib/web.mjs';
+import { loginLink, signedIn, visitor } from './lib/web.mjs';
 
 const readiness = async (node) => (await node.call('GET', '/readyz')).status;
 
@@ -128,12 +128,21 @@ describe('nodes', { concurrency: 4 }, () => {
       nodes: [a, b],
     } = await startCluster(t);
     await b.stop();
+    await b.setClock(Date.now());
     b.setOwnClock(Date.now() - 3_600_000);
     await b.start();
     const asked = await b.agent.ask(payment({ expires_in: 1 }));
     assert(Math.abs(Date.parse(asked.created_at) - Date.now()) < 60_000);
     await a.stop();
     assert.equal((await b.agent.view(asked, 30)).status, 'expired');
+
+    b.setOwnClock(Date.now());
+    const [them, link] = [await signedIn(b, 'lead'), await loginLink(b, 'lead')];
+    await b.setClock(Date.now() + 13 * 3_600_000);
+    b.setOwnClock(Date.now());
+    assert.equal((await visitor(b).post(link)).status, 410);
+    b.setOwnClock(Date.now() - 13 * 3_600_000);
+    assert.match((await them.get('/')).text, /name="who"/);
   });
 
   test('a node with an older configuration does nothing until it has the newer', async (t) => {

@@ -87,7 +87,7 @@ test('requests from a Saturday are silent until Monday, and come as one digest',
   await service.agent.view(asked[0], 0.5);
   assert.deepEqual(service.query('SELECT * FROM outbox'), []);
 
-  service.setClock(local(18, '09:00'));
+  await service.setClock(local(18, '09:00'));
   const [mail, direct] = [await next.mail(), await next.card()];
   assert.equal(mail.subject, '300 requests for you');
   assert.equal(direct.user, FINANCE);
@@ -112,7 +112,7 @@ test('large requests are not all held in memory for one digest', async (t) => {
   });
   const service = await startService(t, config, { clock: '2027-01-16T10:00:00Z' });
   for (let i = 0; i < 50; i++) await service.agent.ask(payment({ reasoning: 'x'.repeat(2 ** 20) }));
-  service.setClock('2027-01-18T09:00:00Z');
+  await service.setClock('2027-01-18T09:00:00Z');
   await until(() => service.entries('delivered').length === 50);
   const counts = smtp.mails.map(({ subject }) =>
     Number(subject.match(/^(\d+) requests/)?.[1] ?? 1),

@@ -86,16 +86,16 @@ test('left unanswered it escalates and expires, across kill -9, and is never app
   await until(() => service.entries('delivered').length);
 
   await service.stop('SIGKILL');
-  service.setClock('2027-01-12T10:20Z');
+  await service.setClock('2027-01-12T10:20Z');
   await service.start();
   assert.equal((await sink.message(1)).data.group, 'finance');
 
   // The request asks to be escalated at its deadline, which extends it once.
-  service.setClock('2027-01-12T11:21Z');
+  await service.setClock('2027-01-12T11:21Z');
   await sink.message(2);
   await until(() => service.entries('delivered').length === 3);
   await service.stop('SIGKILL');
-  service.setClock('2027-01-12T12:21Z');
+  await service.setClock('2027-01-12T12:21Z');
   await service.start();
 
   assert.equal((await service.lead.decide(asked, 'approve')).status, 409);

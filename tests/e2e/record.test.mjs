@@ -405,7 +405,7 @@ test('retention erases what closed long enough ago, and nothing that may yet run
     await service.agent.ask(payment({ expires_in: '9d' })),
   ];
   await service.lead.decide(live, 'approve');
-  service.setClock('2027-01-12T11:05:00Z');
+  await service.setClock('2027-01-12T11:05:00Z');
   await until(() => service.entries('erased').length === old.length);
   await until(() => !filesHold(service, /PRIVATE/).length);
   assert.equal((await service.agent.view(pending)).action.type, 'pay');

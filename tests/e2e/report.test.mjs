@@ -19,7 +19,7 @@ async function seededHistory(service) {
   const history = [];
   for (let day = 0; day < 4; day++) {
     const at = (seconds) => service.setClock(START + day * DAY + seconds * 1000);
-    at(0);
+    await at(0);
     const today = [];
     for (let i = 0; i < 50; i++) {
       const [agent, type] = [
@@ -51,7 +51,7 @@ async function seededHistory(service) {
       });
     }
     for (const delay of [0, 60, 400, 2000]) {
-      if (delay) at(delay);
+      if (delay) await at(delay);
       if (delay === 2000)
         await until(
           () => !service.query(`SELECT 1 FROM requests WHERE wake_at < ${service.now()}`).length,
@@ -82,7 +82,7 @@ async function seededHistory(service) {
           await service.lead.post(`/v1/requests/${view.id}/incident`, { comment: 'Wrong.' });
       }
     }
-    at(20_000);
+    await at(20_000);
     await until(() => !service.query("SELECT 1 FROM requests WHERE status = 'pending'").length);
     history.push(...today);
   }

@@ -77,7 +77,7 @@ for (const [submitted, deadline, ...times] of TIMELINE) {
       await until(() => service.query('SELECT * FROM outbox').length === 0);
       [{ wake_at: timer }] = service.query('SELECT wake_at FROM requests');
       if (!timer) break;
-      service.setClock(timer);
+      await service.setClock(timer);
       await until(() => service.query('SELECT wake_at FROM requests')[0].wake_at !== timer);
     }
     const firsts = new Map();
@@ -95,7 +95,7 @@ test('a request queued over an outage is messaged once, and its step gets the wh
   const asked = await service.agent.ask(refund(null));
   assert.deepEqual([asked.reason, toLocal(asked.queued_until)], ['queued', '01-18 09:00']);
   await service.stop('SIGKILL');
-  service.setClock(rfc3339('01-18 09:05'));
+  await service.setClock(rfc3339('01-18 09:05'));
   await service.start();
   assert.equal(toLocal((await sink.message(0)).data.expires_at), '01-18 14:20');
   await service.agent.view(asked, 0.6);
@@ -143,7 +143,7 @@ test('notify approves at once and tells the first step', async (t) => {
   const service = await startShop(t, sink, rfc3339('01-12 08:00'));
   const view = await service.agent.ask({ action: { type: 'UPDATE_TICKET' } });
   assert.equal((await service.agent.redeem(view)).status, 200);
-  service.setClock(rfc3339('01-12 09:01'));
+  await service.setClock(rfc3339('01-12 09:01'));
   const { type, sentAt } = await sink.message(0);
   assert.deepEqual([type, toLocal(sentAt)], ['request.approved', '01-12 09:01']);
 });

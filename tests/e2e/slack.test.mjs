@@ -288,7 +288,7 @@ test("a reminder goes in the card's thread", async (t) => {
   await service.agent.ask({ action: { type: 'PUBLISH_CONTENT', body: 'Hello' } });
   const card = await next.card();
   await settled();
-  service.setClock(local(12, '11:01'));
+  await service.setClock(local(12, '11:01'));
   const reminder = await next.card();
   assert.deepEqual(
     [reminder.thread_ts, /Reminder: this is now critical/.test(reminder.text)],
@@ -310,7 +310,7 @@ test('the socket is replaced when Slack asks, and when it falls silent, without 
     const connections = service.log.match(/Connected to Slack/g).length;
     // The clock is hurried so that each silence need not be sat out.
     await until(async () => {
-      service.setClock(service.now() + 1000);
+      await service.setClock(service.now() + 1000);
       return (
         (await health()) === 'degraded' ||
         service.log.match(/Connected to Slack/g).length > connections
@@ -320,7 +320,7 @@ test('the socket is replaced when Slack asks, and when it falls silent, without 
     await slack.connected();
   }
   await until(() => slack.connections === 1);
-  service.setClock(local(13, '10:00'));
+  await service.setClock(local(13, '10:00'));
   const asked = await service.agent.ask(refund());
   await slack.click(LEAD_A, await next.card(), 'Approve');
   assert.equal(await status(asked), 'approved');

@@ -18,7 +18,7 @@ const urgent = (action) => refund(action, { expires_in: '2h' });
 
 /** Sends a reply, and resolves with the answer. The clock is hurried past the pause between texts. */
 async function converse({ service, twilio, next }, body, from = DUTY_PHONE) {
-  service.setClock(service.now() + 1100);
+  await service.setClock(service.now() + 1100);
   await twilio.reply(from, body);
   return (await next.text()).body;
 }
@@ -29,11 +29,11 @@ test('nobody answers, and the manager approves by SMS, behind a proxy with a pat
   const asked = await service.agent.ask(refund());
   const card = await next.card();
   await settled();
-  service.setClock(local(12, '10:16'));
+  await service.setClock(local(12, '10:16'));
   const [, mail] = [await next.card(), await next.mail()];
   assert.match(mail.text, /https:\/\/host.example\/approvals\/d\/[\w-]+\n/);
   await settled();
-  service.setClock(local(12, '11:17'));
+  await service.setClock(local(12, '11:17'));
   const text = await next.text();
   assert.equal(text.to, DUTY_PHONE);
   assert.match(
@@ -196,7 +196,7 @@ test('Slack is down, and after a minute SMS takes over', async (t) => {
   slack.fail('chat.postMessage', { status: 503 });
   const asked = await service.agent.ask(refund());
   await until(() => service.entries('delivery_failed').length);
-  service.setClock(local(12, '10:02'));
+  await service.setClock(local(12, '10:02'));
   const text = await next.text();
   assert.match(
     await converse(office, `APPROVE ${codeIn(text)}`, text.to),

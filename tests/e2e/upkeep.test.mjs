@@ -90,7 +90,7 @@ test('a new key is published before it signs, and a retired one redeems nothing'
   await until(async () => (await published()).length === 2);
   const [old, next] = await published();
   assert.equal(await signer(), old);
-  service.setClock('2027-01-12T10:11:00Z');
+  await service.setClock('2027-01-12T10:11:00Z');
   assert.equal(await signer(), next);
   assert.equal((await service.agent.redeem(first)).status, 200);
 

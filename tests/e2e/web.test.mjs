@@ -99,7 +99,7 @@ test('a wrong, withdrawn or old link says what happened', async (t) => {
   await service.agent.post(`/v1/requests/${asked.id}/cancel`);
   await next.mail();
   assert.match((await them.get(link)).text, /Cancelled by the agent/);
-  service.setClock(local(20, '10:00'));
+  await service.setClock(local(20, '10:00'));
   assert.match((await them.get(link)).text, /This link is too old/);
   await service.reload(yaml.replace('people: [finance]', 'people: [lead-a]'));
   assert.match((await them.get(link)).text, /no longer yours/);
@@ -201,7 +201,7 @@ test('a sign-in ends with sign-out, with time, and when the person is removed', 
 
   await service.crashAndRestart();
   assert(await isSignedIn(second));
-  service.setClock(local(12, '22:01'));
+  await service.setClock(local(12, '22:01'));
   assert(!(await isSignedIn(second)));
 });
 
@@ -213,7 +213,7 @@ test('a printed link works once, for 15 minutes, and loading it uses nothing', a
   assert(!(await isSignedIn(them)));
   const tries = await Promise.all([1, 2, 3].map(() => visitor(service).post(link)));
   assert.deepEqual(tries.map(({ status }) => status).sort(), [303, 410, 410]);
-  service.setClock(local(12, '10:16'));
+  await service.setClock(local(12, '10:16'));
   assert.match((await them.post(late)).text, /has run out/);
 });
 
@@ -237,7 +237,7 @@ test("a code goes to the person's own channel, and its link needs it in any othe
   const slow = visitor(service);
   const ticket = (await slow.post('/sign-in', { who: 'counsel' })).field('ticket');
   const late = { who: 'counsel', ticket, code: signInCodeIn((await next.mail()).text) };
-  service.setClock(local(12, '10:16'));
+  await service.setClock(local(12, '10:16'));
   assert.equal((await slow.post('/sign-in', late)).status, 410);
 
   await them.post('/sign-in', { who: 'editor' });
@@ -403,7 +403,7 @@ test('a request that waits for working hours is listed as queued, then as waitin
   const lead = await signedIn(service, 'lead-a');
   assert.match((await lead.get('/?tab=queued')).text, new RegExp(`${id}[^]*Mon 18 Jan 2027 09:00`));
   assert(!(await lead.get('/')).text.includes(id));
-  service.setClock(local(18, '09:00'));
+  await service.setClock(local(18, '09:00'));
   await next.card();
   const monday = await signedIn(service, 'lead-a');
   await until(async () => (await monday.get('/')).text.includes(id));

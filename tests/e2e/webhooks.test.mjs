@@ -42,10 +42,10 @@ test('a failure is retried under the same id, after Retry-After, and is on recor
   sink.answer = answerWith(204);
 
   // Long after the back-off, the destination is still left alone, even by a new request.
-  service.setClock('2027-01-12T10:00:20Z');
+  await service.setClock('2027-01-12T10:00:20Z');
   await service.agent.view(await service.agent.ask(), 0.6);
   assert.equal(sink.received.length, 1);
-  service.setClock('2027-01-12T10:00:55Z');
+  await service.setClock('2027-01-12T10:00:55Z');
   await sink.message(2);
   assert.equal(sink.received.filter(({ id }) => id === sink.received[0].id).length, 2);
   const [{ detail, final }] = service.entries('delivery_failed');
@@ -62,7 +62,7 @@ test('a redirect is not followed, and a message that never arrives is recorded a
   await service.agent.ask({ action: { type: 'drop' } });
   for (let attempt = 1; attempt < 10; attempt++) {
     await until(() => service.entries('delivery_failed').length >= attempt);
-    service.setClock(Date.parse('2027-01-12T00:00Z') + attempt * 86_400_000);
+    await service.setClock(Date.parse('2027-01-12T00:00Z') + attempt * 86_400_000);
   }
   await until(() => service.entries('delivery_failed').at(-1).final);
   assert(sink.received.every(({ path }) => path === '/url-secret'));

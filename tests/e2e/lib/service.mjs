@@ -93,9 +93,12 @@ class Service {
   }
 
   /** From now on the service's clock runs from `time`. */
-  setClock(time) {
+  async setClock(time) {
     this.setOwnClock(time);
-    if (this.database) shiftClock(this.database, (this.offset / 1000).toFixed(3));
+    if (!this.database) return;
+    shiftClock(this.database, (this.offset / 1000).toFixed(3));
+    // It may have set itself by the database between the two. Any reading sets it again.
+    if (this.run) await this.call('GET', '/sign-in');
   }
 
   /** The same, but not its database's. */
@@ -256,7 +259,7 @@ export async function prepareService(t, config = company(), { clock, env, port, 
     database ?? own?.url,
   );
   service.configure(config);
-  if (clock) service.setClock(clock);
+  if (clock) await service.setClock(clock);
   afterTest(t, async () => {
     await service.stop();
     if (service.log.includes('Listening')) await service.verifyRecord();
