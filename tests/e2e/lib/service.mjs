@@ -179,6 +179,12 @@ class Service {
         return body;
       },
       view: async ({ id }, wait = 0) => (await get(`/v1/requests/${id}?wait=${wait}`)).body,
+      /** Starts a long wait, and resolves once a short one that was sent after it is over. */
+      async park(view) {
+        const waiting = this.view(view, 60);
+        await this.view(view, 0.3);
+        return { waiting };
+      },
       decide: ({ id, version }, decision, more) =>
         post(`/v1/requests/${id}/decision`, { decision, version, ...more }),
       redeem: ({ token, action }, more) => post('/v1/redeem', { token, action, ...more }),
