@@ -1,6 +1,7 @@
 // What is past a limit is refused, and the rest are still served.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { connect as dial } from 'node:net';
 import { describe, test } from 'node:test';
 import { afterTest, until } from './lib/process.mjs';
@@ -39,6 +40,14 @@ const head = (line, ...more) =>
 const times = (count, task) => Promise.all(Array.from({ length: count }, (_, i) => task(i)));
 const refused = (sockets, why) =>
   sockets.filter(({ heard }) => /^HTTP\/1.1 503/.test(heard) && why.test(heard));
+
+/** A write is done once the kernel has it, which may be long before the service does. */
+function hasUnreadBytes({ port }) {
+  const address = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
+  return readFileSync('/proc/net/tcp', 'utf8')
+    .split('\n')
+    .some((line) => line.includes(address) && !line.includes(' 00000000:00000000 '));
+}
 
 async function assertServesOthers(service) {
   const asked = await service.as('other').ask();
@@ -97,6 +106,7 @@ describe('limits', { concurrency: 2 }, () => {
     await Promise.all(
       uploads.map((socket) => new Promise((resolve) => socket.write(nearlyAll, resolve))),
     );
+    await until(() => !hasUnreadBytes(service));
     await assertServesOthers(service);
     uploads.forEach((socket) => socket.write(' '));
     await until(() => uploads.every(({ heard }) => heard));
