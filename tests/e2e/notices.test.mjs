@@ -151,12 +151,12 @@ test('doctor says what is wrong and how to mend it, and can send a test card', a
     okayd(['doctor', '-c', service.configFile, ...args], { env: service.env });
   service.configure(
     yaml
-      .replace(/email: (legal|dpo)@shop.example/g, 'phone: "+15555550199"')
-      .replace('0199', '0198')
+      .replace('email: legal@shop.example', 'phone: "+15555550198"')
+      .replace('email: dpo@shop.example', 'phone: "+15555550199"')
       .replace(/via: \[email\]/g, 'via: [sms]'),
   );
   const well = await doctor('--send', 'duty');
-  assert.equal(well.code, 0, well.stdout);
+  assert.equal(well.code, 0, well.stdout + well.stderr);
   assert.match(
     well.stdout,
     /ok +slack: the scope chat:write[^]*ok +email: connecting[^]*ok +sms: a test card/,

@@ -1,9 +1,10 @@
 // Debian's PostgreSQL, in a private folder and on a loopback port of its own.
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { freePort, until } from './process.mjs';
 
 // It refuses to run as root.
@@ -48,7 +49,8 @@ export async function startPostgres(settings = {}) {
   const port = await freePort();
   const options = { ...user, cwd: folder };
   if (user.uid) chownSync(folder, user.uid, user.gid);
-  execFileSync(
+  // It takes seconds, during which the tests beside this one must go on serving their nodes.
+  await promisify(execFile)(
     'initdb',
     ['-D', 'data', '-U', 'okayd', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'],
     options,
