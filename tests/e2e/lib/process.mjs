@@ -80,7 +80,7 @@ export async function until(look, what = look.toString()) {
 /** Below the range that the kernel hands to clients, so it stays free across a restart. */
 export async function freePort() {
   for (;;) {
-    const port = randomInt(10_000, 32_000);
+    const port = randomInt(10_081, 32_000); // fetch and browsers refuse 10080.
     const server = createServer().listen(port, '127.0.0.1');
     try {
       await once(server, 'listening');
