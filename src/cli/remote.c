@@ -206,11 +206,11 @@ Exit remote_report(Remote *remote, okayd_reply *reply)
     return EXIT_YES;
 }
 
-static Exit exit_for(Remote *remote, const okayd_reply *reply)
+static Exit exit_for(const okayd_reply *reply, const Json *view)
 {
     const char *status = reply->status;
     bool is_void = names_contain(NAMES("approved", "modified"), status) && !reply->token;
-    if (is_void || json_get(remote_json(remote, reply), "erased_at"))
+    if (is_void || json_get(view, "erased_at"))
         return EXIT_REFUSED;
     if (names_contain(NAMES("approved", "accepted", "answered", "resumed"), status))
         return EXIT_YES;
@@ -229,17 +229,19 @@ Exit remote_conclude(Remote *remote, const okayd_reply *reply)
         remote_fail(remote, reply);
         return EXIT_ERROR;
     }
+    const Json *view = remote_json(remote, reply);
+    Exit code = exit_for(reply, view);
     if (remote->cli->json) {
         print_json(reply->json);
-        return exit_for(remote, reply);
+        return code;
     }
     print_line("%s: %s", reply->id, reply->message);
-    if (exit_for(remote, reply) == EXIT_CHANGED)
+    if (code == EXIT_CHANGED)
         print_json(reply->action);
-    if (reply->token && !json_get(remote_json(remote, reply), "redeemed_at"))
+    if (reply->token && !json_get(view, "redeemed_at"))
         print_line("To redeem: %s redeem%s %s", remote->cli->program, remote_repeat_options(remote),
                    reply->id);
-    return exit_for(remote, reply);
+    return code;
 }
 
 Exit remote_wait(Remote *remote, const char *id)
