@@ -74,7 +74,7 @@ describe('nodes', { concurrency: 4 }, () => {
     const socket = await connect(t, a, 'support-agent');
     await socket.send({ op: 'subscribe' });
     const asked = await a.agent.ask();
-    const { waiting } = await a.agent.park(asked);
+    const { waiting } = await a.agent.park(asked, 30);
     await b.lead.decide(asked, 'approve');
     assert.equal((await a.agent.view(asked)).status, 'approved');
     assert.equal((await a.as('second').decide(asked, 'reject')).status, 409);
@@ -232,7 +232,7 @@ describe('nodes', { concurrency: 4 }, () => {
       nodes: [a, b],
     } = await startCluster(t);
     const asked = await a.agent.ask();
-    const { waiting } = await a.agent.park(asked);
+    const { waiting } = await a.agent.park(asked, 60);
     await postgres.crash();
     assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
     await until(async () => (await readiness(a)) === 503);
@@ -293,7 +293,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal(requests.length, 1);
 
     await until(async () => (await readiness(node)) === 200);
-    const { waiting } = await node.agent.park(requests[0]);
+    const { waiting } = await node.agent.park(requests[0], 30);
     relay.trigger = 'DOUBT';
     assert.equal(
       (await node.lead.decide(requests[0], 'approve', { comment: 'DOUBT' })).status,

@@ -180,8 +180,8 @@ class Service {
       },
       view: async ({ id }, wait = 0) => (await get(`/v1/requests/${id}?wait=${wait}`)).body,
       /** Starts a long wait, and resolves once a short one that was sent after it is over. */
-      async park(view) {
-        const waiting = this.view(view, 60);
+      async park(view, wait) {
+        const waiting = this.view(view, wait);
         await this.view(view, 0.3);
         return { waiting };
       },
