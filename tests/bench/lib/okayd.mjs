@@ -47,7 +47,6 @@ export async function startOkayd(dir, actions, settings = {}, env = {}) {
     startMs: performance.now() - began,
     approver: client(port, headers(PERSON_KEY)),
     agentHeaders: headers(AGENT_KEY),
-    pids: () => [exited.child.pid],
     rssMb: () => usage([exited.child.pid]).rssMb,
     crash: () => exited.child.kill('SIGKILL') && exited,
   };
