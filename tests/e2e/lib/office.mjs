@@ -5,7 +5,7 @@ import { startSlack } from '../fakes/slack.mjs';
 import { startSmtp } from '../fakes/smtp.mjs';
 import { startTwilio } from '../fakes/twilio.mjs';
 import { afterTest, example, examplePath, until } from './process.mjs';
-import { freePort, keyOf, startService } from './service.mjs';
+import { freePort, keyOf, prepareService } from './service.mjs';
 
 export const [LEAD_A, LEAD_B, FINANCE, DUTY, STRANGER] = [
   'U0LEADA',
@@ -45,11 +45,11 @@ const USERS = [
   { id: STRANGER, email: 'stranger@elsewhere.example' },
 ];
 
-function shopYaml(channels, publicUrl) {
+function shopYaml(template, channels, publicUrl) {
   const lines = Object.entries(channels).map(
     ([name, settings]) => `  ${name}: ${JSON.stringify(settings)}\n`,
   );
-  return readFileSync(examplePath('shop.yaml'), 'utf8')
+  return readFileSync(template, 'utf8')
     .replace(/^channels:\n( .*\n)+/m, `channels:\n${lines.join('')}`)
     .replace(/^public_url: .*\n/m, publicUrl ? `public_url: ${publicUrl}\n` : '')
     .replace(/^ {4}(queue|callback): .*\n/gm, '')
@@ -58,7 +58,7 @@ function shopYaml(channels, publicUrl) {
 
 /**
  * `next.card()`, `next.text()` and `next.mail()` each wait for one more message. One that no test asked
- * for fails the test. `edit` may change the YAML.
+ * for fails the test. `edit` may change the YAML, and `prepare` the store before the service starts.
  */
 export async function startOffice(
   t,
@@ -69,6 +69,9 @@ export async function startOffice(
     publicUrl,
     smtp: mailOptions,
     edit = (yaml) => yaml,
+ template = examplePath('shop.yaml'),
+ database,
+ prepare,
   } = {},
 ) {
   const [slack, twilio, smtp] = [
@@ -101,7 +104,7 @@ export async function startOffice(
     CODING_AGENT_KEY: keyOf('coding-agent'),
     LEAD_A_KEY: keyOf('lead'),
   };
-  const yaml = edit(shopYaml(channels, publicUrl));
+  const yaml = edit(shopYaml(template, channels, publicUrl));
   const port = await freePort();
   const reachable = (url) =>
     publicUrl ? url.replace(publicUrl, `http://127.0.0.1:${port}/`) : url;
@@ -112,7 +115,9 @@ export async function startOffice(
       assert.deepEqual(sent[kind].slice(seen[kind]), [], `an unexpected ${kind}`);
   });
 
-  const service = await startService(t, yaml, { clock, env, port });
+  const service = await prepareService(t, yaml, { clock, env, port, database });
+ await prepare?.(service);
+ await service.start();
   afterTest(t, () => {
     for (const secret of [slack.botToken, slack.appToken, twilio.authToken, 'ticket='])
       assert(!service.log.includes(secret));
