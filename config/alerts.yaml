@@ -14,6 +14,12 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.instance }} cannot write, or waits for a newer configuration. See its log."
+      - alert: OkaydReloadFailed
+        expr: okayd_config_last_reload_successful == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} refused its configuration, so removed keys still work. Run okayd reload."
       - alert: OkaydChannelDown
         expr: okayd_channel_up == 0
         for: 10m

@@ -1,5 +1,6 @@
 #include "app/app.h"
 
+#include "app/control.h"
 #include "base/log.h"
 #include "base/problem.h"
 #include "config/load.h"
@@ -30,9 +31,10 @@ typedef struct {
     Queues *queues;
     Engine *engine;
     Server *server;
+    Control *control;
     bool is_stopping;
 
-    /* A reload reads the file off the loop. */
+    /* A reload reads the file off the loop. It lasts until the engine has taken or refused it. */
     bool is_loading;
     bool loads_again;
     const Config *loaded;
@@ -68,22 +70,31 @@ static void start_listening(App *app)
     queues_listen(app->queues, app->engine);
 }
 
-static void refuse_reload(const GError *error)
+static void start_reload(void *data);
+
+/* All or nothing: the templates change only once the configuration is in force. */
+static void finish_reload(App *app, const GError *error)
 {
-    log_error("Not reloaded; the old configuration is still in force. %s", error->message);
+    g_autoptr(TemplatesRef) templates = g_steal_pointer(&app->loaded_templates);
+    if (!error)
+        channels_set_templates(app->channels, g_steal_pointer(&templates));
+    if (!error && !app->is_stopping)
+        start_listening(app);
+    server_note_reload(app->server, error);
+    if (error)
+        log_error("Not reloaded; the old configuration is still in force. %s", error->message);
+    else
+        log_info("Reloaded %s.", app->config_file);
+    control_answer(app->control, error ? error->message : CONTROL_OK);
+
+    app->is_loading = false;
+    if (app->loads_again)
+        start_reload(app);
 }
 
-static void on_reloaded(const Outcome *outcome, void *data)
+static void on_reloaded(const Outcome *outcome, void *app)
 {
-    App *app = data;
-    if (outcome->error) {
-        refuse_reload(outcome->error);
-        return;
-    }
-    server_check_keys(app->server);
-    if (!app->is_stopping)
-        start_listening(app);
-    log_info("Reloaded %s.", app->config_file);
+    finish_reload(app, outcome->error);
 }
 
 static bool can_change_live(const Config *old, const Config *config, GError **error)
@@ -95,8 +106,6 @@ static bool can_change_live(const Config *old, const Config *config, GError **er
            fail(error, PROBLEM_SETUP, "Changing listen, data_dir or database needs a restart.");
 }
 
-static void start_reload(App *app);
-
 static void load_again(uv_work_t *loading)
 {
     App *app = loading->data;
@@ -107,28 +116,24 @@ static void on_loaded(uv_work_t *loading, int status G_GNUC_UNUSED)
 {
     App *app = loading->data;
     g_autoptr(ConfigRef) config = g_steal_pointer(&app->loaded);
-    g_autoptr(TemplatesRef) templates = g_steal_pointer(&app->loaded_templates);
     g_autoptr(GError) error = g_steal_pointer(&app->load_error);
-    app->is_loading = false;
-    if (app->is_stopping)
-        return;
-    if (config && can_change_live(engine_config(app->engine), config, &error)) {
-        channels_set_templates(app->channels, g_steal_pointer(&templates));
+    if (!error && app->is_stopping)
+        fail(&error, PROBLEM_UNAVAILABLE, "The service is stopping.");
+    if (!error && can_change_live(engine_config(app->engine), config, &error))
         engine_reload(app->engine, config, on_reloaded, app);
-    } else {
-        refuse_reload(error);
-    }
-    if (app->loads_again)
-        start_reload(app);
+    else
+        finish_reload(app, error);
 }
 
-static void start_reload(App *app)
+static void start_reload(void *data)
 {
+    App *app = data;
     app->loads_again = app->is_loading;
-    if (app->is_loading)
+    if (app->is_loading || app->is_stopping)
         return;
     app->is_loading = true;
     app->loading.data = app;
+    control_note_reading(app->control);
     uv_queue_work(&app->loop, &app->loading, load_again, on_loaded);
 }
 
@@ -137,7 +142,7 @@ static void on_signal(uv_signal_t *handle, int number)
     App *app = handle->data;
     if (number != SIGHUP)
         app->is_stopping = true;
-    else if (!app->is_stopping)
+    else if (app->control)
         start_reload(app);
 }
 
@@ -166,7 +171,7 @@ static bool is_stopping(void *app)
 static bool is_idle(void *data)
 {
     const App *app = data;
-    return server_is_idle(app->server) && engine_is_idle(app->engine) &&
+    return !app->is_loading && server_is_idle(app->server) && engine_is_idle(app->engine) &&
            channels_is_idle(app->channels) && queues_is_idle(app->queues);
 }
 
@@ -190,6 +195,7 @@ static void wind_down(App *app)
 
 static void close_all(App *app)
 {
+    g_clear_pointer(&app->control, control_close);
     if (app->server)
         server_close(app->server);
     if (app->engine)
@@ -240,6 +246,7 @@ bool app_serve(const char *config_file, bool may_revert, GError **error)
 
     bool started = app.server;
     if (started) {
+        app.control = control_open(&app.loop, config_file, start_reload, &app);
         start_listening(&app);
         uv_timer_start(&app.trimming, on_trimming, TRIM_EVERY, TRIM_EVERY);
         log_info("Listening on %s, with data in %s.", config->local_url,

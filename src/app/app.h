@@ -1,4 +1,4 @@
-/* The running service: wiring, start, reload on SIGHUP, and a clean stop on SIGTERM or SIGINT. */
+/* The running service: wiring, start, reload, and a clean stop on SIGTERM or SIGINT. */
 #pragma once
 
 #include <glib.h>

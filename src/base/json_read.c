@@ -11,7 +11,9 @@ typedef struct {
     const char *at;
     const char *end;
     int depth_left;
-    GString *open;     /* A stack of the members and items of unfinished containers. */
+    char *stack; /* The members and items of unfinished containers. */
+    size_t stack_used;
+    size_t stack_size;
     const char *fault; /* Why reading stopped at `at`. */
     GString *path;     /* Where: built while unwinding. */
 } Reader;
@@ -128,17 +130,25 @@ static bool read_string(Reader *reader, Json *value)
     return true;
 }
 
+static void push(Reader *reader, const void *child, size_t size)
+{
+    if (reader->stack_used + size > reader->stack_size)
+        reader->stack = g_realloc(reader->stack, reader->stack_size *= 2);
+    memcpy(reader->stack + reader->stack_used, child, size);
+    reader->stack_used += size;
+}
+
 /* Moves what was stacked since `mark` into the arena. */
 static void *close_container(Reader *reader, size_t mark)
 {
-    void *children = arena_copy(reader->arena, reader->open->str + mark, reader->open->len - mark);
-    g_string_truncate(reader->open, mark);
+    void *children = arena_copy(reader->arena, reader->stack + mark, reader->stack_used - mark);
+    reader->stack_used = mark;
     return children;
 }
 
 static bool read_array(Reader *reader, Json *value)
 {
-    size_t mark = reader->open->len;
+    size_t mark = reader->stack_used;
     uint32_t count = 0;
     for (; !take(reader, ']'); count++) {
         if (count && !take(reader, ','))
@@ -146,7 +156,7 @@ static bool read_array(Reader *reader, Json *value)
         Json item;
         if (!read_value(reader, &item))
             return stopped_inside(reader, arena_printf(reader->arena, "%u", count));
-        g_string_append_len(reader->open, (const char *)&item, sizeof item);
+        push(reader, &item, sizeof item);
     }
     *value = (Json){JSON_ARRAY, count, .items = close_container(reader, mark)};
     return true;
@@ -188,7 +198,7 @@ static const JsonMember *first_out_of_order(const JsonMember *members, uint32_t 
 
 static bool read_object(Reader *reader, Json *value)
 {
-    size_t mark = reader->open->len;
+    size_t mark = reader->stack_used;
     uint32_t count = 0;
     for (; !take(reader, '}'); count++) {
         if (count && !take(reader, ','))
@@ -196,7 +206,7 @@ static bool read_object(Reader *reader, Json *value)
         JsonMember member;
         if (!read_member(reader, &member))
             return false;
-        g_string_append_len(reader->open, (const char *)&member, sizeof member);
+        push(reader, &member, sizeof member);
     }
     JsonMember *members = close_container(reader, mark);
     *value = (Json){JSON_OBJECT, count, .members = members};
@@ -266,8 +276,9 @@ static void report(const Reader *reader, const char *text, GError **error)
 
 const Json *json_read(Arena *arena, const char *text, size_t length, int max_depth, GError **error)
 {
-    g_autoptr(GString) open = g_string_sized_new(1000);
-    Reader reader = {arena, text, text + length, max_depth, .open = open};
+    enum { FIRST_STACK = 1000 };
+    Reader reader = {
+        arena, text, text + length, max_depth, g_malloc(FIRST_STACK), .stack_size = FIRST_STACK};
     if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
         reader.at = text += 3;
 
@@ -276,10 +287,12 @@ const Json *json_read(Arena *arena, const char *text, size_t length, int max_dep
         stop(&reader, "this is UTF-16; save it as UTF-8");
     } else if (read_value(&reader, root)) {
         skip_space(&reader);
-        if (reader.at == reader.end)
-            return root;
-        stop(&reader, "there is more after the value");
+        if (reader.at != reader.end)
+            stop(&reader, "there is more after the value");
     }
+    g_free(reader.stack);
+    if (!reader.fault)
+        return root;
     report(&reader, text, error);
     g_string_free(reader.path, TRUE);
     return NULL;

@@ -9,19 +9,6 @@
 
 enum { MOST_LINES_IN_A_MESSAGE = 1000, LONGEST_ABOUT = 80, LONGEST_WORD = 300, LEAST_SUBJECT = 24 };
 
-/* The action as it was first asked: each edit undone, latest first. */
-static const Json *unedited_action(Arena *arena, const Json *view)
-{
-    const Json *edits = json_get(view, "edits");
-    for (uint32_t i = json_is(edits, JSON_ARRAY) ? edits->length : 0; i-- > 0;) {
-        const char *path = json_get_text(&edits->items[i], "path");
-        const Json *from = json_child(&edits->items[i], "from");
-        const Json *undone = path && from ? json_with_path(arena, view, path, from) : NULL;
-        view = undone ? undone : view;
-    }
-    return json_get(view, "action");
-}
-
 static void add_named(Lines *lines, const Json *object, Names names)
 {
     FOR_EACH_NAME(name, names)
@@ -66,7 +53,9 @@ CardLines card_lines(Arena *arena, const Json *view, guint most)
     if (json_is(action, JSON_OBJECT) && depth)
         g_array_append_vals(lines.subject.all, &(Line){.label = "action"}, 1);
     if (json_is(action, JSON_OBJECT))
-        card_add_action(&lines.subject, depth, action, unedited_action(arena, view));
+        card_add_action(
+            &lines.subject, depth, action,
+            json_get(request_undo_edits(arena, view, json_get(view, "edits")), "action"));
     add_named(&lines.claims, view,
               NAMES("reasoning", "impact", "reversible", "confidence", "signals", "assumptions",
                     "supporting_data", "usage", is_handoff ? NULL : "handoff"));
@@ -167,10 +156,11 @@ static void put_standing(Words *words, const Request *request, const Json *view,
     json_put_bool(out, "incident", request->incident_at);
     json_put_int(out, "approvals_needed", request->terms.handling.approvals);
     json_put_int(out, "approvals_given", names_count(request->deciders));
-    put_taken_word(words, "approved_by", wording_people(audience->config, request->deciders));
-    put_taken_word(
-        words, "editors",
-        wording_people(audience->config, texts_of(words->arena, json_get(view, "edits"), "by")));
+    put_taken_word(words, "approved_by",
+                   wording_people(audience->config, request, request->deciders));
+    put_taken_word(words, "editors",
+                   wording_people(audience->config, request,
+                                  texts_of(words->arena, json_get(view, "edits"), "by")));
     Names waiting_for = texts_of(words->arena, json_get(view, "waiting_for"), NULL);
     put_taken_word(words, "waiting_for",
                    waiting_for ? names_join(waiting_for, "or") : g_strdup("another approver"));
@@ -213,7 +203,7 @@ const Json *card_view(Arena *arena, const Request *request, const Audience *audi
 {
     GString *view = g_string_sized_new(2000);
     view_put(view, NULL, request,
-             &(Viewpoint){audience->config, NULL, audience->viewer, audience->now}, NULL);
+             &(Viewpoint){audience->config, NULL, audience->viewer, .now = audience->now}, NULL);
     return json_read_own(arena, arena_take(arena, g_string_free(view, FALSE)));
 }
 

@@ -1,7 +1,7 @@
 #include "cards/editable.h"
 
-#include "base/problem.h"
-#include "core/edit.h"
+#include "base/typed_value.h"
+#include "core/edit_rules.h"
 
 #include <string.h>
 
@@ -45,7 +45,8 @@ static void search(Search *state, const char *parent, const char *name, const Js
         search(state, path, index, &value->items[i]);
     }
     if (value->type != JSON_NULL && value->type <= JSON_STRING &&
-        edit_allows(state->card->request, path) && survives_a_form(state, value))
+        edit_allows_path(&state->card->request->terms.handling, path) &&
+        survives_a_form(state, value))
         g_array_append_vals(state->found, &(Editable){arena_text(state->card->arena, path), value},
                             1);
 }
@@ -60,25 +61,27 @@ GArray *editable_values(const Card *card, guint most, size_t longest)
     return found;
 }
 
-const Json *editable_read(Arena *arena, const Editable *editable, const char *typed, GError **error)
+static const Json *read_string(Arena *arena, const Json *old, const char *trimmed)
 {
-    const Json *old = editable->value;
-    g_autofree char *trimmed = text_trim(typed);
     g_autoptr(GString) text = g_string_new(trimmed);
     g_string_replace(text, "\r\n", "\n", 0);
-    if (old->type != JSON_STRING)
-        g_string_ascii_down(text);
     /* Forms drop outer spaces and people add them unawares, so the old ones are kept. */
     g_autofree char *core = text_trim(old->text);
     const char *start = strstr(old->text, core);
     g_string_prepend_len(text, old->text, start - old->text);
     g_string_append(text, start + strlen(core));
-    const Json *value = old->type == JSON_STRING ? json_new_string(arena, text->str)
-                                                 : json_read_own(arena, text->str);
-    if (json_is(value, old->type))
-        return g_str_equal(value->text, old->text) ? NULL : value;
-    fail_at(error, PROBLEM_INVALID_FIELD, editable->path, "%s must be %s.", editable->path,
-            old->type == JSON_BOOL ? "true or false"
-                                   : "a number such as 1200.50, with no commas or spaces");
-    return NULL;
+    return json_new_string(arena, text->str);
+}
+
+const Json *editable_read(Arena *arena, const Editable *editable, const char *typed, GError **error)
+{
+    const Json *old = editable->value;
+    g_autofree char *trimmed = text_trim(typed);
+    /* A box that was left alone is never unclear, even if it shows 1.125. */
+    if (g_str_equal(trimmed, old->text))
+        return NULL;
+    const Json *value = old->type == JSON_STRING
+                            ? read_string(arena, old, trimmed)
+                            : typed_value_read(arena, editable->path, old->type, trimmed, error);
+    return value && !g_str_equal(value->text, old->text) ? value : NULL;
 }

@@ -19,18 +19,20 @@ const char *link_to_request(Arena *arena, const Config *config, RequestId id)
     return arena_printf(arena, "%s/requests/%s", config->public_url, request_id_text(id).text);
 }
 
-static IndexKey mac_for(const Keyring *keyring, RequestId id, int version, const Person *person)
+static IndexKey mac_for(const Config *config, const Keyring *keyring, RequestId id, int version,
+                        const Person *person)
 {
-    g_autofree char *number = g_strdup_printf("%d", version);
-    return keyring_mac(keyring,
-                       NAMES("decision link", request_id_text(id).text, number, person->id));
+    g_autoptr(Arena) arena = arena_new();
+    return keyring_mac(keyring, NAMES("decision link", request_id_text(id).text,
+                                      arena_printf(arena, "%d", version),
+                                      config_person_identity(arena, config, person)));
 }
 
 const char *link_for_person(Arena *arena, const Config *config, const Keyring *keyring,
                             const Request *request, const Person *person)
 {
     Token token = {GUINT64_TO_BE(request->id), GUINT32_TO_BE(request->version),
-                   mac_for(keyring, request->id, request->version, person)};
+                   mac_for(config, keyring, request->id, request->version, person)};
     g_autofree char *text = base64url_encode(&token, sizeof token);
     return arena_printf(arena, "%s/d/%s", config->public_url, text);
 }
@@ -47,7 +49,7 @@ LinkHolder link_read(const Config *config, const Keyring *keyring, const char *t
     const Person *person;
     g_hash_table_iter_init(&each, config->people);
     while (holder.request > 0 && g_hash_table_iter_next(&each, NULL, (void **)&person))
-        if (sodium_memcmp(mac_for(keyring, holder.request, holder.version, person).bytes,
+        if (sodium_memcmp(mac_for(config, keyring, holder.request, holder.version, person).bytes,
                           given->mac.bytes, sizeof given->mac) == 0)
             holder.person = person;
     return holder;

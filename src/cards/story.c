@@ -19,7 +19,9 @@ const Json *story_words(Arena *arena, const Json *entries, const Audience *audie
         json_open_object(out, NULL);
         json_put_text(out, "when", when);
         json_put_text(out, "actor",
-                      name && *actor == 'p' ? config_person_name(audience->config, name) : name);
+                      name && *actor == 'p' ? config_person_name_as_of(audience->config, name,
+                                                                       json_get_int(entry, "seq"))
+                                            : name);
         json_put_bool(out, arena_printf(arena, "was_%s", json_get_text(entry, "type")), true);
         json_put_text(out, "decision",
                       decision && names_contain(decision_names, decision)

@@ -39,13 +39,17 @@ const char *ticket_unseal(Arena *arena, const Keyring *keyring, const char *seal
 const char *ticket_link(Arena *arena, const Config *config, const Keyring *keyring,
                         const char *ticket, TicketUse use, const Person *person)
 {
-    return arena_printf(arena, "%s/s/%s", config->public_url,
-                        ticket_seal(arena, keyring, ticket, use, person->id));
+    return arena_printf(
+        arena, "%s/s/%s", config->public_url,
+        ticket_seal(arena, keyring, ticket, use, config_person_identity(arena, config, person)));
 }
 
-const char *ticket_code(Arena *arena, const Keyring *keyring, const char *ticket,
-                        const Person *person)
+const char *ticket_code(Arena *arena, const Config *config, const Keyring *keyring,
+                        const char *ticket, const Person *person)
 {
-    return arena_printf(arena, "%08d",
-                        keyring_digits(keyring, NAMES("sign-in code", ticket, person->id), CODES));
+    return arena_printf(
+        arena, "%08d",
+        keyring_digits(keyring,
+                       NAMES("sign-in code", ticket, config_person_identity(arena, config, person)),
+                       CODES));
 }

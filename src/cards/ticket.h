@@ -14,10 +14,11 @@ typedef enum {
     TICKET_IN_FORM, /* In the form that waits for the code. It proves nothing of who holds it. */
 } TicketUse;
 
+/* `now` is steady time. See store/clock.h. */
 const char *ticket_new(Arena *arena, Instant now);
 bool ticket_has_expired(const char *ticket, Instant now);
 
-/* Binds a ticket to a person's id or, in a form, to whatever was typed. */
+/* Binds a ticket to a person's identity or, in a form, to whatever was typed. */
 const char *ticket_seal(Arena *arena, const Keyring *keyring, const char *ticket, TicketUse use,
                         const char *subject);
 
@@ -29,5 +30,5 @@ const char *ticket_link(Arena *arena, const Config *config, const Keyring *keyri
                         const char *ticket, TicketUse use, const Person *person);
 
 /* Eight digits. */
-const char *ticket_code(Arena *arena, const Keyring *keyring, const char *ticket,
-                        const Person *person);
+const char *ticket_code(Arena *arena, const Config *config, const Keyring *keyring,
+                        const char *ticket, const Person *person);

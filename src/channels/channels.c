@@ -60,10 +60,10 @@ const char *hub_sign_in(const Templates *templates, Attempt *attempt, const char
     const char *ticket = attempt->items->message.text;
     *link = ticket_link(arena, attempt->config, attempt->keyring, ticket, TICKET_SENT,
                         attempt->to.person);
-    return template_phrase(
-        arena, templates, "sign_in",
-        words_with_text(arena, NULL, "code",
-                        ticket_code(arena, attempt->keyring, ticket, attempt->to.person)));
+    return template_phrase(arena, templates, "sign_in",
+                           words_with_text(arena, NULL, "code",
+                                           ticket_code(arena, attempt->config, attempt->keyring,
+                                                       ticket, attempt->to.person)));
 }
 
 const char *hub_describe(Arena *arena, const Answer *answer)

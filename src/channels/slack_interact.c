@@ -250,6 +250,7 @@ static bool read_payload(Interaction *interaction)
 
     Event *event = interaction->event;
     event->way = WAY_SLACK;
+    event->credential = credential_from_config(interaction->config);
     const char *user = interaction->user;
     return interaction->slack && user && *user && !user[strspn(user, G_CSET_A_2_Z G_CSET_DIGITS)] &&
            interaction->purpose && subject_read(subject, &event->id, &event->version) &&

@@ -65,6 +65,7 @@ static void decide(const Exchange *exchange, CodeMatch match)
     g_autoptr(Event) event =
         event_new(EVENT_DECIDE, (Caller){CALLER_PERSON, exchange->person->id}, match.request);
     event->way = WAY_SMS;
+    event->credential = credential_from_config(batch->config);
     event->decision = reply->decision;
     event->version = match.version;
     event->saw_part = sent.version != match.version || sent.extent != EXTENT_WHOLE;

@@ -30,11 +30,7 @@ char *webhook_signature(Span secret, const char *id, const char *timestamp, cons
 static const char *compose_signed(Attempt *attempt)
 {
     /* A callback is the agent's own, so it alone carries the token and the checkpoint. */
-    const char *agent = attempt->to.channel->agent;
-    Viewpoint from = {attempt->config,
-                      attempt->keyring,
-                      {agent ? CALLER_AGENT : CALLER_NOBODY, agent},
-                      attempt->now};
+    Viewpoint from = attempt_viewpoint(attempt);
     GStrv masked = NULL;
     GString *body = g_string_sized_new(2000);
     json_open_object(body, NULL);

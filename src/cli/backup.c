@@ -1,6 +1,7 @@
 #include "cli/records.h"
 
 #include "cli/print.h"
+#include "store/transfer.h"
 
 static Exit run(Invocation *cli)
 {
@@ -9,7 +10,7 @@ static Exit run(Invocation *cli)
         return EXIT_ERROR;
     g_autoptr(GError) error = NULL;
     bool is_written =
-        store_back_up(records.config, cli->words[0], records_progress("Copying"), &error);
+        transfer_back_up(records.config, cli->words[0], records_progress("Copying"), &error);
     records_clear_progress();
     if (!is_written)
         return cli_fail("%s", error->message);

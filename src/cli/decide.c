@@ -1,16 +1,49 @@
 #include "cli/remote.h"
 
 #include "base/json_write.h"
+#include "base/typed_value.h"
 
-static const Json *read_changes(Remote *remote, Names assignments)
+#include <string.h>
+
+/* `assigned` is what was typed, read as JSON if it can be. The present value decides the type. */
+static const Json *with_type_of(Arena *arena, const Json *present, const char *path,
+                                const char *typed, const Json *assigned)
 {
-    const Json *changes = json_read_own(remote->cli->arena, "{}");
+    if (json_is(present, JSON_STRING) && assigned->type != JSON_STRING)
+        return json_new_string(arena, typed);
+    if (!json_is(present, JSON_NUMBER) && !json_is(present, JSON_BOOL))
+        return assigned;
+    g_autoptr(GError) error = NULL;
+    const Json *value = typed_value_read(arena, path, present->type, typed, &error);
+    if (!value)
+        cli_fail("%s", error->message);
+    return value;
+}
+
+/* NULL after saying why, with `status` set. */
+static const Json *read_changes(Remote *remote, Names assignments, Exit *status)
+{
+    Arena *arena = remote->cli->arena;
+    const okayd_reply *reply =
+        remote_keep(remote, okayd_wait(remote->client, remote->cli->words[0], 0));
+    *status = reply->error ? remote_fail(remote, reply) : EXIT_ERROR;
+    if (reply->error)
+        return NULL;
+    const Json *view = remote_json(remote, reply);
+    const Json *changes = json_read_own(arena, "{}");
     FOR_EACH_NAME(assignment, assignments) {
         const char *path;
         const Json *value = remote_assignment(remote, assignment, &path);
         if (!value)
             return NULL;
-        changes = json_with(remote->cli->arena, changes, cli_action_path(remote->cli, path), value);
+        path = cli_action_path(remote->cli, path);
+        value =
+            with_type_of(arena, json_find(view, path), path, strchr(assignment, '=') + 1, value);
+        if (!value) {
+            *status = EXIT_REFUSED;
+            return NULL;
+        }
+        changes = json_with(arena, changes, path, value);
     }
     return changes;
 }
@@ -36,9 +69,10 @@ static Exit run(Invocation *cli)
         return cli_fail("--version must be a whole number from 1 up.");
     if (!assignments != (keyword_find(NAMES("modify"), cli->words[1]) < 0))
         return cli_fail("The decision modify, and no other, takes --set NAME=VALUE.");
-    const Json *changes = read_changes(&remote, assignments);
-    if (!changes)
-        return EXIT_ERROR;
+    Exit status = EXIT_ERROR;
+    const Json *changes = assignments ? read_changes(&remote, assignments, &status) : NULL;
+    if (assignments && !changes)
+        return status;
 
     g_autoptr(GString) body = g_string_new(NULL);
     json_open_object(body, NULL);
@@ -46,7 +80,7 @@ static Exit run(Invocation *cli)
     json_put_int(body, "version", (int64_t)seen);
     json_put_text(body, "comment", comment);
     json_put_text(body, "answer", answer);
-    json_put(body, "changes", assignments ? changes : NULL);
+    json_put(body, "changes", changes);
     json_put_raw(body, "not_needed", is_not_needed ? "true" : NULL);
     json_close_object(body);
     return remote_report(&remote, okayd_decide(remote.client, cli->words[0], body->str));

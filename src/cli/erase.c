@@ -89,7 +89,7 @@ static Exit run(Invocation *cli)
     Command *command = command_new((Command){.job = erase_all, .data = &erasing});
     g_autoptr(Batch) batch = batch_new(NULL, records.config);
     g_ptr_array_add(batch->commands, command);
-    Writer *writer = writer_new(db, NULL);
+    Writer *writer = writer_new(&(Store){.db = db});
     writer_run(writer, batch);
     writer_free(writer);
     const GError *refusal = command->result.error;

@@ -82,7 +82,7 @@ static char *describe_moment(const Config *config, const Moment *moment, GTimeZo
         g_string_append_printf(out, ", until %s", until);
         return g_string_free(out, FALSE);
     }
-    g_autofree char *people = wording_people(config, moment->people);
+    g_autofree char *people = wording_people(config, moment->request, moment->people);
     g_autofree char *via = names_join(moment->via, "and");
     g_string_append_printf(out, ": %s, %s%s", people, *via ? "by " : "in the inbox only", via);
     return g_string_free(out, FALSE);

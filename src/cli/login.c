@@ -4,7 +4,24 @@
 #include "cards/ticket.h"
 #include "cli/print.h"
 #include "config/load.h"
+#include "store/clock.h"
+#include "store/config_history.h"
 #include "store/store.h"
+
+static const char *make_link(Arena *arena, const Config *config, const Person *person,
+                             GError **error)
+{
+    g_autoptr(Store) store =
+        store_exists(config) ? store_join(config, DB_READ, error) : store_open(config, error);
+    if (!store)
+        return NULL;
+    db_begin(store->db, DB_READ);
+    config_history_load(store->db, config);
+    const char *link =
+        ticket_link(arena, config, keys_ring(store->keys),
+                    ticket_new(arena, clock_steady_now(store->db)), TICKET_PRINTED, person);
+    return db_end(store->db, error) ? link : NULL;
+}
 
 static Exit run(Invocation *cli)
 {
@@ -23,12 +40,9 @@ static Exit run(Invocation *cli)
         g_autofree char *hint = names_suggest(ids, name ? name : "");
         return cli_fail("Name a person in the configuration. %s", hint);
     }
-    g_autoptr(Keys) keys = store_link_keys(config, &error);
-    if (!keys)
+    const char *link = make_link(cli->arena, config, person, &error);
+    if (!link)
         return cli_fail("%s", error->message);
-
-    const char *link = ticket_link(cli->arena, config, keys_ring(keys),
-                                   ticket_new(cli->arena, instant_now()), TICKET_PRINTED, person);
     if (!cli->json) {
         print_line("%s", link);
         return EXIT_YES;
@@ -44,7 +58,7 @@ static Exit run(Invocation *cli)
 
 const CliCommand login_command = {
     "login", "[PERSON]", "Print a link that signs a person in to the web pages.",
-    "The link works once, within 15 minutes. This needs to read data_dir, as the service does.\n\n"
+    "The link works once, within 15 minutes. This reads the store, as `okayd audit` does.\n\n"
     "Example:\n"
     "  okayd login lead-a -c okayd.yaml",
     run};

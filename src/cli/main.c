@@ -12,7 +12,7 @@ static const struct {
 } sections[] = {
     {"Set up and run",
      {&init_command, &check_command, &key_command, &explain_command, &preview_command,
-      &doctor_command, &serve_command}},
+      &doctor_command, &serve_command, &reload_command}},
     {"Ask, with an agent's key in OKAYD_KEY",
      {&ask_command, &wait_command, &cancel_command, &redeem_command}},
     {"Gate what has no code for it, with the same key",

@@ -1,6 +1,7 @@
 #include "cli/records.h"
 
 #include "cli/print.h"
+#include "store/transfer.h"
 
 static Exit run(Invocation *cli)
 {
@@ -8,7 +9,7 @@ static Exit run(Invocation *cli)
     if (!records_open(&records, 0, 0))
         return EXIT_ERROR;
     g_autoptr(GError) error = NULL;
-    bool is_moved = store_migrate(records.config, records_progress("Moving"), &error);
+    bool is_moved = transfer_to_postgres(records.config, records_progress("Moving"), &error);
     records_clear_progress();
     if (!is_moved)
         return cli_fail("%s", error->message);

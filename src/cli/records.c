@@ -1,6 +1,7 @@
 #include "cli/records.h"
 
 #include "config/load.h"
+#include "store/config_history.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -84,10 +85,14 @@ Db *records_connect(Records *records, DbAccess access)
     g_autoptr(GError) error = NULL;
     Db *db = store_connect(records->config, access, &error);
     records->query.now = instant_now(); /* Now by the database's clock. */
-    if (db)
-        return arena_adopt(records->cli->arena, db, (GDestroyNotify)db_close);
-    cli_fail("%s", error->message);
-    return NULL;
+    if (!db) {
+        cli_fail("%s", error->message);
+        return NULL;
+    }
+    arena_adopt(records->cli->arena, db, (GDestroyNotify)db_close);
+    db_begin(db, DB_READ);
+    config_history_load(db, records->config);
+    return records_end(db, NULL) ? db : NULL;
 }
 
 bool records_end(Db *db, const GError *error)

@@ -209,7 +209,10 @@ Exit remote_report(Remote *remote, okayd_reply *reply)
 static Exit exit_for(const okayd_reply *reply, const Json *view)
 {
     const char *status = reply->status;
+    const char *permission = json_get_text(view, "permission");
     bool is_void = names_contain(NAMES("approved", "modified"), status) && !reply->token;
+    if (g_strcmp0(permission, "expired") == 0)
+        return EXIT_EXPIRED;
     if (is_void || json_get(view, "erased_at"))
         return EXIT_REFUSED;
     if (names_contain(NAMES("approved", "accepted", "answered", "resumed"), status))
@@ -238,7 +241,7 @@ Exit remote_conclude(Remote *remote, const okayd_reply *reply)
     print_line("%s: %s", reply->id, reply->message);
     if (code == EXIT_CHANGED)
         print_json(reply->action);
-    if (reply->token && !json_get(view, "redeemed_at"))
+    if (reply->token && g_strcmp0(json_get_text(view, "permission"), "valid") == 0)
         print_line("To redeem: %s redeem%s %s", remote->cli->program, remote_repeat_options(remote),
                    reply->id);
     return code;

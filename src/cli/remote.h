@@ -4,9 +4,11 @@
 #include "cli/cli.h"
 #include "okayd.h"
 
-#define REMOTE_EXIT_CODES                                                               \
-    "Exit: 0 approved, accepted, answered or resumed; 1 refused; 2 error; 3 expired;\n" \
-    "4 still pending; 5 modified or revised: act on the changed action, not the original."
+#define REMOTE_EXIT_CODES                                                    \
+    "Exit: 0 approved, accepted, answered or resumed; 1 refused; 2 error;\n" \
+    "3 the request or its permission expired; "                              \
+    "4 still pending; 5 modified or revised: act on the\n"                   \
+    "changed action, not the original."
 
 typedef enum { AS_AGENT, AS_PERSON, AS_AGENT_OR_PERSON, AS_PERSON_OR_AGENT } Acting;
 

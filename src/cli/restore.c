@@ -1,6 +1,7 @@
 #include "cli/records.h"
 
 #include "cli/print.h"
+#include "store/transfer.h"
 
 static Exit run(Invocation *cli)
 {
@@ -14,7 +15,7 @@ static Exit run(Invocation *cli)
         return cli_fail("Give either a backup's FILE or --in-place. See `okayd restore --help`.");
     g_autoptr(GError) error = NULL;
     bool is_restored =
-        store_restore(records.config, cli->words[0], records_progress("Copying"), &error);
+        transfer_restore(records.config, cli->words[0], records_progress("Copying"), &error);
     records_clear_progress();
     if (!is_restored)
         return cli_fail("%s", error->message);

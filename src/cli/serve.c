@@ -21,9 +21,8 @@ static Exit run(Invocation *cli)
 
 const CliCommand serve_command = {
     "serve", "", "Run the service.",
-    "It logs to standard error. SIGHUP reloads the configuration; a bad file leaves the old one "
-    "in\n"
-    "force. SIGTERM or Ctrl-C stops it, and pending requests go on at the next start.\n\n"
+    "It logs to standard error. `okayd reload` or SIGHUP reloads the configuration. SIGTERM or\n"
+    "Ctrl-C stops it, and pending requests go on at the next start.\n\n"
     "Example:\n"
     "  okayd serve -c /etc/okayd/okayd.yaml",
     run};

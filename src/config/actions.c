@@ -9,21 +9,6 @@
     "risk", "ladder", "approvals", "expires_in", "on_expiry", "token_ttl", "decide_via", \
         "editable", "mask"
 
-static Names load_editable(Loader *loader, Setting list, Names absent)
-{
-    if (!setting_given(list))
-        return absent;
-    Settings items = setting_items(list);
-    const char **paths = ARENA_NEW(loader->arena, const char *, items.count + 1);
-    for (int i = 0; i < items.count; i++) {
-        paths[i] = load_path(loader, items.items[i], setting_text(items.items[i]));
-        if (paths[i] && !g_str_has_prefix(paths[i], "action."))
-            setting_refuse(items.items[i],
-                           "Only a member of the action can be edited, such as action.amount.");
-    }
-    return paths;
-}
-
 /* A rule's masks add to its action's. */
 static void load_masks(Loader *loader, Setting map, Handling *handling)
 {
@@ -61,7 +46,7 @@ static Handling load_handling(Loader *loader, Setting entry, Handling handling)
     handling.token_ttl = setting_period(setting_get(entry, "token_ttl"), handling.token_ttl);
     handling.decide_via = load_set(setting_get(entry, "decide_via"), way_names, handling.decide_via,
                                    "With no way to decide, nobody could.");
-    handling.editable = load_editable(loader, setting_get(entry, "editable"), handling.editable);
+    load_editable(loader, setting_get(entry, "editable"), &handling);
     load_masks(loader, setting_get(entry, "mask"), &handling);
     return handling;
 }

@@ -28,7 +28,7 @@ void load_agents(Loader *loader, Setting section)
         setting_allow_keys(entry, NAMES("key", "owner", "callback", "queue", "session",
                                         "redeems_for", "max_pending"));
         agent->key =
-            load_key(loader, setting_need(entry, "key"), (Caller){CALLER_AGENT, agent->id});
+            load_key(loader, setting_need(entry, "key"), (Caller){CALLER_AGENT, agent->id}).text;
         agent->owner =
             setting_lookup(setting_get(entry, "owner"), loader->config->people, "person");
         agent->callback = load_callback(loader, setting_get(entry, "callback"), agent->id);

@@ -123,6 +123,12 @@ bool setting_is_map(Setting setting)
     return node && node->type == YAML_MAPPING_NODE;
 }
 
+bool setting_is_list(Setting setting)
+{
+    const yaml_node_t *node = setting_node(setting);
+    return node && node->type == YAML_SEQUENCE_NODE;
+}
+
 static Setting child(Setting parent, const char *name, int node, int line)
 {
     g_autofree char *path = g_strconcat(parent.path, *parent.path ? "." : "", name, NULL);

@@ -35,7 +35,11 @@ Settings load_named(Setting section);
 void load_warning(Loader *loader, Setting setting, const char *why);
 
 Days load_days(Loader *loader, Setting list);
-const char *load_key(Loader *loader, Setting setting, Caller holder);
+typedef struct {
+    const char *text; /* NULL if it was given as a digest. */
+    const char *digest;
+} LoadedKey;
+LoadedKey load_key(Loader *loader, Setting setting, Caller holder);
 const char *load_url(Setting setting, const char *url);
 const char *load_phone(Loader *loader, Setting setting);
 const Channel *load_callback(Loader *loader, Setting setting, const char *agent);
@@ -53,5 +57,7 @@ const char *load_path(Loader *loader, Setting setting, const char *path);
 /* A rule's `when`. `types` is the folded name of its action, or "*" for a trigger. */
 void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule);
 
+/* Replaces the handling's `editable` and `bounds`, if the setting is given. */
+void load_editable(Loader *loader, Setting setting, Handling *handling);
 /* A list of keywords. An empty one is refused with `if_empty`. */
 Set load_set(Setting list, Names keywords, Set absent, const char *if_empty);

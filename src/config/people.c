@@ -1,5 +1,7 @@
 #include "config/loader.h"
 
+#include "core/aliases.h"
+
 #include <string.h>
 
 enum { SHORTEST_KEY = 24 };
@@ -18,11 +20,11 @@ static void claim(Loader *loader, Setting setting, const char *what, const char 
     g_hash_table_insert(loader->holders, name, (void *)holder);
 }
 
-const char *load_key(Loader *loader, Setting setting, Caller holder)
+LoadedKey load_key(Loader *loader, Setting setting, Caller holder)
 {
     const char *key = setting_secret(setting);
     if (!key)
-        return NULL;
+        return (LoadedKey){0};
     Digest digest = digest_of(key, strlen(key));
     bool is_digest = g_ascii_strncasecmp(key, "sha256:", 7) == 0;
     if (is_digest && !digest_parse(key, &digest))
@@ -38,7 +40,7 @@ const char *load_key(Loader *loader, Setting setting, Caller holder)
     holder.name = g_intern_string(holder.name);
     g_hash_table_insert(loader->config->callers, text,
                         arena_copy(loader->arena, &holder, sizeof holder));
-    return is_digest ? NULL : key;
+    return (LoadedKey){is_digest ? NULL : key, text};
 }
 
 /* An address whose variable is not needed still shows that the person has one. */
@@ -98,9 +100,13 @@ void load_people(Loader *loader, Setting section)
         const char *name = setting_text(setting_get(*entry, "name"));
         person->id = entry->name;
         person->name = name ? name : person->id;
-        person->key =
+        LoadedKey key =
             load_key(loader, setting_get(*entry, "key"), (Caller){CALLER_PERSON, person->id});
+        person->key = key.text;
+        person->key_digest = key.digest;
         load_addresses(loader, *entry, person);
+        person->aliases = aliases_of_person(loader->arena, person->id, name, person->email,
+                                            person->phone, person->slack);
         person->schedule.calendar =
             setting_lookup(setting_get(*entry, "calendar"), loader->calendars, "calendar");
         person->schedule.away = load_days(loader, setting_get(*entry, "away"));

@@ -46,6 +46,7 @@ const char *setting_place(Setting setting);
 
 bool setting_given(Setting setting);
 bool setting_is_map(Setting setting);
+bool setting_is_list(Setting setting);
 
 /* A map whose keys are the operator's own names, which must differ by more than letter case. */
 Settings setting_entries(Setting map);

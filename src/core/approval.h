@@ -6,7 +6,8 @@
  *     Step *step = approval_step(config, facts, request, event, now);
  *     ...save it, and only then reply and send...
  *
- * `request` is NULL for EVENT_SUBMIT and EVENT_HAND_OFF, and is never changed. */
+ * `request` is NULL for EVENT_SUBMIT and EVENT_HAND_OFF, and is never changed. While
+ * review_is_due(), an EVENT_REVIEW must come before any other event. */
 #pragma once
 
 #include "core/step.h"

@@ -12,18 +12,30 @@ GTimeZone *calendar_zone(const Calendar *calendar)
     return calendar ? calendar->zone : utc;
 }
 
-static Day day_of(GTimeZone *zone, Instant at)
+static Duration offset_at(GTimeZone *zone, Instant at)
 {
     int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, at / SECOND);
-    return (Day)((at + g_time_zone_get_offset(zone, interval) * SECOND) / DAY);
+    return g_time_zone_get_offset(zone, interval) * SECOND;
 }
 
-/* A time that summer time skips becomes the first after the gap. */
-static Instant instant_of(GTimeZone *zone, Day day, int minute)
+static Day day_of(GTimeZone *zone, Instant at)
 {
-    gint64 local = (day * DAY + minute * MINUTE) / SECOND;
-    int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &local);
-    return (local - g_time_zone_get_offset(zone, interval)) * SECOND;
+    return (Day)((at + offset_at(zone, at)) / DAY);
+}
+
+typedef enum { FIRST_TIME, LAST_TIME } Occurrence;
+
+/* A local time comes twice when clocks go back. One that they skip becomes the first after the gap.
+ */
+static Instant instant_of(GTimeZone *zone, Day day, int minute, Occurrence which)
+{
+    Instant local = day * DAY + minute * MINUTE;
+    Duration offset = offset_at(zone, which == FIRST_TIME ? local - DAY : local + DAY);
+    if (offset_at(zone, local - offset) == offset)
+        return local - offset;
+    gint64 seconds = local / SECOND;
+    int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &seconds);
+    return (seconds - g_time_zone_get_offset(zone, interval)) * SECOND;
 }
 
 static bool days_contain(Days days, Day day)
@@ -46,8 +58,8 @@ static bool opening_on(const Calendar *calendar, Day day, Instant at, Opening *o
     FOR_EACH(shift, shifts, count) {
         if (shift->weekday != weekday)
             continue;
-        Instant from = instant_of(zone, day, shift->from);
-        *opening = (Opening){MAX(from, at), instant_of(zone, day, shift->until)};
+        Instant from = instant_of(zone, day, shift->from, FIRST_TIME);
+        *opening = (Opening){MAX(from, at), instant_of(zone, day, shift->until, LAST_TIME)};
         if (opening->from < opening->until)
             return true;
     }

@@ -13,6 +13,35 @@ void config_unref(const Config *config)
     arena_unref(config->arena);
 }
 
+void config_set_history(const Config *config, const ConfigHistory *history)
+{
+    ((Config *)config)->history = history;
+}
+
+int64_t config_generation(const Config *config)
+{
+    const ConfigHistory *history = config->history;
+    return history ? history->generation : 0;
+}
+
+static int64_t generation_in(GHashTable *table, const char *name)
+{
+    const int64_t *generation = table ? g_hash_table_lookup(table, name) : NULL;
+    return generation ? *generation : 0;
+}
+
+int64_t config_person_generation(const Config *config, const char *id)
+{
+    const ConfigHistory *history = config->history;
+    return generation_in(history ? history->people : NULL, id);
+}
+
+int64_t config_group_generation(const Config *config, const char *name)
+{
+    const ConfigHistory *history = config->history;
+    return generation_in(history ? history->groups : NULL, name);
+}
+
 const Person *config_person(const Config *config, const char *id)
 {
     return g_hash_table_lookup(config->people, id);
@@ -94,6 +123,19 @@ const char *config_person_name(const Config *config, const char *id)
 {
     const Person *person = config_person(config, id);
     return person ? person->name : id;
+}
+
+const char *config_person_name_as_of(const Config *config, const char *id, int64_t generation)
+{
+    return config_person_generation(config, id) > generation ? id : config_person_name(config, id);
+}
+
+const char *config_person_identity(Arena *arena, const Config *config, const Person *person)
+{
+    /* Generation 0 is the id alone, as in the links that schema 1 sent out. */
+    int64_t generation = config_person_generation(config, person->id);
+    return generation ? arena_printf(arena, "%s:%" G_GINT64_FORMAT, person->id, generation)
+                      : person->id;
 }
 
 Caller config_caller(const Config *config, const Digest *key)

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "core/calendar.h"
 #include "core/condition.h"
+#include "core/request_id.h"
 #include "core/vocabulary.h"
 
 /* The built-in group whose one member is the asking agent's owner. */
@@ -18,7 +19,9 @@ typedef struct {
     const char *email; /* The addresses are NULL if not given. */
     const char *phone;
     const char *slack;
-    const char *key; /* NULL if not given, or given as a digest. */
+    const char *key;        /* NULL if not given, or given as a digest. */
+    const char *key_digest; /* NULL if not given. */
+    Names aliases;          /* See aliases.h. */
     bool is_auditor;
     Schedule schedule; /* Without a calendar of their own, they follow the group's. */
 } Person;
@@ -104,7 +107,8 @@ typedef struct {
     OnExpiry on_expiry;
     Duration token_ttl;
     Set decide_via;
-    Names editable; /* NULL for all but the type. */
+    Names editable;     /* NULL for all but the type. */
+    const Json *bounds; /* See edit_rules.h. NULL for none. */
     const Mask *masks;
     int mask_count;
 } Handling;
@@ -182,8 +186,30 @@ typedef struct {
     const char *name;
 } Caller;
 
+/* A mask that a configuration put on the requests that existed when it came into force. */
+typedef struct {
+    Mask mask;
+    const char *types; /* A folded name or glob, */
+    Names except;      /* less these. */
+    RequestId last_request;
+    const char
+        *policy; /* That configuration's digest. Requests that it judged need no more masks. */
+} AddedMask;
+
+/* What the store knows of earlier configurations. A generation is the number of the audit entry
+ * that put a change in force, so generations only grow. */
+typedef struct {
+    int64_t generation; /* Of the last change to the policy or to any identity. */
+    GHashTable *people; /* By id: the generation in which their present identity began. */
+    GHashTable *groups; /* By name: the same for the group's Slack channel. */
+    const AddedMask *masks;
+    int mask_count;
+} ConfigHistory;
+
 typedef struct {
     Arena *arena;
+    /* NULL until the store attaches it. It is the one member that can be set later. */
+    const ConfigHistory *_Atomic history;
     const char *record;  /* The configuration as JSON, without secrets. */
     Digest digest_bytes; /* Of `record`. */
     const char *digest;  /* The same, as text. */
@@ -225,6 +251,12 @@ void config_unref(const Config *config);
 typedef const Config ConfigRef;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConfigRef, config_unref)
 
+void config_set_history(const Config *config, const ConfigHistory *history);
+/* Each is 0 without a history. */
+int64_t config_generation(const Config *config);
+int64_t config_person_generation(const Config *config, const char *id);
+int64_t config_group_generation(const Config *config, const char *name);
+
 /* Each returns NULL if there is none by that name. */
 const Person *config_person(const Config *config, const char *id);
 const Group *config_group(const Config *config, const char *name);
@@ -246,6 +278,11 @@ bool person_has_address(const Person *person, ChannelType type);
 
 /* A person's name, or their id if they have since been removed. */
 const char *config_person_name(const Config *config, const char *id);
+/* The same for whoever had that id in `generation`: their id if it has passed to someone else. */
+const char *config_person_name_as_of(const Config *config, const char *id, int64_t generation);
+
+/* Stands for a person in links and sign-in tickets, so that these end with the identity. */
+const char *config_person_identity(Arena *arena, const Config *config, const Person *person);
 
 /* The holder of a key; CALLER_NOBODY if there is none. Its name lasts as long as the process. */
 Caller config_caller(const Config *config, const Digest *key);

@@ -35,21 +35,69 @@ static void send_card(Step *step, const char *destination)
     send(step, destination, PURPOSE_CARD, request->version);
 }
 
-void delivery_send_cards(Step *step, Names people)
+/* Where the current step's cards go for these people. */
+static Names destinations_for(Step *step, Names people)
 {
     Arena *arena = step_edit(step)->arena;
     const LadderStep *at = request_step(step->request);
     const Group *group = config_group(step->config, at->group);
+    const char **destinations =
+        ARENA_NEW(step->arena, const char *, names_count(at->via) * (names_count(people) + 1) + 1);
+    const char **next = destinations;
     FOR_EACH_NAME(name, at->via) {
         const Channel *channel = config_channel(step->config, name);
         if (!channel || channel->type == CHANNEL_WEBHOOK)
-            send_card(step, name);
+            *next++ = name;
         else if (channel->type == CHANNEL_SLACK && group && group->slack_channel)
-            send_card(step, destination_of_group(arena, channel, group));
+            *next++ = destination_of_group(arena, channel, group);
         else
             FOR_EACH_NAME(id, people)
-                send_card(step, destination_of_person(arena, channel, id));
+                *next++ = destination_of_person(arena, channel, id);
     }
+    return destinations;
+}
+
+void delivery_send_cards(Step *step, Names people)
+{
+    FOR_EACH_NAME(destination, destinations_for(step, people))
+        send_card(step, destination);
+}
+
+void delivery_forget_old_addresses(Step *step)
+{
+    Request *request = step_edit(step);
+    FOR_EACH_NAME(destination, request->told) {
+        if (destination_generation(step->config, destination) <= request->generation)
+            continue;
+        request->told = names_without(request->arena, request->told, destination);
+        request->trying = names_without(request->arena, request->trying, destination);
+        request->unreached = names_without(request->arena, request->unreached, destination);
+        request->delivered_at = 0;
+    }
+}
+
+void delivery_send_missing_cards(Step *step)
+{
+    Request *request = step_edit(step);
+    if (request->queued_until || !request->messaged_at)
+        return;
+    /* A card for someone who is not at work waits for their opening. */
+    Names people = ladder_people(step->arena, step->config, request, request->step, step->now);
+    Names missing = NULL;
+    FOR_EACH_NAME(destination, destinations_for(step, people))
+        if (!names_contain(request->trying, destination))
+            missing = names_with(step->arena, missing, destination);
+    if (!missing)
+        return;
+
+    GString *payload = step_record(step, ENTRY_NOTIFIED, NULL);
+    json_put_int(payload, "step", request->step + 1);
+    json_put_text(payload, "group", request_step(request)->group);
+    json_put_texts(payload, "to", missing);
+    json_put_int(payload, "version", request->version);
+    request->delivered_at = 0; /* The silence of those who had it says nothing of these. */
+    FOR_EACH_NAME(destination, missing)
+        send_card(step, destination);
 }
 
 static bool changes_the_card(const Step *step)
@@ -76,6 +124,8 @@ void delivery_follow(Step *step)
         return;
     bool has_closed = request->status != (before ? before->status : STATUS_PENDING);
     FOR_EACH_NAME(destination, before ? before->told : NULL) {
+        if (!names_contain(request->told, destination))
+            continue;
         const Channel *channel = destination_read(step->config, destination).channel;
         /* A Slack card is changed in place, which disturbs nobody. A text for each outcome would.
          */
@@ -161,9 +211,9 @@ static void note_reached(Step *step, const char *destination)
 {
     const Request *request = step->request;
     /* A line in a digest, or a card that was cut, is not enough for silence to mean yes. */
-    if (!request->delivered && step->event->receipt.extent == EXTENT_WHOLE &&
+    if (!request->delivered_at && step->event->receipt.extent == EXTENT_WHOLE &&
         terms_may_lapse_into_approval(&request->terms, request->submission))
-        step_edit(step)->delivered = true;
+        step_edit(step)->delivered_at = step->now;
     if (names_contain(request->unreached, destination)) {
         Request *next = step_edit(step);
         next->unreached = names_without(next->arena, next->unreached, destination);
@@ -225,8 +275,8 @@ void delivery_note(Step *step)
     bool has_failed = receipt->delivery == DELIVERY_FAILED ||
                       (receipt->delivery == DELIVERY_RETRY && late >= DELIVERY_PATIENCE);
     /* Twilio takes a text first, and says later that it never arrived. */
-    if (receipt->delivery == DELIVERY_FAILED && request->delivered)
-        step_edit(step)->delivered = false;
+    if (receipt->delivery == DELIVERY_FAILED && request->delivered_at)
+        step_edit(step)->delivered_at = 0;
     if (receipt->delivery == DELIVERY_DONE)
         note_reached(step, message->destination);
     else if (has_failed && message->step == request->step &&

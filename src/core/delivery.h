@@ -7,6 +7,11 @@
  */
 void delivery_send_cards(Step *step, Names people);
 
+/* For a review. The first forgets the destinations whose address has changed since the request's
+ * generation. The second sends a card to each of the current step's that has had none. */
+void delivery_forget_old_addresses(Step *step);
+void delivery_send_missing_cards(Step *step);
+
 /* Brings the cards that are out up to date with what the step did, and tells the agent if it
  * closed. */
 void delivery_follow(Step *step);

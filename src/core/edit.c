@@ -1,6 +1,7 @@
 #include "core/edit.h"
 
 #include "base/json_write.h"
+#include "core/edit_rules.h"
 #include "core/fields.h"
 #include "core/intake.h"
 #include "core/mask.h"
@@ -18,22 +19,9 @@ static bool is_within(const char *path, const char *parent)
     return strncmp(path, parent, length) == 0 && (!path[length] || path[length] == '.');
 }
 
-bool edit_allows(const Request *request, const char *path)
-{
-    Names editable = request->terms.handling.editable;
-    if (!editable)
-        return !is_within(path, "action.type");
-    FOR_EACH_NAME(parent, editable)
-        if (is_within(path, parent))
-            return true;
-    return false;
-}
-
 static bool refuse_path(GError **error, const char *path, const char *why)
 {
-    g_autofree char *quoted = text_shorten(path, LONGEST_ID);
-    g_autofree char *field = g_strconcat("changes.", quoted, NULL);
-    return fail_at(error, PROBLEM_EDIT_REFUSED, field, "%s cannot be changed: %s.", quoted, why);
+    return edit_refuse(error, path, "cannot be changed: %s", why);
 }
 
 static bool may_change(const Config *config, const Request *request, const Event *event,
@@ -44,7 +32,7 @@ static bool may_change(const Config *config, const Request *request, const Event
     if (!g_str_has_prefix(path, ACTION_PREFIX) || g_str_has_suffix(path, ".") ||
         strlen(path) > LONGEST_ID)
         return refuse_path(error, path, "it is not a path into the action, such as action.amount");
-    if (!edit_allows(request, path)) {
+    if (!edit_allows_path(&request->terms.handling, path)) {
         g_autofree char *allowed = names_join(editable, "and");
         g_autofree char *why = g_strdup_printf("only %s can", allowed);
         return refuse_path(error, path, editable ? why : "it says what the action is");
@@ -54,10 +42,9 @@ static bool may_change(const Config *config, const Request *request, const Event
             return refuse_path(error, path, "another of the changes replaces its parent");
 
     g_auto(Masker) masker = masker_for(config, request, event->caller);
-    g_autoptr(GString) unused = g_string_new(NULL);
-    masker_put(&masker, unused, NULL, path, json_find(request->submission->fields, path));
-    masker_put(&masker, unused, NULL, path, &change->value);
-    return !masker.hidden->len || refuse_path(error, path, "it is masked, in whole or in part");
+    bool is_masked = masker_hides(&masker, path, json_find(request->submission->fields, path)) ||
+                     masker_hides(&masker, path, &change->value);
+    return !is_masked || refuse_path(error, path, "it is masked, in whole or in part");
 }
 
 static const Submission *edited(const Config *config, const Request *request, const Event *event,
@@ -81,6 +68,11 @@ static const Submission *edited(const Config *config, const Request *request, co
             return NULL;
         }
     }
+    const Json *before = request->submission->fields;
+    if (!edit_check_values(&request->terms.handling,
+                           request_undo_edits(arena, before, request->edits), before, fields,
+                           error))
+        return NULL;
     g_autoptr(SubmissionRef) submission =
         submission_with_action(request->submission, json_get(fields, "action"), error);
     if (submission && g_str_equal(submission->action_hash, request->submission->action_hash)) {

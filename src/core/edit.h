@@ -3,9 +3,6 @@
 
 #include "core/step.h"
 
-/* Whether the terms let a person change what is at `path`. Masks are a further matter. */
-bool edit_allows(const Request *request, const char *path);
-
 void edit_ask(Facts *facts, const Config *config, const Request *request, const Event *event,
               Instant now);
 

@@ -91,7 +91,7 @@ char *request_handoff_reason(const Request *request)
         return g_strdup(request->terms.rule);
     if (request->submission->kind != KIND_TAKEOVER)
         return NULL;
-    if (masks_cover(&request->terms.handling, "handoff", "reason"))
+    if (masks_cover(&request->terms.handling, "handoff.reason"))
         return g_strdup("[masked]");
     const char *given = json_get_text(json_get(request->submission->fields, "handoff"), "reason");
     g_autofree char *folded = text_fold(given ? given : "");

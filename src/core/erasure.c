@@ -15,7 +15,8 @@ void erasure_apply(Step *step)
     if (!erasure_is_possible(old, &step->refusal))
         return;
     step->repeated = old->erased_at;
-    bool may_yet_run = status_permits(old->status) && step->now < request_token_expiry(old);
+    bool may_yet_run =
+        status_permits(old->status) && step_steady_now(step) < request_token_expiry(old);
     if (step->repeated || (may_yet_run && step->event->is_for_retention))
         return;
     g_autoptr(SubmissionRef) blank =
@@ -23,7 +24,7 @@ void erasure_apply(Step *step)
     Request *request = step_edit(step);
     request_set_submission(request, blank);
     request->erased_at = step->now;
-    request->edits = NULL;
+    request->edits = request->comments = NULL;
     request->comment = request->answer = request->escalation = request->execution_id = NULL;
     request->report_key = (IndexKey){0};
     json_put_text(step_record(step, ENTRY_ERASED, NULL), "cause",

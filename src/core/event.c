@@ -7,6 +7,11 @@
 
 enum { LONGEST_TOKEN = 16384, MOST_CHANGES = 100 };
 
+Credential credential_from_config(const Config *config)
+{
+    return (Credential){CREDENTIAL_CONFIG, config->fingerprint, config_generation(config)};
+}
+
 Event *event_new(EventKind kind, Caller caller, RequestId id)
 {
     Arena *arena = arena_new();

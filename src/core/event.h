@@ -19,21 +19,41 @@ typedef enum {
     EVENT_INCIDENT,
     EVENT_OPEN, /* A person loaded its page. */
     EVENT_ERASE,
+    EVENT_REVIEW, /* The configuration has changed since this pending request was last looked at. */
 } EventKind;
+
+/* How a caller was recognised. The writer checks it again, inside the transaction. */
+typedef struct {
+    enum {
+        CREDENTIAL_NONE,
+        CREDENTIAL_KEY,    /* `digest` is the key's. */
+        CREDENTIAL_COOKIE, /* `digest` is the cookie's. */
+        /* A link, a ticket, a proxy's header, a signature or a queue was checked against the
+         * configuration with this fingerprint and generation. It holds only while that is in force.
+         */
+        CREDENTIAL_CONFIG,
+    } type;
+    Digest digest;
+    int64_t generation;
+} Credential;
+
+Credential credential_from_config(const Config *config);
 
 typedef struct {
     Arena *arena;
     EventKind kind;
     Caller caller;
-    RequestId id;     /* For a new request, the id that it is to have. */
-    uint32_t draw;    /* Uniformly random, for sampling. */
-    Instant up_since; /* EVENT_TICK: since when people have been able to reach the service. */
+    Credential credential; /* Needed for any caller but CALLER_NOBODY. */
+    RequestId id;          /* For a new request, the id that it is to have. */
+    uint32_t draw;         /* Uniformly random, for sampling. */
+    Instant up_since;      /* EVENT_TICK: since when people have been able to reach the service. */
     Way way;
     bool is_fresh;         /* EVENT_SUBMIT: the store is known to have no repeat or twin of it. */
     bool is_for_retention; /* EVENT_ERASE: it is old, and nobody asked for it. */
     size_t size;           /* The memory that what was sent takes, once read. */
 
     const Submission *submission; /* EVENT_SUBMIT */
+    Duration queued_for; /* How long it waited in a queue, which counts towards its `expires_in`. */
     const char
         *reply_to; /* A destination that hears of a new request, and of how it ends; or NULL. */
     const Request

@@ -76,8 +76,10 @@ typedef struct {
                   */
     int clean;
     int64_t pending_count;
-    bool has_no_twins;        /* Known beforehand, so the store need not look. */
-    RequestId twin;           /* Pending, or refused by a person within TWIN_MEMORY. */
+    Duration clock_set_back; /* See store/clock.h. */
+    Instant void_until;      /* Permissions up to then are void, since the store was rolled back. */
+    bool has_no_twins;       /* Known beforehand, so the store need not look. */
+    RequestId twin;          /* Pending, or refused by a person within TWIN_MEMORY. */
     const Request *rejection; /* Of the same `asked_key`, by a person, within `cooldown`. */
     const Session *session;
     const Request *last_requests[ACTIONS_REMEMBERED]; /* Its `recent`. Any may be NULL. */

@@ -49,11 +49,13 @@ static Request *create(Step *step, const Submission *submission, const Terms *te
     request_set_submission(request, submission);
     request->id = step->event->id;
     request->created_at = step->now;
+    request->generation = config_generation(step->config);
+    request->clock_set_back = step->facts->clock_set_back;
     request->version = 1;
     request->terms = *terms;
     request->first_step = terms_first_step(terms);
     request->session_key = step->facts->session_key;
-    request->deadline = submission_deadline(request->submission, step->now);
+    request->deadline = submission_deadline(submission, step->now - step->event->queued_for);
     if (terms->handling.expires_in)
         request->deadline = MIN(request->deadline, step->now + terms->handling.expires_in);
     intake_describe_version(step_record(step, ENTRY_SUBMITTED, NULL), request);
@@ -64,7 +66,17 @@ static bool admits(Step *step, const Agent *agent)
 {
     if (!agent)
         return fail(&step->refusal, PROBLEM_FORBIDDEN, "This agent is no longer configured.");
-    if (submission_deadline(step->event->submission, step->now) <= step->now)
+    const Event *event = step->event;
+    bool is_late =
+        submission_deadline(event->submission, step->now - event->queued_for) <= step->now;
+    if (is_late && json_get(event->submission->fields, "expires_in")) {
+        g_autofree char *waited = duration_describe(event->queued_for);
+        return fail_at(
+            &step->refusal, PROBLEM_INVALID_FIELD, "expires_in",
+            "expires_in has already passed: the request expired during its %s in the queue.",
+            waited);
+    }
+    if (is_late)
         return fail_at(&step->refusal, PROBLEM_INVALID_FIELD, "expires_at",
                        "expires_at is in the past: it is now %s.", instant_text(step->now).text);
     if (step->facts->pending_count >= agent->max_pending)
@@ -80,6 +92,7 @@ static void repeat_rejection(Step *step, const Request *rejection)
     Request *request = step_edit(step);
     request->related = rejection->id;
     request->deciders = names_copy(request->arena, rejection->deciders);
+    request->generation = rejection->generation;
     request->last_way = rejection->last_way;
     request->comment = arena_text(request->arena, rejection->comment);
     step_close(step, STATUS_REJECTED, rejection->reason);
@@ -121,26 +134,32 @@ void intake_submit(Step *step)
     }
 }
 
-void intake_hand_off(Step *step)
+Terms intake_hand_off_terms(const Config *config, const Request *paused, Limit limit, Instant now)
 {
-    if (!step->facts->session) /* The store has failed, and nothing of this will be kept. */
-        return;
-    const Request *paused = step->event->paused;
-    const SessionLimits *limits = config_agent(step->config, paused->agent)->session;
-    Terms terms = {
+    const Agent *agent = config_agent(config, paused->agent);
+    return (Terms){
         .route = ROUTE_ASK,
-        .rule = limit_names[step->event->limit],
+        .rule = limit_names[limit],
         .needs_person = true,
-        .judged_at = step->now,
-        .policy = step->config->digest,
+        .judged_at = now,
+        .policy = config->digest,
         .handling = {.risk = RISK_MEDIUM,
-                     .ladder = *limits->ladders[step->event->limit],
+                     .ladder = agent && agent->session ? *agent->session->ladders[limit]
+                                                       : config->unlisted.handling.ladder,
                      .approvals = 1,
                      .on_expiry = EXPIRY_REJECT,
                      .decide_via = EVERYTHING,
                      .masks = paused->terms.handling.masks,
                      .mask_count = paused->terms.handling.mask_count},
     };
+}
+
+void intake_hand_off(Step *step)
+{
+    if (!step->facts->session) /* The store has failed, and nothing of this will be kept. */
+        return;
+    Terms terms =
+        intake_hand_off_terms(step->config, step->event->paused, step->event->limit, step->now);
     g_autoptr(SubmissionRef) submission = session_describe_hand_off(step);
     create(step, submission, &terms)->is_handoff = true;
     progress_start(step);

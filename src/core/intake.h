@@ -7,5 +7,8 @@ void intake_ask(Facts *facts, const Config *config, const Event *event, Instant 
 void intake_submit(Step *step);
 void intake_hand_off(Step *step);
 
+/* The terms of a hand-off, which has the masks of the request `paused`. */
+Terms intake_hand_off_terms(const Config *config, const Request *paused, Limit limit, Instant now);
+
 /* Writes a version and its terms into an entry's payload. */
 void intake_describe_version(GString *payload, const Request *request);

@@ -46,16 +46,29 @@ Instant ladder_person_opens_at(const Config *config, const Request *request, int
     return member_opening(config, request, step, &group, person, at).from;
 }
 
-Names ladder_people_at_work(Arena *arena, const Config *config, const Request *request, int step,
-                            Instant at)
+/* Those who are at work at some time from `at` to `latest`. */
+static Names people_by(Arena *arena, const Config *config, const Request *request, int step,
+                       Instant at, Instant latest)
 {
     Group group = group_at(config, request, step);
     const char **ids = ARENA_NEW(arena, const char *, group.count + 1);
     int count = 0;
     FOR_EACH(member, group.people, group.count)
-        if (member_opening(config, request, step, &group, *member, at).from == at)
+        if (member_opening(config, request, step, &group, *member, at).from <= latest)
             ids[count++] = (*member)->id;
     return ids;
+}
+
+Names ladder_people_at_work(Arena *arena, const Config *config, const Request *request, int step,
+                            Instant at)
+{
+    return people_by(arena, config, request, step, at, at);
+}
+
+Names ladder_people(Arena *arena, const Config *config, const Request *request, int step,
+                    Instant at)
+{
+    return people_by(arena, config, request, step, at, request->expires_at - 1);
 }
 
 Instant ladder_after_working(const Config *config, const Request *request, int step, Instant from,

@@ -22,6 +22,10 @@ Instant ladder_person_opens_at(const Config *config, const Request *request, int
 Names ladder_people_at_work(Arena *arena, const Config *config, const Request *request, int step,
                             Instant at);
 
+/* The ids of those who will be at work at any time from `at` until the request expires. */
+Names ladder_people(Arena *arena, const Config *config, const Request *request, int step,
+                    Instant at);
+
 /* When `length` of a step's working hours, counted from `from`, will have passed. */
 Instant ladder_after_working(const Config *config, const Request *request, int step, Instant from,
                              Duration length);

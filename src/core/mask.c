@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-enum { MOST_LISTED = 100, LONGEST_LISTED = 80 };
+#define MASKED "[masked]"
+
+enum { MAX_LISTED = 100, MAX_LISTED_NAME = 80, MAX_SECRET_WORD = 20 };
 
 /* One part of a path: a member's key, or an item's index. */
 typedef struct {
@@ -13,41 +15,76 @@ typedef struct {
     guint64 index;
 } Part;
 
-static void add_masks(Masker *masker, const Config *config, const Request *request,
-                      const Person *person, const Handling *handling)
+static Masker masker_new(bool sees_all)
 {
-    FOR_EACH(mask, handling->masks, handling->mask_count) {
-        bool may_see = false;
-        FOR_EACH_NAME(group, mask->groups)
-            may_see |= person && people_is_member(config, group, request->agent, person);
-        if (!may_see)
-            g_ptr_array_add(masker->paths, (void *)mask->path);
-    }
-}
-
-Masker masker_for(const Config *config, const Request *request, Caller viewer)
-{
-    Masker masker = {
-        .sees_all = viewer.role == CALLER_AGENT && g_str_equal(viewer.name, request->agent),
-        .paths = g_ptr_array_new(),
-        .trail = g_array_new(FALSE, FALSE, sizeof(Part)),
-        .hidden = g_ptr_array_new_with_free_func(g_free),
-    };
-    if (masker.sees_all)
-        return masker;
-    const Person *person = viewer.role == CALLER_PERSON ? config_person(config, viewer.name) : NULL;
-    add_masks(&masker, config, request, person, &request->terms.handling);
-    if (!g_str_equal(request->terms.policy, config->digest))
-        add_masks(&masker, config, request, person,
-                  &config_action(config, request->submission->folded_type)->handling);
-    return masker;
+    return (Masker){sees_all, .paths = g_ptr_array_new(),
+                    .trail = g_array_new(FALSE, FALSE, sizeof(Part)), .matches = g_ptr_array_new(),
+                    .hidden = g_ptr_array_new_with_free_func(g_free)};
 }
 
 void masker_clear(Masker *masker)
 {
     g_ptr_array_unref(masker->paths);
     g_array_unref(masker->trail);
+    g_ptr_array_unref(masker->matches);
     g_ptr_array_unref(masker->hidden);
+}
+
+typedef struct {
+    const Config *config;
+    const char *agent;
+    const Person *person; /* NULL for a viewer who is in no group. */
+} Viewer;
+
+static void add_masks(Masker *masker, const Viewer *viewer, const Mask *masks, int count)
+{
+    FOR_EACH(mask, masks, count) {
+        bool is_skipped =
+            g_ptr_array_find_with_equal_func(masker->paths, mask->path, g_str_equal, NULL);
+        FOR_EACH_NAME(group, viewer->person ? mask->groups : NULL)
+            is_skipped |= people_is_member(viewer->config, group, viewer->agent, viewer->person);
+        if (!is_skipped)
+            g_ptr_array_add(masker->paths, (void *)mask->path);
+    }
+}
+
+static bool was_added_to(const AddedMask *added, const Request *request)
+{
+    const char *type = request->submission->folded_type;
+    if (request->id > added->last_request || !type || !g_pattern_match_simple(added->types, type))
+        return false;
+    FOR_EACH_NAME(other, added->except)
+        if (g_pattern_match_simple(other, type))
+            return false;
+    return !g_str_equal(request->terms.policy, added->policy);
+}
+
+Masker masker_for(const Config *config, const Request *request, Caller caller)
+{
+    Masker masker =
+        masker_new(caller.role == CALLER_AGENT && g_str_equal(caller.name, request->agent));
+    if (masker.sees_all)
+        return masker;
+    Viewer viewer = {config, request->agent,
+                     caller.role == CALLER_PERSON ? config_person(config, caller.name) : NULL};
+    add_masks(&masker, &viewer, request->terms.handling.masks, request->terms.handling.mask_count);
+    if (!g_str_equal(request->terms.policy, config->digest)) {
+        const Handling *present =
+            &config_action(config, request->submission->folded_type)->handling;
+        add_masks(&masker, &viewer, present->masks, present->mask_count);
+    }
+    const ConfigHistory *history = config->history;
+    FOR_EACH(added, history ? history->masks : NULL, history->mask_count)
+        if (was_added_to(added, request))
+            add_masks(&masker, &viewer, &added->mask, 1);
+    return masker;
+}
+
+Masker masker_for_storage(const Handling *handling)
+{
+    Masker masker = masker_new(false);
+    add_masks(&masker, &(Viewer){0}, handling->masks, handling->mask_count);
+    return masker;
 }
 
 /* What is left of `mask` after the name that matches `part`; NULL if it does not match. */
@@ -69,28 +106,7 @@ static const char *after_part(const char *mask, const Part *part)
     return *rest == '.' ? rest + 1 : *rest ? NULL : rest;
 }
 
-/* A mask that names no index covers every item of a list. */
-static bool covers(const char *mask, const Part *parts, guint count)
-{
-    if (!*mask || !count)
-        return !*mask;
-    const char *rest = after_part(mask, parts);
-    return (rest && covers(rest, parts + 1, count - 1)) ||
-           (!parts->key && covers(mask, parts + 1, count - 1));
-}
-
-/* Whether `key` ends in `word`, whatever its letter case and punctuation. */
-static bool ends_in(const char *key, size_t length, const char *word)
-{
-    size_t left = strlen(word);
-    while (left && length) {
-        char letter = key[--length];
-        if (g_ascii_isalpha(letter) && g_ascii_tolower(letter) != word[--left])
-            return false;
-    }
-    return !left;
-}
-
+/* Whether `key` ends in one of the words, whatever its letter case and punctuation. */
 static bool is_secret_name(const char *key)
 {
     static const char *const words[] = {"password",
@@ -116,50 +132,72 @@ static bool is_secret_name(const char *key)
                                         "secretstring",
                                         "tokenvalue",
                                         NULL};
-    size_t length = strlen(key);
-    FOR_EACH_NAME(word, words)
-        if (ends_in(key, length, word))
+    char letters[MAX_SECRET_WORD];
+    char *end = letters + sizeof letters;
+    char *start = end;
+    for (size_t length = strlen(key); length && start > letters; length--)
+        if (g_ascii_isalpha(key[length - 1]))
+            *--start = g_ascii_tolower(key[length - 1]);
+    FOR_EACH_NAME(word, start < end ? words : NULL) {
+        size_t length = strlen(word);
+        if (length <= (size_t)(end - start) && word[length - 1] == end[-1] &&
+            memcmp(end - length, word, length) == 0)
             return true;
+    }
     return false;
 }
 
-static bool ends_like(const char *mask, const Part *part)
+/* Where the walk stands. It is worked out once for each value, from its parent's, so that the time
+ * grows only with the size of the request. */
+typedef struct {
+    guint first_match; /* Its part of the masker's `matches`, up to the top of that stack. */
+    bool is_masked;
+    bool has_secret_name; /* An item goes by the name of its list. */
+} Position;
+
+static void push_match(Masker *masker, const Position *position, const char *rest)
 {
-    const char *dot = strrchr(mask, '.');
-    return part->key && dot && g_ascii_strcasecmp(dot + 1, part->key) == 0;
+    for (guint i = position->first_match; i < masker->matches->len; i++)
+        if (masker->matches->pdata[i] == rest)
+            return;
+    g_ptr_array_add(masker->matches, (void *)rest);
 }
 
-bool masks_cover(const Handling *handling, const char *object, const char *member)
+static bool is_last_name_of_a_mask(const Masker *masker, const char *key)
 {
-    FOR_EACH(mask, handling->masks, handling->mask_count)
-        if (covers(mask->path, (Part[]){{.key = object}, {.key = member}}, 2))
+    for (guint i = 0; i < masker->paths->len; i++) {
+        const char *dot = strrchr(masker->paths->pdata[i], '.');
+        if (dot && g_ascii_strcasecmp(dot + 1, key) == 0)
             return true;
+    }
     return false;
 }
 
-static bool is_masked(const Masker *masker, const Json *value)
+static Position enter(Masker *masker, const Position *parent, Part part)
 {
-    const Part *parts = &g_array_index(masker->trail, Part, 0);
-    guint count = masker->trail->len;
-    for (guint i = 0; i < masker->paths->len; i++)
-        if (covers(masker->paths->pdata[i], parts, count) ||
-            (masker->is_echo && ends_like(masker->paths->pdata[i], &parts[count - 1])))
-            return true;
-    /* Scalars only: a whole object cannot be hidden from its approver by giving it such a name. */
-    if (!json_is(value, JSON_STRING) && !json_is(value, JSON_NUMBER))
-        return false;
-    while (count > 1 && !parts[count - 1].key)
-        count--; /* An item goes by the name of its list. */
-    return parts[count - 1].key && is_secret_name(parts[count - 1].key);
+    Position position = {masker->matches->len, parent->is_masked,
+                         part.key ? is_secret_name(part.key) : parent->has_secret_name};
+    g_array_append_val(masker->trail, part);
+    for (guint i = parent->first_match; i < position.first_match; i++) {
+        const char *mask = masker->matches->pdata[i];
+        const char *rest = after_part(mask, &part);
+        if (rest && *rest)
+            push_match(masker, &position, rest);
+        position.is_masked |= rest && !*rest;
+        if (!part.key) /* A mask that names no index covers every item of a list. */
+            push_match(masker, &position, mask);
+    }
+    position.is_masked |= masker->is_echo && part.key && is_last_name_of_a_mask(masker, part.key);
+    return position;
 }
 
-static void list_hidden(Masker *masker)
+static void note_hidden(Masker *masker)
 {
-    if (masker->hidden->len == MOST_LISTED)
+    if (++masker->hidden_count > MAX_LISTED)
         return;
     GString *path = g_string_new(NULL);
     FOR_EACH(part, &g_array_index(masker->trail, Part, 0), masker->trail->len) {
-        g_autofree char *name = part->key ? text_shorten(part->key, LONGEST_LISTED)
+        g_autofree char *name = part->key ? text_shorten(part->key, MAX_LISTED_NAME)
                                           : g_strdup_printf("%" G_GUINT64_FORMAT, part->index);
         g_string_append_printf(path, "%s%s", path->len ? "." : "", name);
     }
@@ -169,31 +207,39 @@ static void list_hidden(Masker *masker)
         g_ptr_array_add(masker->hidden, g_string_free(path, FALSE));
 }
 
-static void put(Masker *masker, GString *out, const char *key, const Json *value);
+static void put(Masker *masker, const Position *position, GString *out, const char *key,
+                const Json *value);
 
-static void put_child(Masker *masker, GString *out, Part part, const Json *value)
+static void put_children(Masker *masker, const Position *position, GString *out, const Json *value)
 {
-    g_array_append_val(masker->trail, part);
-    put(masker, out, part.key, value);
-    g_array_set_size(masker->trail, masker->trail->len - 1);
+    bool is_object = value->type == JSON_OBJECT;
+    for (uint32_t i = 0; i < value->length; i++) {
+        const char *key = is_object ? value->members[i].key : NULL;
+        Position child = enter(masker, position, (Part){key, i});
+        put(masker, &child, out, key, is_object ? &value->members[i].value : &value->items[i]);
+        masker->matches->len = child.first_match;
+        masker->trail->len--;
+    }
 }
 
-static void put(Masker *masker, GString *out, const char *key, const Json *value)
+/* With NULL for `out`, it only counts. */
+static void put(Masker *masker, const Position *position, GString *out, const char *key,
+                const Json *value)
 {
-    if (is_masked(masker, value)) {
-        list_hidden(masker);
-        json_put_text(out, key, "[masked]");
-    } else if (json_is(value, JSON_OBJECT)) {
-        json_open_object(out, key);
-        FOR_EACH(member, value->members, value->length)
-            put_child(masker, out, (Part){.key = member->key}, &member->value);
-        json_close_object(out);
-    } else if (json_is(value, JSON_ARRAY)) {
-        json_open_array(out, key);
-        for (uint32_t i = 0; i < value->length; i++)
-            put_child(masker, out, (Part){.index = i}, &value->items[i]);
-        json_close_array(out);
-    } else {
+    /* Scalars only: a whole object cannot be hidden from its approver by giving it such a name. */
+    bool is_secret =
+        position->has_secret_name && (json_is(value, JSON_STRING) || json_is(value, JSON_NUMBER));
+    if (position->is_masked || is_secret) {
+        note_hidden(masker);
+        if (out)
+            json_put_raw(out, key, "\"[masked]\"");
+    } else if (json_is(value, JSON_OBJECT) || json_is(value, JSON_ARRAY)) {
+        if (out)
+            (value->type == JSON_OBJECT ? json_open_object : json_open_array)(out, key);
+        put_children(masker, position, out, value);
+        if (out)
+            (value->type == JSON_OBJECT ? json_close_object : json_close_array)(out);
+    } else if (out) {
         json_put(out, key, value);
     }
 }
@@ -201,17 +247,86 @@ static void put(Masker *masker, GString *out, const char *key, const Json *value
 void masker_put(Masker *masker, GString *out, const char *key, const char *path, const Json *value)
 {
     if (masker->sees_all) {
-        json_put(out, key, value);
+        if (out)
+            json_put(out, key, value);
         return;
     }
+    Position position = {0};
+    g_ptr_array_extend(masker->matches, masker->paths, NULL, NULL);
     g_autofree char *names = g_strdup(path);
     for (char *rest = names; rest;) {
         Part part = {.key = strsep(&rest, ".")};
         if (g_ascii_isdigit(*part.key) &&
             g_ascii_string_to_unsigned(part.key, 10, 0, G_MAXUINT64, &part.index, NULL))
             part.key = NULL;
-        g_array_append_val(masker->trail, part);
+        position = enter(masker, &position, part);
     }
-    put(masker, out, key, value);
+    put(masker, &position, out, key, value);
     g_array_set_size(masker->trail, 0);
+    g_ptr_array_set_size(masker->matches, 0);
+}
+
+bool masker_hides(Masker *masker, const char *path, const Json *value)
+{
+    size_t before = masker->hidden_count;
+    masker_put(masker, NULL, NULL, path, value);
+    return masker->hidden_count > before;
+}
+
+bool masker_hides_part_of(Masker *masker, const Request *request)
+{
+    const Json *fields = request->submission->fields;
+    FOR_EACH(field, fields->members, fields->length)
+        if (masker_hides(masker, field->key, &field->value))
+            return true;
+    FOR_EACH(edit, request->edits ? request->edits->items : NULL, request->edits->length)
+        if (masker_hides(masker, json_get_text(edit, "path"), json_get(edit, "from")))
+            return true;
+    return false;
+}
+
+static void put_changes(Masker *masker, GString *out, const Json *changes)
+{
+    if (out)
+        json_open_object(out, "changes");
+    FOR_EACH(change, changes->members, changes->length)
+        masker_put(masker, out, change->key, change->key, &change->value);
+    if (out)
+        json_close_object(out);
+}
+
+static bool holds_digest(const JsonMember *member)
+{
+    /* The refusal of another action quotes both hashes. */
+    return member->value.type == JSON_STRING &&
+           (g_str_has_suffix(member->key, "_hash") ||
+            (g_str_equal(member->key, "detail") && strstr(member->value.text, "sha256:")));
+}
+
+void masker_put_payload(Masker *masker, GString *out, const char *key, const Json *payload,
+                        bool hides_digests)
+{
+    if (out)
+        json_open_object(out, key);
+    FOR_EACH(member, payload ? payload->members : NULL, payload->length) {
+        const Json *value = &member->value;
+        masker->is_echo = names_contain(NAMES("result", "side_effects"), member->key);
+        bool is_hidden = hides_digests && holds_digest(member);
+        masker->hidden_count += is_hidden;
+        if (g_str_equal(member->key, "changes") && value->type == JSON_OBJECT)
+            put_changes(masker, out, value);
+        else if (masker->is_echo && value->type > JSON_STRING)
+            masker_put(masker, out, member->key, "action", value);
+        else if (out)
+            json_put(out, member->key, is_hidden ? NULL : value);
+    }
+    masker->is_echo = false;
+    if (out)
+        json_close_object(out);
+}
+
+bool masks_cover(const Handling *handling, const char *path)
+{
+    g_auto(Masker) masker = masker_for_storage(handling);
+    return masker_hides(&masker, path, NULL);
 }

@@ -25,6 +25,14 @@ Destination destination_read(const Config *config, const char *text)
     return destination;
 }
 
+int64_t destination_generation(const Config *config, const char *text)
+{
+    Destination to = destination_read(config, text);
+    if (to.group)
+        return config_group_generation(config, to.group->name);
+    return to.person_id ? config_person_generation(config, to.person_id) : 0;
+}
+
 const char *destination_of_person(Arena *arena, const Channel *channel, const char *person_id)
 {
     return arena_printf(arena, "%s:%s", channel->name, person_id);

@@ -14,6 +14,8 @@ typedef struct {
 } Destination;
 
 Destination destination_read(const Config *config, const char *text);
+/* The generation in which it got its present address; 0 for a webhook. */
+int64_t destination_generation(const Config *config, const char *text);
 const char *destination_of_person(Arena *arena, const Channel *channel, const char *person_id);
 const char *destination_of_group(Arena *arena, const Channel *channel, const Group *group);
 

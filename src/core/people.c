@@ -27,18 +27,12 @@ bool people_is_member(const Config *config, const char *group, const char *agent
     return group_has(&members, person);
 }
 
-static bool folds_to(const char *text, const char *folded)
-{
-    g_autofree char *own = text ? text_fold(text) : NULL;
-    return g_strcmp0(own, folded) == 0;
-}
-
 bool people_may_act(const Config *config, const Request *request, const LadderStep *step,
                     const Person *member)
 {
-    const char *beneficiary = request->submission->on_behalf_of;
-    if (beneficiary && (folds_to(member->id, beneficiary) || folds_to(member->email, beneficiary)))
-        return false;
+    FOR_EACH_NAME(alias, request->submission->on_behalf_of)
+        if (names_contain(member->aliases, alias))
+            return false;
     const Agent *agent = config_agent(config, request->agent);
     return !agent || agent->owner != member || g_str_equal(step->group, OWNER_GROUP);
 }
@@ -58,11 +52,17 @@ bool people_is_entitled(const Config *config, const Request *request, const Pers
     return false;
 }
 
+bool people_vote_counts(const Config *config, const Request *request, const char *id)
+{
+    return config_person_generation(config, id) <= request->generation &&
+           people_is_entitled(config, request, config_person(config, id));
+}
+
 Names people_entitled_among(Arena *arena, const Config *config, const Request *request, Names ids)
 {
     Names entitled = NULL;
     FOR_EACH_NAME(id, ids)
-        if (people_is_entitled(config, request, config_person(config, id)))
+        if (people_vote_counts(config, request, id))
             entitled = names_with(arena, entitled, id);
     return entitled;
 }

@@ -22,7 +22,10 @@ bool people_decides_at(const Config *config, const Request *request, int step,
 /* Whether they may decide at some step that has not been passed over. `person` may be NULL. */
 bool people_is_entitled(const Config *config, const Request *request, const Person *person);
 
-/* Those of the people `ids` who are entitled. */
+/* Whether the person who voted under this id still has it, and is still entitled. */
+bool people_vote_counts(const Config *config, const Request *request, const char *id);
+
+/* Those of the voters `ids` whose votes count. */
 Names people_entitled_among(Arena *arena, const Config *config, const Request *request, Names ids);
 
 /* Whether enough people are entitled to give the approvals that it needs. */

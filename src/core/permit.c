@@ -4,6 +4,7 @@
 #include "core/ladder.h"
 #include "core/people.h"
 #include "core/policy.h"
+#include "core/wording.h"
 
 #include <string.h>
 
@@ -47,7 +48,7 @@ bool permit_policy_stands(const Step *step)
     Terms terms = policy_judge(step->config, step->facts, (uint32_t)request->terms.draw, NULL);
     bool is_approved = status_permits(request->status);
     if (terms.route >= ROUTE_TAKEOVER ||
-        (is_approved && step->now >= request->closed_at + terms.handling.token_ttl))
+        (is_approved && step_steady_now(step) >= request->closed_at + terms.handling.token_ttl))
         return false;
     if (!terms.needs_person)
         return true;
@@ -62,17 +63,21 @@ bool permit_policy_stands(const Step *step)
     return deciders_suffice(step, &trial);
 }
 
-static bool may_execute(Step *step)
+bool permit_caller_may_execute(const Step *step)
 {
     Caller caller = step->event->caller;
     const char *asker = step->request->agent;
     const Agent *agent =
         caller.role == CALLER_AGENT ? config_agent(step->config, caller.name) : NULL;
-    if (agent && (g_str_equal(agent->id, asker) || names_contain(agent->redeems_for, asker)))
-        return true;
-    return step_refuse(
-        step, PROBLEM_FORBIDDEN,
-        "Only the agent that asked, or one whose redeems_for names it, may do this.");
+    return agent && (g_str_equal(agent->id, asker) || names_contain(agent->redeems_for, asker));
+}
+
+static bool may_execute(Step *step)
+{
+    return permit_caller_may_execute(step) ||
+           step_refuse(
+               step, PROBLEM_FORBIDDEN,
+               "Only the agent that asked, or one whose redeems_for names it, may do this.");
 }
 
 static bool token_fits(Step *step)
@@ -88,7 +93,10 @@ static bool token_fits(Step *step)
         return step_refuse(step, PROBLEM_ACTION_MISMATCH,
                            "This is not the action that was approved: its hash is %s, not %s.",
                            event->action_hash, approved);
-    if (step->now >= request_token_expiry(request))
+    /* The token was checked before this transaction, which may have found the rollback. */
+    if (request->closed_at <= step->facts->void_until)
+        return step_refuse(step, PROBLEM_INVALID_TOKEN, WORDING_VOID);
+    if (step_steady_now(step) >= request_token_expiry(request))
         return step_refuse(step, PROBLEM_TOKEN_EXPIRED, "The token expired at %s. Ask again.",
                            instant_text(request_token_expiry(request)).text);
     return true;
@@ -113,9 +121,11 @@ static bool is_unspent(Step *step)
 static bool approval_stands(Step *step)
 {
     FOR_EACH_NAME(id, step->request->deciders)
-        if (!people_is_entitled(step->config, step->request, config_person(step->config, id)))
+        if (!people_vote_counts(step->config, step->request, id))
             return step_refuse(step, PROBLEM_APPROVER_NOT_ENTITLED,
-                               "%s approved this but is no longer entitled to. Ask again.", id);
+                               "%s approved this but has since been replaced, or is no longer "
+                               "entitled to. Ask again.",
+                               id);
     return permit_policy_stands(step) ||
            step_refuse(step, PROBLEM_POLICY_CHANGED,
                        "The policy has changed, and now demands more than this had. Ask again.");

@@ -13,6 +13,9 @@ void permit_ask(Facts *facts, const Config *config, const Request *request);
  * the history as of the first judgement, so that only a change of policy makes a difference. */
 bool permit_policy_stands(const Step *step);
 
+/* Whether the caller is the request's agent, or one that redeems for it. */
+bool permit_caller_may_execute(const Step *step);
+
 void permit_redeem(Step *step);
 void permit_report_execution(Step *step);
 void permit_report_incident(Step *step);

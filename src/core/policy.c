@@ -1,5 +1,7 @@
 #include "core/policy.h"
 
+#include "core/edit_rules.h"
+
 #include <string.h>
 
 enum { SHARE_DIGITS = 30 };
@@ -121,24 +123,11 @@ void handling_add_masks(Arena *arena, Handling *handling, const Handling *other)
     handling->mask_count = count;
 }
 
-static Names editable_under_both(Arena *arena, Names a, Names b)
-{
-    if (!a || !b)
-        return a ? a : b;
-    Names both = a;
-    FOR_EACH_NAME(path, a)
-        if (!names_contain(b, path))
-            both = names_without(arena, both, path);
-    return both;
-}
-
-/* Leaving a field out must not escape anything that a rule which may have been meant would demand.
- */
-static void demand_both(Arena *arena, Handling *handling, const Handling *other)
+void handling_demand_both(Arena *arena, Handling *handling, const Handling *other)
 {
     demand_at_least(handling, other);
     handling_add_masks(arena, handling, other);
-    handling->editable = editable_under_both(arena, handling->editable, other->editable);
+    handling_limit_edits(arena, handling, other);
     handling->token_ttl = MIN(handling->token_ttl, other->token_ttl);
     handling->on_expiry = MIN(handling->on_expiry, other->on_expiry);
     if (other->expires_in && (!handling->expires_in || other->expires_in < handling->expires_in))
@@ -172,8 +161,9 @@ static void apply_rules(Judge *judge, const ActionPolicy *action)
             if (!try_rule(judge, &trial))
                 continue;
         }
+        /* Leaving a field out must not escape what any of them would demand. */
         if (chosen)
-            demand_both(judge->facts->arena, &handling, &trial.rule->handling);
+            handling_demand_both(judge->facts->arena, &handling, &trial.rule->handling);
         else
             handling = trial.rule->handling;
         if (!chosen || (trial.rule != &otherwise && is_stricter(trial.rule, chosen))) {

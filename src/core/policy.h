@@ -18,6 +18,8 @@ Terms policy_judge(const Config *config, const Facts *facts, uint32_t draw, GArr
 
 /* Adds those of `other`'s masks that it does not have. */
 void handling_add_masks(Arena *arena, Handling *handling, const Handling *other);
+/* Makes it at least as strict as `other` in everything but the ladder. */
+void handling_demand_both(Arena *arena, Handling *handling, const Handling *other);
 
 /* The first step of the ladder that may decide under these terms. */
 int terms_first_step(const Terms *terms);

@@ -91,7 +91,7 @@ static bool pass_turn(Step *step, int ladder_step, Instant due)
     return true;
 }
 
-static void end_unanswered(Step *step, Status status, Reason reason)
+void progress_end_unanswered(Step *step, Status status, Reason reason)
 {
     Request *request = step_edit(step);
     request->deciders = NULL;
@@ -110,7 +110,7 @@ static void reject_unasked(Step *step, Reason reason)
         first = MIN(first, opens_at);
     }
     request->next_opening = first == NEVER ? 0 : first;
-    end_unanswered(step, STATUS_REJECTED, reason);
+    progress_end_unanswered(step, STATUS_REJECTED, reason);
 }
 
 /* There is no later step to ask. Whoever was asked may still decide, until it expires. */
@@ -150,15 +150,29 @@ static void go_on_with_step(Step *step)
     }
 }
 
+/* Whether people had the whole action for nine tenths of the policy's window. A window of a few
+ * seconds may lose a little more, since sending takes time. */
+static bool was_delivered_in_time(const Request *request, Instant own_end)
+{
+    Duration expires_in = request->terms.handling.expires_in;
+    Duration window = expires_in ? expires_in : own_end - request->asked_at;
+    Duration slack = MAX(window / 10, MIN(window / 4, SECOND));
+    return request->delivered_at && request->expires_at - request->delivered_at >= window - slack;
+}
+
 static bool lapses_into_approval(const Step *step)
 {
     const Request *request = step->request;
-    /* Someone who is saying no just too late, or could not reach the service, is doubt. */
-    bool silence_is_sure =
-        step->event->kind == EVENT_TICK && step->event->up_since <= request->created_at;
-    return silence_is_sure && request->delivered && !request->edits && !request->objected &&
-           terms_may_lapse_into_approval(&request->terms, request->submission) &&
-           request->expires_at >= ladder_own_end(step->config, request) &&
+    /* Someone who is saying no just too late, or could not reach the service, is doubt. So is a
+     * clock that was set: a step ahead moves `up_since` too. */
+    bool silence_is_sure = step->event->kind == EVENT_TICK &&
+                           step->event->up_since <= request->created_at &&
+                           step->facts->clock_set_back == request->clock_set_back;
+    if (!silence_is_sure || request->edits || request->objected ||
+        !terms_may_lapse_into_approval(&request->terms, request->submission))
+        return false;
+    Instant own_end = ladder_own_end(step->config, request);
+    return request->expires_at >= own_end && was_delivered_in_time(request, own_end) &&
            permit_policy_stands(step);
 }
 
@@ -213,9 +227,9 @@ void progress_check_deadline(Step *step)
     if (extend(step))
         set_timer(step);
     else if (lapses_into_approval(step))
-        end_unanswered(step, STATUS_APPROVED, REASON_APPROVED_ON_EXPIRY);
+        progress_end_unanswered(step, STATUS_APPROVED, REASON_APPROVED_ON_EXPIRY);
     else
-        end_unanswered(step, STATUS_EXPIRED, REASON_DEADLINE_PASSED);
+        progress_end_unanswered(step, STATUS_EXPIRED, REASON_DEADLINE_PASSED);
 }
 
 static void plan_ahead(Step *step)
@@ -235,7 +249,7 @@ void progress_start(Step *step)
 {
     const Request *request = step->request;
     if (!people_suffice(step->config, request)) {
-        end_unanswered(step, STATUS_REJECTED, REASON_NOBODY_AVAILABLE);
+        progress_end_unanswered(step, STATUS_REJECTED, REASON_NOBODY_AVAILABLE);
         return;
     }
     Turn turn = ladder_turn(step->config, request, request->first_step, step->now);
@@ -278,7 +292,7 @@ void progress_catch_up(Step *step)
         return;
     drop_void_votes(step);
     if (!people_suffice(step->config, step->request))
-        end_unanswered(step, STATUS_REJECTED, REASON_NOBODY_AVAILABLE);
+        progress_end_unanswered(step, STATUS_REJECTED, REASON_NOBODY_AVAILABLE);
     else if (step->request->queued_until)
         leave_queue(step);
     else

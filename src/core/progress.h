@@ -18,3 +18,6 @@ void progress_check_deadline(Step *step);
 
 /* Does whatever is due, and sets the timer. Harmless when early, repeated or closed. */
 void progress_catch_up(Step *step);
+
+/* Closes it without any person's decision. */
+void progress_end_unanswered(Step *step, Status status, Reason reason);

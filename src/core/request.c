@@ -1,5 +1,7 @@
 #include "core/request.h"
 
+#include <string.h>
+
 const Request request_blank = {.step = -1, .deadline = NEVER, .execution = EXECUTION_UNREPORTED};
 
 Request *request_new(void)
@@ -81,6 +83,45 @@ Set request_options(const Request *request)
 Instant request_token_expiry(const Request *request)
 {
     return (request->closed_at + request->terms.handling.token_ttl) / SECOND * SECOND;
+}
+
+Instant request_steady_now(const Request *request, Instant now, Duration clock_set_back)
+{
+    return now + MAX(clock_set_back - request->clock_set_back, 0);
+}
+
+const char *const permission_names[] = {"valid", "redeemed", "expired", "void", NULL};
+
+Permission request_permission(const Request *request, Instant now, Duration clock_set_back,
+                              Instant void_until)
+{
+    if (!status_permits(request->status))
+        return PERMISSION_NONE;
+    if (request->erased_at || request->closed_at <= void_until)
+        return PERMISSION_VOID;
+    if (request->redeemed_at)
+        return PERMISSION_REDEEMED;
+    return request_steady_now(request, now, clock_set_back) < request_token_expiry(request)
+               ? PERMISSION_VALID
+               : PERMISSION_EXPIRED;
+}
+
+const Json *request_undo_edits(Arena *arena, const Json *fields, const Json *edits)
+{
+    for (uint32_t i = json_is(edits, JSON_ARRAY) ? edits->length : 0; i-- > 0;) {
+        const char *path = json_get_text(&edits->items[i], "path");
+        const Json *from = json_child(&edits->items[i], "from");
+        const Json *undone = path && from ? json_with_path(arena, fields, path, from) : NULL;
+        fields = undone ? undone : fields;
+    }
+    return fields;
+}
+
+bool request_terms_differ(const Request *a, const Request *b)
+{
+    /* A copy has the same bytes, padding included. */
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+    return memcmp(&a->terms, &b->terms, sizeof a->terms) != 0;
 }
 
 bool request_bars_twins(const Request *request)

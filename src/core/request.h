@@ -7,7 +7,7 @@
 #include "core/request_id.h"
 #include "core/submission.h"
 
-/* What the policy said of one version. Fixed with the version: a reload does not change it. */
+/* What the policy said of one version. A reload can only make it stricter. */
 typedef struct {
     Route route;
     const char *rule; /* The rule or trigger that set the route, or NULL. */
@@ -42,6 +42,10 @@ typedef struct {
     Terms terms;
     const Json *edits; /* Every change so far, as {path, from, to, by}; NULL if none. */
 
+    /* As of when it was made, last reviewed after a reload, or closed. */
+    int64_t generation;      /* The configuration's. */
+    Duration clock_set_back; /* See store/clock.h. A review leaves this one as it is. */
+
     bool is_handoff; /* okayd made it, when a session passed a limit. */
     Status status;
     Reason reason;
@@ -56,7 +60,8 @@ typedef struct {
     Instant expires_at;   /* The deadline, else when the last step's wait will be over. */
     Instant wake_at;      /* When its timer is next due; 0 once closed. */
     Instant next_opening; /* For one that nobody could be asked about in time. */
-    bool delivered;       /* Kept only while it could end in an approval on expiry. */
+    Instant delivered_at; /* When the whole action first reached someone. Kept only while it could
+ end in an approval on expiry. */
     bool extended;
     bool objected; /* Someone entitled escalated it, or tried to say something other than yes. */
     const char *escalation; /* The comment of whoever escalated it. */
@@ -68,7 +73,8 @@ typedef struct {
     Names deciders;
     Set ways; /* How they did. */
     Way last_way;
-    const char *comment;
+    const char *comment;  /* Theirs, a line each. */
+    const Json *comments; /* Everyone's, as {by, decision, version, comment}; NULL if none. */
     const char *answer;
     Instant closed_at;
 
@@ -118,6 +124,29 @@ Set request_options(const Request *request);
 
 /* When an approved request's token stops working: a whole second, as its `exp` has it. */
 Instant request_token_expiry(const Request *request);
+
+/* `now`, as the clock would read had it not been set back since the request closed. */
+Instant request_steady_now(const Request *request, Instant now, Duration clock_set_back);
+
+typedef enum {
+    PERMISSION_VALID,
+    PERMISSION_REDEEMED,
+    PERMISSION_EXPIRED,
+    PERMISSION_VOID, /* It was erased, or the store was rolled back. */
+    PERMISSION_NONE,
+} Permission;
+extern const char *const permission_names[];
+
+/* Permissions given up to `void_until` are void. */
+Permission request_permission(const Request *request, Instant now, Duration clock_set_back,
+                              Instant void_until);
+
+/* The request's fields as they were first asked, with every edit undone. `fields` is the current
+ * version's, or a view. */
+const Json *request_undo_edits(Arena *arena, const Json *fields, const Json *edits);
+
+/* For a request and a copy of it. */
+bool request_terms_differ(const Request *a, const Request *b);
 
 /* Whether asking for the same thing again must go to a person: it is pending, a person refused, or
  * it was sampled and never decided.

@@ -33,7 +33,9 @@ static Session *edit_session(Step *step)
     Session fresh = {.started_at = step->now, .counted_after = step->request->id - 1};
     bool is_remembered = known && (known->waiting || step->now - known->last_at < SESSION_MEMORY);
     step->session = arena_copy(step->arena, is_remembered ? known : &fresh, sizeof(Session));
-    step->session->last_at = step->now;
+    /* An ended session's time runs from its end, or refused requests would lock it for ever. */
+    if (!step->session->ended)
+        step->session->last_at = step->now;
     return step->session;
 }
 
@@ -171,12 +173,26 @@ static void hand_off(Step *step, Limit limit, const char *why)
     step->session->handoff = event->id;
 }
 
+static void resume(Session *session, Instant now)
+{
+    session->started_at = session->waiting_since = session->last_at = now;
+    session->waited = 0;
+    session->steps = 0;
+    session->baseline = session->usage;
+    session->counted_after = session->last_request;
+    session->handoff = 0;
+    session->ended = false;
+}
+
 bool session_admits(Step *step)
 {
     const SessionLimits *limits = limits_of(step->config, step->request->submission);
     if (!limits)
         return true;
     Session *session = edit_session(step);
+    /* It is still remembered only because other requests of it are pending. */
+    if (session->ended && step->now - session->last_at >= SESSION_MEMORY)
+        resume(session, step->now);
     session->last_request = step->request->id;
     note_usage(step, limits);
 
@@ -197,16 +213,6 @@ bool session_admits(Step *step)
     return true;
 }
 
-static void resume(Session *session, Instant now)
-{
-    session->started_at = session->waiting_since = now;
-    session->waited = 0;
-    session->steps = 0;
-    session->baseline = session->usage;
-    session->counted_after = session->last_request;
-    session->handoff = 0;
-}
-
 void session_follow(Step *step)
 {
     const Request *request = step->request;
@@ -220,10 +226,20 @@ void session_follow(Step *step)
     if (was_waiting && !is_waiting && --edit_session(step)->waiting == 0)
         step->session->waited += step->now - step->session->waiting_since;
 
-    if (!request->is_handoff || is_waiting || (step->before && !was_waiting))
+    bool has_closed = !is_waiting && (!step->before || step->before->status != request->status);
+    const Session *known = step->facts->session;
+    if (!request->is_handoff || !has_closed || !known || known->handoff != request->id)
         return;
     if (request->status == STATUS_RESUMED)
         resume(edit_session(step), step->now);
     else
         edit_session(step)->ended = true;
+}
+
+bool session_may_resume_late(const Request *request, const Person *person, Instant now)
+{
+    return request->is_handoff && request->status != STATUS_PENDING &&
+           request->status != STATUS_RESUMED && !request->erased_at &&
+           now - request->closed_at < SESSION_MEMORY &&
+           (!names_count(request->deciders) || names_contain(request->deciders, person->id));
 }

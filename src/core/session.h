@@ -15,3 +15,7 @@ void session_follow(Step *step);
 
 /* For EVENT_HAND_OFF: an ordinary takeover request, whose action is the one that was stopped. */
 const Submission *session_describe_hand_off(const Step *step);
+
+/* Whether this is a hand-off that has ended its session, which an entitled `person` may yet resume.
+ * If a person ended it, only they may, so that a late tap does not overrule them. */
+bool session_may_resume_late(const Request *request, const Person *person, Instant now);

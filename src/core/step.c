@@ -4,10 +4,11 @@
 #include "core/wording.h"
 
 const char *const entry_type_names[] = {
-    "submitted", "queued",          "notified",         "escalated", "reminded",      "extended",
-    "delivered", "delivery_failed", "delivery_dropped", "vote",      "edited",        "refused",
-    "closed",    "redeemed",        "executed",         "incident",  "configuration", "reply",
-    "opened",    "sign_in",         "erased",           "keys",      "restored",      NULL};
+    "submitted", "queued",        "notified",        "escalated",        "reminded",
+    "extended",  "delivered",     "delivery_failed", "delivery_dropped", "vote",
+    "edited",    "refused",       "closed",          "redeemed",         "executed",
+    "incident",  "configuration", "reply",           "opened",           "sign_in",
+    "erased",    "keys",          "restored",        "rerouted",         NULL};
 
 static void clear_entry(void *entry)
 {
@@ -51,7 +52,7 @@ Request *step_edit(Step *step)
 
 GString *step_record(Step *step, EntryType type, const char *event)
 {
-    Entry entry = {type, event, step->event->caller, g_string_sized_new(250)};
+    Entry entry = {type, event, step->event->caller, .payload = g_string_sized_new(250)};
     json_open_object(entry.payload, NULL);
     g_array_append_val(step->entries, entry);
     return entry.payload;
@@ -94,6 +95,7 @@ void step_close(Step *step, Status status, Reason reason)
     request->status = status;
     request->reason = reason;
     request->closed_at = step->now;
+    request->clock_set_back = step->facts->clock_set_back;
     request->wake_at = request->queued_until = 0;
 
     GString *payload = step_record(step, ENTRY_CLOSED, status_events[status]);
@@ -110,4 +112,9 @@ const Person *step_person(const Step *step)
 {
     Caller caller = step->event->caller;
     return caller.role == CALLER_PERSON ? config_person(step->config, caller.name) : NULL;
+}
+
+Instant step_steady_now(const Step *step)
+{
+    return request_steady_now(step->request, step->now, step->facts->clock_set_back);
 }

@@ -30,6 +30,7 @@ typedef enum {
     ENTRY_ERASED,
     ENTRY_KEYS,
     ENTRY_RESTORED,
+    ENTRY_REROUTED,
 } EntryType;
 extern const char *const entry_type_names[];
 
@@ -39,6 +40,7 @@ typedef struct {
     const char *event; /* What subscribers are told, or NULL. A constant. */
     Caller actor;
     GString *payload; /* A JSON object. */
+    bool is_secret;   /* The payload holds a masked value, and is stored sealed. */
 } Entry;
 
 typedef struct {
@@ -84,3 +86,6 @@ void step_close(Step *step, Status status, Reason reason);
 
 /* The person who caused the event; NULL if it was not one, or they have been removed. */
 const Person *step_person(const Step *step);
+
+/* See request_steady_now(). */
+Instant step_steady_now(const Step *step);

@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "base/json_write.h"
+#include "core/aliases.h"
 #include "core/fields.h"
 
 #include <string.h>
@@ -26,7 +27,8 @@ const Submission *submission_restore(const char *body, const char *checkpoint)
     made->checkpoint = arena_text(arena, checkpoint);
     made->kind = keyword_find(kind_names, kind);
     made->request_id = json_get_text(made->fields, "request_id");
-    made->on_behalf_of = folded_in(arena, json_get_text(made->fields, "on_behalf_of"));
+    const char *beneficiary = json_get_text(made->fields, "on_behalf_of");
+    made->on_behalf_of = beneficiary ? aliases_in_text(arena, beneficiary) : NULL;
     const JsonMember *action = json_member(made->fields, "action");
     if (action) {
         Digest digest = digest_of(action->source.start, action->source.length);
@@ -58,8 +60,10 @@ const Submission *submission_with_action(const Submission *submission, const Jso
     g_autoptr(Arena) arena = arena_new();
     const char *body =
         json_canonical(arena, json_with(arena, submission->fields, "action", action));
-    g_autoptr(SubmissionRef) checked = submission_parse(body, strlen(body), NULL, NULL, error);
-    return checked ? submission_restore(checked->body, submission->checkpoint) : NULL;
+    Submission *made = (Submission *)submission_parse(body, strlen(body), NULL, NULL, error);
+    if (made)
+        made->checkpoint = arena_text(made->arena, submission->checkpoint);
+    return made;
 }
 
 void submission_unref(const Submission *submission)

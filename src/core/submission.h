@@ -16,8 +16,8 @@ typedef struct {
                                card or log can reach it. */
     Kind kind;
     const char *agent;
-    const char *request_id;   /* NULL if absent, as are all below. */
-    const char *on_behalf_of; /* Folded. */
+    const char *request_id; /* NULL if absent, as are all below. */
+    Names on_behalf_of;     /* As aliases. */
     const Json *action;
     Span action_text; /* Canonical. */
     const char *type;

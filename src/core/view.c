@@ -16,18 +16,17 @@ void view_put_step(GString *out, const Request *request)
     json_put_text(out, "group", step ? step->group : NULL);
 }
 
-static bool is_void(const Request *request, const Viewpoint *from)
+static Permission permission_of(const Request *request, const Viewpoint *from)
 {
-    return from->keyring && status_permits(request->status) &&
-           request->closed_at <= keyring_void_until(from->keyring);
+    return request_permission(request, from->now, from->clock_set_back,
+                              from->keyring ? keyring_void_until(from->keyring) : 0);
 }
 
 static void put_standing(GString *out, const Request *request, const Viewpoint *from)
 {
     Instant now = from->now;
     Instant expires_at = request->expires_at ? request->expires_at : request->deadline;
-    g_autofree char *message =
-        is_void(request, from) ? g_strdup(WORDING_VOID) : wording_message(from->config, request);
+    g_autofree char *message = wording_message(from->config, request, permission_of(request, from));
     json_put_text(out, "route", route_names[request->terms.route]);
     json_put_text(out, "rule", request->terms.rule);
     json_put_text(out, "risk", risk_names[request->terms.handling.risk]);
@@ -115,12 +114,23 @@ static void put_decision(Masker *masker, GString *out, const Request *request)
     json_put_text(out, "via", decided_via(request));
     json_put_instant(out, "at", request->closed_at);
     json_put_text(out, "comment", request->comment);
+    if (request->comments)
+        json_put(out, "comments", request->comments);
     json_put_text(out, "answer", request->answer);
     if (request->edits)
         put_changes(masker, out, request->edits);
     else
         json_put_raw(out, "changes", NULL);
     json_close_object(out);
+}
+
+static void put_permission(GString *out, const Request *request, const Viewpoint *from)
+{
+    Permission permission = permission_of(request, from);
+    if (permission == PERMISSION_NONE)
+        return;
+    json_put_text(out, "permission", permission_names[permission]);
+    json_put_instant(out, "permission_expires_at", request_token_expiry(request));
 }
 
 static void put_sequel(GString *out, const Request *request)
@@ -153,8 +163,7 @@ static void put_claims(Masker *masker, GString *out, const Submission *submissio
 
 static void put_private(GString *out, const Request *request, const Viewpoint *from)
 {
-    g_autofree char *claims = from->keyring && status_permits(request->status) &&
-                                      !request->erased_at && !is_void(request, from)
+    g_autofree char *claims = from->keyring && permission_of(request, from) < PERMISSION_VOID
                                   ? permit_claims(from->config, request)
                                   : NULL;
     g_autofree char *token = claims ? jwt_sign(from->keyring, claims) : NULL;
@@ -180,8 +189,10 @@ void view_put(GString *out, const char *key, const Request *request, const Viewp
         json_put_span(out, "action", submission->action_text);
     else
         masker_put(&masker, out, "action", "action", submission->action);
-    json_put_text(out, "action_hash", submission->action_hash);
+    /* With the hash, a short masked value could be found by trying each. */
+    json_put_text(out, "action_hash", masker.hidden_count ? NULL : submission->action_hash);
     put_standing(out, request, from);
+    put_permission(out, request, from);
 
     if (request->status == STATUS_PENDING) {
         json_put_raw(out, "decision", NULL);

@@ -9,6 +9,7 @@ typedef struct {
     const Keyring *keyring; /* NULL for a view that is to have no token. */
     Caller viewer;          /* CALLER_NOBODY for a shared destination. */
     Instant now;
+    Duration clock_set_back; /* See store/clock.h. */
 } Viewpoint;
 
 /* Writes the view, masked for the viewer; the caller has checked that they may see it. Only its own

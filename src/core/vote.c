@@ -6,7 +6,7 @@
 #include "core/people.h"
 #include "core/policy.h"
 #include "core/progress.h"
-#include "core/wording.h"
+#include "core/session.h"
 
 static bool refuse_unentitled(Step *step)
 {
@@ -36,6 +36,8 @@ static bool may_decide(Step *step, const Person *person)
     const Request *request = step->request;
     if (!people_is_entitled(step->config, request, person))
         return refuse_unentitled(step);
+    if (event->decision == DECISION_RESUME && session_may_resume_late(request, person, step->now))
+        return true;
     if (request->status != STATUS_PENDING)
         return step_refuse_closed(step);
     if (!is_yes(event->decision) && !request->objected &&
@@ -79,11 +81,34 @@ static bool may_decide(Step *step, const Person *person)
     return true;
 }
 
+/* A comment reaches the agent even if a later edit or reload voids the vote that it came with. */
+static void keep_comment(Step *step)
+{
+    const Event *event = step->event;
+    if (!event->comment)
+        return;
+    Request *request = step_edit(step);
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_array(out, NULL);
+    FOR_EACH(earlier, request->comments ? request->comments->items : NULL,
+             request->comments->length)
+        json_put(out, NULL, earlier);
+    json_open_object(out, NULL);
+    json_put_text(out, "by", event->caller.name);
+    json_put_text(out, "decision", decision_names[event->decision]);
+    json_put_int(out, "version", event->version);
+    json_put_text(out, "comment", event->comment);
+    json_close_object(out);
+    json_close_array(out);
+    request->comments = json_reread(request->arena, out);
+}
+
 static GString *record_vote(Step *step, const char *announced)
 {
     const Event *event = step->event;
     Request *request = step_edit(step);
     Instant asked_at = request->asked_at ? request->asked_at : request->terms.judged_at;
+    keep_comment(step);
     request->reviews++;
     request->too_quick |= is_yes(event->decision) && step->now - asked_at < QUICKEST_READING;
     request->not_needed |= event->not_needed;
@@ -106,8 +131,12 @@ static void sign(Step *step, const Person *person, Names others)
     request->deciders = names_with(request->arena, others, person->id);
     request->ways = (others ? request->ways : 0) | ONLY(step->event->way);
     request->last_way = step->event->way;
-    if (step->event->comment || !others)
-        request->comment = step->event->comment;
+    request->generation = config_generation(step->config);
+    const char *comment = step->event->comment;
+    if (others && request->comment && comment)
+        request->comment = arena_printf(request->arena, "%s\n%s", request->comment, comment);
+    else if (comment || !others)
+        request->comment = comment;
 }
 
 static void close_by_person(Step *step, Status status)
@@ -136,8 +165,8 @@ static bool has_quorum(const Request *request)
 static void say_yes(Step *step, const Person *person)
 {
     Request *request = step_edit(step);
-    sign(step, person,
-         people_entitled_among(request->arena, step->config, request, request->deciders));
+    Names votes = request->status == STATUS_PENDING ? request->deciders : NULL;
+    sign(step, person, people_entitled_among(request->arena, step->config, request, votes));
     record_vote(step, has_quorum(request) ? NULL : "request.voted");
     if (has_quorum(request))
         close_by_person(step, status_for_yes(request));
@@ -149,6 +178,7 @@ static void modify(Step *step, const Person *person)
 {
     if (!edit_apply(step, person))
         return;
+    keep_comment(step);
     Request *request = step_edit(step);
     if (request->deciders)
         sign(step, person, NULL);
@@ -259,8 +289,7 @@ static bool may_cancel(Step *step, const Person *person)
 {
     const Request *request = step->request;
     Caller caller = step->event->caller;
-    if (caller.role == CALLER_AGENT && !people_may_see(step->config, request, caller))
-        return fail(&step->refusal, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
+
     if (caller.role != CALLER_AGENT && !people_is_entitled(step->config, request, person))
         return refuse_unentitled(step);
     if (request->redeemed_at)

@@ -2,11 +2,13 @@
 
 #include "core/ladder.h"
 
-char *wording_people(const Config *config, Names ids)
+#include <string.h>
+
+char *wording_people(const Config *config, const Request *request, Names ids)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH_NAME(id, ids)
-        g_ptr_array_add(names, (void *)config_person_name(config, id));
+        g_ptr_array_add(names, (void *)config_person_name_as_of(config, id, request->generation));
     g_ptr_array_add(names, NULL);
     return names_join((Names)names->pdata, "and");
 }
@@ -25,7 +27,7 @@ static char *by_people(const Config *config, const Request *request)
         [STATUS_ANSWERED] = "Answered",  [STATUS_TAKEN_OVER] = "Taken over",
         [STATUS_RESUMED] = "Resumed",    [STATUS_REJECTED] = "Rejected",
         [STATUS_CANCELLED] = "Cancelled"};
-    g_autofree char *names = wording_people(config, request->deciders);
+    g_autofree char *names = wording_people(config, request, request->deciders);
     return g_strconcat(verbs[request->status], " by ", names, ".", NULL);
 }
 
@@ -133,7 +135,7 @@ static char *pending_message(const Config *config, const Request *request)
     return g_string_free(out, FALSE);
 }
 
-static const char *advice(const Request *request)
+static const char *advice(const Request *request, Permission permission)
 {
     static const char *const by_status[] = {
         [STATUS_APPROVED] = "Redeem the token, then run exactly this action.",
@@ -145,11 +147,31 @@ static const char *advice(const Request *request)
         [STATUS_REJECTED] = "Do not go ahead.",
         [STATUS_EXPIRED] = "Do not go ahead.",
         [STATUS_CANCELLED] = "Do not go ahead."};
+    if (permission == PERMISSION_EXPIRED)
+        return "The permission has expired unused. Do not go ahead: ask again with a new "
+               "request_id.";
     return request->redeemed_at ? "The permission has been used." : by_status[request->status];
 }
 
-char *wording_message(const Config *config, const Request *request)
+/* Those that `comment` does not hold: on an earlier version, or with a vote that did not close it.
+ */
+static void append_other_comments(GString *out, const Config *config, const Request *request)
 {
+    const Json *comments = request->comments;
+    FOR_EACH(each, comments ? comments->items : NULL, comments->length) {
+        const char *text = json_get_text(each, "comment");
+        if (!request->comment || !strstr(request->comment, text))
+            g_string_append_printf(
+                out, " Earlier comment by %s: \"%s\"",
+                config_person_name_as_of(config, json_get_text(each, "by"), request->generation),
+                text);
+    }
+}
+
+char *wording_message(const Config *config, const Request *request, Permission permission)
+{
+    if (permission == PERMISSION_VOID && !request->erased_at)
+        return g_strdup(WORDING_VOID);
     if (request->status == STATUS_PENDING)
         return pending_message(config, request);
     g_autofree char *ending = wording_ending(config, request);
@@ -158,6 +180,7 @@ char *wording_message(const Config *config, const Request *request)
         g_string_append_printf(out, " Answer: \"%s\"", request->answer);
     if (request->comment)
         g_string_append_printf(out, " Comment: \"%s\"", request->comment);
+    append_other_comments(out, config, request);
     if (request->reason == REASON_DENIED_BY_POLICY)
         append_doubt(out, &request->terms);
     if (request->related && request->reason == REASON_REJECTED_BY_PERSON)
@@ -166,9 +189,14 @@ char *wording_message(const Config *config, const Request *request)
     if (request->reason == REASON_SESSION_PAUSED)
         g_string_append_printf(out, " Wait for %s, and ask again if it is resumed.",
                                request_id_text(request->related).text);
+    if (request->reason == REASON_SESSION_ENDED)
+        g_string_append_printf(out,
+                               " A person can still resume %s. Otherwise the session starts afresh "
+                               "a day after it ended.",
+                               request_id_text(request->related).text);
     if (request->erased_at)
         g_string_append(out, " It has since been erased, and permits nothing.");
-    else if (advice(request))
-        g_string_append_printf(out, " %s", advice(request));
+    else if (advice(request, permission))
+        g_string_append_printf(out, " %s", advice(request, permission));
     return g_string_free(out, FALSE);
 }

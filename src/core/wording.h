@@ -11,7 +11,7 @@
 #define WORDING_NO_SUCH_REQUEST "There is no request with this id that this key may see."
 
 /* The view's `message`: where it stands, and what its agent should do. */
-char *wording_message(const Config *config, const Request *request);
+char *wording_message(const Config *config, const Request *request, Permission permission);
 
 /* How a closed request ended, such as "Approved by Finance manager." */
 char *wording_ending(const Config *config, const Request *request);
@@ -19,5 +19,5 @@ char *wording_ending(const Config *config, const Request *request);
 /* Why it was routed as it was, such as "It falls under "large refund"." */
 char *wording_why(const Request *request);
 
-/* People by name, such as "Support lead A and Finance manager". */
-char *wording_people(const Config *config, Names ids);
+/* People who acted on the request, by name, such as "Support lead A and Finance manager". */
+char *wording_people(const Config *config, const Request *request, Names ids);

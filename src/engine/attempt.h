@@ -3,6 +3,7 @@
 
 #include "base/jwt.h"
 #include "core/message.h"
+#include "core/view.h"
 #include "store/outbox.h"
 
 /* The engine renews it while the send lasts. Once it runs out, another node takes the send over. */
@@ -25,7 +26,9 @@ struct Attempt {
     Destination to;
     const Item *items; /* More than one is a digest, most urgent first. */
     int count;
-    Instant now;     /* As of when it is rendered. */
+    Instant now; /* As of when it is rendered. */
+    Duration clock_set_back;
+    size_t size;     /* The memory of its requests. */
     Posting earlier; /* The latest card that this destination has had for the request. */
     int code;        /* For a reply by SMS: 0 for none, -1 in a test. */
 
@@ -43,6 +46,9 @@ typedef void Sender(Attempt *attempt, void *data);
 /* Keeps `config` and the items' requests alive, and copies the rest. */
 Attempt *attempt_new(const Config *config, const Keyring *keyring, const Item *items, int count);
 void attempt_free(Attempt *attempt);
+
+/* For an agent's own callback or queue, that agent's; else that of a viewer who is in no group. */
+Viewpoint attempt_viewpoint(const Attempt *attempt);
 
 /* `detail` says why it failed, and goes on record: no secret, no URL. */
 void attempt_finish(Attempt *attempt, Delivery delivery, const char *detail);

@@ -41,6 +41,7 @@ void batch_clear_results(Batch *batch)
     g_hash_table_remove_all(batch->changed);
     g_array_set_size(batch->notices, 0);
     g_ptr_array_set_size(batch->attempts, 0);
+    batch->reviews = (ReviewCounts){0};
 }
 
 void batch_free(Batch *batch)

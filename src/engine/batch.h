@@ -26,6 +26,14 @@ typedef struct {
     bool is_broken; /* It made the store fail, and is left out when the rest are tried again. */
 } Command;
 
+/* What became of pending requests under a new configuration. */
+typedef struct {
+    int64_t reviewed;
+    int64_t rerouted;
+    int64_t rejected;
+    int64_t sent_again; /* To someone who had no card. */
+} ReviewCounts;
+
 typedef struct {
     Engine *engine;
     const Config *config;
@@ -36,11 +44,15 @@ typedef struct {
     bool may_revert;      /* Even if a newer one has replaced it. */
     bool is_last;         /* The service is stopping, and takes no more commands. */
     bool runs_background; /* Timers, sends and tidying. */
-    Instant up_since;     /* See Event. The writer moves it on if the store fails. */
+    Instant up_since; /* See Event. The writer resets it if the store fails or the clock is set. */
     GPtrArray *commands;
 
     GError *error; /* If set, nothing was committed, and the rest is empty. */
     Instant now;
+    Instant trusted_now; /* For deleting what is old. These two are from store/clock.h. */
+    Duration clock_set_back;
+    bool clock_was_set;
+    ReviewCounts reviews;
     bool is_outdated;     /* Another node's configuration is in force. */
     bool others_wrote;    /* Then the snapshots are stale, */
     GArray *news;         /* and these ids have had events; NULL if they are too many to list. */

@@ -28,6 +28,8 @@ struct Chores {
     Instant lanes_due;
     Instant scrub_due;
     Instant done_at;
+    ReviewCounts reviews; /* Since the last line about them in the log. */
+    bool is_reviewing;
     RequestId retained_to; /* Where retention has got to in this round of tidying. */
 };
 
@@ -53,7 +55,7 @@ static bool hear_from_nodes(Transaction *transaction, Event *tick)
 {
     Instant now = transaction->batch->now;
     g_autoptr(RequestRef) request = transaction_load(transaction, tick->id, NULL);
-    if (!request || !request->delivered || request->status != STATUS_PENDING ||
+    if (!request || !request->delivered_at || request->status != STATUS_PENDING ||
         now < request->expires_at)
         return true;
     Attendance nodes = nodes_attendance(transaction->db);
@@ -65,13 +67,16 @@ static bool hear_from_nodes(Transaction *transaction, Event *tick)
     return false;
 }
 
-/* Takes `ids`, and returns how many there were. */
-static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids)
+/* Takes `ids`, and returns how many there were. Timers that `can_wait` stay due if they are left.
+ */
+static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids, bool can_wait)
 {
     guint count = ids->len;
     FOR_EACH(id, &g_array_index(ids, RequestId, 0), count)
         transaction_expect(transaction, *id);
     for (guint i = 0; i < count && !db_has_failed(transaction->db); i++) {
+        if (can_wait && i && transaction_is_full(transaction))
+            break;
         RequestId id = g_array_index(ids, RequestId, i);
         g_autoptr(Event) event = event_new(kind, (Caller){CALLER_NOBODY, NULL}, id);
         event->up_since = transaction->batch->up_since;
@@ -95,13 +100,13 @@ typedef bool Chore(Chores *chores, Transaction *transaction);
 static bool fire_timers(Chores *chores, Transaction *transaction)
 {
     GArray *due = agenda_due(chores->db, transaction->batch->now, REQUESTS_A_LOAD);
-    return apply_to_each(transaction, EVENT_TICK, due) == REQUESTS_A_LOAD;
+    return apply_to_each(transaction, EVENT_TICK, due, true) == REQUESTS_A_LOAD;
 }
 
 static bool review_pending(Chores *chores, Transaction *transaction)
 {
     GArray *next = agenda_take_for_review(chores->db, REQUESTS_A_LOAD);
-    return apply_to_each(transaction, EVENT_TICK, next) == REQUESTS_A_LOAD;
+    return apply_to_each(transaction, EVENT_TICK, next, false) == REQUESTS_A_LOAD;
 }
 
 static bool apply_retention(Chores *chores, Transaction *transaction)
@@ -110,8 +115,10 @@ static bool apply_retention(Chores *chores, Transaction *transaction)
     if (!batch->config->retention)
         return false;
     if (apply_to_each(transaction, EVENT_ERASE,
-                      agenda_closed_before(chores->db, batch->now - batch->config->retention,
-                                           &chores->retained_to, REQUESTS_A_LOAD)))
+                      agenda_closed_before(chores->db,
+                                           batch->trusted_now - batch->config->retention,
+                                           &chores->retained_to, REQUESTS_A_LOAD),
+                      false))
         chores->scrub_due = 0;
     return chores->retained_to;
 }
@@ -126,19 +133,25 @@ static bool for_a_moment(Chores *chores, Transaction *transaction, Chore *chore)
     return false;
 }
 
+/* Whatever deletes by age goes by the trusted time, so a clock that is briefly ahead deletes
+ * nothing.
+ */
 static void tidy(Chores *chores, Transaction *transaction)
 {
     const Batch *batch = transaction->batch;
     Db *db = chores->db;
-    bool is_reviewing = for_a_moment(chores, transaction, review_pending);
-    if (history_tidy(db, batch->config, batch->now) || is_reviewing ||
-        for_a_moment(chores, transaction, apply_retention))
+    /* First, since the review judges by the index for `recent`. */
+    chores->is_reviewing = history_tidy(db, batch->config, batch->trusted_now) ||
+                           for_a_moment(chores, transaction, review_pending);
+    if (chores->is_reviewing || for_a_moment(chores, transaction, apply_retention))
         return;
-    replies_tidy(db, batch->now);
-    once_tidy(db, batch->now);
+    replies_tidy(db, batch->trusted_now);
+    once_tidy(db, batch->trusted_now);
     nodes_tidy(db, batch->now);
-    sign_ins_prune(db, batch->config, batch->now);
-    chores->tidy_due = batch->now + TIDY_EVERY;
+    sign_ins_prune(db, transaction_steady_now(transaction));
+    Duration retention = batch->config->retention;
+    chores->tidy_due =
+        batch->now + (retention ? CLAMP(retention / 4, SECOND, TIDY_EVERY) : TIDY_EVERY);
 }
 
 static void find_lanes(Chores *chores, Instant now)
@@ -155,8 +168,7 @@ static void find_lanes(Chores *chores, Instant now)
 void chores_do(Chores *chores, Transaction *transaction, bool is_outdated)
 {
     Instant now = transaction->batch->now;
-    if (now < chores->done_at) /* The clock was set back. */
-        chores->timers_due = chores->lanes_due = 0;
+
     chores->done_at = now;
     lanes_renew_leases(transaction);
     if (is_outdated)
@@ -182,9 +194,28 @@ Instant chores_next_due(const Chores *chores, bool is_outdated)
                MIN(chores->timers_due, chores->tidy_due));
 }
 
+static void log_reviews(Chores *chores, const ReviewCounts *more)
+{
+    ReviewCounts *counts = &chores->reviews;
+    counts->reviewed += more->reviewed;
+    counts->rerouted += more->rerouted;
+    counts->rejected += more->rejected;
+    counts->sent_again += more->sent_again;
+    if (chores->is_reviewing || !counts->reviewed)
+        return;
+    log_line(counts->rejected ? "warning" : "info", NULL,
+             "Reviewed %" G_GINT64_FORMAT
+             " pending requests under the new configuration: %" G_GINT64_FORMAT
+             " routed again, %" G_GINT64_FORMAT " sent to new people, %" G_GINT64_FORMAT
+             " rejected.",
+             counts->reviewed, counts->rerouted, counts->sent_again, counts->rejected);
+    *counts = (ReviewCounts){0};
+}
+
 void chores_note_commit(Chores *chores, const Transaction *transaction)
 {
     const Batch *batch = transaction->batch;
+    log_reviews(chores, &batch->reviews);
     chores->has_started |= chores->lanes_due != 0;
     chores->timers_due = MIN(chores->timers_due, transaction->first_timer);
     for (guint i = 0; i < batch->attempts->len; i++)
@@ -197,4 +228,5 @@ void chores_note_commit(Chores *chores, const Transaction *transaction)
 void chores_look_again(Chores *chores)
 {
     chores->timers_due = chores->tidy_due = chores->lanes_due = chores->retained_to = 0;
+    chores->scrub_due = chores->scrub_due == NEVER ? NEVER : 0;
 }

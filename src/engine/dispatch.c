@@ -5,11 +5,12 @@
 #include "engine/lanes.h"
 #include "engine/pace.h"
 #include "store/replies.h"
+#include "store/requests.h"
 
 #define FIRST_RETRY SECOND
 #define GIVE_UP_AFTER (3 * DAY)
 #define NOTE_LIFETIME (15 * MINUTE)
-enum { FEWEST_ATTEMPTS = 10, LARGEST_GATHERING = 32 * 1024 * 1024 };
+enum { FEWEST_ATTEMPTS = 10, MAX_SIZE_IN_FLIGHT = 32 * 1024 * 1024 };
 
 /* What waits behind a message may be in either of its destination's two lanes. */
 static void wake_lanes(Transaction *transaction, Message message, Instant at)
@@ -93,11 +94,18 @@ void dispatch_settle_one(Transaction *transaction, const Message *message, Recei
                  receipt.delivery == DELIVERY_FAILED ? "Giving up." : "Will retry.");
 }
 
+static bool went_to_old_address(const Transaction *transaction, const Attempt *attempt)
+{
+    return destination_generation(transaction->batch->config, attempt->items->message.destination) >
+           config_generation(attempt->config);
+}
+
 void dispatch_settle(Transaction *transaction, const Attempt *attempt)
 {
     const Receipt *receipt = &attempt->receipt;
     bool is_posted = receipt->delivery == DELIVERY_DONE &&
-                     attempt->to.channel->type != CHANNEL_WEBHOOK && receipt->extent != EXTENT_NONE;
+                     attempt->to.channel->type != CHANNEL_WEBHOOK &&
+                     receipt->extent != EXTENT_NONE && !went_to_old_address(transaction, attempt);
     FOR_EACH(item, attempt->items, attempt->count) {
         Message message = item->message;
         if (is_posted && message.purpose == PURPOSE_CARD)
@@ -142,6 +150,13 @@ static bool is_worth_sending(Transaction *transaction, Arena *arena, const Item 
     return due_at == batch->now && channel;
 }
 
+/* Large requests then wait for those that are being sent. Small ones always go. */
+static bool is_short_of_memory(const Transaction *transaction)
+{
+    return transaction_is_full(transaction) ||
+           lanes_size_in_flight(transaction->lanes) > MAX_SIZE_IN_FLIGHT;
+}
+
 GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane, int limit)
 {
     Instant now = transaction->batch->now;
@@ -149,12 +164,16 @@ GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane
     g_autoptr(GArray) due = outbox_due(transaction->db, arena, lane, now, limit);
     FOR_EACH(message, &g_array_index(due, Message, 0), due->len)
         transaction_expect(transaction, message->request);
-    size_t size = 0;
-    for (guint i = 0; i < due->len && size < LARGEST_GATHERING; i++) {
+    for (guint i = 0; i < due->len; i++) {
         const Message *message = &g_array_index(due, Message, i);
+        if (is_short_of_memory(transaction) &&
+            requests_is_large(transaction->db, message->request)) {
+            outbox_postpone(transaction->db, message, now + FIRST_RETRY / 4);
+            continue;
+        }
         g_autoptr(RequestRef) request =
             message->request ? transaction_load(transaction, message->request, NULL) : NULL;
-        size += request ? submission_size(request->submission) : 0;
+
         Item item = {*message, request};
         if (message->request && !request) {
             outbox_postpone(transaction->db, message, now + LONGEST_RETRY);
@@ -176,6 +195,7 @@ void dispatch_lease(Transaction *transaction, const char *lane, Item *items, int
     }
     Attempt *attempt = attempt_new(batch->config, batch->keyring, items, count);
     attempt->lane = lane;
+    attempt->clock_set_back = batch->clock_set_back;
     attempt->leased_at = batch->now;
     g_ptr_array_add(batch->attempts, attempt);
 

@@ -11,7 +11,7 @@ void dispatch_queue(Transaction *transaction, const Message *message);
 void dispatch_queue_first(Transaction *transaction, const Message *message);
 
 /* Of up to `limit` that are due in a lane, those worth sending now, as an array of Item that lives
- * on `arena`. The rest are dropped or postponed. Large requests make it stop early. */
+ * on `arena`. The rest are dropped or postponed. So are large requests, while memory is short. */
 GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane, int limit);
 
 /* Adds one attempt to the batch. */

@@ -29,8 +29,11 @@ static void on_timer(uv_timer_t *timer)
     Engine *engine = timer->data;
     if (workers_load(engine->writing))
         return;
-    engine->wants_batch |=
-        engine->commands.length || (!engine->is_winding_down && instant_now() > engine->next_due);
+    /* A clock that was set back would put everything off, and go unnoticed. */
+    bool is_due = instant_now() > engine->next_due ||
+                  instant_now() < engine->last_reading - LONGEST_SLEEP ||
+                  instant_monotonic() - engine->writing_since > 2 * LONGEST_TURN;
+    engine->wants_batch |= engine->commands.length || (!engine->is_winding_down && is_due);
     if (!engine->wants_batch)
         set_timer(engine);
 }
@@ -116,7 +119,10 @@ static void reply(const Batch *batch)
 static void note_readiness(Engine *engine, const Batch *batch)
 {
     bool is_ready = !batch->error || batch->error->code != PROBLEM_UNAVAILABLE;
-    if (engine->is_ready && !is_ready)
+    /* A reload may use the space that is kept in reserve, so its success proves nothing. */
+    if (batch->adopts_config && is_ready && engine->cursor)
+        is_ready = engine->is_ready;
+    else if (engine->is_ready && !is_ready)
         log_error("%s", batch->error->message);
     if (!engine->is_ready && is_ready && engine->cursor)
         log_info("The store is taking writes again.");
@@ -140,7 +146,10 @@ static void note_results(Engine *engine, const Batch *batch)
 {
     note_readiness(engine, batch);
     engine->next_due = batch->next_due;
-    engine->up_since = MAX(engine->up_since, batch->is_outdated ? batch->now : batch->up_since);
+    Instant up_since = batch->is_outdated ? batch->now : batch->up_since;
+    engine->up_since = batch->clock_was_set ? up_since : MAX(engine->up_since, up_since);
+    engine->last_reading = batch->now;
+    engine->clock_set_back = batch->clock_set_back;
     if (batch->error || batch->others_wrote)
         snapshots_clear(&engine->snapshots);
     if (batch->error)
@@ -195,7 +204,7 @@ static bool open_store(Engine *engine, bool may_revert, GError **error)
     engine->store = store_open(engine->config, error);
     if (!engine->store)
         return false;
-    engine->writer = writer_new(engine->store->db, engine->store->keys);
+    engine->writer = writer_new(engine->store);
     g_autoptr(Batch) batch = batch_new(engine, engine->config);
     batch->adopts_config = true;
     batch->may_revert = may_revert;
@@ -203,6 +212,13 @@ static bool open_store(Engine *engine, bool may_revert, GError **error)
     note_results(engine, batch);
     if (!batch->error)
         return true;
+    if (batch->error->code == PROBLEM_UNAVAILABLE && !db_is_shared(engine->store->db) &&
+        writer_start_read_only(engine->writer, batch)) {
+        log_error("%s", batch->error->message);
+        engine->cursor = batch->cursor;
+        engine->clock_set_back = batch->clock_set_back;
+        return true;
+    }
     g_propagate_error(error, g_steal_pointer(&batch->error));
     return false;
 }
@@ -258,7 +274,6 @@ void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data)
 
 void engine_reload(Engine *engine, const Config *config, EngineDone *done, void *data)
 {
-    g_clear_pointer(&engine->next_config, config_unref);
     engine->next_config = config_ref(config);
     engine->reloaded = done;
     engine->reloaded_data = data;
@@ -275,9 +290,15 @@ const Keyring *engine_keyring(const Engine *engine)
     return keys_ring(engine->store->keys);
 }
 
+Instant engine_steady_time(const Engine *engine, Instant now)
+{
+    return MAX(now, engine->last_reading) + engine->clock_set_back;
+}
+
 Viewpoint engine_viewpoint(const Engine *engine, Caller viewer, Instant now)
 {
-    return (Viewpoint){engine->config, engine_keyring(engine), viewer, now};
+    return (Viewpoint){engine->config, engine_keyring(engine), viewer, now,
+                       engine_steady_time(engine, now) - now};
 }
 
 bool engine_is_ready(const Engine *engine, GError **error)

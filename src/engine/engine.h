@@ -39,13 +39,15 @@ typedef void Job(Transaction *transaction, void *data, Result *result);
 void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data);
 
 /* Puts `config` on record and then in force; if that fails, the old one stays. `done` gets no
- * request. Replaces a reload that has not started, whose `done` is then not called. */
+ * request. One at a time. */
 void engine_reload(Engine *engine, const Config *config, EngineDone *done, void *data);
 
 /* Borrowed until the loop next runs. */
 const Config *engine_config(const Engine *engine);
 const Keyring *engine_keyring(const Engine *engine);
 Viewpoint engine_viewpoint(const Engine *engine, Caller viewer, Instant now);
+/* A reading of the clock as steady time. See store/clock.h. */
+Instant engine_steady_time(const Engine *engine, Instant now);
 
 /* Fails unless the last batch was committed, and this node's configuration is the one in force. */
 bool engine_is_ready(const Engine *engine, GError **error);

@@ -20,6 +20,7 @@ struct Lanes {
     GPtrArray *all;
     GHashTable *by_name;
     GQueue attempts; /* Those in flight, the oldest lease first. */
+    size_t size_in_flight;
 };
 
 Lanes *lanes_new(void)
@@ -60,6 +61,7 @@ void lanes_note_started(Lanes *lanes, Attempt *attempt, Instant now)
     g_queue_push_tail_link(&lanes->attempts, &attempt->in_flight);
     Lane *lane = lane_named(lanes, attempt->lane);
     lane->in_flight++;
+    lanes->size_in_flight += attempt->size;
     lane->paced_until = MAX(lane->paced_until, now) + lane->pace.interval;
 }
 
@@ -68,6 +70,7 @@ void lanes_note_ended(Lanes *lanes, Attempt *attempt, Instant now)
     g_queue_unlink(&lanes->attempts, &attempt->in_flight);
     Lane *lane = lane_named(lanes, attempt->lane);
     lane->in_flight--;
+    lanes->size_in_flight -= attempt->size;
     lane->is_shut |= attempt->receipt.retry_after >= DELIVERY_PATIENCE;
     if (attempt->receipt.retry_after)
         lane->paused_until =
@@ -183,4 +186,9 @@ Instant lanes_next_due(const Lanes *lanes)
         next = MIN(next, ready);
     }
     return next;
+}
+
+size_t lanes_size_in_flight(const Lanes *lanes)
+{
+    return lanes->size_in_flight;
 }

@@ -25,3 +25,6 @@ void lanes_fill(Transaction *transaction, bool more_is_coming);
 
 /* When a lane that has room, or a lease, is next due. */
 Instant lanes_next_due(const Lanes *lanes);
+
+/* The memory of the requests that are being sent. */
+size_t lanes_size_in_flight(const Lanes *lanes);

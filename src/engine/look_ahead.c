@@ -95,5 +95,15 @@ const Request *transaction_load(Transaction *transaction, RequestId id, GError *
     if (!find_known(transaction, id))
         load_ahead(transaction, id);
     const Request *known = find_known(transaction, id);
-    return known ? request_ref(known) : requests_load(transaction->db, id, error);
+    if (known)
+        return request_ref(known);
+    const Request *request = requests_load(transaction->db, id, error);
+    transaction->loaded_size += request ? submission_size(request->submission) : 0;
+    return request;
+}
+
+bool transaction_is_full(const Transaction *transaction)
+{
+    enum { MAX_LOADED = 32 * 1024 * 1024 };
+    return transaction->loaded_size > MAX_LOADED;
 }

@@ -15,6 +15,8 @@ struct Engine {
     Snapshots snapshots;
     int64_t cursor;
     Instant up_since;
+    Instant last_reading; /* The time of the last batch, and its `clock_set_back`. */
+    Duration clock_set_back;
     uint64_t last_turn; /* Of the loop, by its monotonic clock. */
     bool is_ready;
     bool is_outdated;

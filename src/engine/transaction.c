@@ -1,7 +1,11 @@
 #include "engine/transaction.h"
 
 #include "core/approval.h"
+#include "core/review.h"
 #include "engine/dispatch.h"
+#include "store/adoptions.h"
+#include "store/agenda.h"
+#include "store/config_history.h"
 #include "store/history.h"
 #include "store/listing.h"
 #include "store/requests.h"
@@ -88,6 +92,17 @@ static void save_effects(Transaction *transaction, const Step *step)
     }
 }
 
+static void count_review(ReviewCounts *counts, const Step *step)
+{
+    bool is_rejected = step->request->status == STATUS_REJECTED;
+    counts->reviewed++;
+    counts->rejected += is_rejected;
+    counts->sent_again += !is_rejected && step->request->told != step->before->told &&
+                          step->request->status == STATUS_PENDING;
+    FOR_EACH(entry, &g_array_index(step->entries, Entry, 0), step->entries->len)
+        counts->rerouted += !is_rejected && entry->type == ENTRY_REROUTED;
+}
+
 /* `result` is NULL for a follow-up, which needs only facts that were just written. */
 static void take_step(Transaction *transaction, const Request *request, const Event *event,
                       Result *result)
@@ -95,6 +110,8 @@ static void take_step(Transaction *transaction, const Request *request, const Ev
     const Batch *batch = transaction->batch;
     g_autoptr(Facts) facts = approval_facts_wanted(batch->config, request, event, batch->now);
     facts->has_no_twins = event->is_fresh && !transaction->has_edited;
+    facts->clock_set_back = batch->clock_set_back;
+    facts->void_until = batch->keyring ? keyring_void_until(batch->keyring) : 0;
     if (facts->wants_pending_count)
         facts->pending_count = *pending_of(transaction, facts->subject->agent);
     if (!history_answer(transaction->db, facts, result ? &result->error : NULL))
@@ -104,6 +121,8 @@ static void take_step(Transaction *transaction, const Request *request, const Ev
         save_state(transaction, step);
         save_effects(transaction, step);
     }
+    if (event->kind == EVENT_REVIEW)
+        count_review(&transaction->batch->reviews, step);
     if (step->follow_up)
         take_step(transaction, NULL, step->follow_up, NULL);
     if (!result)
@@ -112,6 +131,20 @@ static void take_step(Transaction *transaction, const Request *request, const Ev
     result->error = g_steal_pointer(&step->refusal);
     if (!result->error)
         result->request = request_ref(step->request);
+}
+
+/* A reload reviews pending requests a few at a time. One that is needed sooner is reviewed now. */
+static const Request *load_reviewed(Transaction *transaction, RequestId id, GError **error)
+{
+    g_autoptr(RequestRef) request = transaction_load(transaction, id, error);
+    if (!request || !review_is_due(transaction->batch->config, request))
+        return g_steal_pointer(&request);
+    g_autoptr(Event) review = event_new(EVENT_REVIEW, (Caller){CALLER_NOBODY, NULL}, id);
+    Result result = {0};
+    take_step(transaction, request, review, &result);
+    if (result.error)
+        g_propagate_error(error, result.error);
+    return result.request;
 }
 
 /* Whether its request_id has been used before, and the command is answered. */
@@ -126,7 +159,7 @@ static bool answer_repeat(Transaction *transaction, const Submission *submission
     result->repeated =
         memcmp(submission_fingerprint(submission).bytes, first.bytes, sizeof first) == 0;
     if (result->repeated)
-        result->request = transaction_load(transaction, id, &result->error);
+        result->request = load_reviewed(transaction, id, &result->error);
     else
         fail_at(&result->error, PROBLEM_REQUEST_ID_REUSED, "request_id",
                 "request_id was already used, for %s, with another body.",
@@ -147,8 +180,16 @@ static void follow(Transaction *transaction, const char *reply_to, Result *resul
 
 void transaction_apply(Transaction *transaction, Event *event, Result *result)
 {
-    if (event->kind != EVENT_SUBMIT) {
-        g_autoptr(RequestRef) request = transaction_load(transaction, event->id, &result->error);
+    /* An opening only records what a page has already shown. */
+    if (event->kind != EVENT_OPEN &&
+        !transaction_check_credential(transaction, event->caller, &event->credential,
+                                      &result->error))
+        return;
+    if (event->caller.role != CALLER_NOBODY && event->kind != EVENT_SUBMIT &&
+        transaction_is_full(transaction) && requests_is_large(transaction->db, event->id)) {
+        fail(&result->error, PROBLEM_UNAVAILABLE, "Too many large requests are under way.");
+    } else if (event->kind != EVENT_SUBMIT) {
+        g_autoptr(RequestRef) request = load_reviewed(transaction, event->id, &result->error);
         if (request)
             take_step(transaction, request, event, result);
     } else if (event->is_fresh || !answer_repeat(transaction, event->submission, result)) {
@@ -160,6 +201,19 @@ void transaction_apply(Transaction *transaction, Event *event, Result *result)
     } else if (event->reply_to && result->request && result->request->status == STATUS_PENDING) {
         follow(transaction, event->reply_to, result);
     }
+}
+
+void transaction_adopt_config(Transaction *transaction, const Keyring *keyring)
+{
+    Db *db = transaction->db;
+    const Config *config = transaction->batch->config;
+    Digest previous = transaction->head.config;
+    audit_note_config(db, &transaction->head, config, transaction->batch->now);
+    if (config_history_record(db, keyring, config, &previous, transaction->head.seq))
+        agenda_start_review(db);
+    adoption_save(db, keyring, config, transaction->head.seq);
+    config_history_load(db, config);
+    history_adopt(db, config);
 }
 
 int64_t transaction_record(Transaction *transaction, const Entry *entry)

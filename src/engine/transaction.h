@@ -15,6 +15,7 @@ struct Transaction {
     GHashTable *pending; /* Each agent's count, read and written once. */
     GArray *expected;    /* RequestId */
     GPtrArray *loaded;   /* The last few of those; may be NULL. */
+    size_t loaded_size;  /* The memory of the requests that it has read from the store. */
     bool has_edited;
 };
 
@@ -32,8 +33,21 @@ void transaction_expect(Transaction *transaction, RequestId id);
 /* The request as this transaction has it. */
 const Request *transaction_load(Transaction *transaction, RequestId id, GError **error);
 
-/* Looks up the facts, takes the core's step, and saves the state, the audit entries and the
- * messages. */
+/* Whether it has read so many large requests that it must read no more of them. */
+bool transaction_is_full(const Transaction *transaction);
+
+/* Puts the batch's configuration on record and in force. */
+void transaction_adopt_config(Transaction *transaction, const Keyring *keyring);
+
+/* Fails unless the credential still stands for this caller. */
+bool transaction_check_credential(Transaction *transaction, Caller caller,
+                                  const Credential *credential, GError **error);
+
+/* The batch's time as steady time. See store/clock.h. */
+Instant transaction_steady_now(const Transaction *transaction);
+
+/* Checks the event's credential, looks up the facts, takes the core's step, and saves the state,
+ * the audit entries and the messages. */
 void transaction_apply(Transaction *transaction, Event *event, Result *result);
 
 /* Adds an entry that is about no request. Returns its sequence number. */

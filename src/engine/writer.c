@@ -3,22 +3,31 @@
 #include "base/log.h"
 #include "core/wording.h"
 #include "engine/chores.h"
+#include "engine/clock_monitor.h"
 #include "engine/dispatch.h"
 #include "store/adoptions.h"
-#include "store/agenda.h"
-#include "store/history.h"
+#include "store/config_history.h"
 #include "store/nodes.h"
 #include "store/requests.h"
-#include "store/sign_ins.h"
+#include "store/schema.h"
 
 #define RETRY_AFTER_FAILURE SECOND
 #define CHECK_IN_EVERY (SECOND / 2)
+/* How old the stored clock may get, in a batch that writes anyway and in one that does not. */
+#define SAVE_CLOCK_WHEN_BUSY (SECOND / 4)
+#define SAVE_CLOCK_WHEN_IDLE MINUTE
+
 enum { MOST_NEWS = 10000 };
 
 struct Writer {
     Db *db;
-    Keys *keys;
+    Keys *keys; /* These two are NULL unless it writes for a service. */
+    RollbackGuard *guard;
     Chores *chores;
+    ClockMonitor monitor;
+    StoredClock saved_clock;
+    bool must_check_space; /* No ordinary batch has committed since a failure, a start or a reload.
+                            */
 
     /* As of its last commit. They hold for as long as nobody else writes. */
     bool remembers;
@@ -28,9 +37,10 @@ struct Writer {
     bool is_outdated;
 };
 
-Writer *writer_new(Db *db, Keys *keys)
+Writer *writer_new(const Store *store)
 {
-    Writer writer = {db, keys, .chores = chores_new(db)};
+    Writer writer = {store->db, store->guard ? store->keys : NULL, store->guard,
+                     .chores = chores_new(store->db)};
     return g_memdup2(&writer, sizeof writer);
 }
 
@@ -48,17 +58,25 @@ static Adoption adoption(const Writer *writer, const Config *config)
 }
 
 /* Reads again what others may have changed, and finds out what they did. */
-static void catch_up(Writer *writer, Batch *batch, AuditHead head)
+static void catch_up(Writer *writer, Batch *batch, DbAccess access)
 {
     Db *db = writer->db;
     g_autoptr(GError) error = NULL;
-    writer->head = head;
-    writer->last_id = requests_last_id(db);
+    schema_require_current(db);
     if (writer->keys && !keys_load(writer->keys, db, &error))
         db_note_failure(db, error->message);
+    if (writer->guard && access == DB_WRITE)
+        rollback_check(writer->guard, db, writer->keys);
+    AuditHead head = writer->head = audit_head(db);
+    writer->last_id = requests_last_id(db);
+    writer->saved_clock = clock_load(db);
+    if (!db_has_failed(db))
+        clock_monitor_merge(&writer->monitor, &writer->saved_clock);
     bool is_outdated = adoption(writer, batch->config) != ADOPTION_IN_FORCE;
     if (!db_has_failed(db) && !batch->adopts_config)
         writer->is_outdated = is_outdated;
+    if (!is_outdated && !batch->adopts_config)
+        config_history_load(db, batch->config);
 
     batch->others_wrote = true;
     batch->snapshots = NULL;
@@ -67,15 +85,42 @@ static void catch_up(Writer *writer, Batch *batch, AuditHead head)
         batch->news = audit_changed_since(db, batch->heard_to);
 }
 
-static void adopt_config(Writer *writer, Transaction *transaction)
+static void read_clock(Writer *writer, Batch *batch, ClockReading reading)
+{
+    ClockStep step = clock_monitor_read(&writer->monitor, reading);
+    batch->trusted_now = writer->monitor.clock.trusted;
+    batch->clock_set_back = writer->monitor.clock.set_back;
+    if (step == CLOCK_STEADY)
+        return;
+    batch->clock_was_set = true;
+    batch->up_since = batch->now;
+    chores_look_again(writer->chores);
+    log_warning("The clock was set %s. Nothing that is pending will be approved on expiry.",
+                step == CLOCK_SET_BACK ? "back" : "ahead");
+}
+
+static void save_clock(Writer *writer, const Transaction *transaction)
 {
     const Batch *batch = transaction->batch;
-    if (audit_note_config(writer->db, &transaction->head, batch->config, batch->now))
-        agenda_start_review(writer->db);
-    if (writer->keys)
-        adoption_save(writer->db, keys_ring(writer->keys), batch->config, transaction->head.seq);
-    history_adopt(writer->db, batch->config);
-    sign_ins_prune(writer->db, batch->config, batch->now);
+    const StoredClock *clock = &writer->monitor.clock;
+    bool was_set_back = clock->set_back != writer->saved_clock.set_back;
+    bool is_busy = transaction->head.seq != batch->first_cursor;
+    /* This write is also the proof that the store takes writes again. */
+    bool is_due = was_set_back || writer->must_check_space || batch->is_last ||
+                  ABS(clock->latest - writer->saved_clock.latest) >=
+                      (is_busy ? SAVE_CLOCK_WHEN_BUSY : SAVE_CLOCK_WHEN_IDLE);
+    if (!writer->keys || !is_due)
+        return;
+    if (was_set_back)
+        nodes_restart_attendance(writer->db, batch->now);
+    clock_save(writer->db, clock);
+    writer->saved_clock = *clock;
+}
+
+static void adopt_config(Writer *writer, Transaction *transaction)
+{
+    transaction_adopt_config(transaction,
+                             writer->keys ? keys_ring(writer->keys) : transaction->batch->keyring);
     chores_look_again(writer->chores);
 }
 
@@ -119,6 +164,7 @@ static void break_command(Command *command, const GError *error)
 static void note_failure(Writer *writer, Batch *batch)
 {
     writer->remembers = false;
+    writer->must_check_space = true;
     batch_clear_results(batch);
     chores_look_again(writer->chores);
     batch->up_since = batch->now;
@@ -132,7 +178,7 @@ static void look(Writer *writer, Batch *batch)
     batch->now = db_now(writer->db);
     AuditHead head = audit_head(writer->db);
     if (head.seq != batch->heard_to)
-        catch_up(writer, batch, head);
+        catch_up(writer, batch, DB_READ);
     batch->first_cursor = batch->cursor = head.seq;
     if (!db_end(writer->db, &batch->error))
         note_failure(writer, batch);
@@ -143,10 +189,19 @@ static bool begin(Writer *writer, Batch *batch)
 {
     Db *db = writer->db;
     g_clear_error(&batch->error);
+    bool may_use_reserve = batch->adopts_config || !writer->keys;
+    if (may_use_reserve)
+        db_use_reserve(db);
+    ClockReading reading = {.before = instant_monotonic()};
     db_begin(db, DB_WRITE);
-    batch->now = db_now(db);
+    reading.after = instant_monotonic();
+    reading.wall = batch->now = db_now(db);
     if (!writer->remembers || db_others_wrote(db))
-        catch_up(writer, batch, audit_head(db));
+        catch_up(writer, batch, DB_WRITE);
+    if (writer->keys && !db_has_failed(db))
+        read_clock(writer, batch, reading);
+    if (writer->must_check_space && !may_use_reserve)
+        db_check_space(db);
     batch->first_cursor = writer->head.seq;
     bool is_stale = batch->adopts_config && !batch->may_revert &&
                     adoption(writer, batch->config) == ADOPTION_REPLACED;
@@ -190,9 +245,12 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
     bool does_chores = batch->runs_background && !db_has_failed(db);
     if (does_chores)
         chores_do(writer->chores, &transaction, writer->is_outdated);
+    save_clock(writer, &transaction);
     transaction_finish(&transaction);
-
     if (db_end(db, &batch->error)) {
+        if (writer->guard)
+            rollback_note_commit(writer->guard, transaction.head.seq);
+        writer->must_check_space = batch->adopts_config;
         writer->remembers = true;
         writer->head = transaction.head;
         writer->last_id = transaction.last_id;
@@ -217,8 +275,12 @@ void writer_run(Writer *writer, Batch *batch)
         if (command->attempt)
             lanes_note_ended(chores_lanes(writer->chores), command->attempt, instant_now());
     }
-    bool has_chores = batch->runs_background &&
-                      chores_next_due(writer->chores, writer->is_outdated) <= instant_now();
+    /* Only a writing batch reads the clock, and one that was set back makes nothing due. */
+    Instant now = instant_now();
+    bool has_chores =
+        batch->runs_background && (chores_next_due(writer->chores, writer->is_outdated) <= now ||
+                                   writer->must_check_space || now < writer->monitor.clock.latest ||
+                                   instant_monotonic() - writer->monitor.last.after >= SECOND);
     if (!batch->commands->len && !batch->adopts_config && !has_chores && !batch->is_last)
         look(writer, batch);
     else
@@ -228,6 +290,21 @@ void writer_run(Writer *writer, Batch *batch)
     for (guint i = 0; batch->error && i < batch->commands->len; i++)
         break_command(batch->commands->pdata[i], batch->error);
     batch->is_outdated = writer->is_outdated;
+    batch->clock_set_back = writer->monitor.clock.set_back;
     Instant due = chores_next_due(writer->chores, writer->is_outdated);
     batch->next_due = MAX(batch->next_due, due);
+}
+
+bool writer_start_read_only(Writer *writer, Batch *batch)
+{
+    Db *db = writer->db;
+    db_begin(db, DB_READ);
+    batch->adopts_config = false;
+    catch_up(writer, batch, DB_READ);
+    bool is_as_left =
+        adoption_of(db, keys_ring(writer->keys), batch->config) == ADOPTION_IN_FORCE &&
+        config_generation(batch->config) && !rollback_is_detected(writer->guard, db);
+    batch->cursor = writer->head.seq;
+    batch->clock_set_back = clock_steady_now(db) - db_now(db);
+    return db_end(db, NULL) && is_as_left;
 }

@@ -2,15 +2,20 @@
 #pragma once
 
 #include "engine/batch.h"
-#include "store/keys.h"
+#include "store/store.h"
 
 typedef struct Writer Writer;
 
-/* Borrows both. `keys` is NULL unless it writes for a service. */
-Writer *writer_new(Db *db, Keys *keys);
+/* Borrows the store. One without a guard is a command's, and needs no keys. */
+Writer *writer_new(const Store *store);
 void writer_free(Writer *writer);
 
 /* Commits the batch's commands, with whatever timers and sends are due, as one transaction, and
  * fills in the results. A command that makes the store fail is left out, and the rest are tried
  * again. Nothing is tried again after a commit that may have taken effect. */
 void writer_run(Writer *writer, Batch *batch);
+
+/* For a start at which nothing can be written. Fills the batch in as if it had adopted its
+ * configuration; or returns false, unless that is in force already and the store is as it was left.
+ */
+bool writer_start_read_only(Writer *writer, Batch *batch);

@@ -26,6 +26,8 @@ typedef struct {
     bool is_in_trouble;
     int open_pages;
     int page_size;
+    Duration redis_clock_offset; /* From the monotonic clock; 0 if Redis has not told the time. */
+    bool may_not_ask_time;
 } Queue;
 
 struct Queues {
@@ -40,6 +42,7 @@ typedef struct {
     Arena *arena;
     Queue *queue;
     const Channel *channel;
+    Credential credential;
     bool is_recovery;
     GPtrArray *acknowledgement; /* The words of its XACK. */
     size_t unsettled;
@@ -161,6 +164,25 @@ static const redisReply *body_in(const redisReply *fields)
     return body;
 }
 
+/* An id that Redis chose starts with the time by its clock. One that a producer chose need not. */
+static Duration time_in_queue(const Queue *queue, const char *id)
+{
+    Instant now =
+        queue->redis_clock_offset ? instant_monotonic() + queue->redis_clock_offset : instant_now();
+    Duration age = now - g_ascii_strtoll(id, NULL, 10);
+    return age > 0 && age <= LONGEST_DURATION ? age : 0;
+}
+
+static void on_time(const redisReply *reply, const char *failure, void *data)
+{
+    Queue *queue = data;
+    queue->may_not_ask_time = failure && strstr(failure, "NOPERM");
+    if (item(reply, 1) && item(reply, 0)->str && item(reply, 1)->str)
+        queue->redis_clock_offset = g_ascii_strtoll(item(reply, 0)->str, NULL, 10) * SECOND +
+                                    g_ascii_strtoll(item(reply, 1)->str, NULL, 10) / 1000 -
+                                    instant_monotonic();
+}
+
 static void take_entry(Page *page, const char *id, const redisReply *body)
 {
     StreamEntry *entry = arena_copy(page->arena, &(StreamEntry){page, id, id}, sizeof *entry);
@@ -177,6 +199,8 @@ static void take_entry(Page *page, const char *id, const redisReply *body)
     if (event) {
         entry->request_id = arena_text(page->arena, event->submission->request_id);
         event->reply_to = arena_text(event->arena, page->channel->name);
+        event->credential = page->credential;
+        event->queued_for = time_in_queue(page->queue, id);
         engine_run(page->queue->owner->engine, event, on_submitted, entry);
         return;
     }
@@ -194,6 +218,12 @@ static void on_read(const redisReply *reply, const char *failure, void *data)
     Queue *queue = page->queue;
     const redisReply *entries = item(item(reply, 0), 1);
     queue->is_reading = false;
+    /* A read blocks for a while. A reload meanwhile matters only if it has changed this queue. */
+    const Config *config = engine_config(queue->owner->engine);
+    const Channel *current = config_channel(config, page->channel->name);
+    if (current && g_str_equal(current->url, page->channel->url) &&
+        g_str_equal(current->requests, page->channel->requests))
+        page->credential = credential_from_config(config);
     if (failure) {
         hold_back(queue, failure);
     } else if (page->is_recovery && !item(entries, 0)) {
@@ -240,6 +270,7 @@ static void read_next(Queue *queue)
     *page = (Page){arena,
                    queue,
                    channel,
+                   credential_from_config(config),
                    is_recovery,
                    arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
                    1};
@@ -248,6 +279,8 @@ static void read_next(Queue *queue)
         g_ptr_array_add(page->acknowledgement, (void *)word);
     queue->is_reading = true;
     queue->open_pages++;
+    if (is_recovery && !queue->may_not_ask_time)
+        redis_send(queue->writer, channel, NAMES("TIME"), on_time, queue);
     if (is_recovery) {
         /* The group usually exists. If it does not and cannot be made, the read says so. */
         redis_send(queue->reader, channel,
@@ -324,8 +357,8 @@ static void on_sent(const redisReply *reply G_GNUC_UNUSED, const char *failure, 
 void queues_send(Attempt *attempt, void *queues)
 {
     const Channel *channel = attempt->to.channel;
-    Viewpoint from = {
-        attempt->config, attempt->keyring, {CALLER_AGENT, channel->agent}, instant_now()};
+    attempt->now = instant_now();
+    Viewpoint from = attempt_viewpoint(attempt);
     g_autoptr(GString) result = g_string_sized_new(2000);
     view_put(result, NULL, attempt->items->request, &from, NULL);
     attempt->receipt.extent = EXTENT_WHOLE;

@@ -15,46 +15,29 @@ static bool is_of(const StoredEntry *entry, EntryType type)
     return g_strcmp0(entry->type, entry_type_names[type]) == 0;
 }
 
-bool dossier_may_mask(const StoredEntry *entry)
+bool dossier_hides_digests(const Request *request, const Query *query)
 {
-    return entry->payload && (is_of(entry, ENTRY_EDITED) || is_of(entry, ENTRY_EXECUTED));
-}
-
-static void put_changes(Masker *masker, GString *out, const Json *changes)
-{
-    json_open_object(out, "changes");
-    FOR_EACH(change, changes->members, changes->length)
-        masker_put(masker, out, change->key, change->key, &change->value);
-    json_close_object(out);
+    g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
+    return masker_hides_part_of(&masker, request);
 }
 
 bool dossier_put_payload(GString *out, const char *key, const StoredEntry *entry,
-                         const Request *request, const Query *query)
+                         const Request *request, bool hides_digests, const Query *query)
 {
     g_autoptr(Arena) arena = arena_new();
     const Json *payload = json_read_own(arena, entry->payload);
-    if (!dossier_may_mask(entry) || !json_is(payload, JSON_OBJECT)) {
+    if (!json_is(payload, JSON_OBJECT)) {
         json_put(out, key, payload);
         return false;
     }
     g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
-    masker.is_echo = is_of(entry, ENTRY_EXECUTED);
-    json_open_object(out, key);
-    FOR_EACH(member, payload->members, payload->length) {
-        const Json *value = &member->value;
-        if (g_str_equal(member->key, "changes") && value->type == JSON_OBJECT)
-            put_changes(&masker, out, value);
-        else if (value->type == JSON_OBJECT || value->type == JSON_ARRAY)
-            masker_put(&masker, out, member->key, "action", value);
-        else
-            json_put(out, member->key, value);
-    }
-    json_close_object(out);
-    return masker.hidden->len;
+    masker_put_payload(&masker, out, key, payload, hides_digests);
+    return masker.hidden_count;
 }
 
-static void put_entry(GString *out, const StoredEntry *entry, const Request *request,
-                      const Query *query)
+/* Returns where its payload starts in `out`. */
+static size_t put_entry(GString *out, const StoredEntry *entry, const Request *request,
+                        bool hides_digests, const Query *query)
 {
     json_open_object(out, NULL);
     json_put_int(out, "seq", entry->seq);
@@ -62,8 +45,10 @@ static void put_entry(GString *out, const StoredEntry *entry, const Request *req
     json_put_text(out, "type", entry->type);
     json_put_text(out, "actor", entry->actor);
     json_put_text(out, "config", digest_text(&entry->config).text);
-    dossier_put_payload(out, "payload", entry, request, query);
+    size_t start = out->len + strlen(",\"payload\":");
+    dossier_put_payload(out, "payload", entry, request, hides_digests, query);
     json_close_object(out);
+    return start;
 }
 
 /* What can be repeated without end, and changes nothing. */
@@ -78,15 +63,18 @@ static void put_entries(GString *out, Db *db, const Request *request, const Quer
     g_autoptr(GString) execution = g_string_new(NULL);
     g_autoptr(DbRows) rows = audit_scan_request(db, request->id);
     int64_t left_out = 0;
+    bool hides_digests = dossier_hides_digests(request, query);
     json_open_array(out, "entries");
     for (int64_t count = 0; rows_next(rows); count++) {
-        StoredEntry entry = audit_read(rows);
-        if (count >= MOST_ENTRIES && is_noise(&entry))
+        g_autoptr(Arena) arena = arena_new();
+        StoredEntry entry = audit_read(rows, arena);
+        if (count >= MOST_ENTRIES && is_noise(&entry)) {
             left_out++;
-        else
-            put_entry(out, &entry, request, query);
+            continue;
+        }
+        size_t payload = put_entry(out, &entry, request, hides_digests, query);
         if (is_of(&entry, ENTRY_EXECUTED) && entry.payload && !execution->len)
-            dossier_put_payload(execution, NULL, &entry, request, query);
+            g_string_append_len(execution, out->str + payload, (gssize)(out->len - 1 - payload));
     }
     json_close_array(out);
     if (left_out)
@@ -101,11 +89,12 @@ static void put_view(GString *out, const Request *request, const Query *query)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) text = g_string_new(NULL);
-    view_put(text, NULL, request, &(Viewpoint){query->config, NULL, query->viewer, query->now},
-             NULL);
+    view_put(text, NULL, request,
+             &(Viewpoint){query->config, NULL, query->viewer, .now = query->now}, NULL);
     const Json *view = json_read_own(arena, text->str);
     FOR_EACH(member, view->members, view->length)
-        if (!names_contain(NAMES("id", "checkpoint", "why", "execution", "incident", "confidence"),
+        if (!names_contain(NAMES("id", "checkpoint", "why", "execution", "incident", "confidence",
+                                 "permission"),
                            member->key))
             json_put_span(out, member->key, member->source);
 
@@ -149,13 +138,11 @@ static void put_dossier(GString *out, Db *db, const Request *request, const Quer
 static bool hides_what_was_sought(const Query *query, const Request *request)
 {
     g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
-    g_autoptr(GString) unused = g_string_new(NULL);
     const Json *fields = request->submission->fields;
-    if (index_key_is_set(&query->search.target))
-        masker_put(&masker, unused, NULL, "action.target", json_find(fields, "action.target"));
-    if (query->search.by_confidence)
-        masker_put(&masker, unused, NULL, "confidence", json_get(fields, "confidence"));
-    return masker.hidden->len;
+    return (index_key_is_set(&query->search.target) &&
+            masker_hides(&masker, "action.target", json_find(fields, "action.target"))) ||
+           (query->search.by_confidence &&
+            masker_hides(&masker, "confidence", json_get(fields, "confidence")));
 }
 
 typedef struct {

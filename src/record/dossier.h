@@ -12,9 +12,10 @@ typedef void DossierTaker(const char *dossier, void *data);
 int dossiers_page(const Query *query, Db *db, RequestId *before, int limit, DossierTaker *take,
                   void *data, GError **error);
 
+/* Whether the viewer must not get the request's hashes, from which a masked value could be guessed.
+ */
+bool dossier_hides_digests(const Request *request, const Query *query);
+
 /* An entry's payload, masked. `request` is the entry's. Returns whether anything was masked. */
 bool dossier_put_payload(GString *out, const char *key, const StoredEntry *entry,
-                         const Request *request, const Query *query);
-
-/* Whether the payloads of such entries can hold anything to mask. */
-bool dossier_may_mask(const StoredEntry *entry);
+                         const Request *request, bool hides_digests, const Query *query);

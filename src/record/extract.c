@@ -7,6 +7,7 @@
 #include "store/requests.h"
 
 #include <sodium.h>
+#include <string.h>
 
 enum { DEFAULT_PAGE = 50, LONGEST_PAGE = 500, LARGEST_PIECE = 256 * 1024 };
 
@@ -77,43 +78,69 @@ static bool put_dossiers(Extract *extract, Db *db, GString *out, GError **error)
     return count >= 0;
 }
 
+/* A slot of a small cache, by id. A request's entries tend to be near each other in the chain. */
+typedef struct {
+    RequestId id;
+    bool hides_digests;
+} RecentRequest;
+enum { RECENT_REQUESTS = 509 };
+
+/* Writes the entry's payload to `masked` if the viewer may not see all of it. */
+static bool mask_payload(const Extract *extract, Db *db, RecentRequest *recent,
+                         const StoredEntry *entry, GString *masked, GError **error)
+{
+    bool has_values = names_contain(
+        NAMES(entry_type_names[ENTRY_EDITED], entry_type_names[ENTRY_EXECUTED]), entry->type);
+    if (!entry->payload || !entry->request || !(has_values || strstr(entry->payload, "sha256:")))
+        return true;
+    RecentRequest *slot = &recent[(uint64_t)entry->request % RECENT_REQUESTS];
+    if (slot->id == entry->request && !slot->hides_digests && !has_values)
+        return true;
+    g_autoptr(RequestRef) request = requests_load(db, entry->request, error);
+    if (!request)
+        return false;
+    slot->id = request->id;
+    slot->hides_digests = dossier_hides_digests(request, &extract->query);
+    if ((!has_values && !slot->hides_digests) ||
+        !dossier_put_payload(masked, NULL, entry, request, slot->hides_digests, &extract->query))
+        g_string_truncate(masked, 0);
+    return true;
+}
+
 /* A payload that is masked comes without its salt, or the masked value could be guessed. */
-static bool put_chained(const Extract *extract, Db *db, GString *out, const StoredEntry *entry,
-                        const Digest *previous, GError **error)
+static void put_chained(GString *out, const StoredEntry *entry, const Digest *previous,
+                        const GString *masked)
 {
     g_autoptr(GString) line = g_string_sized_new(1000);
-    g_autoptr(GString) masked = g_string_new(NULL);
-    g_autoptr(RequestRef) request =
-        dossier_may_mask(entry) ? requests_load(db, entry->request, error) : NULL;
-    if (dossier_may_mask(entry) && !request)
-        return false;
-    bool is_masked = request && dossier_put_payload(masked, NULL, entry, request, &extract->query);
     char salt[2 * sizeof(Salt) + 1];
     json_open_object(line, NULL);
     audit_put_link(line, entry, previous);
     json_put_text(line, "hash", digest_text(&entry->hash).text);
     json_put_text(line, "salt",
-                  entry->payload && !is_masked
+                  entry->payload && !masked->len
                       ? sodium_bin2hex(salt, sizeof salt, entry->salt.bytes, sizeof(Salt))
                       : NULL);
-    json_put_text(line, "text", is_masked ? masked->str : entry->payload);
+    json_put_text(line, "text", masked->len ? masked->str : entry->payload);
     json_close_object(line);
     put_line(line->str, out);
-    return true;
 }
 
 static bool put_chain(Extract *extract, Db *db, GString *out, GError **error)
 {
     g_autoptr(DbRows) rows = audit_scan(db, extract->place);
     Digest previous = {0};
+    RecentRequest recent[RECENT_REQUESTS] = {0};
+    g_autoptr(Arena) arena = arena_new();
     while (out->len < LARGEST_PIECE) {
         extract->is_over = !extract->left || !rows_next(rows);
         if (extract->is_over)
             break;
-        StoredEntry entry = audit_read(rows);
+        StoredEntry entry = audit_read(rows, arena);
         if (entry.seq > extract->place) {
-            if (!put_chained(extract, db, out, &entry, &previous, error))
+            g_autoptr(GString) masked = g_string_new(NULL);
+            if (!mask_payload(extract, db, recent, &entry, masked, error))
                 return false;
+            put_chained(out, &entry, &previous, masked);
             extract->place = entry.seq;
             extract->left--;
         }

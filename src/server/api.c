@@ -6,6 +6,7 @@
 #include "core/wording.h"
 #include "engine/reads.h"
 #include "server/holds.h"
+#include "server/parsing.h"
 
 #define LONGEST_WAIT (300 * SECOND)
 
@@ -118,29 +119,57 @@ static void on_submitted(const Outcome *outcome, void *data)
     park(call, request);
 }
 
-/* Runs the event if there is one, else refuses the call with `error`. */
-static void run(Call *call, Event *event, GError *error, EngineDone *done)
+/* A call's body on its way to becoming a command. It lives in the call's arena. */
+typedef struct {
+    Call *call;
+    EngineDone *done;
+    const char *idempotency_key;
+    const Keyring *keyring;
+    Event *event; /* One of these two, once it is parsed. */
+    GError *error;
+} Body;
+
+static void run_parsed(void *data)
 {
+    Body *body = data;
+    Call *call = body->call;
+    Event *event = body->event;
     if (event && exchange_reserve(call->exchange, exchange_body(call->exchange)->len + event->size,
-                                  &error)) {
-        engine_run(call->server->engine, event, done, call);
+                                  &body->error)) {
+        event->credential = (Credential){CREDENTIAL_KEY, .digest = call->key};
+        engine_run(call->server->engine, event, body->done, call);
         return;
     }
     g_clear_pointer(&event, event_free);
-    call_refuse(call, error);
+    call_refuse(call, body->error);
+}
+
+static void parse_and_run(Body body, void (*parse)(void *data))
+{
+    Call *call = body.call;
+    parser_run(call->server->parser,
+               (Parsing){parse, run_parsed, arena_copy(call->arena, &body, sizeof body)},
+               exchange_body(call->exchange)->len <= MAX_PARSED_ON_LOOP);
+}
+
+static void parse_submit(void *data)
+{
+    Body *body = data;
+    const GString *text = exchange_body(body->call->exchange);
+    body->event = event_parse_submit(body->call->caller, text->str, text->len,
+                                     body->idempotency_key, &body->error);
 }
 
 void api_submit(Call *call)
 {
-    const GString *body = exchange_body(call->exchange);
     const char *key = exchange_header(call->exchange, "Idempotency-Key");
     GError *error = NULL;
-    Event *event = NULL;
     if (key && !g_utf8_validate(key, -1, NULL))
         fail(&error, PROBLEM_BAD_REQUEST, "Idempotency-Key is not UTF-8.");
-    else if (read_wait(call, &error))
-        event = event_parse_submit(call->caller, body->str, body->len, key, &error);
-    run(call, event, error, on_submitted);
+    if (!error && read_wait(call, &error))
+        parse_and_run((Body){call, on_submitted, .idempotency_key = key}, parse_submit);
+    else
+        call_refuse(call, error);
 }
 
 static void on_read_for_poll(const Outcome *outcome, void *data)
@@ -177,13 +206,18 @@ static const Json *read_body(const Call *call, Arena *arena, GError **error)
                      : json_read_own(arena, "{}");
 }
 
+static void parse_command(void *data)
+{
+    Body *body = data;
+    const Call *call = body->call;
+    g_autoptr(Arena) arena = arena_new();
+    const Json *json = read_body(call, arena, &body->error);
+    body->event = json ? call->parse(call->caller, call->id, arena, json, &body->error) : NULL;
+}
+
 void api_command(Call *call)
 {
-    g_autoptr(Arena) arena = arena_new();
-    GError *error = NULL;
-    const Json *body = read_body(call, arena, &error);
-    Event *event = body ? call->parse(call->caller, call->id, arena, body, &error) : NULL;
-    run(call, event, error, on_done);
+    parse_and_run((Body){call, .done = on_done}, parse_command);
 }
 
 static void on_redeemed(const Outcome *outcome, void *data)
@@ -198,12 +232,18 @@ static void on_redeemed(const Outcome *outcome, void *data)
     exchange_answer(call->exchange, 200, out);
 }
 
+static void parse_redeem(void *data)
+{
+    Body *body = data;
+    g_autoptr(Arena) arena = arena_new();
+    const Json *json = read_body(body->call, arena, &body->error);
+    body->event =
+        json ? event_parse_redeem(body->call->caller, body->keyring, arena, json, &body->error)
+             : NULL;
+}
+
 void api_redeem(Call *call)
 {
-    g_autoptr(Arena) arena = arena_new();
-    GError *error = NULL;
-    const Json *body = read_body(call, arena, &error);
-    const Keyring *keyring = engine_keyring(call->server->engine);
-    Event *event = body ? event_parse_redeem(call->caller, keyring, arena, body, &error) : NULL;
-    run(call, event, error, on_redeemed);
+    parse_and_run((Body){call, on_redeemed, .keyring = engine_keyring(call->server->engine)},
+                  parse_redeem);
 }

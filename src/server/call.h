@@ -4,6 +4,7 @@
 #include "base/problem.h"
 #include "engine/watch.h"
 #include "net/websocket.h"
+#include "net/workers.h"
 #include "server/http.h"
 #include "server/server.h"
 
@@ -15,6 +16,8 @@ struct Server {
     GQueue polls;      /* Call */
     GQueue sockets;    /* See socket.c. */
     GHashTable *holds; /* See holds.c. */
+    Workers *parser;   /* See parsing.h. */
+    bool has_failed_reload;
     bool is_winding_down;
 };
 
@@ -25,13 +28,15 @@ typedef struct {
     Arena *arena;
     Digest key;
     Caller caller;
-    const char *path;        /* The endpoint's own, with its "*". */
-    const char *part;        /* What stood for that, */
-    RequestId id;            /* and the id that it is, if any. */
-    Instant signed_in_until; /* Set if the caller is a browser, and `key` is its cookie. */
-    const Json *query;       /* An object of texts. */
-    EventParser *parse;      /* For api_command(). */
-    bool takes_long;         /* For a page: it is read by engine_study(). */
+    const char *path; /* The endpoint's own, with its "*". */
+    const char *part; /* What stood for that, */
+    RequestId id;     /* and the id that it is, if any. */
+    Instant
+        signed_in_until; /* Steady time. Set if the caller is a browser, and `key` is its cookie. */
+    int64_t generation;  /* Of the configuration under which that browser was recognised. */
+    const Json *query;   /* An object of texts. */
+    EventParser *parse;  /* For api_command(). */
+    bool takes_long;     /* For a page: it is read by engine_study(). */
 
     /* A long poll. */
     GList link;

@@ -64,6 +64,9 @@ static void put_health(GString *out, const Server *server, bool is_ready)
 {
     put_family(out, "ready", "gauge", "Whether this node is taking requests and decisions.");
     put_sample(out, "ready", NULL, NULL, is_ready);
+    put_family(out, "config_last_reload_successful", "gauge",
+               "0 if the last reload failed, so that the file is not what is in force.");
+    put_sample(out, "config_last_reload_successful", NULL, NULL, !server->has_failed_reload);
     put_family(out, "channel_up", "gauge",
                "Whether a channel's last send worked, and its replies can be heard.");
     for (ChannelType type = CHANNEL_SLACK; type < CHANNEL_WEBHOOK; type++)

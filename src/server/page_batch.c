@@ -40,6 +40,7 @@ static GArray *read_picks(Visit *visit, Db *db)
                          arena_adopt(visit->arena, event_new(EVENT_DECIDE, visit_caller(visit), id),
                                      (GDestroyNotify)event_free)};
         pick.event->way = WAY_WEB;
+        pick.event->credential = visit_credential(visit);
         pick.event->is_signed_in = pick.event->is_in_batch = true;
         pick.event->version = version;
         g_array_append_val(picks, pick);

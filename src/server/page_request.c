@@ -7,6 +7,7 @@
 #include "cards/link.h"
 #include "cards/story.h"
 #include "core/people.h"
+#include "core/session.h"
 #include "engine/transaction.h"
 #include "store/listing.h"
 #include "store/requests.h"
@@ -33,6 +34,7 @@ static Event *event_by(Visit *visit, Event *event)
     if (!event)
         return NULL;
     event->way = page->way;
+    event->credential = visit_credential(visit);
     event->is_signed_in = page->is_signed_in;
     return arena_adopt(visit->arena, event, (GDestroyNotify)event_free);
 }
@@ -120,6 +122,9 @@ static const Json *words_for(const Visit *visit, const Place *page)
     json_put_bool(out, "takes_links",
                   request->terms.handling.decide_via & ONLY(WAY_LINK) &&
                       people_is_entitled(visit->config, request, page->actor));
+    json_put_bool(out, "can_resume_late",
+                  people_is_entitled(visit->config, request, page->actor) &&
+                      session_may_resume_late(request, page->actor, visit->now));
     json_put_bool(out, "can_report",
                   page->is_signed_in && status_permits(request->status) && !request->incident_at);
     for (int decision = 0; decision_names[decision]; decision++)
@@ -258,7 +263,8 @@ static void open_page(Visit *visit, Db *db, RequestId id, const LinkHolder *link
         return;
     }
     if (!page->is_signed_in && request->closed_at &&
-        visit->now - request->closed_at > LINK_OUTLIVES_REQUEST_BY) {
+        visit->steady_now - (request->closed_at + request->clock_set_back) >
+            LINK_OUTLIVES_REQUEST_BY) {
         visit_explain(visit, 410, "link_old", NULL);
         return;
     }

@@ -93,18 +93,22 @@ static bool code_is_right(Transaction *transaction, const Visit *visit, const Si
     g_autoptr(GString) typed = g_string_new(visit_field(visit, "code"));
     g_string_replace(typed, " ", "", 0);
     g_string_replace(typed, "-", "", 0);
-    if (secrets_equal(typed->str,
-                      ticket_code(visit->arena, visit->keyring, sign_in->ticket, person)))
+    if (secrets_equal(typed->str, ticket_code(visit->arena, visit->config, visit->keyring,
+                                              sign_in->ticket, person)))
         return true;
     record(transaction, person, "wrong_code");
     return false;
 }
 
-static void use_ticket(Transaction *transaction, void *data, Result *result G_GNUC_UNUSED)
+static void use_ticket(Transaction *transaction, void *data, Result *result)
 {
     const Visit *visit = data;
     SignIn *sign_in = visit->data;
     Instant now = transaction->batch->now;
+    Credential credential = credential_from_config(visit->config);
+    if (!transaction_check_credential(transaction, visit_caller(visit), &credential,
+                                      &result->error))
+        return;
     if (sign_in->needs_code && !code_is_right(transaction, visit, sign_in))
         sign_in->verdict = WRONG_CODE;
     else
@@ -113,7 +117,8 @@ static void use_ticket(Transaction *transaction, void *data, Result *result G_GN
     if (sign_in->verdict != SIGNED_IN)
         return;
     Digest digest = digest_of(sign_in->cookie, strlen(sign_in->cookie));
-    sign_ins_add(transaction->db, &digest, sign_in->person->id, now + SIGN_IN_LIFETIME);
+    sign_ins_add(transaction->db, &digest, sign_in->person->id,
+                 transaction_steady_now(transaction) + SIGN_IN_LIFETIME);
     record(transaction, sign_in->person, "signed_in");
 }
 
@@ -176,7 +181,7 @@ static void act(Visit *visit)
     if (has_ticket)
         sign_in->cookie = arena_take(visit->arena, random_text(""));
     else
-        sign_in->ticket = ticket_new(visit->arena, visit->now);
+        sign_in->ticket = ticket_new(visit->arena, visit->steady_now);
     engine_run_job(visit->call->server->engine, has_ticket ? use_ticket : send_ticket, on_done,
                    visit);
 }
@@ -200,7 +205,7 @@ static void read_form(Visit *visit, Db *db G_GNUC_UNUSED)
                           : 0;
     sign_in->ticket =
         ticket_unseal(visit->arena, visit->keyring, sealed, TICKET_IN_FORM, sign_in->who);
-    if (sealed && (!sign_in->ticket || ticket_has_expired(sign_in->ticket, visit->now)))
+    if (sealed && (!sign_in->ticket || ticket_has_expired(sign_in->ticket, visit->steady_now)))
         visit_explain(visit, 410, "ticket_old", NULL);
 }
 
@@ -212,10 +217,12 @@ void page_sign_in(Call *call)
 static void find_holder(const Visit *visit, SignIn *sign_in)
 {
     FOR_EACH_NAME(id, names_of_table(visit->arena, visit->config->people)) {
+        const Person *person = config_person(visit->config, id);
+        const char *identity = config_person_identity(visit->arena, visit->config, person);
         for (TicketUse use = TICKET_PRINTED; use <= TICKET_SENT && !sign_in->ticket; use++) {
             sign_in->ticket =
-                ticket_unseal(visit->arena, visit->keyring, visit->call->part, use, id);
-            sign_in->person = config_person(visit->config, id);
+                ticket_unseal(visit->arena, visit->keyring, visit->call->part, use, identity);
+            sign_in->person = person;
             sign_in->needs_code = use == TICKET_SENT;
         }
     }
@@ -241,7 +248,7 @@ static void read_link(Visit *visit, Db *db)
     }
     if (once_was_seen(db, NAMES("ticket", sign_in->ticket)))
         visit_explain(visit, 410, "ticket_used", NULL);
-    else if (ticket_has_expired(sign_in->ticket, visit->now))
+    else if (ticket_has_expired(sign_in->ticket, visit->steady_now))
         visit_explain(visit, 410, "ticket_old", NULL);
     else if (!visit->is_post || (sign_in->needs_code && !visit_field(visit, "code")))
         ask_for_code(visit, 200, false);

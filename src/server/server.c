@@ -5,6 +5,7 @@
 #include "core/fields.h"
 #include "core/wording.h"
 #include "record/report.h"
+#include "server/parsing.h"
 
 #include <string.h>
 
@@ -19,7 +20,7 @@ bool server_channel_is_up(const Server *server, ChannelType type)
 /* A channel in trouble does not stop the service taking requests, so this still succeeds. */
 static void health(Call *call)
 {
-    bool is_degraded = false;
+    bool is_degraded = call->server->has_failed_reload;
     GString *out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_open_object(out, "channels");
@@ -31,6 +32,8 @@ static void health(Call *call)
         is_degraded |= has_trouble;
     }
     json_close_object(out);
+    if (call->server->has_failed_reload)
+        json_put_text(out, "reload", "failed");
     json_put_text(out, "status", is_degraded ? "degraded" : "ok");
     json_close_object(out);
     exchange_answer(call->exchange, 200, out);
@@ -256,12 +259,14 @@ Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *cha
         http_close(server->http);
         return NULL;
     }
+    server->parser = parser_new(loop);
     server->holds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return g_steal_pointer(&server);
 }
 
-void server_check_keys(Server *server)
+void server_note_reload(Server *server, bool has_failed)
 {
+    server->has_failed_reload = has_failed;
     sockets_check_keys(server);
 }
 
@@ -275,11 +280,12 @@ void server_wind_down(Server *server)
 
 bool server_is_idle(const Server *server)
 {
-    return http_is_idle(server->http);
+    return http_is_idle(server->http) && !workers_load(server->parser);
 }
 
 void server_close(Server *server)
 {
+    workers_close(server->parser);
     websockets_close(server->websockets);
     http_close(server->http);
 }

@@ -9,8 +9,9 @@ typedef struct Server Server;
 Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *channels,
                     GError **error);
 
-/* After a reload: lets go of the sockets whose key no longer works. */
-void server_check_keys(Server *server);
+/* Closes the sockets whose key no longer works, and reports a failure in /healthz and the metrics.
+ */
+void server_note_reload(Server *server, bool has_failed);
 
 /* To stop: server_wind_down() answers long polls with 503 and closes sockets; run the loop until
  * server_is_idle(); server_close(); run the loop dry; server_free(). */

@@ -5,6 +5,7 @@
 #include "core/fields.h"
 #include "engine/reads.h"
 #include "server/holds.h"
+#include "server/parsing.h"
 #include "server/socket_message.h"
 
 #include <string.h>
@@ -20,12 +21,19 @@ typedef struct {
     Feed *feed;
     int unanswered;
     size_t unanswered_size;
+    int being_parsed; /* While any message is, later ones queue behind it. */
 } Socket;
 
+/* One message, from its arrival to its answer. */
 typedef struct {
     Socket *socket;
-    char *ref; /* JSON, or NULL. */
     size_t size;
+    const char *text; /* In the arena, until it is parsed. */
+    Arena *arena;
+    SocketState state;
+    SocketMessage message;
+    GError *error;
+    char *ref; /* JSON, or NULL. */
 } Operation;
 
 static bool is_backed_up(const Socket *socket)
@@ -45,9 +53,11 @@ static bool is_welcome(const Socket *socket)
     const Call *call = &socket->call;
     if (!socket->websocket)
         return false;
+    const Engine *engine = call->server->engine;
     if (call->signed_in_until)
-        return instant_now() < call->signed_in_until &&
-               config_person(engine_config(call->server->engine), call->caller.name);
+        return engine_steady_time(engine, instant_now()) < call->signed_in_until &&
+               config_person_generation(engine_config(engine), call->caller.name) <=
+                   call->generation;
     return server_still_knows(call->server, &call->key, call->caller);
 }
 
@@ -77,26 +87,55 @@ static void close_if_stopping(Socket *socket)
         websocket_close(socket->websocket, CLOSE_GOING_AWAY, "the service is stopping");
 }
 
-static void on_done(const Outcome *outcome, void *data)
+/* Closes it if its key or sign-in has ended. */
+static bool check_welcome(Socket *socket)
 {
-    g_autofree Operation *operation = data;
-    g_autofree char *ref = operation->ref;
+    if (is_welcome(socket))
+        return true;
+    if (socket->websocket)
+        websocket_close(socket->websocket, CLOSE_POLICY, "this key or sign-in has ended");
+    return false;
+}
+
+/* Sets the memory that the operation counts for. */
+static bool resize(Operation *operation, size_t size, GError **error)
+{
+    Socket *socket = operation->socket;
+    socket->unanswered_size = socket->unanswered_size - operation->size + size;
+    operation->size = size;
+    return !socket->websocket ||
+           exchange_reserve(socket->call.exchange, socket->unanswered_size, error);
+}
+
+/* `reply` may be NULL. */
+static void finish(Operation *operation, GString *reply)
+{
     Socket *socket = operation->socket;
     socket->unanswered--;
-    socket->unanswered_size -= operation->size;
-    if (socket->websocket)
-        exchange_reserve(socket->call.exchange, socket->unanswered_size, NULL);
-    if (is_welcome(socket)) {
-        GString *out = start_reply(ref);
-        if (outcome->error)
-            problem_put(out, "error", outcome->error);
-        else
-            put_view(out, socket, outcome->request, outcome->at);
-        send_message(socket, out);
+    resize(operation, 0, NULL);
+    if (check_welcome(socket)) {
+        if (reply)
+            send_message(socket, g_steal_pointer(&reply));
         regulate(socket);
         close_if_stopping(socket);
     }
+    if (reply)
+        g_string_free(reply, TRUE);
     g_rc_box_release(socket);
+    g_clear_error(&operation->error);
+    g_free(operation->ref);
+    g_free(operation);
+}
+
+static void on_done(const Outcome *outcome, void *data)
+{
+    Operation *operation = data;
+    GString *out = start_reply(operation->ref);
+    if (outcome->error)
+        problem_put(out, "error", outcome->error);
+    else
+        put_view(out, operation->socket, outcome->request, outcome->at);
+    finish(operation, out);
 }
 
 static bool on_notice(const Notice *notice, void *data)
@@ -106,10 +145,8 @@ static bool on_notice(const Notice *notice, void *data)
         websocket_close(socket->websocket, CLOSE_FAILURE, "the store cannot be read");
         return false;
     }
-    if (!is_welcome(socket)) {
-        websocket_close(socket->websocket, CLOSE_POLICY, "this key or sign-in has ended");
+    if (!check_welcome(socket))
         return false;
-    }
     GString *out = g_string_sized_new(2000);
     json_open_object(out, NULL);
     json_put_text(out, "event", notice->event);
@@ -126,30 +163,41 @@ static bool on_notice(const Notice *notice, void *data)
     return !is_backed_up(socket);
 }
 
-static void subscribe(Socket *socket, const SocketMessage *message)
+static void subscribe(Socket *socket, const char *ref, int64_t cursor)
 {
-    GString *out = start_reply(message->ref);
-    json_put_int(out, "cursor", message->cursor);
+    GString *out = start_reply(ref);
+    json_put_int(out, "cursor", cursor);
     send_message(socket, out);
     g_clear_pointer(&socket->feed, feed_stop);
-    socket->feed = feed_start(socket->call.server->engine, socket->call.caller, message->cursor,
-                              on_notice, socket);
+    socket->feed =
+        feed_start(socket->call.server->engine, socket->call.caller, cursor, on_notice, socket);
     feed_resume(socket->feed);
 }
 
-static void operate(Socket *socket, const SocketMessage *message)
+static void parse(void *data)
 {
-    Operation *operation = g_new(Operation, 1);
-    *operation =
-        (Operation){g_rc_box_acquire(socket), g_strdup(message->ref), message->event->size};
-    socket->unanswered++;
-    socket->unanswered_size += operation->size;
-    g_autoptr(GError) error = NULL;
-    if (exchange_reserve(socket->call.exchange, socket->unanswered_size, &error)) {
-        engine_run(socket->call.server->engine, message->event, on_done, operation);
+    Operation *operation = data;
+    g_autoptr(Arena) arena = g_steal_pointer(&operation->arena);
+    socket_message_read(arena, &operation->state, operation->text, operation->size,
+                        &operation->message, &operation->error);
+    operation->ref = g_strdup(operation->message.ref);
+}
+
+static void on_parsed(void *data)
+{
+    Operation *operation = data;
+    Socket *socket = operation->socket;
+    g_autoptr(Event) event = operation->message.event;
+    socket->being_parsed--;
+    if (event && resize(operation, event->size, &operation->error)) {
+        event->credential = (Credential){CREDENTIAL_KEY, .digest = socket->call.key};
+        engine_run(socket->call.server->engine, g_steal_pointer(&event), on_done, operation);
+    } else if (operation->error) {
+        on_done(&(Outcome){.error = operation->error}, operation);
     } else {
-        event_free(message->event);
-        on_done(&(Outcome){.error = error}, operation);
+        if (is_welcome(socket) && !socket->call.server->is_winding_down)
+            subscribe(socket, operation->ref, operation->message.cursor);
+        finish(operation, NULL);
     }
 }
 
@@ -157,21 +205,21 @@ static void on_message(const GString *text, void *data)
 {
     Socket *socket = data;
     const Call *call = &socket->call;
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GError) error = NULL;
-    SocketState state = {call->caller, .is_page = call->signed_in_until != 0,
-                         .is_stopping = call->server->is_winding_down,
-                         .cursor = engine_cursor(call->server->engine)};
-    SocketMessage message;
-    if (!socket_message_read(arena, &state, text->str, text->len, &message, &error)) {
-        GString *out = start_reply(message.ref);
-        problem_put(out, "error", error);
-        send_message(socket, out);
-    } else if (message.event) {
-        operate(socket, &message);
-    } else {
-        subscribe(socket, &message);
-    }
+    if (!check_welcome(socket))
+        return;
+    Arena *arena = arena_new();
+    Operation *operation = g_new(Operation, 1);
+    *operation = (Operation){g_rc_box_acquire(socket),
+                             .text = arena_copy(arena, text->str, text->len), .arena = arena,
+                             .state = {call->caller, .is_page = call->signed_in_until != 0,
+                                       .is_stopping = call->server->is_winding_down,
+                                       .cursor = engine_cursor(call->server->engine)}};
+    socket->unanswered++;
+    resize(operation, text->len,
+           NULL); /* If it is over the limit, it is refused once it has a ref. */
+    bool is_quick = text->len <= MAX_PARSED_ON_LOOP && !socket->being_parsed;
+    socket->being_parsed++;
+    parser_run(call->server->parser, (Parsing){parse, on_parsed, operation}, is_quick);
     regulate(socket);
 }
 
@@ -226,6 +274,8 @@ static void upgrade(const Outcome *outcome G_GNUC_UNUSED, void *data)
     g_queue_push_tail_link(&call->server->sockets, &socket->link);
     if (!socket->websocket)
         on_closed(socket);
+    else
+        check_welcome(socket); /* A reload may have come since it was recognised. */
 }
 
 static void do_nothing(Transaction *transaction G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
@@ -255,6 +305,7 @@ static void open_if_signed_in(Visit *visit)
     GError *error = NULL;
     call->caller = visit_caller(visit);
     call->signed_in_until = visit->signed_in_until;
+    call->generation = config_generation(visit->config);
     if (!visit->person)
         fail(&error, PROBLEM_UNAUTHORIZED,
              "Send a key in the header \"Authorization: Bearer KEY\", or sign in.");
@@ -283,10 +334,8 @@ void sockets_check_keys(Server *server)
 {
     for (GList *link = server->sockets.head; link; link = link->next) {
         Socket *socket = link->data;
-        if (is_welcome(socket))
-            continue;
-        g_clear_pointer(&socket->feed, feed_stop);
-        websocket_close(socket->websocket, CLOSE_POLICY, "this key or sign-in has ended");
+        if (!check_welcome(socket))
+            g_clear_pointer(&socket->feed, feed_stop);
     }
 }
 

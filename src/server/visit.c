@@ -4,6 +4,7 @@
 #include "base/form.h"
 #include "engine/reads.h"
 #include "engine/transaction.h"
+#include "store/clock.h"
 #include "store/once.h"
 #include "store/sign_ins.h"
 
@@ -70,6 +71,13 @@ Caller visit_caller(const Visit *visit)
 {
     return visit->person ? (Caller){CALLER_PERSON, g_intern_string(visit->person->id)}
                          : (Caller){CALLER_NOBODY, NULL};
+}
+
+Credential visit_credential(const Visit *visit)
+{
+    return visit->person && visit->has_cookie
+               ? (Credential){CREDENTIAL_COOKIE, .digest = visit->call->key}
+               : credential_from_config(visit->config);
 }
 
 Card *visit_card(const Visit *visit, const Request *request, Way way)
@@ -196,8 +204,11 @@ static void read_visit(Db *db, void *data)
 {
     Visit *visit = data;
     visit->now = db_now(db); /* This machine's clock may have been set back since the last read. */
+    visit->steady_now = clock_steady_now(db);
+    if (visit->person) /* For a socket, which the proxy then checks again. */
+        visit->signed_in_until = visit->steady_now + HOUR;
     if (visit->has_cookie)
-        visit->person = sign_ins_find(db, visit->config, &visit->call->key, visit->now,
+        visit->person = sign_ins_find(db, visit->config, &visit->call->key, visit->steady_now,
                                       &visit->signed_in_until);
     visit->read(visit, db);
 }
@@ -223,8 +234,7 @@ static void find_visitor(Visit *visit)
     if (vouched && g_utf8_validate(vouched, -1, NULL) &&
         names_contain(config->proxy_addresses, exchange_peer(exchange))) {
         visit->person = config_person_named(config, vouched);
-        visit->signed_in_until =
-            visit->now + HOUR; /* For a socket, which the proxy then checks again. */
+
     } else if (cookie) {
         visit->has_cookie = true;
         visit->call->key = digest_of(cookie, strlen(cookie));

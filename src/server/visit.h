@@ -24,7 +24,8 @@ struct Visit {
     const Keyring *keyring;
     Instant now;
     bool is_post;
-    Names fields; /* The form's, or else the query's. */
+    Instant steady_now; /* See store/clock.h. */
+    Names fields;       /* The form's, or else the query's. */
 
     const Person *person; /* Signed in; or NULL. */
     bool has_cookie;      /* The call's `key` is then its digest. */
@@ -49,6 +50,8 @@ const char *visit_field(const Visit *visit, const char *name);
 
 /* CALLER_NOBODY unless they are signed in. */
 Caller visit_caller(const Visit *visit);
+/* Their cookie if they are signed in by one. Else a link or a proxy has vouched for them. */
+Credential visit_credential(const Visit *visit);
 
 /* The card for a page. */
 Card *visit_card(const Visit *visit, const Request *request, Way way);

@@ -9,16 +9,16 @@ Adoption adoption_of(Db *db, const Keyring *keyring, const Config *config)
 {
     IndexKey key = key_of(keyring, config);
     return db_number(db,
-                     "SELECT CASE seq WHEN (SELECT max(seq) FROM adoptions) THEN ?2 ELSE ?3 END"
-                     " FROM adoptions WHERE key = ?1",
+                     "SELECT CASE seq WHEN (SELECT max(seq) FROM active_config) THEN ?2 ELSE ?3 END"
+                     " FROM active_config WHERE key = ?1",
                      db_key(&key), db_int(ADOPTION_IN_FORCE), db_int(ADOPTION_REPLACED));
 }
 
 void adoption_save(Db *db, const Keyring *keyring, const Config *config, int64_t seq)
 {
     IndexKey key = key_of(keyring, config);
-    db_run(
-        db,
-        "INSERT INTO adoptions (key, seq) VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET seq = ?2",
-        db_key(&key), db_int(seq));
+    db_run(db,
+           "INSERT INTO active_config (key, seq) VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET "
+           "seq = ?2",
+           db_key(&key), db_int(seq));
 }

@@ -18,10 +18,14 @@ GArray *agenda_closed_before(Db *db, Instant before, RequestId *after, int limit
 {
     enum { MOST_LOOKED_AT = 256 };
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
-    g_autoptr(DbRows) rows = db_query(db,
-                                      "SELECT id, closed_at < ?2 AND erased_at IS NULL"
-                                      " FROM requests WHERE id > ?1 ORDER BY id LIMIT ?3",
-                                      db_int(*after), db_int(before), db_int(MOST_LOOKED_AT));
+    /* One that closed while the clock was far behind has an id from before that step, since ids
+     * never go back. After a step ahead, ids are in the future and say nothing. */
+    g_autoptr(DbRows) rows =
+        db_query(db,
+                 "SELECT id, closed_at < ?2 AND erased_at IS NULL AND id NOT BETWEEN ?4 AND ?5"
+                 " FROM requests WHERE id > ?1 ORDER BY id LIMIT ?3",
+                 db_int(*after), db_int(before), db_int(MOST_LOOKED_AT),
+                 db_int(request_id_at(before)), db_int(request_id_at(db_now(db) + SECOND)));
     *after = 0;
     while ((int)ids->len < limit && rows_next(rows)) {
         *after = rows_int(rows, 0);

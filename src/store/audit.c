@@ -1,6 +1,7 @@
 #include "store/audit.h"
 
 #include "base/json_write.h"
+#include "store/sealing.h"
 
 #include <string.h>
 
@@ -34,12 +35,12 @@ Digest audit_hash_payload(const StoredEntry *entry)
                           (Span){entry->payload, strlen(entry->payload)});
 }
 
-StoredEntry audit_read(DbRows *row)
+StoredEntry audit_read(DbRows *row, Arena *arena)
 {
     StoredEntry entry = {rows_int(row, 0),           rows_int(row, 1),
                          rows_text(row, 2),          rows_text(row, 3),
                          rows_int(row, 4),           rows_text(row, 5),
-                         .format = rows_int(row, 8), .payload = rows_text(row, 11)};
+                         .format = rows_int(row, 8), .payload = sealing_read(row, 11, arena)};
     rows_bytes(row, 6, &entry.config, sizeof(Digest));
     rows_bytes(row, 7, &entry.payload_digest, sizeof(Digest));
     rows_bytes(row, 9, &entry.hash, sizeof(Digest));
@@ -88,6 +89,7 @@ void audit_append(Db *db, AuditHead *head, Instant at, RequestId request, const 
     random_fill(&stored.salt, sizeof stored.salt);
     stored.payload_digest = audit_hash_payload(&stored);
     head->hash = audit_hash(&stored, &head->hash);
+    g_autoptr(Arena) arena = entry->is_secret ? arena_new() : NULL;
     db_run(db,
            "INSERT INTO audit (" AUDIT_COLUMNS
            ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
@@ -95,7 +97,7 @@ void audit_append(Db *db, AuditHead *head, Instant at, RequestId request, const 
            db_nonzero(request), db_text(actor), db_bytes(&stored.config, sizeof(Digest)),
            db_bytes(&stored.payload_digest, sizeof(Digest)), db_int(stored.format),
            db_bytes(&head->hash, sizeof(Digest)), db_bytes(&stored.salt, sizeof(Salt)),
-           db_text(stored.payload));
+           db_text(sealing_write(db, arena, stored.payload, entry->is_secret)));
 }
 
 void audit_append_outcome(Db *db, AuditHead *head, Instant at, EntryType type, Caller actor,
@@ -105,10 +107,10 @@ void audit_append_outcome(Db *db, AuditHead *head, Instant at, EntryType type, C
     json_open_object(payload, NULL);
     json_put_text(payload, "outcome", outcome);
     json_close_object(payload);
-    audit_append(db, head, at, 0, &(Entry){type, NULL, actor, payload});
+    audit_append(db, head, at, 0, &(Entry){type, NULL, actor, .payload = payload});
 }
 
-bool audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at)
+void audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at)
 {
     bool changed = !digest_equal(&head->config, &config->digest_bytes);
     head->config = config->digest_bytes;
@@ -119,7 +121,6 @@ bool audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at
     json_put_bool(payload, "changed", changed);
     json_close_object(payload);
     audit_append(db, head, at, 0, &(Entry){ENTRY_CONFIGURATION, .payload = payload});
-    return changed;
 }
 
 GArray *audit_changed_since(Db *db, int64_t seq)

@@ -21,8 +21,8 @@ void audit_append(Db *db, AuditHead *head, Instant at, RequestId request, const 
 void audit_append_outcome(Db *db, AuditHead *head, Instant at, EntryType type, Caller actor,
                           const char *outcome);
 
-/* Records that `config` was loaded. Returns whether it differs from the one in force before. */
-bool audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at);
+/* Records that `config` was loaded. */
+void audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at);
 
 /* The requests that had an event after `seq`, as an array of RequestId. */
 GArray *audit_changed_since(Db *db, int64_t seq);
@@ -57,7 +57,8 @@ enum { AUDIT_COLUMN_COUNT = 12 };
 /* Oldest first: every entry from `seq` on, or all of one request's. */
 DbRows *audit_scan(Db *db, int64_t seq);
 DbRows *audit_scan_request(Db *db, RequestId request);
-StoredEntry audit_read(DbRows *row);
+/* A sealed payload is opened into the arena. */
+StoredEntry audit_read(DbRows *row, Arena *arena);
 
 /* Writes the members that its hash covers, in canonical order, into an open object. */
 void audit_put_link(GString *out, const StoredEntry *entry, const Digest *previous);

@@ -5,6 +5,10 @@
 #include <sodium.h>
 #include <string.h>
 
+/* Version 1 has no VERSION_KEY. */
+#define VERSION_KEY "v"
+enum { ENCODING_VERSION = 2 };
+
 typedef enum {
     AS_INT64,
     AS_INT,
@@ -14,7 +18,8 @@ typedef enum {
     AS_TEXT,
     AS_NAMES,
     AS_KEY,
-    AS_JSON
+    AS_JSON,
+    AS_OTHER, /* A known key that the table does not read or write. */
 } Form;
 
 typedef struct {
@@ -25,9 +30,10 @@ typedef struct {
     Names words; /* AS_WORD, AS_SET */
 } Field;
 
-#define FIELD(Type, member, ...)                                                          \
-    {                                                                                     \
-#member, offsetof(Type, member), sizeof(((Type *)0)->member), .form = __VA_ARGS__ \
+/* The key is part of the stored format. It stays the same when the member is renamed. */
+#define FIELD(key, Type, member, ...)                                                 \
+    {                                                                                 \
+        key, offsetof(Type, member), sizeof(((Type *)0)->member), .form = __VA_ARGS__ \
     }
 #define END \
     {       \
@@ -38,95 +44,106 @@ static const char *const merit_names[] = {"none", "clean", "blemished", NULL};
 
 // NOLINTBEGIN(bugprone-sizeof-expression): a pointer's own size is what is meant.
 static const Field state_fields[] = {
-    FIELD(Request, created_at, AS_INT64),
-    FIELD(Request, is_handoff, AS_BOOL),
-    FIELD(Request, related, AS_INT64),
-    FIELD(Request, reason, AS_WORD, reason_names),
-    FIELD(Request, step, AS_INT),
-    FIELD(Request, first_step, AS_INT),
-    FIELD(Request, queued_until, AS_INT64),
-    FIELD(Request, step_ends_at, AS_INT64),
-    FIELD(Request, messaged_at, AS_INT64),
-    FIELD(Request, deadline, AS_INT64),
-    FIELD(Request, next_opening, AS_INT64),
-    FIELD(Request, extended, AS_BOOL),
-    FIELD(Request, objected, AS_BOOL),
-    FIELD(Request, delivered, AS_BOOL),
-    FIELD(Request, trying, AS_NAMES),
-    FIELD(Request, unreached, AS_NAMES),
-    FIELD(Request, told, AS_NAMES),
-    FIELD(Request, deciders, AS_NAMES),
-    FIELD(Request, ways, AS_SET, way_names),
-    FIELD(Request, last_way, AS_WORD, way_names),
-    FIELD(Request, merit, AS_WORD, merit_names),
-    FIELD(Request, redeemed_at, AS_INT64),
-    FIELD(Request, redeemed_by, AS_TEXT),
-    FIELD(Request, execution, AS_WORD, execution_names),
-    FIELD(Request, report_key, AS_KEY),
-    FIELD(Request, incident_at, AS_INT64),
-    FIELD(Request, asked_at, AS_INT64),
-    FIELD(Request, reviews, AS_INT),
-    FIELD(Request, too_quick, AS_BOOL),
-    FIELD(Request, not_needed, AS_BOOL),
-    FIELD(Request, erased_at, AS_INT64),
+    FIELD("created_at", Request, created_at, AS_INT64),
+    FIELD("is_handoff", Request, is_handoff, AS_BOOL),
+    FIELD("related", Request, related, AS_INT64),
+    FIELD("reason", Request, reason, AS_WORD, reason_names),
+    FIELD("step", Request, step, AS_INT),
+    FIELD("first_step", Request, first_step, AS_INT),
+    FIELD("queued_until", Request, queued_until, AS_INT64),
+    FIELD("step_ends_at", Request, step_ends_at, AS_INT64),
+    FIELD("messaged_at", Request, messaged_at, AS_INT64),
+    FIELD("deadline", Request, deadline, AS_INT64),
+    FIELD("next_opening", Request, next_opening, AS_INT64),
+    FIELD("extended", Request, extended, AS_BOOL),
+    FIELD("objected", Request, objected, AS_BOOL),
+    FIELD("delivered_at", Request, delivered_at, AS_INT64),
+    /* Version 1. An upgrade is a restart, so no request that has it can be approved on expiry. */
+    {"delivered", .form = AS_OTHER},
+    FIELD("generation", Request, generation, AS_INT64),
+    FIELD("clock_set_back", Request, clock_set_back, AS_INT64),
+    FIELD("trying", Request, trying, AS_NAMES),
+    FIELD("unreached", Request, unreached, AS_NAMES),
+    FIELD("told", Request, told, AS_NAMES),
+    FIELD("deciders", Request, deciders, AS_NAMES),
+    FIELD("ways", Request, ways, AS_SET, way_names),
+    FIELD("last_way", Request, last_way, AS_WORD, way_names),
+    FIELD("merit", Request, merit, AS_WORD, merit_names),
+    FIELD("redeemed_at", Request, redeemed_at, AS_INT64),
+    FIELD("redeemed_by", Request, redeemed_by, AS_TEXT),
+    FIELD("execution", Request, execution, AS_WORD, execution_names),
+    FIELD("report_key", Request, report_key, AS_KEY),
+    FIELD("incident_at", Request, incident_at, AS_INT64),
+    FIELD("asked_at", Request, asked_at, AS_INT64),
+    FIELD("reviews", Request, reviews, AS_INT),
+    FIELD("too_quick", Request, too_quick, AS_BOOL),
+    FIELD("not_needed", Request, not_needed, AS_BOOL),
+    FIELD("erased_at", Request, erased_at, AS_INT64),
     END,
 };
 
 static const Field remarks_fields[] = {
-    FIELD(Request, escalation, AS_TEXT),
-    FIELD(Request, comment, AS_TEXT),
-    FIELD(Request, answer, AS_TEXT),
-    FIELD(Request, execution_id, AS_TEXT),
+    FIELD("escalation", Request, escalation, AS_TEXT),
+    FIELD("comment", Request, comment, AS_TEXT),
+    FIELD("comments", Request, comments, AS_JSON),
+    FIELD("answer", Request, answer, AS_TEXT),
+    FIELD("execution_id", Request, execution_id, AS_TEXT),
     END,
 };
 
 static const Field terms_fields[] = {
-    FIELD(Terms, route, AS_WORD, route_names),
-    FIELD(Terms, rule, AS_TEXT),
-    FIELD(Terms, needs_person, AS_BOOL),
-    FIELD(Terms, floor, AS_WORD, floor_names),
-    FIELD(Terms, unknown, AS_TEXT),
-    FIELD(Terms, twin, AS_INT64),
-    FIELD(Terms, judged_at, AS_INT64),
-    FIELD(Terms, draw, AS_INT64),
-    FIELD(Terms, policy, AS_TEXT),
-    END,
-};
-
-static const Field handling_fields[] = {
-    FIELD(Handling, risk, AS_WORD, risk_names),
-    FIELD(Handling, ladder.name, AS_TEXT),
-    FIELD(Handling, ladder.off_hours, AS_WORD, off_hours_names),
-    FIELD(Handling, approvals, AS_INT),
-    FIELD(Handling, expires_in, AS_INT64),
-    FIELD(Handling, on_expiry, AS_WORD, on_expiry_names),
-    FIELD(Handling, token_ttl, AS_INT64),
-    FIELD(Handling, decide_via, AS_SET, way_names),
-    FIELD(Handling, editable, AS_NAMES),
+    FIELD("route", Terms, route, AS_WORD, route_names),
+    FIELD("rule", Terms, rule, AS_TEXT),
+    FIELD("needs_person", Terms, needs_person, AS_BOOL),
+    FIELD("floor", Terms, floor, AS_WORD, floor_names),
+    FIELD("unknown", Terms, unknown, AS_TEXT),
+    FIELD("twin", Terms, twin, AS_INT64),
+    FIELD("judged_at", Terms, judged_at, AS_INT64),
+    FIELD("draw", Terms, draw, AS_INT64),
+    FIELD("policy", Terms, policy, AS_TEXT),
+    FIELD("risk", Terms, handling.risk, AS_WORD, risk_names),
+    FIELD("ladder.name", Terms, handling.ladder.name, AS_TEXT),
+    FIELD("ladder.off_hours", Terms, handling.ladder.off_hours, AS_WORD, off_hours_names),
+    FIELD("approvals", Terms, handling.approvals, AS_INT),
+    FIELD("expires_in", Terms, handling.expires_in, AS_INT64),
+    FIELD("on_expiry", Terms, handling.on_expiry, AS_WORD, on_expiry_names),
+    FIELD("token_ttl", Terms, handling.token_ttl, AS_INT64),
+    FIELD("decide_via", Terms, handling.decide_via, AS_SET, way_names),
+    FIELD("editable", Terms, handling.editable, AS_NAMES),
+    FIELD("bounds", Terms, handling.bounds, AS_JSON),
+    {"ladder.steps", .form = AS_OTHER},
+    {"masks", .form = AS_OTHER},
     END,
 };
 
 static const Field step_fields[] = {
-    FIELD(LadderStep, group, AS_TEXT),
-    FIELD(LadderStep, via, AS_NAMES),
-    FIELD(LadderStep, wait, AS_INT64),
+    FIELD("group", LadderStep, group, AS_TEXT),
+    FIELD("via", LadderStep, via, AS_NAMES),
+    FIELD("wait", LadderStep, wait, AS_INT64),
     END,
 };
 
 static const Field mask_fields[] = {
-    FIELD(Mask, path, AS_TEXT),
-    FIELD(Mask, groups, AS_NAMES),
+    FIELD("path", Mask, path, AS_TEXT),
+    FIELD("groups", Mask, groups, AS_NAMES),
     END,
 };
 
 static const Field session_fields[] = {
-    FIELD(Session, started_at, AS_INT64),    FIELD(Session, last_at, AS_INT64),
-    FIELD(Session, counted_after, AS_INT64), FIELD(Session, last_request, AS_INT64),
-    FIELD(Session, steps, AS_INT),           FIELD(Session, usage, AS_JSON),
-    FIELD(Session, baseline, AS_JSON),       FIELD(Session, recent, AS_NAMES),
-    FIELD(Session, waiting, AS_INT),         FIELD(Session, waiting_since, AS_INT64),
-    FIELD(Session, waited, AS_INT64),        FIELD(Session, handoff, AS_INT64),
-    FIELD(Session, ended, AS_BOOL),          END,
+    FIELD("started_at", Session, started_at, AS_INT64),
+    FIELD("last_at", Session, last_at, AS_INT64),
+    FIELD("counted_after", Session, counted_after, AS_INT64),
+    FIELD("last_request", Session, last_request, AS_INT64),
+    FIELD("steps", Session, steps, AS_INT),
+    FIELD("usage", Session, usage, AS_JSON),
+    FIELD("baseline", Session, baseline, AS_JSON),
+    FIELD("recent", Session, recent, AS_NAMES),
+    FIELD("waiting", Session, waiting, AS_INT),
+    FIELD("waiting_since", Session, waiting_since, AS_INT64),
+    FIELD("waited", Session, waited, AS_INT64),
+    FIELD("handoff", Session, handoff, AS_INT64),
+    FIELD("ended", Session, ended, AS_BOOL),
+    END,
 };
 // NOLINTEND(bugprone-sizeof-expression)
 
@@ -174,6 +191,8 @@ static void write_field(GString *out, const Field *field, const void *at)
     case AS_JSON:
         json_put(out, field->name, *(const Json *const *)at);
         break;
+    case AS_OTHER:
+        break;
     }
 }
 
@@ -193,6 +212,22 @@ static void write_object(GString *out, const Field *fields, const void *object,
     json_open_object(out, NULL);
     write_fields(out, fields, object, defaults);
     json_close_object(out);
+}
+
+/* Leaves the column's object open. */
+static GString *start_column(const Field *fields, const void *object, const void *defaults)
+{
+    GString *out = g_string_sized_new(500);
+    json_open_object(out, NULL);
+    json_put_int(out, VERSION_KEY, ENCODING_VERSION);
+    write_fields(out, fields, object, defaults);
+    return out;
+}
+
+static char *finish_column(GString *out)
+{
+    json_close_object(out);
+    return g_string_free(out, FALSE);
 }
 
 static bool read_word(const Json *value, Names words, unsigned *word)
@@ -233,14 +268,15 @@ static bool read_field(Arena *arena, const Field *field, const Json *value, void
         [AS_INT64] = JSON_NUMBER, [AS_INT] = JSON_NUMBER, [AS_BOOL] = JSON_BOOL,
         [AS_WORD] = JSON_STRING,  [AS_SET] = JSON_ARRAY,  [AS_TEXT] = JSON_STRING,
         [AS_NAMES] = JSON_ARRAY,  [AS_KEY] = JSON_STRING};
-    if (field->form != AS_JSON && value->type != types[field->form])
+    if (field->form < AS_JSON && value->type != types[field->form])
         return false;
+    char *end = "";
     switch (field->form) {
     case AS_INT64:
-        *(int64_t *)at = g_ascii_strtoll(value->text, NULL, 10);
+        *(int64_t *)at = g_ascii_strtoll(value->text, &end, 10);
         break;
     case AS_INT:
-        *(int *)at = (int)g_ascii_strtoll(value->text, NULL, 10);
+        *(int *)at = (int)g_ascii_strtoll(value->text, &end, 10);
         break;
     case AS_BOOL:
         *(bool *)at = value->text[0] == 't';
@@ -260,18 +296,32 @@ static bool read_field(Arena *arena, const Field *field, const Json *value, void
     case AS_JSON:
         *(const Json **)at = value;
         break;
+    case AS_OTHER:
+        break;
     }
-    return true;
+    return !*end;
 }
 
-static bool read_fields(Arena *arena, const Field *fields, const Json *json, void *object)
+/* Fails on a key that is not in `fields`, apart from `other_keys` that the caller has read.
+ * Ignoring one could turn a redeemed request into one that is not. */
+static bool read_fields(Arena *arena, const Field *fields, const Json *json, uint32_t other_keys,
+                        void *object)
 {
+    uint32_t known = other_keys;
     for (const Field *field = fields; field->name; field++) {
-        const Json *value = json_get(json, field->name);
-        if (value && !read_field(arena, field, value, (char *)object + field->offset))
+        const JsonMember *member = json_member(json, field->name);
+        if (member && !read_field(arena, field, &member->value, (char *)object + field->offset))
             return false;
+        known += member != NULL;
     }
-    return json_is(json, JSON_OBJECT);
+    return json_is(json, JSON_OBJECT) && known == json->length;
+}
+
+static bool read_column(Arena *arena, const Field *fields, const Json *json, void *object)
+{
+    bool has_version = json_member(json, VERSION_KEY);
+    return (!has_version || json_get_int(json, VERSION_KEY) == ENCODING_VERSION) &&
+           read_fields(arena, fields, json, has_version, object);
 }
 
 /* A list of objects, each of which must have its first field, a text. NULL if it is damaged. */
@@ -283,7 +333,7 @@ static void *read_list(Arena *arena, const Field *fields, const Json *list, size
     for (*count = 0; *count < (int)list->length; (*count)++) {
         const Json *item = &list->items[*count];
         if (!json_get_text(item, fields->name) ||
-            !read_fields(arena, fields, item, objects + size * (size_t)*count))
+            !read_fields(arena, fields, item, 0, objects + size * (size_t)*count))
             return NULL;
     }
     return objects;
@@ -291,9 +341,7 @@ static void *read_list(Arena *arena, const Field *fields, const Json *list, size
 
 char *codec_write_state(const Request *request)
 {
-    GString *out = g_string_sized_new(500);
-    write_object(out, state_fields, request, &request_blank);
-    return g_string_free(out, FALSE);
+    return finish_column(start_column(state_fields, request, &request_blank));
 }
 
 char *codec_write_remarks(const Request *before, const Request *request)
@@ -302,20 +350,13 @@ char *codec_write_remarks(const Request *before, const Request *request)
     for (const Field *field = remarks_fields; field->name; field++)
         differs |= memcmp((const char *)(before ? before : &request_blank) + field->offset,
                           (const char *)request + field->offset, field->size) != 0;
-    if (!differs)
-        return NULL;
-    GString *out = g_string_new(NULL);
-    write_object(out, remarks_fields, request, &request_blank);
-    return g_string_free(out, FALSE);
+    return differs ? finish_column(start_column(remarks_fields, request, &request_blank)) : NULL;
 }
 
 char *codec_write_terms(const Terms *terms)
 {
     const Handling *handling = &terms->handling;
-    GString *out = g_string_sized_new(500);
-    json_open_object(out, NULL);
-    write_fields(out, terms_fields, terms, &default_terms);
-    write_fields(out, handling_fields, handling, &default_terms.handling);
+    GString *out = start_column(terms_fields, terms, &default_terms);
     json_open_array(out, "ladder.steps");
     FOR_EACH(step, handling->ladder.steps, handling->ladder.count)
         write_object(out, step_fields, step, &default_step);
@@ -324,15 +365,12 @@ char *codec_write_terms(const Terms *terms)
     FOR_EACH(mask, handling->masks, handling->mask_count)
         write_object(out, mask_fields, mask, &default_mask);
     json_close_array(out);
-    json_close_object(out);
-    return g_string_free(out, FALSE);
+    return finish_column(out);
 }
 
 char *codec_write_session(const Session *session)
 {
-    GString *out = g_string_new(NULL);
-    write_object(out, session_fields, session, &default_session);
-    return g_string_free(out, FALSE);
+    return finish_column(start_column(session_fields, session, &default_session));
 }
 
 bool codec_read_terms(Arena *arena, const char *text, Terms *terms)
@@ -345,16 +383,15 @@ bool codec_read_terms(Arena *arena, const char *text, Terms *terms)
                               sizeof(LadderStep), &ladder->count);
     handling->masks =
         read_list(arena, mask_fields, json_get(json, "masks"), sizeof(Mask), &handling->mask_count);
-    return read_fields(arena, terms_fields, json, terms) &&
-           read_fields(arena, handling_fields, json, handling) && ladder->steps &&
-           handling->masks && ladder->name && terms->policy && handling->approvals > 0;
+    return read_column(arena, terms_fields, json, terms) && ladder->steps && handling->masks &&
+           ladder->name && terms->policy && handling->approvals > 0;
 }
 
 bool codec_read_request(Request *request, const char *state, const char *remarks, const char *terms)
 {
     Arena *arena = request->arena;
-    if (!read_fields(arena, state_fields, json_read_own(arena, state), request) ||
-        (remarks && !read_fields(arena, remarks_fields, json_read_own(arena, remarks), request)) ||
+    if (!read_column(arena, state_fields, json_read_own(arena, state), request) ||
+        (remarks && !read_column(arena, remarks_fields, json_read_own(arena, remarks), request)) ||
         !codec_read_terms(arena, terms, &request->terms))
         return false;
     int steps = request_ladder(request)->count;
@@ -365,5 +402,5 @@ bool codec_read_request(Request *request, const char *state, const char *remarks
 const Session *codec_read_session(Arena *arena, const char *text)
 {
     Session *session = ARENA_NEW(arena, Session, 1);
-    return read_fields(arena, session_fields, json_read_own(arena, text), session) ? session : NULL;
+    return read_column(arena, session_fields, json_read_own(arena, text), session) ? session : NULL;
 }

@@ -1,6 +1,6 @@
-/* How the core's state is written into JSON columns. Names are stored, never enum values, and a
- * field at its default is left out, so adding one needs no migration. The readers fail on damage.
- */
+/* How the core's state is written into JSON columns. Each column carries the version of its
+ * encoding. Keywords are stored by name, and a field at its default is left out. The readers fail
+ * on damage, and on a key or version that they do not know. */
 #pragma once
 
 #include "core/facts.h"

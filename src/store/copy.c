@@ -1,8 +1,12 @@
 #include "store/copy.h"
 
-#include "base/log.h"
 #include "base/problem.h"
+#include "store/rollback.h"
 #include "store/schema.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 enum { PROGRESS_EVERY = 20000 };
 
@@ -45,13 +49,7 @@ static void copy_table(Copying *copying, const char *table)
     }
 }
 
-/* 0 stands for a restoration that has yet to be settled. */
-static void mark_outlived(Db *db)
-{
-    db_run_with(db, "INSERT INTO restorations (at) VALUES (0) ON CONFLICT DO NOTHING", NULL);
-}
-
-bool copy_store(Db *from, Db *to, CopyKind kind, Progress *progress, GError **error)
+bool copy_store(Db *from, Db *to, int version, CopyKind kind, Progress *progress, GError **error)
 {
     Copying copying = {from, to, progress, 0, 0};
     db_begin(to, DB_WRITE);
@@ -63,47 +61,37 @@ bool copy_store(Db *from, Db *to, CopyKind kind, Progress *progress, GError **er
                     " an empty PostgreSQL database, or a data_dir with only master.key.");
     db_begin(from, DB_READ);
     db_take_time(from);
-    FOR_EACH_NAME(table, progress ? schema_tables : NULL)
+    FOR_EACH_NAME(table, progress ? schema_tables(version) : NULL)
         copying.total += db_number_with(from, statement_for("SELECT count(*) FROM ", table), NULL);
-    FOR_EACH_NAME(table, schema_tables)
+    FOR_EACH_NAME(table, schema_tables(version))
         copy_table(&copying, table);
     if (kind == COPY_OUTLIVED)
-        mark_outlived(to);
+        rollback_declare(to);
     if (db_end(from, error))
         return db_end(to, error);
     db_abandon(to);
     return false;
 }
 
-bool copy_mark_outlived(Db *db, GError **error)
+static bool fill_file(Db *from, int version, const char *path, Progress *progress, GError **error)
 {
-    db_begin(db, DB_WRITE);
-    mark_outlived(db);
-    return db_end(db, error);
+    g_autoptr(Db) to = db_open_file(path, DB_WRITE, error);
+    /* Without a log, each page is written once, and reading the copy makes no files beside it. */
+    if (to)
+        db_script(to, "PRAGMA journal_mode = DELETE");
+    return to && schema_migrate(to, version, error) &&
+           copy_store(from, to, version, COPY_OUTLIVED, progress, error);
 }
 
-bool copy_settle(Db *db, Keys *keys, GError **error)
+bool copy_to_file(Db *from, int version, const char *file, Progress *progress, GError **error)
 {
-    db_begin(db, DB_WRITE);
-    if (!db_changes_with(db, "DELETE FROM restorations WHERE at = 0", NULL))
-        return db_end(db, error);
-
-    /* By the requests' own times, whatever the clock says now. */
-    Instant last = db_number_with(db, "SELECT max(closed_at) FROM requests", NULL);
-    db_run(db, "INSERT INTO restorations (at) VALUES (?1) ON CONFLICT DO NOTHING",
-           db_int(MAX(last, 1)));
-    /* Tokens that were spent; sign-ins that were ended; texts that will be read again. */
-    keys_retire(db);
-    keys_add(keys, db, 0);
-    db_run_with(db, "DELETE FROM sign_ins WHERE true", NULL);
-    db_run_with(db, "UPDATE codes SET locked = 1 WHERE locked = 0", NULL);
-    AuditHead head = audit_head(db);
-    audit_append_outcome(db, &head, db_now(db), ENTRY_RESTORED, (Caller){CALLER_NOBODY, NULL},
-                         "permissions_voided");
-    keys_load(keys, db, NULL);
-    if (!db_end(db, error))
-        return false;
-    log_warning("This store came from a backup. Permissions, reply codes and sign-ins from before "
-                "are void.");
-    return true;
+    int made = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (made < 0)
+        return fail(error, PROBLEM_SETUP, "Cannot create %s: %s.", file, g_strerror(errno));
+    close(made);
+    g_autofree char *path = g_canonicalize_filename(file, NULL);
+    if (fill_file(from, version, path, progress, error))
+        return true;
+    unlink(file);
+    return false;
 }

@@ -2,6 +2,7 @@
 
 #include "base/problem.h"
 
+#include <sodium.h>
 #include <string.h>
 
 DbValue db_int(int64_t number)
@@ -37,6 +38,10 @@ DbValue db_key(const IndexKey *key)
 void db_close(Db *db)
 {
     db->driver->close(db);
+    if (db->sealing_key)
+        sodium_memzero(db->sealing_key, sizeof(Seed));
+    g_free(db->sealing_key);
+    g_free(db->origin);
     g_free(db->failure);
     g_free(db);
 }
@@ -44,6 +49,11 @@ void db_close(Db *db)
 bool db_is_shared(const Db *db)
 {
     return db->driver->hear;
+}
+
+const char *db_origin(const Db *db)
+{
+    return db->origin;
 }
 
 void db_note_failure(Db *db, const char *why)
@@ -88,6 +98,18 @@ void db_take_time(Db *db)
 {
     if (db->driver->take_time)
         db->driver->take_time(db);
+}
+
+void db_use_reserve(Db *db)
+{
+    if (db->driver->use_reserve)
+        db->driver->use_reserve(db);
+}
+
+void db_check_space(Db *db)
+{
+    if (!db->failure)
+        db->driver->check_space(db);
 }
 
 bool db_has_failed(const Db *db)
@@ -216,6 +238,13 @@ bool rows_bytes(DbRows *rows, int column, void *bytes, size_t size)
 bool db_scrub(Db *db, Duration patience, GError **error)
 {
     db->driver->scrub(db, patience);
+    return take_failure(db, error);
+}
+
+bool db_compact(Db *db, GError **error)
+{
+    if (db->driver->compact)
+        db->driver->compact(db);
     return take_failure(db, error);
 }
 

@@ -37,6 +37,9 @@ DbValue db_bytes(const void *bytes, size_t length);
  * is a scratch file, which goes when it is closed. */
 Db *db_open_file(const char *path, DbAccess access, GError **error);
 
+/* The same, for the file that a service runs on. Its writers and checkpoints take turns across
+ * processes, and some disk space is kept in reserve for db_use_reserve(). */
+Db *db_open_live_file(const char *path, DbAccess access, GError **error);
 /* PostgreSQL. A connection that is lost is made again by the next transaction. */
 Db *db_connect(const char *url, GError **error);
 void db_close(Db *db);
@@ -44,6 +47,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
 /* Whether other nodes may be serving from it. */
 bool db_is_shared(const Db *db);
+
+/* Names the PostgreSQL cluster, timeline and database of the current connection. NULL for SQLite.
+ */
+const char *db_origin(const Db *db);
 
 /* All reading and writing happens between these. One transaction writes at a time, across all
  * processes; one that only reads sees one moment, and holds nobody up. db_end() commits; or, if
@@ -68,6 +75,13 @@ void db_breathe(Db *db);
 
 /* This writing transaction may take long, and is not to be taken for a frozen node's. */
 void db_take_time(Db *db);
+
+/* Call it before db_begin(). That one transaction may use the space that is kept for a full disk.
+ */
+void db_use_reserve(Db *db);
+
+/* Fails this writing transaction unless there is disk space for ordinary work. */
+void db_check_space(Db *db);
 
 /* Runs several statements, without parameters. Tables are defined in SQLite's types. */
 void db_script(Db *db, const char *sql);
@@ -116,6 +130,9 @@ bool rows_bytes(DbRows *rows, int column, void *bytes, size_t size);
 /* Outside a transaction: removes what was deleted from the database's files, as far as it can.
  * Fails if a reader is still in the way after `patience`. */
 bool db_scrub(Db *db, Duration patience, GError **error);
+
+/* Outside a transaction: rewrites an SQLite file, so that no part of an old row remains in it. */
+bool db_compact(Db *db, GError **error);
 
 /* On a shared database, outside a transaction: waits until another process commits a write.
  * Returns false if none did within `patience`. */

@@ -2,6 +2,7 @@
  * while nothing has failed. */
 #pragma once
 
+#include "base/jwt.h"
 #include "store/db.h"
 
 typedef struct {
@@ -21,6 +22,11 @@ typedef struct {
     const char *(*text)(DbRows *rows, int column);
     DbValue (*value)(DbRows *rows, int column);
     void (*scrub)(Db *db, Duration patience);
+    void (*check_space)(Db *db);
+
+    /* These two are NULL if the database is shared. */
+    void (*use_reserve)(Db *db);
+    void (*compact)(Db *db);
 
     /* These two are NULL unless the database is shared. */
     void (*take_time)(Db *db);
@@ -39,4 +45,7 @@ struct Db {
     bool is_in_doubt;
     bool others_wrote;
     Instant now;
+    char *origin;
+    bool is_out_of_space; /* PostgreSQL said so, and has not passed db_check_space() since. */
+    Seed *sealing_key;    /* NULL without the master secret. */
 };

@@ -1,11 +1,10 @@
 #include "store/keys.h"
 
 #include "base/problem.h"
+#include "store/sealing.h"
 
 #include <sodium.h>
 #include <string.h>
-
-#define SECRET_FILE "master.key"
 
 typedef struct {
     uint8_t bytes[32];
@@ -130,6 +129,19 @@ bool keys_load(Keys *keys, Db *db, GError **error)
     keyring_swap_keys(keys->ring, ring);
     keys->last_id = last;
     return true;
+}
+
+bool keys_reload(Keys *keys, Db *db, GError **error)
+{
+    keys->last_id = 0;
+    return keys_load(keys, db, error);
+}
+
+void keys_enable_sealing(const Keys *keys, Db *db)
+{
+    Seed key = derive(keys, &(Secret){{0}}, (KeyUse){"okayd seal key1"});
+    sealing_set_key(db, &key);
+    sodium_memzero(&key, sizeof key);
 }
 
 void keys_add(const Keys *keys, Db *db, Instant signs_from)

@@ -6,6 +6,8 @@
 #include "base/jwt.h"
 #include "store/db.h"
 
+#define SECRET_FILE "master.key"
+
 typedef struct Keys Keys;
 
 /* Reads the master secret in `folder`, after making one if there is none and `may_make`. */
@@ -20,6 +22,10 @@ bool keys_exist(Db *db);
 
 /* Brings the keyring up to date. Fails if the stored keys are not from this master secret. */
 bool keys_load(Keys *keys, Db *db, GError **error);
+/* The same, even if it seems up to date: a store that was put back may reuse a key's number. */
+bool keys_reload(Keys *keys, Db *db, GError **error);
+/* Lets the connection seal and open values. Call it once keys_load() has accepted the secret. */
+void keys_enable_sealing(const Keys *keys, Db *db);
 
 /* Stores a new key, which signs from then on. */
 void keys_add(const Keys *keys, Db *db, Instant signs_from);

@@ -3,6 +3,7 @@
 #include "base/json_write.h"
 #include "base/log.h"
 #include "store/requests.h"
+#include "store/sealing.h"
 #include "store/sight.h"
 
 #include <string.h>
@@ -139,14 +140,15 @@ const Json *listing_story(Db *db, Arena *arena, RequestId id)
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(DbRows) rows = db_query(
         db,
-        "SELECT at, type, actor, payload FROM audit WHERE request = ?1"
+        "SELECT at, type, actor, payload, seq FROM audit WHERE request = ?1"
         " AND (event IS NOT NULL OR type IN ('submitted', 'vote')) ORDER BY seq DESC LIMIT 100",
         db_int(id));
     json_open_array(out, NULL);
     while (rows_next(rows)) {
         g_autoptr(Arena) scratch = arena_new();
-        const Json *payload = json_read_own(scratch, rows_text(rows, 3));
+        const Json *payload = json_read_own(scratch, sealing_read(rows, 3, scratch));
         json_open_object(out, NULL);
+        json_put_int(out, "seq", rows_int(rows, 4));
         json_put_int(out, "at", rows_int(rows, 0));
         json_put_text(out, "type", rows_text(rows, 1));
         json_put_text(out, "actor", rows_text(rows, 2));

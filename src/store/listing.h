@@ -56,6 +56,6 @@ Bookmark listing_requests(Db *db, const Config *config, Caller caller, const Fil
 int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t after, int64_t until,
                        GArray *found);
 
-/* The last hundred entries that changed a request, newest first, as a list of {at, type, actor,
- * payload}. Of a payload, it has only what is never masked. */
+/* The last hundred entries that changed a request, newest first, as a list of {seq, at, type,
+ * actor, payload}. Of a payload, it has only what is never masked. */
 const Json *listing_story(Db *db, Arena *arena, RequestId id);

@@ -31,3 +31,9 @@ void nodes_tidy(Db *db, Instant now)
            "DELETE FROM nodes WHERE seen_at = ?1 AND up_since < (SELECT max(up_since) FROM nodes)",
            db_int(NEVER));
 }
+
+void nodes_restart_attendance(Db *db, Instant now)
+{
+    db_run(db, "UPDATE nodes SET up_since = ?1, seen_at = CASE seen_at WHEN ?2 THEN ?2 ELSE ?1 END",
+           db_int(now), db_int(NEVER));
+}

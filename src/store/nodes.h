@@ -20,3 +20,6 @@ Attendance nodes_attendance(Db *db);
 
 /* Gives up on those that have not been heard of for a day. */
 void nodes_tidy(Db *db, Instant now);
+
+/* After the clock was set back, so that no node's times are in the future. */
+void nodes_restart_attendance(Db *db, Instant now);

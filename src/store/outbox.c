@@ -166,3 +166,8 @@ GArray *postings_with_reference(Db *db, Arena *arena, const char *reference)
     }
     return cards;
 }
+
+void postings_forget(Db *db, const char *destination)
+{
+    db_run(db, "DELETE FROM postings WHERE destination = ?1", db_text(destination));
+}

@@ -49,3 +49,6 @@ Posting postings_find(Db *db, Arena *arena, RequestId request, const char *desti
 
 /* The cards that went out as one message of a service. An array of Message. */
 GArray *postings_with_reference(Db *db, Arena *arena, const char *reference);
+
+/* Forgets every card of a destination whose address has changed. */
+void postings_forget(Db *db, const char *destination);

@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <string.h>
 
+#define SQLSTATE_DISK_FULL "53100"
+
 enum { BOOL_OID = 16, BYTEA_OID = 17, INT8_OID = 20, INT4_OID = 23, TEXT_OID = 25 };
 enum { MOST_PARAMETERS = 40, MOST_UNANSWERED = 4096, BINARY = 1 };
 
@@ -143,6 +145,8 @@ static void note_error(Pipeline *pipeline, const PGresult *result, const Reply *
     /* Only the first line: the detail may quote a request. */
     const char *why = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     db_note_failure(pipeline->db, why ? why : "the connection to PostgreSQL was lost");
+    pipeline->db->is_out_of_space |=
+        g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), SQLSTATE_DISK_FULL) == 0;
     if (reply->prepares)
         g_hash_table_remove(pipeline->prepared, reply->prepares);
     if (reply->was_skipped)

@@ -88,6 +88,28 @@ static void script(Db *db, const char *sql)
     wait_for_replies(db);
 }
 
+/* A server may deny a role any of these. Its origin is then made of the rest. */
+static void read_origin(Db *db)
+{
+    static const char *const parts[] = {
+        "SELECT CAST(system_identifier AS TEXT) FROM pg_control_system()",
+        "SELECT substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8)", /* The timeline. */
+        "SELECT CAST(oid AS TEXT) FROM pg_database WHERE datname = current_database()", NULL};
+    Pipeline *pipeline = pipeline_of(db);
+    GString *origin = g_string_new(NULL);
+    FOR_EACH_NAME(sql, parts) {
+        PGresult *row = NULL;
+        pipeline_send_once(pipeline, sql, (Reply){.rows = &row});
+        pipeline_wait(pipeline);
+        g_string_append_printf(origin, "/%s", PQntuples(row) ? PQgetvalue(row, 0, 0) : "");
+        PQclear(row);
+        if (pipeline->connection)
+            g_clear_pointer(&db->failure, g_free);
+    }
+    g_free(db->origin);
+    db->origin = g_string_free(origin, FALSE);
+}
+
 static bool connect_again(Postgres *postgres)
 {
     if (postgres->pipeline.connection)
@@ -99,6 +121,8 @@ static bool connect_again(Postgres *postgres)
         pipeline_send_once(&postgres->pipeline, session_settings, (Reply){0});
         wait_for_replies(&postgres->db);
     }
+    if (!postgres->db.failure)
+        read_origin(&postgres->db);
     return !postgres->db.failure;
 }
 
@@ -260,6 +284,16 @@ static void scrub(Db *db G_GNUC_UNUSED, Duration patience G_GNUC_UNUSED)
 {
 }
 
+/* A small write often fits in a page that exists already, so this one has to take new ones. */
+static void check_space(Db *db)
+{
+    if (!db->is_out_of_space)
+        return;
+    script(db,
+           "CREATE TABLE space_check AS SELECT generate_series(1, 30000); DROP TABLE space_check");
+    db->is_out_of_space = db->failure;
+}
+
 static bool hear(Db *db, Duration patience)
 {
     Postgres *postgres = (Postgres *)db;
@@ -286,9 +320,11 @@ static void close_connection(Db *db)
     pipeline_clear(pipeline_of(db));
 }
 
-static const Driver driver = {close_connection, begin,    end,   script,     send,
-                              wait_for_replies, query,    next,  close_rows, number_at,
-                              text_at,          value_at, scrub, take_time,  hear};
+static const Driver driver = {
+    close_connection, begin,    end,   script,      send,
+    wait_for_replies, query,    next,  close_rows,  number_at,
+    text_at,          value_at, scrub, check_space, .take_time = take_time,
+    .hear = hear};
 
 Db *db_connect(const char *url, GError **error)
 {

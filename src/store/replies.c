@@ -55,6 +55,11 @@ int replies_issue_code(Db *db, const Keyring *keyring, const char *person, Reque
     return 0;
 }
 
+void replies_lock_codes(Db *db, const char *person)
+{
+    db_run(db, "UPDATE codes SET locked = 1 WHERE person = ?1", db_text(person));
+}
+
 CodeMatch replies_try_code(Db *db, const Keyring *keyring, const char *person, int code)
 {
     int64_t misses = misses_of(db, person);
@@ -74,7 +79,7 @@ CodeMatch replies_try_code(Db *db, const Keyring *keyring, const char *person, i
     set_misses(db, person, ++misses);
     match.is_locked = misses >= MISSES_THAT_LOCK;
     if (match.is_locked)
-        db_run(db, "UPDATE codes SET locked = 1 WHERE person = ?1", db_text(person));
+        replies_lock_codes(db, person);
     return match;
 }
 

@@ -22,6 +22,8 @@ int replies_issue_code(Db *db, const Keyring *keyring, const char *person, Reque
 /* Counts a miss if it is not theirs. */
 CodeMatch replies_try_code(Db *db, const Keyring *keyring, const char *person, int code);
 
+void replies_lock_codes(Db *db, const char *person);
+
 /* After a reply that decided something: their misses start again from none. */
 void replies_forgive(Db *db, const char *person);
 

@@ -3,8 +3,10 @@
 #include "base/json_write.h"
 #include "base/problem.h"
 #include "core/ending.h"
+#include "core/mask.h"
 #include "core/wording.h"
 #include "store/codec.h"
+#include "store/sealing.h"
 
 #include <string.h>
 
@@ -14,6 +16,7 @@ RequestId requests_last_id(Db *db)
 }
 
 #define SELECT_REQUEST "SELECT " REQUEST_COLUMNS REQUEST_TABLES
+#define IS_LARGE "coalesce(length(body), 0) > 65536"
 
 /* The places of REQUEST_COLUMNS. */
 enum {
@@ -55,8 +58,12 @@ static const Submission *read_submission(DbRows *row, bool is_erased)
                    ? NULL
                    : submission_erased(rows_text(row, AT_AGENT), kind, rows_text(row, AT_TYPE));
     }
+    g_autoptr(Arena) arena = arena_new();
+    const char *checkpoint = sealing_read(row, AT_CHECKPOINT, arena);
     g_autoptr(SubmissionRef) submission =
-        submission_restore(rows_text(row, AT_BODY), rows_text(row, AT_CHECKPOINT));
+        checkpoint && !*checkpoint
+            ? NULL
+            : submission_restore(sealing_read(row, AT_BODY, arena), checkpoint);
     return submission && g_strcmp0(submission->action_hash, rows_text(row, AT_ACTION_HASH)) == 0
                ? g_steal_pointer(&submission)
                : NULL;
@@ -78,8 +85,8 @@ static bool read_row(DbRows *row, Request *request)
     rows_bytes(row, AT_ASKED_KEY, &request->asked_key, sizeof(IndexKey));
     rows_bytes(row, AT_SESSION_KEY, &request->session_key, sizeof(IndexKey));
     rows_bytes(row, AT_TWIN_KEY, &request->twin_key, sizeof(IndexKey));
-    request->edits =
-        json_read_own(request->arena, arena_text(request->arena, rows_text(row, AT_EDITS)));
+    request->edits = json_read_own(
+        request->arena, arena_text(request->arena, sealing_read(row, AT_EDITS, request->arena)));
     bool has_edits = json_is(request->edits, JSON_ARRAY) && request->edits->length;
     return codec_read_request(request, rows_text(row, AT_STATE), rows_text(row, AT_REMARKS),
                               rows_text(row, AT_TERMS)) &&
@@ -120,7 +127,8 @@ GPtrArray *requests_load_some(Db *db, const RequestId ids[REQUESTS_A_LOAD])
     g_autoptr(DbRows) rows =
         db_query_with(db,
                       SELECT_REQUEST " WHERE r.id IN (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,"
-                                     " ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
+                                     " ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)"
+                                     " AND NOT " IS_LARGE,
                       values);
     GPtrArray *requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_unref);
     while (rows_next(rows)) {
@@ -146,8 +154,9 @@ const Request *requests_load_version(Db *db, const Request *request, int version
     g_autoptr(DbRows) row =
         db_query(db, "SELECT body, terms FROM versions WHERE request = ?1 AND version = ?2",
                  db_int(request->id), db_int(version));
+    g_autoptr(Arena) arena = arena_new();
     g_autoptr(SubmissionRef) submission =
-        rows_next(row) ? submission_restore(rows_text(row, 0), NULL) : NULL;
+        rows_next(row) ? submission_restore(sealing_read(row, 0, arena), NULL) : NULL;
     if (!submission)
         return NULL;
     Request *earlier = request_copy(request);
@@ -164,12 +173,16 @@ static void add_version(Db *db, const Request *request)
     const Submission *submission = request->submission;
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *terms = codec_write_terms(&request->terms);
+    const char *edits = request->edits ? json_canonical(arena, request->edits) : NULL;
+    g_auto(Masker) masker = masker_for_storage(&request->terms.handling);
+    bool is_secret = masker_hides_part_of(&masker, request);
     db_run(db,
            "INSERT INTO versions (request, version, action_hash, terms, edits, checkpoint, body)"
            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
            db_int(request->id), db_int(request->version), db_text(submission->action_hash),
-           db_text(terms), db_text(request->edits ? json_canonical(arena, request->edits) : NULL),
-           db_text(submission->checkpoint), db_text(submission->body));
+           db_text(terms), db_text(sealing_write(db, arena, edits, is_secret)),
+           db_text(sealing_write(db, arena, submission->checkpoint, true)),
+           db_text(sealing_write(db, arena, submission->body, is_secret)));
 }
 
 static char *audience_of(const Request *request)
@@ -257,6 +270,17 @@ static void insert(Db *db, const Request *request, const char *state)
         db_key(&fingerprint), db_key(&request->asked_key), db_key(&request->session_key));
 }
 
+/* A reload has changed the terms of the current version. */
+static void update_terms(Db *db, const Request *request)
+{
+    g_auto(Subjects) subjects = subjects_of(request);
+    g_autofree char *terms = codec_write_terms(&request->terms);
+    db_run(db, "UPDATE requests SET audience = ?2, handoff = ?3 WHERE id = ?1", db_int(request->id),
+           db_text(subjects.audience), db_text(subjects.handoff));
+    db_run(db, "UPDATE versions SET terms = ?3 WHERE request = ?1 AND version = ?2",
+           db_int(request->id), db_int(request->version), db_text(terms));
+}
+
 static void update(Db *db, const Request *before, const Request *request, const char *state)
 {
     db_run(db,
@@ -273,6 +297,8 @@ static void update(Db *db, const Request *before, const Request *request, const 
                SUBJECTS(request, subjects), db_key(&request->edited_twin_key),
                db_key(&request->edited_asked_key), db_int(request->id));
     }
+    if (request->version == before->version && request_terms_differ(before, request))
+        update_terms(db, request);
     if (request->edits && !request_bars_twins(request))
         db_run(db, "UPDATE requests SET edited_twin_key = NULL WHERE id = ?1", db_int(request->id));
 }
@@ -343,4 +369,9 @@ RequestId requests_find_key(Db *db, const char *agent, const char *request_id,
     if (fingerprint)
         rows_bytes(row, 1, fingerprint, sizeof *fingerprint);
     return rows_int(row, 0);
+}
+
+bool requests_is_large(Db *db, RequestId id)
+{
+    return db_number(db, "SELECT " IS_LARGE REQUEST_TABLES " WHERE r.id = ?1", db_int(id));
 }

@@ -9,7 +9,8 @@ RequestId requests_last_id(Db *db);
 /* Fails with PROBLEM_NOT_FOUND, or with PROBLEM_UNAVAILABLE if its rows are damaged. */
 const Request *requests_load(Db *db, RequestId id, GError **error);
 
-/* Those of the ids that are stored and sound, in no order and in one round trip. 0 is no id. */
+/* Those of the ids that are stored, sound and small, in no order and in one round trip. 0 is no id.
+ */
 enum { REQUESTS_A_LOAD = 16 };
 GPtrArray *requests_load_some(Db *db, const RequestId ids[REQUESTS_A_LOAD]);
 
@@ -54,3 +55,6 @@ void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key, const Inde
  * to that of what was then sent. */
 RequestId requests_find_key(Db *db, const char *agent, const char *request_id,
                             IndexKey *fingerprint);
+
+/* Whether its text is long enough to be worth not loading when memory is short. */
+bool requests_is_large(Db *db, RequestId id);

@@ -23,16 +23,12 @@ const Person *sign_ins_find(Db *db, const Config *config, const Digest *cookie, 
     return config_person(config, rows_text(row, 0));
 }
 
-void sign_ins_prune(Db *db, const Config *config, Instant now)
+void sign_ins_remove_all_of(Db *db, const char *person)
 {
-    g_autoptr(Arena) arena = arena_new();
-    Names gone = NULL;
-    DbRows *rows = db_query_with(db, "SELECT DISTINCT person FROM sign_ins", NULL);
-    while (rows_next(rows))
-        if (!config_person(config, rows_text(rows, 0)))
-            gone = names_with(arena, gone, arena_text(arena, rows_text(rows, 0)));
-    rows_close(rows);
-    FOR_EACH_NAME(person, gone)
-        db_run(db, "DELETE FROM sign_ins WHERE person = ?1", db_text(person));
+    db_run(db, "DELETE FROM sign_ins WHERE person = ?1", db_text(person));
+}
+
+void sign_ins_prune(Db *db, Instant now)
+{
     db_run(db, "DELETE FROM sign_ins WHERE until <= ?1", db_int(now));
 }

@@ -2,12 +2,20 @@
 #include "store/driver.h"
 
 #include "base/problem.h"
+#include "store/disk_reserve.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #define LOCK_PATIENCE (5 * SECOND)
 #define READER_PATIENCE (SECOND / 25)
 enum { CHECKPOINT_PAGES = 1000, LONG_LOG_PAGES = 16000 };
+enum { GROWTH_STEP = 64 * 1024, HEADROOM = 64 * 1024 };
+
+#define DISK_FULL "the disk is full"
 
 typedef struct {
     Db db;
@@ -16,6 +24,13 @@ typedef struct {
     int64_t data_version;
     Duration patience;
     int long_log; /* In pages. */
+
+    /* For a live file that is open for writing. Otherwise they are -1 and NULL. */
+    int write_lock;
+    char *reserve; /* Also for a reader that has to put it back. */
+    bool has_write_lock;
+    bool may_use_reserve;
+    int64_t changes_at_begin;
 } Sqlite;
 
 typedef struct {
@@ -128,29 +143,6 @@ static void script(Db *db, const char *sql)
     check(db, sqlite3_exec(((Sqlite *)db)->connection, sql, NULL, NULL, NULL));
 }
 
-static void begin(Db *db, DbAccess access)
-{
-    Sqlite *sqlite = (Sqlite *)db;
-    db_run_with(db, access == DB_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", NULL);
-    db->now = instant_now(); /* With the lock held, so that waiting for it admits no late yes. */
-    if (access == DB_READ)
-        return;
-    int64_t version = db_number_with(db, "PRAGMA data_version", NULL);
-    db->others_wrote = version != sqlite->data_version;
-    sqlite->data_version = version;
-}
-
-static void end(Db *db)
-{
-    Sqlite *sqlite = (Sqlite *)db;
-    if (!db->failure) {
-        send(db, "COMMIT", NULL, NULL, NULL);
-        db->is_in_doubt = db->failure;
-    }
-    if (!sqlite3_get_autocommit(sqlite->connection))
-        sqlite3_exec(sqlite->connection, "ROLLBACK", NULL, NULL, NULL);
-}
-
 /* SQLite's own handler sleeps ever longer, and would never get in between busy batches. */
 static int wait_for_lock(void *sqlite, int tries)
 {
@@ -165,6 +157,97 @@ static int checkpoint(Sqlite *sqlite, int mode, Duration patience)
     int code = sqlite3_wal_checkpoint_v2(sqlite->connection, NULL, mode, NULL, NULL);
     sqlite->patience = LOCK_PATIENCE;
     return code;
+}
+
+/* SQLite before 3.51.3 can corrupt a file if one connection commits while another starts a
+ * checkpoint (sqlite.org/wal.html#walresetbug). Its own locks allow that, so every write and every
+ * checkpoint is made under this one. */
+static void take_write_lock(Sqlite *sqlite)
+{
+    for (int tries = 0; sqlite->write_lock >= 0 && !sqlite->has_write_lock; tries++) {
+        sqlite->has_write_lock = flock(sqlite->write_lock, LOCK_EX | LOCK_NB) == 0;
+        if (!sqlite->has_write_lock && !wait_for_lock(sqlite, tries)) {
+            db_note_failure(&sqlite->db, "database is locked");
+            return;
+        }
+    }
+}
+
+static void release_write_lock(Sqlite *sqlite)
+{
+    if (sqlite->has_write_lock)
+        flock(sqlite->write_lock, LOCK_UN);
+    sqlite->has_write_lock = false;
+}
+
+static int64_t bytes_in(Db *db, const char *count_of_pages)
+{
+    return db_number_with(db, count_of_pages, NULL) * db_number_with(db, "PRAGMA page_size", NULL);
+}
+
+/* Grows the file before the commit rather than at the checkpoint. A checkpoint then never needs
+ * space, so the log can always be reused. Ordinary writes also leave some room unused. */
+static void claim_space(Sqlite *sqlite)
+{
+    Db *db = &sqlite->db;
+    int64_t size = bytes_in(db, "PRAGMA page_count");
+    if (!sqlite->may_use_reserve)
+        size += MAX(HEADROOM - bytes_in(db, "PRAGMA freelist_count"), 0);
+    if ((!sqlite->may_use_reserve && !disk_reserve_hold(sqlite->reserve)) ||
+        sqlite3_file_control(sqlite->connection, NULL, SQLITE_FCNTL_SIZE_HINT, &size) != SQLITE_OK)
+        db_note_failure(db, DISK_FULL);
+}
+
+static void check_space(Db *db)
+{
+    Sqlite *sqlite = (Sqlite *)db;
+    if (sqlite->reserve &&
+        !(disk_reserve_hold(sqlite->reserve) &&
+          disk_has_space(sqlite->reserve, bytes_in(db, "PRAGMA freelist_count"))))
+        db_note_failure(db, DISK_FULL);
+}
+
+static void use_reserve(Db *db)
+{
+    ((Sqlite *)db)->may_use_reserve = true;
+}
+
+static void begin(Db *db, DbAccess access)
+{
+    Sqlite *sqlite = (Sqlite *)db;
+    if (access == DB_WRITE)
+        take_write_lock(sqlite);
+    if (sqlite->has_write_lock && sqlite->may_use_reserve)
+        disk_reserve_release_if_needed(sqlite->reserve);
+    db_run_with(db, access == DB_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", NULL);
+    db->now = instant_now(); /* With the lock held, so that waiting for it admits no late yes. */
+    if (access == DB_READ)
+        return;
+    int64_t version = db_number_with(db, "PRAGMA data_version", NULL);
+    db->others_wrote = version != sqlite->data_version;
+    sqlite->data_version = version;
+    sqlite->changes_at_begin = sqlite3_total_changes64(sqlite->connection);
+}
+
+static void end(Db *db)
+{
+    Sqlite *sqlite = (Sqlite *)db;
+    if (!db->failure && sqlite->has_write_lock &&
+        sqlite3_total_changes64(sqlite->connection) != sqlite->changes_at_begin)
+        claim_space(sqlite);
+    if (!db->failure) {
+        send(db, "COMMIT", NULL, NULL, NULL);
+        db->is_in_doubt = db->failure;
+    }
+    if (!sqlite3_get_autocommit(sqlite->connection))
+        sqlite3_exec(sqlite->connection, "ROLLBACK", NULL, NULL, NULL);
+    /* If it was the log that could not grow, the next transaction can start it again. */
+    if (db->failure && sqlite->has_write_lock)
+        checkpoint(sqlite, SQLITE_CHECKPOINT_RESTART, READER_PATIENCE);
+    if (sqlite->has_write_lock && sqlite->may_use_reserve)
+        disk_reserve_hold(sqlite->reserve);
+    sqlite->may_use_reserve = false;
+    release_write_lock(sqlite);
 }
 
 /* Under steady writes, readers that overlap would let the log grow for ever. So now and then they
@@ -187,7 +270,18 @@ static int after_commit(void *data, sqlite3 *connection G_GNUC_UNUSED,
 
 static void scrub(Db *db, Duration patience)
 {
-    check(db, checkpoint((Sqlite *)db, SQLITE_CHECKPOINT_TRUNCATE, patience));
+    Sqlite *sqlite = (Sqlite *)db;
+    take_write_lock(sqlite);
+    if (!db->failure)
+        check(db, checkpoint(sqlite, SQLITE_CHECKPOINT_TRUNCATE, patience));
+    release_write_lock(sqlite);
+}
+
+static void compact(Db *db)
+{
+    take_write_lock((Sqlite *)db);
+    db_script(db, "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY");
+    scrub(db, LOCK_PATIENCE);
 }
 
 static void free_statement(void *statement)
@@ -198,13 +292,20 @@ static void free_statement(void *statement)
 
 static void close_file(Db *db)
 {
-    g_hash_table_unref(((Sqlite *)db)->prepared);
-    sqlite3_close(((Sqlite *)db)->connection);
+    Sqlite *sqlite = (Sqlite *)db;
+    g_hash_table_unref(sqlite->prepared);
+    sqlite3_close(sqlite->connection); /* It checkpoints only if it is the last connection. */
+    if (sqlite->write_lock >= 0)
+        close(sqlite->write_lock);
+    if (sqlite->reserve)
+        disk_reserve_hold(sqlite->reserve);
+    g_free(sqlite->reserve);
 }
 
-static const Driver driver = {close_file,       begin,    end,           script,     send,
-                              wait_for_nothing, query,    next,          close_rows, number_at,
-                              text_at,          value_at, .scrub = scrub};
+static const Driver driver = {close_file,        begin,    end,   script,      send,
+                              wait_for_nothing,  query,    next,  close_rows,  number_at,
+                              text_at,           value_at, scrub, check_space, use_reserve,
+                              .compact = compact};
 
 Db *db_open_file(const char *path, DbAccess access, GError **error)
 {
@@ -218,7 +319,8 @@ Db *db_open_file(const char *path, DbAccess access, GError **error)
     *sqlite = (Sqlite){{.driver = &driver},
                        .prepared = g_hash_table_new_full(NULL, NULL, NULL, free_statement),
                        .patience = LOCK_PATIENCE,
-                       .long_log = LONG_LOG_PAGES};
+                       .long_log = LONG_LOG_PAGES,
+                       .write_lock = -1};
     Db *db = &sqlite->db;
     int flags =
         access == DB_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
@@ -234,5 +336,30 @@ Db *db_open_file(const char *path, DbAccess access, GError **error)
         return db;
     fail(error, PROBLEM_UNAVAILABLE, "Cannot open %s: %s.", path, db->failure);
     db_close(db);
+    return NULL;
+}
+
+Db *db_open_live_file(const char *path, DbAccess access, GError **error)
+{
+    g_autofree char *reserve = g_strconcat(path, ".reserve", NULL);
+    g_autofree char *lock = g_strconcat(path, ".write-lock", NULL);
+    /* The first connection, even a reader, needs space for the log's index. */
+    g_autofree char *index = g_strconcat(path, "-shm", NULL);
+    bool has_released =
+        !g_file_test(index, G_FILE_TEST_EXISTS) && disk_reserve_release_if_needed(reserve);
+    g_autoptr(Db) db = db_open_file(path, access, error);
+    if (!db)
+        return NULL;
+
+    Sqlite *sqlite = (Sqlite *)db;
+    if (access == DB_WRITE || has_released)
+        sqlite->reserve = g_steal_pointer(&reserve);
+    if (access == DB_READ)
+        return g_steal_pointer(&db);
+    sqlite3_file_control(sqlite->connection, NULL, SQLITE_FCNTL_CHUNK_SIZE, &(int){GROWTH_STEP});
+    sqlite->write_lock = open(lock, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (sqlite->write_lock >= 0)
+        return g_steal_pointer(&db);
+    fail(error, PROBLEM_UNAVAILABLE, "Cannot open %s: %s.", lock, g_strerror(errno));
     return NULL;
 }

@@ -1,40 +1,40 @@
-#include "store/store.h"
+#include "store/opening.h"
 
+#include "base/log.h"
 #include "base/problem.h"
+#include "store/audit.h"
 #include "store/copy.h"
 #include "store/schema.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DATABASE_FILE "okayd.db"
-#define MIGRATED_FILE "okayd.db.migrated"
+#define PRE_MIGRATION_FILE "okayd.db.before-migration"
 #define LOCK_FILE "lock"
 
-static char *path_of(const Config *config, const char *name)
+char *store_path(const Config *config, const char *name)
 {
     return g_build_filename(config->data_dir, name, NULL);
 }
 
-static bool has_file(const Config *config, const char *name)
+bool store_has_file(const Config *config, const char *name)
 {
-    g_autofree char *path = path_of(config, name);
+    g_autofree char *path = store_path(config, name);
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 static Db *open_file(const Config *config, DbAccess access, GError **error)
 {
-    g_autofree char *path = path_of(config, DATABASE_FILE);
+    g_autofree char *path = store_path(config, DATABASE_FILE);
     if (access == DB_WRITE)
         chmod(path, 0600); /* It may have been copied here. SQLite gives its logs the same mode. */
-    return db_open_file(path, access, error);
+    return db_open_live_file(path, access, error);
 }
 
-static Db *open_db(const Config *config, DbAccess access, GError **error)
+Db *store_open_db(const Config *config, DbAccess access, GError **error)
 {
     if (!config->has_database)
         return open_file(config, access, error);
@@ -45,7 +45,16 @@ static Db *open_db(const Config *config, DbAccess access, GError **error)
     return NULL;
 }
 
-static Store *store_new(void)
+Db *store_open_existing_db(const Config *config, DbAccess access, GError **error)
+{
+    if (config->has_database || store_has_file(config, DATABASE_FILE))
+        return store_open_db(config, access, error);
+    fail(error, PROBLEM_UNAVAILABLE, "There is no store in %s. `okayd serve` makes one.",
+         config->data_dir);
+    return NULL;
+}
+
+Store *store_new(void)
 {
     umask(077); /* SQLite makes its own files. */
     return g_memdup2(&(Store){.lock = -1}, sizeof(Store));
@@ -60,7 +69,7 @@ static bool make_folder(const Config *config, GError **error)
 
 static bool take_lock(Store *store, const Config *config, GError **error)
 {
-    g_autofree char *path = path_of(config, LOCK_FILE);
+    g_autofree char *path = store_path(config, LOCK_FILE);
     store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (store->lock < 0)
         return fail(error, PROBLEM_SETUP, "Cannot use data_dir %s: %s.", config->data_dir,
@@ -73,33 +82,83 @@ static bool take_lock(Store *store, const Config *config, GError **error)
 /* Starting afresh beside the real data would forget every pending request and spent token. */
 static bool is_where_the_data_is(const Config *config, GError **error)
 {
-    if (config->has_database && has_file(config, DATABASE_FILE))
+    if (config->has_database && store_has_file(config, DATABASE_FILE))
         return fail(error, PROBLEM_SETUP,
                     "`database` is set, but %s still has an SQLite store."
                     " Move it with `okayd migrate`, or take it away.",
                     config->data_dir);
-    if (!config->has_database && !has_file(config, DATABASE_FILE) &&
-        has_file(config, MIGRATED_FILE))
+    if (!config->has_database && !store_has_file(config, DATABASE_FILE) &&
+        store_has_file(config, MIGRATED_FILE))
         return fail(error, PROBLEM_SETUP,
                     "The store in %s was moved to PostgreSQL. Set `database`.", config->data_dir);
     return true;
 }
 
-static Store *prepare(const Config *config, GError **error)
+/* Migrates a store that holds data. An SQLite file is first copied, in case that goes wrong. */
+static bool upgrade(Store *store, const Config *config, int version, GError **error)
+{
+    g_autofree char *copy = store_path(config, PRE_MIGRATION_FILE);
+    log_info("Migrating the store from version %d to %d.", version, SCHEMA_VERSION);
+    if (!config->has_database) {
+        unlink(copy); /* Left by an attempt that never committed. */
+        if (!copy_to_file(store->db, version, copy, NULL, error))
+            return false;
+    }
+    return schema_migrate(store->db, SCHEMA_VERSION, error);
+}
+
+/* The copy, and the file's unused space, may hold values that the migration sealed. The copy is
+ * emptied first and deleted last, so that the next start finishes this after a crash. */
+static void clean_up_after_upgrade(Store *store, const Config *config)
+{
+    g_autofree char *copy = store_path(config, PRE_MIGRATION_FILE);
+    g_autoptr(GError) error = NULL;
+    if (config->has_database || truncate(copy, 0) != 0)
+        return;
+    if (db_compact(store->db, &error))
+        unlink(copy);
+    else
+        log_warning("The migrated store will be compacted at the next start. %s", error->message);
+}
+
+static bool holds_data(Db *db)
+{
+    db_begin(db, DB_READ);
+    bool has_keys = keys_exist(db);
+    return !db_end(db, NULL) || has_keys;
+}
+
+static bool migrate(Store *store, const Config *config, GError **error)
+{
+    int version;
+    if (!schema_read_version(store->db, &version, error))
+        return false;
+    if (version == SCHEMA_VERSION)
+        return true;
+    if (!version || !holds_data(store->db))
+        return schema_migrate(store->db, SCHEMA_VERSION, error);
+    return store_load_keys(store, config, DB_READ, error) && upgrade(store, config, version, error);
+}
+
+Store *store_prepare(const Config *config, GError **error)
 {
     g_autoptr(Store) store = store_new();
     if (!make_folder(config, error) || !is_where_the_data_is(config, error) ||
         (!config->has_database && !take_lock(store, config, error)))
         return NULL;
-    store->db = open_db(config, DB_WRITE, error);
-    return store->db && schema_migrate(store->db, error) ? g_steal_pointer(&store) : NULL;
+    store->db = store_open_db(config, DB_WRITE, error);
+    if (!store->db || !migrate(store, config, error))
+        return NULL;
+    clean_up_after_upgrade(store, config);
+    return g_steal_pointer(&store);
 }
 
 /* In one transaction, so that of nodes that start together only the first makes a key. */
-static bool load_keys(Store *store, const Config *config, DbAccess access, GError **error)
+bool store_load_keys(Store *store, const Config *config, DbAccess access, GError **error)
 {
     Db *db = store->db;
     g_autoptr(GError) refusal = NULL;
+    g_clear_pointer(&store->keys, keys_free);
     db_begin(db, access);
     bool is_new = access == DB_WRITE && !keys_exist(db) && !db_has_failed(db);
     if (is_new && audit_head(db).seq)
@@ -108,8 +167,8 @@ static bool load_keys(Store *store, const Config *config, DbAccess access, GErro
         store->keys = keys_new(config->data_dir, is_new, &refusal);
     if (store->keys && is_new)
         keys_add(store->keys, db, 0);
-    if (store->keys)
-        keys_load(store->keys, db, &refusal);
+    if (store->keys && keys_load(store->keys, db, &refusal))
+        keys_enable_sealing(store->keys, db);
     if (!db_end(db, error))
         return false;
     if (!refusal)
@@ -120,24 +179,31 @@ static bool load_keys(Store *store, const Config *config, DbAccess access, GErro
 
 Store *store_open(const Config *config, GError **error)
 {
-    g_autoptr(Store) store = prepare(config, error);
-    return store && load_keys(store, config, DB_WRITE, error) &&
-                   copy_settle(store->db, store->keys, error)
-               ? g_steal_pointer(&store)
-               : NULL;
+    g_autoptr(Store) store = store_prepare(config, error);
+    if (!store || !store_load_keys(store, config, DB_WRITE, error))
+        return NULL;
+    store->guard = rollback_guard_open(config->data_dir, error);
+    return store->guard ? g_steal_pointer(&store) : NULL;
+}
+
+static Store *connect_to_current(const Config *config, DbAccess access, GError **error)
+{
+    g_autoptr(Store) store = store_new();
+    store->db = store_open_existing_db(config, access, error);
+    return store->db && schema_check(store->db, error) ? g_steal_pointer(&store) : NULL;
 }
 
 Store *store_join(const Config *config, DbAccess access, GError **error)
 {
-    g_autoptr(Store) store = store_new();
-    store->db = store_connect(config, access, error);
-    return store->db && load_keys(store, config, DB_READ, error) ? g_steal_pointer(&store) : NULL;
+    g_autoptr(Store) store = connect_to_current(config, access, error);
+    return store && store_load_keys(store, config, DB_READ, error) ? g_steal_pointer(&store) : NULL;
 }
 
 void store_close(Store *store)
 {
     g_clear_pointer(&store->db, db_close);
     g_clear_pointer(&store->keys, keys_free);
+    g_clear_pointer(&store->guard, rollback_guard_close);
     if (store->lock >= 0)
         close(store->lock);
     g_free(store);
@@ -145,88 +211,14 @@ void store_close(Store *store)
 
 Db *store_connect(const Config *config, DbAccess access, GError **error)
 {
-    if (!config->has_database && !has_file(config, DATABASE_FILE)) {
-        fail(error, PROBLEM_UNAVAILABLE, "There is no store in %s. `okayd serve` makes one.",
-             config->data_dir);
+    g_autoptr(Store) store = connect_to_current(config, access, error);
+    if (!store)
         return NULL;
-    }
-    g_autoptr(Db) db = open_db(config, access, error);
-    return db && schema_check(db, error) ? g_steal_pointer(&db) : NULL;
+    store_load_keys(store, config, DB_READ, NULL);
+    return g_steal_pointer(&store->db);
 }
 
-Keys *store_link_keys(const Config *config, GError **error)
+bool store_exists(const Config *config)
 {
-    Keys *keys = keys_new(config->data_dir, false, NULL);
-    if (keys)
-        return keys;
-    g_autoptr(Store) store = store_open(config, error);
-    return store ? g_steal_pointer(&store->keys) : NULL;
-}
-
-bool store_migrate(const Config *config, Progress *progress, GError **error)
-{
-    if (!config->has_database)
-        return fail(error, PROBLEM_SETUP,
-                    "Set `database` in the configuration to where the store is to go.");
-    if (!has_file(config, DATABASE_FILE))
-        return fail(error, PROBLEM_SETUP, "There is no SQLite store in %s.", config->data_dir);
-    g_autoptr(Store) old = store_new();
-    if (!take_lock(old, config, error))
-        return false;
-    old->db = open_file(config, DB_WRITE, error);
-    g_autoptr(Db) to =
-        old->db && schema_migrate(old->db, error) ? open_db(config, DB_WRITE, error) : NULL;
-    if (!to || !schema_migrate(to, error) || !copy_store(old->db, to, COPY_MOVED, progress, error))
-        return false;
-
-    g_clear_pointer(&old->db, db_close);
-    g_autofree char *path = path_of(config, DATABASE_FILE);
-    g_autofree char *aside = path_of(config, MIGRATED_FILE);
-    return rename(path, aside) == 0 ||
-           fail(error, PROBLEM_SETUP,
-                "The store was moved, but %s could not be renamed: %s. Take it away.", path,
-                g_strerror(errno));
-}
-
-static bool write_copy(Db *from, const char *path, Progress *progress, GError **error)
-{
-    g_autoptr(Db) to = db_open_file(path, DB_WRITE, error);
-    /* Without a log, each page is written once, and reading the copy makes no files beside it. */
-    if (to)
-        db_script(to, "PRAGMA journal_mode = DELETE");
-    return to && schema_migrate(to, error) && copy_store(from, to, COPY_OUTLIVED, progress, error);
-}
-
-bool store_back_up(const Config *config, const char *file, Progress *progress, GError **error)
-{
-    g_autoptr(Db) from = store_connect(config, DB_READ, error);
-    if (!from)
-        return false;
-    int made = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (made < 0)
-        return fail(error, PROBLEM_SETUP, "Cannot create %s: %s.", file, g_strerror(errno));
-    close(made);
-    g_autofree char *path = g_canonicalize_filename(file, NULL);
-    if (write_copy(from, path, progress, error))
-        return true;
-    unlink(file);
-    return false;
-}
-
-bool store_restore(const Config *config, const char *file, Progress *progress, GError **error)
-{
-    if (!file) {
-        g_autoptr(Store) joined = store_join(config, DB_WRITE, error);
-        return joined && copy_mark_outlived(joined->db, error) &&
-               copy_settle(joined->db, joined->keys, error);
-    }
-    g_autoptr(Store) backup = store_new();
-    g_autofree char *path = g_canonicalize_filename(file, NULL);
-    backup->db = db_open_file(path, DB_READ, error);
-    if (!backup->db || !schema_check(backup->db, error) ||
-        !load_keys(backup, config, DB_READ, error))
-        return false;
-    g_autoptr(Store) store = prepare(config, error);
-    return store && copy_store(backup->db, store->db, COPY_OUTLIVED, progress, error) &&
-           copy_settle(store->db, backup->keys, error);
+    return store_has_file(config, config->has_database ? SECRET_FILE : DATABASE_FILE);
 }

@@ -3,11 +3,13 @@
 
 #include "core/config.h"
 #include "store/keys.h"
+#include "store/rollback.h"
 
 typedef struct {
     int lock; /* Admits one service to an SQLite file. */
     Db *db;
     Keys *keys;
+    RollbackGuard *guard; /* NULL for a command. */
 } Store;
 
 /* For a service. Makes whatever is missing, and migrates. Fails if another service has the SQLite
@@ -20,17 +22,9 @@ Store *store_join(const Config *config, DbAccess access, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* One more connection. It needs no master secret, and works whether or not a service is running. */
+/* One more connection, whether or not a service is running. Without the master secret it can read
+ * everything but sealed values. */
 Db *store_connect(const Config *config, DbAccess access, GError **error);
 
-/* Only the key for links. Sets the store up if it is new. */
-Keys *store_link_keys(const Config *config, GError **error);
-
-/* Moves the SQLite file's contents to the configuration's PostgreSQL, and sets the file aside. */
-bool store_migrate(const Config *config, Progress *progress, GError **error);
-
-/* Writes a copy of the store to a new SQLite file, while it is in use. */
-bool store_back_up(const Config *config, const char *file, Progress *progress, GError **error);
-
-/* Fills a new store from such a file. With NULL, the store was restored by other means. */
-bool store_restore(const Config *config, const char *file, Progress *progress, GError **error);
+/* Whether store_open() has been run in this data_dir. */
+bool store_exists(const Config *config);

@@ -1,5 +1,7 @@
 #include "store/verify.h"
 
+#include "store/sealing.h"
+
 #include <string.h>
 
 #define SEQ "%" G_GINT64_FORMAT
@@ -75,8 +77,10 @@ static const char *check_entry(const StoredEntry *entry, const AuditHead *head, 
 static void take_entry(Walk *walk, DbRows *row)
 {
     Verdict *verdict = &walk->verdict;
-    StoredEntry entry = audit_read(row);
-    const char *fault = check_entry(&entry, &verdict->head, rows_text(row, AUDIT_COLUMN_COUNT));
+    g_autoptr(Arena) arena = arena_new();
+    StoredEntry entry = audit_read(row, arena);
+    const char *fault =
+        check_entry(&entry, &verdict->head, sealing_read(row, AUDIT_COLUMN_COUNT, arena));
     if (fault) {
         verdict->fault = g_strdup_printf("entry " SEQ ": %s", verdict->head.seq + 1, fault);
         return;

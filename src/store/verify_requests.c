@@ -1,6 +1,7 @@
 #include "store/verify.h"
 
 #include "store/requests.h"
+#include "store/sealing.h"
 
 #include <string.h>
 
@@ -10,7 +11,7 @@ enum { ROWS_A_BREATH = 2000 };
 #define OF_LAST(what, types) OF_ENTRIES(what, " AND type IN (" types ") ORDER BY seq DESC LIMIT 1")
 
 #define FIRST_TIME OF_ENTRIES("at", " ORDER BY seq LIMIT 1")
-#define LAST_JUDGEMENT OF_LAST("payload", "'submitted', 'edited'")
+#define LAST_JUDGEMENT OF_LAST("payload", "'submitted', 'edited', 'rerouted'")
 #define LAST_CLOSING OF_LAST("event || ' ' || at || ' ' || coalesce(payload, '')", "'closed'")
 #define SEQUEL_BITS                                                                             \
     ", CASE WHEN status IN ('approved', 'modified', 'cancelled') OR erased_at IS NOT NULL THEN" \
@@ -86,7 +87,8 @@ static const char *check(const Request *request, DbRows *row)
         return fault;
     if (rows_int(row, SUBMITTED_AT) != request->created_at)
         return "submission";
-    if (!request->erased_at && !terms_agree(json_read_own(arena, rows_text(row, JUDGED)), request))
+    if (!request->erased_at &&
+        !terms_agree(json_read_own(arena, sealing_read(row, JUDGED, arena)), request))
         return "routing";
     if (rows_int(row, SEQUELS) != sequels)
         return "redemption, execution, incident or erasure";

@@ -15,10 +15,10 @@ const TABLE = `
   POST /v1/requests              401  401 403 201  201 403  403  403  401  401  401
   GET  /v1/requests              401  401 403 200* 200 200* 200* 200  401  401  401
   GET  /v1/requests/*            401  401 403 200* 404 200* 200* 404  401  401  401
-  POST /v1/requests/*/decision   401  401 403 403  403 200* 403  403  401  401  401
+  POST /v1/requests/*/decision   401  401 403 403  404 200* 403  403  401  401  401
   POST /v1/requests/*/cancel     401  401 403 200* 404 200* 403  403  401  401  401
-  POST /v1/requests/*/execution  401  401 403 409  403 403  403  403  401  401  401
-  POST /v1/requests/*/incident   401  401 403 403  403 409  409  403  401  401  401
+  POST /v1/requests/*/execution  401  401 403 409  404 403  403  403  401  401  401
+  POST /v1/requests/*/incident   401  401 403 403  404 409  409  403  401  401  401
   POST /v1/redeem                401  401 403 200  403 403  403  403  401  401  401
   GET  /v1/audit                 401  401 403 200* 200 200* 200* 200  401  401  401
   GET  /v1/audit/export          401  401 403 403  403 403  200* 403  401  401  401

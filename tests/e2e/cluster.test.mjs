@@ -113,12 +113,7 @@ describe('nodes', { concurrency: 4 }, () => {
     }
     const stranger = nodes.pop();
     await Promise.all(nodes.map((node) => node.start()));
-    assert.deepEqual(
-      nodes[0].query(
-        'SELECT count(*) AS n FROM migrations UNION ALL SELECT count(*) FROM signing_keys',
-      ),
-      [{ n: 1 }, { n: 1 }],
-    );
+    assert.deepEqual(nodes[0].query('SELECT count(*) AS n FROM signing_keys'), [{ n: 1 }]);
     assert.match((await stranger.onStore('serve')).stderr, /not the master secret/);
   });
 

@@ -1,12 +1,21 @@
 // Acknowledged means on disk.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadConfig, startLoad } from './lib/load.mjs';
-import { ROUNDS, okayd, seededRandom } from './lib/process.mjs';
+import {
+  ROUNDS,
+  afterTest,
+  launch,
+  okayd,
+  scratchFolder,
+  seededRandom,
+  until,
+} from './lib/process.mjs';
 import { company, freePort, keyOf, payment, prepareService, startService } from './lib/service.mjs';
 import { startSink } from './lib/sink.mjs';
 import { connect } from './lib/socket.mjs';
@@ -174,3 +183,50 @@ test('a second service on the same data or port is refused', async (t) => {
   assert.match((await serve()).stderr, /Cannot listen on 127.0.0.1.*in use/);
   service.configure(company());
 });
+
+const canMount =
+  spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', tmpdir()]).status === 0;
+
+test(
+  'on a full disk it is not ready, and still starts, reads and erases',
+  { skip: !canMount && 'needs user namespaces' },
+  async (t) => {
+    const disk = scratchFolder(t);
+    const script = `mount -t tmpfs -o size=24m none ${disk} && echo mounted && cat`;
+    const mount = launch('unshare', ['-rm', 'sh', '-c', script], { input: null });
+    afterTest(t, () => mount.child.stdin.end());
+    await until(() => mount.stdout);
+    const service = await prepareService(t, company({ data_dir: join(disk, 'data') }), {
+      database: null,
+    });
+    service.wrapper = ['nsenter', '--preserve-credentials', '-U', '-m', '-t', mount.child.pid];
+    await service.start();
+    const submit = (size) =>
+      service.agent.post('/v1/requests', { action: { type: 'drop' }, reasoning: 'x'.repeat(size) });
+    const first = (await submit(500_000)).body;
+    const filler = `/proc/${mount.child.pid}/root${disk}/filler`;
+    const fill = () =>
+      assert.throws(() => appendFileSync(filler, Buffer.alloc(25 * 2 ** 20)), /ENOSPC/);
+    fill();
+    await until(async () => (await submit(20_000)).status === 503);
+
+    for (const signal of [undefined, 'SIGKILL', 'SIGTERM']) {
+      if (signal) {
+        await service.stop(signal);
+        fill();
+        await service.start();
+      }
+      await sleep(1300);
+      assert.equal((await service.call('GET', '/readyz')).status, 503);
+      assert.equal((await submit(20_000)).status, 503);
+      assert.equal((await service.agent.view(first)).status, 'rejected');
+    }
+    assert.doesNotMatch(service.log, /taking writes again/);
+    const erased = await service.onStore('erase', first.id);
+    assert.equal(erased.code, 0, erased.stderr);
+
+    rmSync(filler);
+    await until(async () => (await service.call('GET', '/readyz')).status === 200);
+    assert.equal((await submit(500_000)).status, 201);
+  },
+);

@@ -66,7 +66,7 @@ test('run shows a text, binds a file, and runs only what was approved', async (t
     [['approve'], 'swapped', 77, ''],
     [changes({ 'action.argv.1': 'edited' }), 'plan', 0, 'edited\n'],
     [changes({ 'action.cwd': '/' }), 'plan', 77, ''],
-    [changes({ 'action.argv': 'echo' }), 'plan', 77, ''],
+    [changes({ 'action.argv': [] }), 'plan', 77, ''],
     [['reject'], 'plan', 77, ''],
   ]) {
     writeFileSync(join(cwd, 'plan'), 'plan');

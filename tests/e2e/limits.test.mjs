@@ -13,7 +13,11 @@ const MIB = 2 ** 20;
 /** A sanitizer needs far more memory than the service does. */
 async function startCapped(t, files = 2000) {
   const service = await prepareService(t, company());
-  service.limits = [`--nofile=${files}`, ...(SANITIZER.length ? [] : [`--data=${600 * MIB}`])];
+  service.wrapper = [
+    'prlimit',
+    `--nofile=${files}`,
+    ...(SANITIZER.length ? [] : [`--data=${600 * MIB}`]),
+  ];
   await service.start();
   return service;
 }
@@ -144,7 +148,18 @@ describe('limits', { concurrency: 2 }, () => {
       async () => (await post(`[${'0,'.repeat(MIB - 100)}0]`)).status,
     );
     assert(statuses.includes(201) && statuses.every((status) => status === 201 || status === 503));
-    if (!SANITIZER.length) t.diagnostic(`at most ${Math.round(service.memory('VmHWM'))} MiB`);
+    if (!SANITIZER.length) assert(service.memory('VmHWM') < 300, `${service.memory('VmHWM')} MiB`);
+  });
+
+  test('a long key that holds a long list is served, before and after a restart', async (t) => {
+    const service = await startCapped(t);
+    const asked = await service.agent.ask({
+      action: { type: 'pay', ['7'.repeat(MIB)]: Array(400_000).fill(0) },
+    });
+    for (let round = 0; round < 2; round++) {
+      assert.equal((await service.lead.view(asked)).status, 'pending');
+      await service.crashAndRestart();
+    }
   });
 
   test("a decision goes ahead of one agent's flood", async (t) => {

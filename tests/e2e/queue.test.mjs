@@ -156,3 +156,20 @@ test('with both killed again and again, 50,000 entries are 50,000 requests with 
   await until(async () => !(await redis.unacknowledged()));
   assert.equal(stored(service), ENTRIES);
 });
+
+test('expires_in counts from when the entry was queued', async (t) => {
+  const redis = await startRedis(t);
+  const add = (expires_in, age) =>
+    redis.send(
+      'XADD',
+      'in',
+      `${Date.now() - age}-0`,
+      'request',
+      JSON.stringify({ action: { type: 'read_it' }, expires_in }),
+    );
+  const [late, inTime] = [await add('2s', 5000), await add('1h', 4000)];
+  await startService(t, queued(redis.url));
+  assert.match((await redis.result(({ entry }) => entry === late)).detail, /already passed/);
+  const { created_at, expires_at } = await redis.result(({ request_id }) => request_id === inTime);
+  assert(Date.parse(expires_at) - Date.parse(created_at) <= 3_597_000);
+});

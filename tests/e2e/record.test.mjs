@@ -391,10 +391,10 @@ test('however rows have moved about, nothing erased stays in the files', async (
 
 test('retention erases what closed long enough ago, and nothing that may yet run', async (t) => {
   const config = company({
-    retention: '1h',
+    retention: '2s',
     actions: { pay: { token_ttl: '1d' }, drop: { rules: [{ then: 'deny' }] } },
   });
-  const service = await startService(t, config, { clock: '2027-01-12T10:00:00Z' });
+  const service = await startService(t, config);
   const old = await Promise.all(
     Array.from({ length: 200 }, () =>
       service.agent.ask({ action: { type: 'drop', what: 'PRIVATE' } }),
@@ -405,7 +405,7 @@ test('retention erases what closed long enough ago, and nothing that may yet run
     await service.agent.ask(payment({ expires_in: '9d' })),
   ];
   await service.lead.decide(live, 'approve');
-  await service.setClock('2027-01-12T11:05:00Z');
+
   await until(() => service.entries('erased').length === old.length);
   await until(() => !filesHold(service, /PRIVATE/).length);
   assert.equal((await service.agent.view(pending)).action.type, 'pay');

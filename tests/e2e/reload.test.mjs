@@ -1,7 +1,11 @@
-// SIGHUP, with requests pending.
+// Reloads, with requests pending.
 import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { company, startService } from './lib/service.mjs';
+import { local, refund, startOffice } from './lib/office.mjs';
+import { until } from './lib/process.mjs';
+import { company, payment, startService } from './lib/service.mjs';
 import { startSink } from './lib/sink.mjs';
 
 test('a bad file leaves the old configuration running', async (t) => {
@@ -44,16 +48,105 @@ test('membership changes at once, nothing is sent again, and redeem looks again'
   assert.equal(service.entries('configuration').length, 2);
 });
 
-test('requests that nobody is left to decide are rejected, however many', async (t) => {
+test('a renamed group keeps its pending requests, however many, and the log counts them', async (t) => {
   const service = await startService(t);
   const asked = await Promise.all(Array.from({ length: 300 }, () => service.agent.ask()));
   await service.reload(
     company({
-      groups: { new: { people: ['lead'] } },
-      ladders: { default: { steps: [{ group: 'new' }] } },
-      actions: {},
+      groups: { renamed: { people: ['lead'] } },
+      ladders: { default: { steps: [{ group: 'renamed' }] } },
+      actions: { pay: { risk: 'low', rules: [{ then: 'allow' }] } },
     }),
   );
-  for (const request of asked)
-    assert.equal((await service.agent.view(request, 20)).reason, 'nobody_available');
+  await until(() => /Reviewed 300 pending.* 300 routed again.* 0 rejected/.test(service.log));
+  for (const request of asked) {
+    const { status, route, group } = await service.agent.view(request);
+    assert.deepEqual([status, route, group], ['pending', 'ask', 'renamed']);
+  }
+  await service.lead.decide(asked[0], 'approve');
+  assert.equal((await service.agent.redeem(await service.agent.view(asked[0]))).status, 200);
+});
+
+test('a pending request of any kind is rejected once its type is denied', async (t) => {
+  const service = await startService(t);
+  const review = await service.agent.ask(payment({ kind: 'review' }));
+  await service.reload(company({ actions: { pay: { rules: [{ then: 'deny' }] } } }));
+  assert.equal((await service.lead.decide(review, 'accept')).status, 409);
+  assert.equal((await service.agent.view(review)).reason, 'denied_by_policy');
+});
+
+const OFFICE = {
+  template: new URL('../fixtures/schema-1/okayd.yaml', import.meta.url),
+  clock: local(12, '10:00'),
+};
+
+test('whoever becomes entitled gets the card, once', async (t) => {
+  const { service, yaml, next, settled } = await startOffice(t, OFFICE);
+  await service.agent.ask(refund({ type: 'by_mail' }));
+  await next.mail();
+  const changed = yaml
+    .replace('people:\n', 'people:\n  new: {email: new@shop.example}\n')
+    .replace('{people: [finance]}', '{people: [finance, new]}');
+  await service.reload(changed);
+  assert.match(JSON.stringify(await next.mail()), /new@shop/);
+  await settled();
+  await service.reload(`${changed}  another: {}\n`);
+  await until(() => service.log.match(/Reviewed 1 /g).length === 2);
+  await settled();
+});
+
+test('a mask that a reload adds covers existing requests for good', async (t) => {
+  const service = await startService(t, company({ actions: { pay: {}, other: {} } }));
+  const [byRule, byAction] = [
+    await service.agent.ask({ action: { type: 'pay', amount: 5, iban: 'DE1' } }),
+    await service.agent.ask({ action: { type: 'other', iban: 'DE1' } }),
+  ];
+  await service.lead.decide(byAction, 'reject');
+  const mask = { 'action.iban': ['finance'] };
+  const rules = [{ when: { 'action.amount': { gt: 1 } }, then: 'ask', mask }];
+  for (const actions of [{ pay: { rules }, other: { mask } }, {}]) {
+    await service.reload(company({ actions }));
+    await service.crashAndRestart();
+    for (const request of [byRule, byAction]) {
+      assert.equal((await service.as('auditor').view(request)).action.iban, '[masked]');
+      assert.equal((await service.as('manager').view(request)).action.iban, 'DE1');
+    }
+  }
+});
+
+test('a refused reload changes no template, and shows in the command, health and metrics', async (t) => {
+  const { service, yaml, next } = await startOffice(t, OFFICE);
+  const reload = () => service.onStore('reload');
+  const health = async () => (await service.call('GET', '/healthz')).body;
+  const metric = async () =>
+    (await service.lead.get('/metrics')).text.match(
+      /^okayd_config_last_reload_successful (\d)/m,
+    )[1];
+  const audited = yaml.replace('name: Support lead A,', 'name: Support lead A, roles: [auditor],');
+  service.configure(audited);
+  assert.deepEqual(await reload(), { code: 0, stdout: 'Reloaded.\n', stderr: '' });
+
+  mkdirSync(join(service.folder, 'own'));
+  writeFileSync(join(service.folder, 'own/sms.txt'), 'NEW {{action}} DENY {{code}}');
+  for (const [fault, error] of [
+    ['data_dir: other', /needs a restart/],
+    ['acton: [', /okayd.yaml:\d+/],
+  ]) {
+    service.configure(`${audited}templates: own\n${fault}\n`);
+    const { code, stderr } = await reload();
+    assert.equal(code, 1);
+    assert.match(stderr, error);
+  }
+  assert.deepEqual(
+    [(await health()).status, (await health()).reload, await metric()],
+    ['degraded', 'failed', '0'],
+  );
+  await service.agent.ask(refund({ type: 'by_phone' }));
+  assert.doesNotMatch((await next.text()).body, /NEW/);
+
+  service.configure(audited);
+  assert.equal((await reload()).code, 0);
+  assert.deepEqual([(await health()).status, await metric()], ['ok', '1']);
+  await service.stop();
+  assert.match((await reload()).stderr, /No service is running/);
 });

@@ -64,7 +64,7 @@ async function seededHistory(service) {
         else if (each.asked) {
           const more =
             fate === 'modify'
-              ? { changes: { 'action.i': -1 } }
+              ? { changes: { 'action.i': 1000 } }
               : each.notNeeded
                 ? { not_needed: true }
                 : {};

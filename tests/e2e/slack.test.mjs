@@ -120,18 +120,18 @@ test('reject takes a reason, and modify a change', async (t) => {
   const other = await next.card();
   const form = await openForm(slack, LEAD_B, other, 'Modify');
   assert.match(
-    (await slack.submit(LEAD_B, form, { amount: '900.000,5' })).errors['action.amount'],
-    /must be a number/,
+    (await slack.submit(LEAD_B, form, { amount: '1.500' })).errors['action.amount'],
+    /1.500 can mean 1500 or 1.5/,
   );
   assert.match((await slack.submit(LEAD_B, form, {})).errors.remark, /Nothing was changed/);
   assert.match(
     (await slack.submit(STRANGER, form, { amount: '1' })).errors.remark,
     /not on this request's ladder/,
   );
-  assert.equal((await slack.submit(LEAD_B, form, { amount: ' 900000' }))?.errors, undefined);
+  assert.equal((await slack.submit(LEAD_B, form, { amount: ' 1,250,000' }))?.errors, undefined);
   const view = await service.agent.view(second);
-  assert.deepEqual([view.status, view.action.amount], ['modified', 900000]);
-  await shows(other, /amount: 900000 \(was 1850000\)[^]*Approved with changes/);
+  assert.deepEqual([view.status, view.action.amount], ['modified', 1250000]);
+  await shows(other, /amount: 1250000 \(was 1850000\)[^]*Approved with changes/);
 });
 
 test('an edit that needs finance voids the old card and goes to them, marked', async (t) => {

@@ -1,11 +1,14 @@
 // Backups, restores and new keys.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { copyFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeProtectedHeader } from 'jose';
-import { shareSecret } from './lib/cluster.mjs';
-import { until } from './lib/process.mjs';
+import { ownPostgres, shareSecret } from './lib/cluster.mjs';
+import { psql } from './lib/postgres.mjs';
+import { launch, until } from './lib/process.mjs';
 import { company, prepareService, startService } from './lib/service.mjs';
 import { signedIn } from './lib/web.mjs';
 
@@ -99,4 +102,46 @@ test('a new key is published before it signs, and a retired one redeems nothing'
   assert.equal((await service.agent.redeem(second)).status, 403);
   assert.equal((await service.agent.redeem(await service.agent.view(second))).status, 200);
   assert.equal((await service.onStore('audit', 'verify', '--head', heads)).code, 0);
+});
+
+for (const what of ['data/okayd.db', 'data'])
+  test(`putting an old copy of ${what} back voids its permissions`, async (t) => {
+    const service = await startService(t, company(), { database: null });
+    const permit = await allowed(service);
+    await service.stop();
+    const [live, copy] = [join(service.folder, what), join(service.folder, 'copy')];
+    execFileSync('cp', ['-a', live, copy]);
+    await service.start();
+    assert.equal((await service.agent.redeem(permit)).status, 200);
+    await service.stop();
+    execFileSync('cp', ['-aT', copy, live]);
+    await service.start();
+    assert.equal((await service.agent.redeem(permit)).status, 403);
+    assert.equal((await service.agent.view(permit)).permission, 'void');
+    assert.match(service.log, /from before are void/);
+  });
+
+test('a PostgreSQL dump that is loaded elsewhere voids its permissions, on a new node too', async (t) => {
+  const [first, second] = [await ownPostgres(t), await ownPostgres(t)];
+  const old = await startService(t, company(), { database: first.url });
+  const permit = await allowed(old);
+  psql(second.url, old.storedText());
+  assert.equal((await old.agent.redeem(permit)).status, 200);
+  const service = await prepareService(t, company(), { database: second.url });
+  shareSecret(old, service);
+  await service.start();
+  assert.equal((await service.agent.redeem(permit)).status, 403);
+});
+
+test('commands that write wait for the lock that every checkpoint takes', async (t) => {
+  const service = await startService(t, company(), { database: null });
+  const lock = join(service.folder, 'data/okayd.db.write-lock');
+  const keys = () => service.query('SELECT count(*) AS n FROM signing_keys')[0].n;
+  const holder = launch('flock', [lock, 'sh', '-c', 'echo held; cat'], { input: null });
+  await until(() => holder.stdout);
+  const rotating = service.onStore('rotate');
+  await sleep(500);
+  const whileHeld = keys();
+  holder.child.stdin.end();
+  assert.deepEqual([whileHeld, (await rotating).code, keys()], [1, 0, 2]);
 });

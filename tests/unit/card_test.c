@@ -136,7 +136,7 @@ START_TEST(a_form_edits_only_what_comes_back_unharmed)
     ck_assert_int_eq(editable_read(scratch, &found[3], "7", NULL)->type, JSON_STRING);
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(editable_read(scratch, &found[0], "1,000", &error));
-    assert_contains(error->message, "no commas");
+    assert_contains(error->message, "1,000 can mean 1000 or 1");
 }
 END_TEST
 

@@ -107,8 +107,9 @@ END_TEST
 START_TEST(an_agent_cannot_decide_even_under_a_persons_name)
 {
     start(PLAIN, X(""));
-    ck_assert_str_eq(command(event_parse_decision, agent("ann"), SAY("approve")), "forbidden");
-    ck_assert_str_eq(sql("SELECT actor FROM audit WHERE type = 'refused'"), "agent:ann");
+    ck_assert_str_eq(command(event_parse_decision, agent("ann"), SAY("approve")), "not_found");
+    ck_assert_str_eq(command(event_parse_decision, agent("bot"), SAY("approve")), "forbidden");
+    ck_assert_str_eq(sql("SELECT actor FROM audit WHERE type = 'refused'"), "agent:bot");
 }
 END_TEST
 
@@ -129,7 +130,8 @@ START_TEST(one_decision_wins_and_the_others_are_told_whose)
     assert_contains(world.detail, "Rejected by Ann");
     assert_contains(seen("message"), "Comment: \"No.\"");
     expect("decision", "{'answer':null,'at':'2027-01-12T10:00:00Z','by':['ann'],'changes':null,'"
-                       "comment':'No.','via':'api'}");
+                       "comment':'No.','comments':[{'by':'ann','comment':'No.','decision':'reject',"
+                       "'version':1}],'via':'api'}");
 }
 END_TEST
 

@@ -25,10 +25,12 @@ static void open_store(Run *run)
 {
     g_autoptr(GError) error = NULL;
     run->db = db_open_file("/okayd.db", DB_WRITE, &error);
-    ck_assert_msg(run->db && schema_migrate(run->db, &error), "%s", error ? error->message : "");
-    run->writer = writer_new(run->db, NULL);
+    ck_assert_msg(run->db && schema_migrate(run->db, SCHEMA_VERSION, &error), "%s",
+                  error ? error->message : "");
+    run->writer = writer_new(&(Store){.db = run->db});
     g_autoptr(Batch) batch = batch_new(NULL, world.config);
     batch->adopts_config = true;
+    batch->keyring = world.keyring;
     writer_run(run->writer, batch);
     ck_assert_ptr_null(batch->error);
 }
@@ -63,8 +65,10 @@ static void advance(Run *run, int count)
         if (run->acknowledged[i] == REDEEMED)
             continue;
         run->tried[i] = run->acknowledged[i] + 1;
+        Event *event = next_event(run, i);
+        event->credential = credential_from_config(world.config);
         g_ptr_array_add(batch->commands,
-                        command_new((Command){next_event(run, i), .data = &run->acknowledged[i]}));
+                        command_new((Command){event, .data = &run->acknowledged[i]}));
     }
     writer_run(run->writer, batch);
     for (guint i = 0; i < batch->commands->len; i++) {
@@ -145,6 +149,7 @@ static const Fault faults[] = {FAULT_POWER, FAULT_ONCE, FAULT_FULL};
 START_TEST(nothing_acknowledged_is_lost_and_nothing_is_made_up)
 {
     world.config = load(base_config("actions:\n  X: {}"));
+    world.keyring = test_keyring();
     g_autoptr(GRand) random = g_rand_new_with_seed(test_seed());
     int trials = 0;
     for (int pass = 0; pass < (g_getenv("OKAYD_TORTURE") ? 20 : 1); pass++)

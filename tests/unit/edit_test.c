@@ -1,5 +1,7 @@
 #include "world.h"
 
+#include "base/typed_value.h"
+
 #define POLICY                                                                \
     "actions:\n  PAY:\n    mask: {action.bank.iban: [finance]}\n    rules:\n" \
     "    - {when: {action.amount: {gt: 9000}}, then: deny}\n"                 \
@@ -80,7 +82,7 @@ END_TEST
 
 static const char *const refused[][4] = {
     {"PAY", "ann", "'action.amount':9001", "denies"},
-    {"PAY", "ann", "'action.amount':'4'", "denies"},
+    {"PAY", "ann", "'action.amount':'4'", "must stay a number"},
     {"PAY", "ann", "'action.amount':500.0", "as it is"},
     {"PAY", "ann", "'action.type':'READ'", "what the action is"},
     {"PAY", "ann", "'amount':1", "not a path"},
@@ -115,6 +117,76 @@ START_TEST(an_edit_to_a_masked_path_is_masked)
 }
 END_TEST
 
+/* The setting `editable`, the changes, and a part of the refusal. */
+static const char *const bounded[][3] = {
+    {"[action.*]", "'action.n':-50", "sign"},
+    {"[action.*]", "'action.text':'-50'", "sign"},
+    {"[action.*]", "'action.n':0", NULL},
+    {"[action.*]", "'action.n':null", "must stay a number"},
+    {"[action.*]", "'action.in':{'n':'5'}", "action.in.n must stay a number"},
+    {"[action.*]", "'action.in':{'n':-5}", "action.in.n cannot change its sign"},
+    {"[action.*]", "'action.list':[true]", "action.list.0 must stay a number"},
+    {"{action.n: {min: -100}}", "'action.n':-50", NULL},
+    {"{action.n: {min: 10, max: 500}}", "'action.n':500", NULL},
+    {"{action.n: {min: 10, max: 500}}", "'action.n':500.01", "at most 500"},
+    {"{action.n: {min: 10, max: 500}}", "'action.n':9", "at least 10"},
+    {"{action.n: [100, 300]}", "'action.n':3e2", NULL},
+    {"{action.n: [100, 300]}", "'action.n':150", "one of [100,300]"},
+    {"{action.n: Only Lower}", "'action.n':201", "lower than the 200"},
+    {"{action.n: {only: lower}}", "'action.n':199", NULL},
+    {"{action.text: {max: 60}}", "'action.text':'lots'", "must be a number"},
+    {"[action.in, {action.in.n: {max: 9}}]", "'action.in':{'n':10}", "at most 9"},
+    {"[action.in, {action.in.n: {max: 9}}]", "'action.in':{}", "must be a number"},
+    {"[action.in.*]", "'action.in.n':6", NULL},
+    {"[action.in.*]", "'action.n':6", "only action.in.*"},
+    {"[action.*]", "'action.type':'Y'", "cannot be changed"},
+};
+
+START_TEST(an_edit_keeps_its_type_its_sign_and_its_bounds)
+{
+    world_start(
+        load(base_config(arena_printf(scratch, "actions:\n  X: {editable: %s}", bounded[_i][0]))));
+    submit("{'action':{'type':'X','n':200,'text':'50','in':{'n':5},'list':[1]}}");
+    ck_assert_str_eq(modify("ann", bounded[_i][1]), bounded[_i][2] ? "edit_refused" : "ok");
+    assert_contains(world.detail, bounded[_i][2] ? bounded[_i][2] : "");
+}
+END_TEST
+
+/* What was typed, and its value or a part of the refusal. */
+static const char *const numbers[][2] = {
+    {"1,250,000", "1250000"},
+    {"1.250.000", "1250000"},
+    {"1 250,5", "1250.5"},
+    {"1\u00A0250", "1250"},
+    {"1.250,50", "1250.5"},
+    {"12,50,000", "1250000"},
+    {"1'250.5", "1250.5"},
+    {" +49.90 ", "49.9"},
+    {"1,50", "1.5"},
+    {"0.125", "0.125"},
+    {"1234.567", "1234.567"},
+    {"\u22125", "-5"},
+    {"１２", "12"},
+    {"9007199254740993", "9007199254740993"},
+    {"1.500", "can mean 1500 or 1.5"},
+    {"12,345", "can mean 12345 or 12.345"},
+    {"1,2,3", "must be a number"},
+    {"12 34", "must be a number"},
+    {"5k", "must be a number"},
+    {"", "must be a number"},
+};
+
+START_TEST(a_typed_number_has_one_reading_or_is_refused)
+{
+    g_autoptr(GError) error = NULL;
+    const Json *value = typed_value_read(scratch, "n", JSON_NUMBER, numbers[_i][0], &error);
+    if (strchr(numbers[_i][1], ' '))
+        assert_contains(error ? error->message : "", numbers[_i][1]);
+    else
+        ck_assert_pstr_eq(value ? value->text : NULL, numbers[_i][1]);
+}
+END_TEST
+
 void add_edit_tests(TCase *tests)
 {
     tcase_add_test(tests, the_original_does_not_run_after_an_edit);
@@ -123,4 +195,6 @@ void add_edit_tests(TCase *tests)
     tcase_add_test(tests, an_edit_that_the_policy_would_allow_needs_only_its_editor);
     ADD_TABLE(tests, a_refused_edit_changes_nothing, refused);
     tcase_add_test(tests, an_edit_to_a_masked_path_is_masked);
+    ADD_TABLE(tests, an_edit_keeps_its_type_its_sign_and_its_bounds, bounded);
+    ADD_TABLE(tests, a_typed_number_has_one_reading_or_is_refused, numbers);
 }

@@ -125,6 +125,34 @@ START_TEST(any_ending_but_resume_ends_the_session_until_it_is_forgotten)
 }
 END_TEST
 
+START_TEST(refused_requests_do_not_keep_an_ended_session_locked)
+{
+    start("max_steps: 1");
+    step_with(1, "");
+    step_with(2, "");
+    pass(6 * HOUR);
+    for (int hours = 0; hours < 20; hours += 5) {
+        ck_assert_str_eq(step_with(3, ""), "session_ended");
+        jump(5 * HOUR);
+    }
+    jump(5 * HOUR);
+    ALLOWED(step_with(3, ""));
+}
+END_TEST
+
+START_TEST(only_whoever_ended_a_session_can_resume_it)
+{
+    start("max_steps: 1");
+    step_with(1, "");
+    step_with(2, "");
+    look_at_hand_off();
+    expect_ok(reject("ann"));
+    ck_assert_str_eq(decide("bob", "{'decision':'resume','version':1}"), "closed");
+    expect_ok(decide("ann", "{'decision':'resume','version':1}"));
+    ALLOWED(step_with(3, ""));
+}
+END_TEST
+
 START_TEST(a_pause_cannot_be_waited_out)
 {
     start("max_steps: 1");
@@ -152,5 +180,7 @@ void add_session_tests(TCase *tests)
     tcase_add_test(tests, repeats_of_one_action_are_a_loop);
     tcase_add_loop_test(tests, any_ending_but_resume_ends_the_session_until_it_is_forgotten, 0, 3);
     tcase_add_test(tests, a_pause_cannot_be_waited_out);
+    tcase_add_test(tests, refused_requests_do_not_keep_an_ended_session_locked);
+    tcase_add_test(tests, only_whoever_ended_a_session_can_resume_it);
     tcase_add_test(tests, requests_without_a_session_share_one);
 }

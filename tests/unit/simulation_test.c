@@ -4,6 +4,7 @@
 
 #include "core/approval.h"
 #include "core/delivery.h"
+#include "core/review.h"
 
 enum {
     ROUNDS = 500,
@@ -23,6 +24,15 @@ typedef struct {
     bool claims_high_risk;
     unsigned said_yes; /* To the current version. */
     Message last_message;
+
+    ConfigHistory history;
+    int64_t identities[PEOPLE]; /* The generation in which each began. */
+    Duration clock_set_back;
+    bool clock_was_set; /* Since the request was made. */
+    Instant up_since;
+    Instant steady_closed_at;
+    int redeemed;
+    int approved_on_expiry;
     int number;
     int endings[STATUS_CANCELLED + 1];
 } Simulation;
@@ -63,6 +73,7 @@ static void check_approval(const Simulation *sim, const Request *before, const R
         REQUIRE(!before || (event->kind == EVENT_TICK && request->terms.handling.risk == RISK_LOW &&
                             !request->edits),
                 "only a timer approves a pending request, and only at low risk");
+        REQUIRE(!before || !sim->clock_was_set, "silence counts only in time that really passed");
         return;
     }
     int entitled = 0;
@@ -90,6 +101,8 @@ static void check_messages(Simulation *sim, const Step *step)
             continue;
         const Json *payload = json_read_own(sim->arena, entry->payload->str);
         const Json *messaged = json_get(payload, "people");
+        if (!messaged) /* After a reload, a card is queued for each newcomer's own opening. */
+            continue;
         REQUIRE(messaged->length, "a step that begins has someone at work");
         FOR_EACH(name, messaged->items, messaged->length)
             REQUIRE(company_is_at_work(sim->company, json_get_text(payload, "group"),
@@ -128,12 +141,33 @@ static void check_status(const Simulation *sim, const Request *before, const Req
     }
 }
 
+static void check_permission(Simulation *sim, const Request *before, const Request *request)
+{
+    Instant steady_now = sim->now + sim->clock_set_back;
+    if (status_permits(request->status) && !(before && status_permits(before->status))) {
+        sim->steady_closed_at = steady_now;
+        sim->approved_on_expiry += request->reason == REASON_APPROVED_ON_EXPIRY;
+    }
+    if (!request->redeemed_at || before->redeemed_at)
+        return;
+    sim->redeemed++;
+    REQUIRE(steady_now - sim->steady_closed_at < request->terms.handling.token_ttl,
+            "no clock revives a token");
+    FOR_EACH_NAME(id, request->deciders)
+        REQUIRE(sim->said_yes & ONLY(id[1] - '0'), "an approval ends with its approver's identity");
+}
+
 static void apply(Simulation *sim, Event *taken)
 {
     g_autoptr(Event) event = taken;
     const Config *config = sim->company->config;
+    config_set_history(config, &sim->history);
+    if (sim->request && event->kind != EVENT_REVIEW && review_is_due(config, sim->request))
+        apply(sim, event_new(EVENT_REVIEW, (Caller){CALLER_NOBODY, NULL}, sim->request->id));
     const Request *before = sim->request;
+    event->up_since = sim->up_since;
     g_autoptr(Facts) facts = approval_facts_wanted(config, before, event, sim->now);
+    facts->clock_set_back = sim->clock_set_back;
     g_autoptr(Step) step = approval_step(config, facts, before, event, sim->now);
     REQUIRE(step->request, "a sound request is taken");
     sim->request = step->request;
@@ -152,6 +186,7 @@ static void apply(Simulation *sim, Event *taken)
         REQUIRE(sim->request->expires_at >= before->expires_at,
                 "a yes takes no time from the others");
     check_status(sim, before, sim->request, event);
+    check_permission(sim, before, sim->request);
     check_messages(sim, step);
 }
 
@@ -210,12 +245,38 @@ static void move_clock(Simulation *sim)
     static const Duration leaps[] = {1, SECOND, MINUTE, HOUR, DAY};
     Duration leap = leaps[ROLL(G_N_ELEMENTS(leaps))];
     int how = ROLL(6);
-    if (how == 0)
-        sim->now -= leap;
-    else if (how <= 2 || !sim->request->wake_at)
+    if (how <= 1) {
+        /* What the writer does when it notices that the clock was set. */
+        sim->now += how ? leap : -leap;
+        sim->clock_set_back += how ? 0 : leap;
+        sim->up_since = sim->now;
+        sim->clock_was_set = true;
+    } else if (how == 2 || sim->request->wake_at < sim->now) {
         sim->now += leap;
-    else
+    } else {
         sim->now = sim->request->wake_at + (how == 3 ? leap : 0);
+    }
+}
+
+static void replace_person(Simulation *sim)
+{
+    int person = ROLL(PEOPLE);
+    sim->identities[person] = ++sim->history.generation;
+    sim->said_yes &= ~ONLY(person);
+}
+
+static void reload(Simulation *sim, const Company *companies)
+{
+    sim->company = &companies[ROLL(COMPANIES_A_ROUND)];
+    sim->history.generation++;
+}
+
+static void redeem(Simulation *sim)
+{
+    Event *event = event_new(EVENT_REDEEM, (Caller){CALLER_AGENT, "bot"}, sim->request->id);
+    event->version = sim->request->version;
+    event->token_hash = event->action_hash = sim->request->submission->action_hash;
+    apply(sim, event);
 }
 
 static void live_history(Simulation *sim, const Company *companies)
@@ -225,12 +286,14 @@ static void live_history(Simulation *sim, const Company *companies)
     sim->request = NULL;
     sim->said_yes = 0;
     sim->last_message = (Message){0};
+    sim->clock_was_set = false;
+    sim->up_since = 0;
     sim->company = &companies[ROLL(COMPANIES_A_ROUND)];
     sim->now = FIRST_DAY + ROLL(25 * 24 * 60) * MINUTE;
     submit(sim);
 
     for (int events = ROLL(MOST_EVENTS); events; events--) {
-        int what = ROLL(40);
+        int what = ROLL(48);
         if (what < 16)
             vote(sim);
         else if (what < 24)
@@ -240,7 +303,11 @@ static void live_history(Simulation *sim, const Company *companies)
         else if (what < 37)
             deliver(sim);
         else if (what < 39)
-            sim->company = &companies[ROLL(COMPANIES_A_ROUND)];
+            reload(sim, companies);
+        else if (what < 44)
+            replace_person(sim);
+        else if (what < 47)
+            redeem(sim);
         else
             apply(sim, event_new(EVENT_CANCEL, (Caller){CALLER_AGENT, "bot"}, sim->request->id));
     }
@@ -257,7 +324,10 @@ static void live_history(Simulation *sim, const Company *companies)
 START_TEST(no_history_breaks_a_safety_rule)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(test_seed());
-    Simulation sim = {.dice = dice};
+    g_autoptr(GHashTable) identities = g_hash_table_new(g_str_hash, g_str_equal);
+    Simulation sim = {.dice = dice, .history.people = identities};
+    for (int person = 0; person < PEOPLE; person++)
+        g_hash_table_insert(identities, (void *)people[person], &sim.identities[person]);
     for (int round = 0; round < ROUNDS; round++) {
         g_autoptr(Arena) arena = arena_new();
         Company companies[COMPANIES_A_ROUND];
@@ -267,6 +337,8 @@ START_TEST(no_history_breaks_a_safety_rule)
             live_history(&sim, companies);
     }
     /* The histories are worth something only if they reach every ending. */
+    ck_assert_int_gt(sim.redeemed, 100);
+    ck_assert_int_gt(sim.approved_on_expiry, 5);
     for (Status status = STATUS_APPROVED; status <= STATUS_CANCELLED; status++)
         ck_assert_msg(status == STATUS_ANSWERED || sim.endings[status] > 100, "only %d were %s",
                       sim.endings[status], status_names[status]);

@@ -70,6 +70,9 @@ static const char *const damage[] = {
     "UPDATE versions SET terms = '{}'",
     "DELETE FROM versions",
     "UPDATE requests SET state = 'x'",
+    "UPDATE requests SET state = replace(state, 'asked_at', 'first_asked_at')",
+    "UPDATE requests SET state = replace(state, '\"v\":2', '\"v\":3')",
+    "UPDATE versions SET terms = replace(terms, '\"wait\"', '\"timeout\"')",
     "UPDATE requests SET state = '{\"step\":9}'",
     "UPDATE requests SET state = '{\"reason\":\"fine\"}'",
 };
@@ -159,11 +162,11 @@ START_TEST(a_failing_command_does_not_sink_the_others)
     g_autoptr(Batch) batch = batch_new(NULL, world.config);
     FOR_EACH_NAME(type, NAMES("before", "poison", "after")) {
         const char *body = quoted("{'action':{'type':'%s'}}", type);
-        g_ptr_array_add(batch->commands,
-                        command_new((Command){.event = event_parse_submit(
-                                                  agent("bot"), body, strlen(body), NULL, NULL)}));
+        Event *event = event_parse_submit(agent("bot"), body, strlen(body), NULL, NULL);
+        event->credential = credential_from_config(world.config);
+        g_ptr_array_add(batch->commands, command_new((Command){.event = event}));
     }
-    Writer *writer = writer_new(world.db, NULL);
+    Writer *writer = writer_new(&(Store){.db = world.db});
     writer_run(writer, batch);
     writer_free(writer);
     for (guint i = 0; i < 3; i++) {
@@ -181,7 +184,7 @@ START_TEST(a_newer_database_is_refused)
     start();
     db_script(world.db, "INSERT INTO migrations VALUES (999)");
     g_autoptr(GError) error = NULL;
-    ck_assert(!schema_migrate(world.db, &error));
+    ck_assert(!schema_migrate(world.db, SCHEMA_VERSION, &error));
     assert_contains(error->message, "newer okayd");
 }
 END_TEST
@@ -210,7 +213,8 @@ START_TEST(the_data_folder_syncs_and_needs_its_own_secret)
     assert_contains(opening(path), "not the master secret");
     g_unlink(secret);
     assert_contains(opening(path), "needs the master secret");
-    FOR_EACH_NAME(file, NAMES("okayd.db", "lock", ""))
+    FOR_EACH_NAME(file, NAMES("okayd.db", "okayd.db.reserve", "okayd.db.write-lock",
+                              "high-water-mark", "lock", ""))
         ck_assert_int_eq(g_remove(arena_printf(scratch, "%s/%s", path, file)), 0);
 }
 END_TEST

@@ -11,7 +11,8 @@
 // clang-format off
 #define SUITES(X) \
     X(json) X(loop) X(text) X(signing) X(config) X(policy) X(timeline) X(decision) X(edit) X(permit) \
-    X(view) X(history) X(session) X(store) X(disk) X(record) X(card) X(sms) X(simulation)
+    X(view) X(history) X(session) X(store) X(disk) X(record) X(card) X(sms) X(clock) X(review) \
+    X(aliases) X(simulation)
 // clang-format on
 
 #define DECLARE_SUITE(name) void add_##name##_tests(TCase *tests);

@@ -99,6 +99,11 @@ static const struct {
          "calendar: c"),
      NULL, "",
      "Tue 10:00 queued 1; Fri 23:00 notified 1; Sun 05:00 reminded 1; Sun 05:30 expired;"},
+    {"hours that begin in a repeated hour open the first time",
+     "calendars:\n  c: {zone: America/New_York, hours: {sun: '01:30-02:30'}}\n" ALONE(
+         "calendar: c"),
+     "2027-11-07T04:00Z", "",
+     "Sun 04:00 queued 1; Sun 05:30 notified 1; Sun 06:30 reminded 1; Sun 07:30 expired;"},
     {"days away are closed", ALONE("away: [2027-01-12..2027-01-13]"), NULL, "",
      "Tue 10:00 queued 1; Thu 00:00 notified 1; Thu 01:00 reminded 1; Thu 02:00 expired;"},
     {"a group is open when any member is",
@@ -231,6 +236,9 @@ static const char *const lapses[][3] = {
     {",'kind':'review'", "", "expired"},
     {",'default_on_expiry':'reject'", "", "expired"},
     {"", "undelivered", "expired"},
+    {"", "delivered soon", "approved"},
+    {"", "delivered late", "expired"},
+    {"", "clock set back", "expired"},
     {"", "unknown", "expired"},
     {"", "escalated", "expired"},
     {"", "asked before", "expired"},
@@ -252,6 +260,10 @@ START_TEST(only_a_clean_low_risk_request_is_approved_on_expiry)
     if (g_str_equal(twist, "asked before"))
         submit(request);
     expect_ok(submit(request));
+    if (g_str_has_prefix(twist, "delivered"))
+        pass(g_str_equal(twist, "delivered soon") ? 10 * MINUTE : 2 * HOUR);
+    if (g_str_equal(twist, "clock set back"))
+        world.clock_set_back = MINUTE;
     if (!g_str_equal(twist, "undelivered"))
         deliver("chat", DELIVERY_DONE);
     if (g_str_equal(twist, "escalated"))

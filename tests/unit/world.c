@@ -7,6 +7,7 @@
 #include "store/history.h"
 #include "store/requests.h"
 #include "store/schema.h"
+#include "store/sealing.h"
 
 World world;
 
@@ -114,6 +115,9 @@ const char *run(Event *event, GError *error)
     Command *taken = command_new((Command){.event = event});
     g_ptr_array_add(batch->commands, taken);
     batch->now = world.now;
+    batch->clock_set_back = world.clock_set_back;
+    if (!event->credential.type)
+        event->credential = credential_from_config(world.config);
     Lanes *lanes = lanes_new();
     db_begin(world.db, DB_WRITE);
     Transaction transaction =
@@ -146,13 +150,15 @@ static void tick_all(GArray *ids)
 void world_reload(const Config *config)
 {
     world.config = config;
+    g_autoptr(Batch) batch = batch_new(NULL, config);
+    batch->now = world.now;
     db_begin(world.db, DB_WRITE);
-    AuditHead head = audit_head(world.db);
-    audit_note_config(world.db, &head, config, world.now);
-    history_adopt(world.db, config);
+    Transaction transaction = transaction_start(world.db, batch, NULL, audit_head(world.db), 0);
+    transaction_adopt_config(&transaction, world.keyring);
+    transaction_finish(&transaction);
     while (history_tidy(world.db, config, world.now))
         continue;
-    agenda_start_review(world.db);
+
     GArray *pending = agenda_take_for_review(world.db, 1000);
     commit();
     tick_all(pending);
@@ -169,13 +175,20 @@ static Db *empty_database(void)
     return arena_adopt(scratch, db, (GDestroyNotify)db_close);
 }
 
+Keyring *test_keyring(void)
+{
+    Keyring *keyring = arena_adopt(scratch, keyring_new(), (GDestroyNotify)keyring_free);
+    keyring_add(keyring, &(Seed){{1}});
+    return keyring;
+}
+
 void world_start(const Config *config)
 {
     world = (World){.now = at("2027-01-12T10:00:00Z")};
     world.db = empty_database();
-    world.keyring = arena_adopt(scratch, keyring_new(), (GDestroyNotify)keyring_free);
-    keyring_add(world.keyring, &(Seed){{1}});
-    ck_assert(schema_migrate(world.db, NULL));
+    world.keyring = test_keyring();
+    sealing_set_key(world.db, &(Seed){{2}});
+    ck_assert(schema_migrate(world.db, SCHEMA_VERSION, NULL));
     world_reload(config);
 }
 
@@ -287,7 +300,8 @@ const char *redeem(void)
 const char *seen_by(Caller viewer, const char *path)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    view_put(out, NULL, world.request, &(Viewpoint){world.config, world.keyring, viewer, world.now},
+    view_put(out, NULL, world.request,
+             &(Viewpoint){world.config, world.keyring, viewer, world.now, world.clock_set_back},
              NULL);
     const Json *view = json_read_own(scratch, arena_text(scratch, out->str));
     ck_assert_msg(view, "the view is not JSON: %s", out->str);

@@ -12,6 +12,7 @@ typedef struct {
     Keyring *keyring;
     Instant now;
     Instant up_since;
+    Duration clock_set_back;
     const Request *request; /* The last one submitted or named, as it now stands. */
     const char *refusal;    /* The last command's code; "ok" or "repeated" if it was not refused. */
     const char *detail;
@@ -27,6 +28,7 @@ const char *base_config(const char *more);
 const Config *load(const char *yaml);
 const Config *load_shop(void);
 Instant at(const char *rfc3339);
+Keyring *test_keyring(void);
 
 /* Starts on Tuesday 2027-01-12 at 10:00 UTC. */
 void world_start(const Config *config);

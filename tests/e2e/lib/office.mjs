@@ -69,9 +69,9 @@ export async function startOffice(
     publicUrl,
     smtp: mailOptions,
     edit = (yaml) => yaml,
- template = examplePath('shop.yaml'),
- database,
- prepare,
+    template = examplePath('shop.yaml'),
+    database,
+    prepare,
   } = {},
 ) {
   const [slack, twilio, smtp] = [
@@ -116,8 +116,8 @@ export async function startOffice(
   });
 
   const service = await prepareService(t, yaml, { clock, env, port, database });
- await prepare?.(service);
- await service.start();
+  await prepare?.(service);
+  await service.start();
   afterTest(t, () => {
     for (const secret of [slack.botToken, slack.appToken, twilio.authToken, 'ticket='])
       assert(!service.log.includes(secret));

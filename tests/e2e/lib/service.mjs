@@ -115,11 +115,14 @@ class Service {
     return Math.round(Date.now() + (this.offset ?? 0));
   }
 
+  /** Starts a command with the service's file. `wrapper` is a command that runs it, such as prlimit. */
+  launch(...args) {
+    const [program, ...words] = [...(this.wrapper ?? []), BIN, ...args, '-c', this.configFile];
+    return launch(program, words, { env: { ...this.env, ...this.clock } });
+  }
+
   async start(...flags) {
-    const [program, ...words] = [...(this.limits ? ['prlimit', ...this.limits] : []), BIN];
-    const run = launch(program, [...words, 'serve', '-c', this.configFile, ...flags], {
-      env: { ...this.env, ...this.clock },
-    });
+    const run = this.launch('serve', ...flags);
     run.child.stderr.on('data', (text) => (this.log += text));
     this.run = run;
     await until(() => run.stderr.includes('Listening') || run.child.exitCode !== null);
@@ -217,7 +220,7 @@ class Service {
 
   /** Runs a command that works on the store. */
   onStore(...args) {
-    return okayd([...args, '-c', this.configFile], { env: { ...this.env, ...this.clock } });
+    return this.launch(...args).done;
   }
 
   query(sql) {
@@ -229,6 +232,15 @@ class Service {
       { encoding: 'utf8' },
     );
     return JSON.parse(rows || '[]');
+  }
+
+  /** All that the store holds on disk, or in a dump of it. */
+  storedText() {
+    if (this.database) return execFileSync('pg_dump', [this.database], { encoding: 'latin1' });
+    const data = join(this.folder, 'data');
+    return readdirSync(data)
+      .map((name) => readFileSync(join(data, name), 'latin1'))
+      .join('');
   }
 
   /** Changes the store behind the service's back. */
@@ -246,7 +258,7 @@ class Service {
   }
 
   async verifyRecord() {
-    const { code, stdout, stderr } = await okayd(['audit', 'verify', '-c', this.configFile]);
+    const { code, stdout, stderr } = await this.onStore('audit', 'verify');
     assert.equal(code, 0, stdout + stderr);
   }
 }

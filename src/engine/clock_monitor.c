@@ -1,0 +1,59 @@
+#include "engine/clock_monitor.h"
+
+#define TOLERANCE (SECOND / 4)
+#define MAX_PROBATION HOUR /* A wrong clock is expected to be corrected within this time. */
+
+void clock_monitor_merge(ClockMonitor *monitor, const StoredClock *stored)
+{
+    if (!monitor->last.after) {
+        monitor->clock = *stored;
+    } else if (stored->set_back > monitor->clock.set_back) {
+        monitor->clock.set_back = stored->set_back;
+        monitor->was_set_elsewhere = true;
+    }
+}
+
+static ClockStep read_first(ClockMonitor *monitor, ClockReading reading)
+{
+    StoredClock *clock = &monitor->clock;
+    monitor->ahead_since = reading.after;
+    clock->trusted = clock->trusted ? clock->trusted : reading.wall;
+    if (reading.wall >= clock->latest - TOLERANCE)
+        return CLOCK_STEADY;
+    /* Nothing says how long the service was down, so everything that it granted has run out. */
+    clock->set_back += clock->latest - reading.wall + LONGEST_DURATION;
+    return CLOCK_SET_BACK;
+}
+
+static ClockStep read_next(ClockMonitor *monitor, ClockReading reading)
+{
+    StoredClock *clock = &monitor->clock;
+    const ClockReading *last = &monitor->last;
+    Instant earliest = last->wall + (reading.before - last->after);
+    Instant latest = last->wall + (reading.after - last->before);
+    clock->trusted += reading.after - last->after;
+    if (monitor->was_set_elsewhere) /* That node has counted the step. */
+        return CLOCK_SET_BACK;
+    if (reading.wall < earliest - TOLERANCE) {
+        clock->set_back += earliest - reading.wall;
+        return CLOCK_SET_BACK;
+    }
+    if (reading.wall <= latest + TOLERANCE)
+        return CLOCK_STEADY;
+    monitor->ahead_since = reading.after;
+    return CLOCK_SET_AHEAD;
+}
+
+ClockStep clock_monitor_read(ClockMonitor *monitor, ClockReading reading)
+{
+    StoredClock *clock = &monitor->clock;
+    ClockStep step = (monitor->last.after ? read_next : read_first)(monitor, reading);
+    /* A lead is believed once it has lasted as long as itself, or MAX_PROBATION. */
+    Duration lead = reading.wall - clock->trusted;
+    if (reading.after - monitor->ahead_since >= MIN(lead, MAX_PROBATION))
+        clock->trusted = reading.wall;
+    clock->latest = reading.wall;
+    monitor->last = reading;
+    monitor->was_set_elsewhere = false;
+    return step;
+}

@@ -1,0 +1,143 @@
+#include "store/config_history.h"
+
+#include "base/json_write.h"
+#include "store/identities.h"
+#include "store/requests.h"
+
+/* A mask that is new in a configuration applies to every request of its action that exists by then.
+ * Its row in `added_masks` stays for good, so that no later configuration can lift it. `seq` is the
+ * last adoption that had it. */
+typedef struct {
+    Db *db;
+    const Config *config;
+    int64_t seq;
+    int64_t previous_seq;
+    RequestId last_request;
+} Recording;
+
+static void record_mask(const Recording *recording, const char *types, Names overridden,
+                        const char *when, const Mask *mask)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put_text(out, "types", types);
+    json_put_texts(out, "except", overridden);
+    json_put_text(out, "when", when);
+    json_put_text(out, "path", mask->path);
+    json_put_texts(out, "groups", mask->groups);
+    json_close_object(out);
+    Digest key = digest_of(out->str, out->len);
+    if (!db_changes(recording->db, "UPDATE added_masks SET seq = ?2 WHERE key = ?1 AND seq >= ?3",
+                    db_bytes(&key, sizeof key), db_int(recording->seq),
+                    db_int(recording->previous_seq)))
+        db_run(recording->db,
+               "INSERT INTO added_masks (key, seq, mask, last_request, policy)"
+               " VALUES (?1, ?2, ?3, ?4, ?5)"
+               " ON CONFLICT (key) DO UPDATE SET seq = ?2, last_request = ?4, policy = ?5",
+               db_bytes(&key, sizeof key), db_int(recording->seq), db_text(out->str),
+               db_int(recording->last_request), db_text(recording->config->digest));
+}
+
+static void describe_conditions(GString *out, const Rule *rule)
+{
+    FOR_EACH(condition, rule->conditions, rule->count) {
+        g_string_append_printf(out, "%s %s %" G_GINT64_FORMAT " ", condition->path,
+                               condition->watch ? condition->watch->path : "", condition->within);
+        test_describe(out, &condition->test);
+    }
+    g_string_append_c(out, ';');
+}
+
+/* `overridden` are the actions that are found before this one. */
+static void record_masks_of(const Recording *recording, const ActionPolicy *action,
+                            Names overridden)
+{
+    g_autofree char *types = text_fold(action->name);
+    int inherited = action->handling.mask_count;
+    FOR_EACH(mask, action->handling.masks, inherited)
+        record_mask(recording, types, overridden, NULL, mask);
+
+    /* A rule's mask counts as new when its rule, or one before it, tests something else. */
+    g_autoptr(GString) tests = g_string_new(NULL);
+    FOR_EACH(rule, action->rules.rules, action->rules.count) {
+        describe_conditions(tests, rule);
+        FOR_EACH(mask, rule->handling.masks + inherited, rule->handling.mask_count - inherited) {
+            Digest when = digest_of(tests->str, tests->len);
+            record_mask(recording, types, overridden, digest_text(&when).text, mask);
+        }
+    }
+}
+
+static void record_masks(Db *db, const Config *config, int64_t seq)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Recording recording = {db, config, seq,
+                           db_number_with(db, "SELECT max(seq) FROM active_config", NULL),
+                           requests_last_id(db)};
+    Names exact = names_of_table(arena, config->exact_actions);
+    FOR_EACH_NAME(type, exact)
+        record_masks_of(&recording, config_action(config, type), NULL);
+
+    Names earlier_globs = NULL;
+    for (guint i = 0; i < config->glob_actions->len; i++) {
+        const ActionPolicy *action = config->glob_actions->pdata[i];
+        Names overridden = earlier_globs;
+        FOR_EACH_NAME(type, exact)
+            if (g_pattern_spec_match_string(action->pattern, type))
+                overridden = names_with(arena, overridden, type);
+        record_masks_of(&recording, action, overridden);
+        earlier_globs =
+            names_with(arena, earlier_globs, arena_take(arena, text_fold(action->name)));
+    }
+}
+
+bool config_history_record(Db *db, const Keyring *keyring, const Config *config,
+                           const Digest *previous, int64_t seq)
+{
+    identities_record(db, keyring, config, previous, seq);
+    record_masks(db, config, seq);
+    return identities_generation(db) == seq;
+}
+
+static Names read_names(Arena *arena, const Json *list)
+{
+    const char **names = ARENA_NEW(arena, const char *, list ? list->length + 1 : 1);
+    for (uint32_t i = 0; list && i < list->length; i++)
+        names[i] = list->items[i].text;
+    return names;
+}
+
+static void load_masks(Db *db, Arena *arena, ConfigHistory *history)
+{
+    g_autoptr(GArray) masks = g_array_new(FALSE, FALSE, sizeof(AddedMask));
+    g_autoptr(DbRows) rows = db_query_with(
+        db, "SELECT mask, last_request, policy FROM added_masks WHERE last_request <> 0", NULL);
+    while (rows_next(rows)) {
+        const Json *mask = json_read_own(arena, rows_text(rows, 0));
+        AddedMask added = {
+            {json_get_text(mask, "path"), read_names(arena, json_get(mask, "groups"))},
+            json_get_text(mask, "types"),
+            read_names(arena, json_get(mask, "except")),
+            rows_int(rows, 1),
+            arena_text(arena, rows_text(rows, 2))};
+        if (added.mask.path && added.types)
+            g_array_append_val(masks, added);
+        else
+            db_note_failure(db, "a stored mask is damaged");
+    }
+    history->masks = arena_copy(arena, masks->data, masks->len * sizeof(AddedMask));
+    history->mask_count = (int)masks->len;
+}
+
+void config_history_load(Db *db, const Config *config)
+{
+    int64_t generation = identities_generation(db);
+    if (generation == config_generation(config))
+        return;
+    ConfigHistory *history = ARENA_NEW(config->arena, ConfigHistory, 1);
+    history->generation = generation;
+    identities_load(db, config->arena, history);
+    load_masks(db, config->arena, history);
+    if (!db_has_failed(db))
+        config_set_history(config, history);
+}

@@ -1,0 +1,17 @@
+/* Keeps the ConfigHistory of core/config.h: what must outlast the configuration that set it. Each
+ * call runs inside the caller's transaction. */
+#pragma once
+
+#include "base/jwt.h"
+#include "core/config.h"
+#include "store/db.h"
+
+/* Compares `config` with the one before it, as of the audit entry `seq` that puts it in force. It
+ * ends the sign-ins, codes and cards of every identity that has ended. `previous` is the digest of
+ * the configuration before, or zeros. Call it before adoption_save(). Returns whether the
+ * generation has changed. */
+bool config_history_record(Db *db, const Keyring *keyring, const Config *config,
+                           const Digest *previous, int64_t seq);
+
+/* Attaches the stored history to `config`, unless it has that already. One thread at a time. */
+void config_history_load(Db *db, const Config *config);

@@ -1,0 +1,186 @@
+#include "store/identities.h"
+
+#include "base/json_write.h"
+#include "store/outbox.h"
+#include "store/replies.h"
+#include "store/sign_ins.h"
+
+#include <string.h>
+
+/* How the rows are named. */
+#define PERSON "person:"
+#define GROUP "group:"
+#define POLICY "policy"
+
+typedef struct {
+    Db *db;
+    Arena *arena;
+    const Keyring *keyring;
+    int64_t seq;
+    GHashTable
+        *stored; /* Each row's details by its name, until it is found in the configuration. */
+    const Json *earlier_record; /* Set only for the first configuration after schema 1. */
+    const Json *record;
+} Comparison;
+
+static GHashTable *new_table(Arena *arena)
+{
+    return arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                       (GDestroyNotify)g_hash_table_unref);
+}
+
+/* A keyed hash of each value, since one of them is a key's digest. `values` may hold NULLs. */
+static const char *details_of(const Comparison *comparison, Names names, const char *const *values)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    for (int i = 0; names[i]; i++) {
+        if (!values[i])
+            continue;
+        g_autofree char *folded = text_fold(values[i]);
+        IndexKey mac = keyring_mac(comparison->keyring, NAMES("identity", folded));
+        g_autofree char *text = base64url_encode(&mac, sizeof mac);
+        json_put_text(out, names[i], text);
+    }
+    json_close_object(out);
+    return arena_text(comparison->arena, out->str);
+}
+
+static bool keeps_all_details(Arena *arena, const char *before, const char *details)
+{
+    const Json *old = json_read_own(arena, before);
+    const Json *new = json_read_own(arena, details);
+    FOR_EACH(member, old ? old->members : NULL, old->length)
+        if (g_strcmp0(member->value.text, json_get_text(new, member->key)) != 0)
+            return false;
+    return old;
+}
+
+/* A card that is brought up to date has a fresh link, so the old address must get no more. */
+static void end_identity(const Comparison *comparison, const char *name)
+{
+    Db *db = comparison->db;
+    bool is_person = g_str_has_prefix(name, PERSON);
+    if (!is_person && !g_str_has_prefix(name, GROUP))
+        return;
+    const char *id = strchr(name, ':') + 1;
+    FOR_EACH_NAME(channel, channel_type_names)
+        postings_forget(
+            db, arena_printf(comparison->arena, "%s:%s%s", channel, is_person ? "" : ":", id));
+    if (is_person) {
+        sign_ins_remove_all_of(db, id);
+        replies_lock_codes(db, id);
+    }
+}
+
+static void save(const Comparison *comparison, const char *name, int64_t since, const char *details)
+{
+    db_run(comparison->db,
+           "INSERT INTO identities (name, since, details) VALUES (?1, ?2, ?3)"
+           " ON CONFLICT (name) DO UPDATE SET since = ?2, details = ?3",
+           db_text(name), db_int(since), db_text(details));
+}
+
+static void compare(Comparison *comparison, const char *name, const char *details,
+                    bool is_as_before)
+{
+    const char *before = g_hash_table_lookup(comparison->stored, name);
+    g_hash_table_remove(comparison->stored, name);
+    if (g_strcmp0(before, details) == 0)
+        return;
+    if (keeps_all_details(comparison->arena, before, details)) {
+        db_run(comparison->db, "UPDATE identities SET details = ?2 WHERE name = ?1", db_text(name),
+               db_text(details));
+        return;
+    }
+    /* `okayd login` can print a link before a new store's first configuration is on record. */
+    bool is_first = is_as_before || (comparison->seq == 1 && !g_str_equal(name, POLICY));
+    save(comparison, name, is_first ? 0 : comparison->seq, details);
+    if (!is_as_before && (before || comparison->earlier_record))
+        end_identity(comparison, name);
+}
+
+/* Schema 1 kept no identities, but it kept each configuration without its secrets. */
+static bool is_unchanged_since_schema_1(const Comparison *comparison, const char *section,
+                                        const char *id, Names details)
+{
+    Arena *arena = comparison->arena;
+    const Json *earlier = json_get(json_get(comparison->earlier_record, section), id);
+    const Json *current = json_get(json_get(comparison->record, section), id);
+    bool is_same = earlier;
+    FOR_EACH_NAME(detail, details)
+        is_same &= g_str_equal(json_canonical(arena, json_get(earlier, detail)),
+                               json_canonical(arena, json_get(current, detail)));
+    return is_same;
+}
+
+static void compare_all(Comparison *comparison, const Config *config)
+{
+    Arena *arena = comparison->arena;
+    Names of_person = NAMES("name", "key", "email", "phone", "slack");
+    Names of_group = NAMES("slack_channel");
+    FOR_EACH_NAME(id, names_of_table(arena, config->people)) {
+        const Person *person = config_person(config, id);
+        const char *values[] = {person->name, person->key_digest, person->email, person->phone,
+                                person->slack};
+        compare(comparison, arena_printf(arena, PERSON "%s", id),
+                details_of(comparison, of_person, values),
+                is_unchanged_since_schema_1(comparison, "people", id, of_person));
+    }
+    FOR_EACH_NAME(name, names_of_table(arena, config->groups))
+        compare(comparison, arena_printf(arena, GROUP "%s", name),
+                details_of(comparison, of_group, &config_group(config, name)->slack_channel),
+                is_unchanged_since_schema_1(comparison, "groups", name, of_group));
+    compare(comparison, POLICY, details_of(comparison, NAMES("digest"), &config->digest), false);
+}
+
+static const Json *read_record(Db *db, Arena *arena, const Digest *digest)
+{
+    g_autoptr(DbRows) row = db_query(db, "SELECT record FROM configurations WHERE digest = ?1",
+                                     db_bytes(digest, sizeof *digest));
+    return rows_next(row) ? json_read_own(arena, rows_text(row, 0)) : NULL;
+}
+
+void identities_record(Db *db, const Keyring *keyring, const Config *config, const Digest *previous,
+                       int64_t seq)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Comparison comparison = {db, arena, keyring, seq, .stored = new_table(arena)};
+    DbRows *rows =
+        db_query_with(db, "SELECT name, details FROM identities WHERE details IS NOT NULL", NULL);
+    while (rows_next(rows))
+        g_hash_table_insert(comparison.stored, arena_text(arena, rows_text(rows, 0)),
+                            arena_text(arena, rows_text(rows, 1)));
+    rows_close(rows);
+    if (!g_hash_table_size(comparison.stored)) {
+        comparison.earlier_record = read_record(db, arena, previous);
+        comparison.record = json_read_own(arena, config->record);
+    }
+
+    compare_all(&comparison, config);
+    FOR_EACH_NAME(removed, names_of_table(arena, comparison.stored)) {
+        save(&comparison, removed, seq, NULL);
+        /* A renamed group's cards stay where they are, and are kept up to date. */
+        if (g_str_has_prefix(removed, PERSON))
+            end_identity(&comparison, removed);
+    }
+}
+
+int64_t identities_generation(Db *db)
+{
+    return db_number_with(db, "SELECT max(since) FROM identities", NULL);
+}
+
+void identities_load(Db *db, Arena *arena, ConfigHistory *history)
+{
+    history->people = new_table(arena);
+    history->groups = new_table(arena);
+    g_autoptr(DbRows) rows = db_query_with(db, "SELECT name, since FROM identities", NULL);
+    while (rows_next(rows)) {
+        const char *name = arena_text(arena, rows_text(rows, 0));
+        if (strchr(name, ':'))
+            g_hash_table_insert(g_str_has_prefix(name, PERSON) ? history->people : history->groups,
+                                strchr(name, ':') + 1,
+                                arena_copy(arena, &(int64_t){rows_int(rows, 1)}, sizeof(int64_t)));
+    }
+}

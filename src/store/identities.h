@@ -1,0 +1,18 @@
+/* Since when each person has been the same person. Each call runs inside the caller's transaction.
+ *
+ * An identity ends when a name, key, email address, phone number or Slack id is changed or removed,
+ * but not when one is added. A group's Slack channel and the policy are tracked in the same way. */
+#pragma once
+
+#include "base/jwt.h"
+#include "core/config.h"
+#include "store/db.h"
+
+/* See config_history_record(). */
+void identities_record(Db *db, const Keyring *keyring, const Config *config, const Digest *previous,
+                       int64_t seq);
+
+int64_t identities_generation(Db *db);
+
+/* Fills in the history's `people` and `groups`. */
+void identities_load(Db *db, Arena *arena, ConfigHistory *history);

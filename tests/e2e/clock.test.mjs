@@ -1,0 +1,106 @@
+// Setting the clock approves nothing, revives nothing and erases nothing.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from './lib/process.mjs';
+import { company, startService } from './lib/service.mjs';
+import { answerWith, startSink } from './lib/sink.mjs';
+import { loginLink, signedIn, visitor } from './lib/web.mjs';
+
+const at = (time) => `2027-01-12T${time}:00Z`;
+const silentConsent = (sink, expires_in) =>
+  company({
+    channels: { feed: sink.channel },
+    ladders: { default: { steps: [{ group: 'leads', via: ['feed'] }] } },
+    actions: { pay: { risk: 'low', on_expiry: 'approve', expires_in } },
+  });
+
+test('a clock that is set ahead does not turn silence into a yes', async (t) => {
+  const sink = await startSink(t, { anyTime: true });
+  const service = await startService(t, silentConsent(sink, '1h'), { clock: at('10:00') });
+  const asked = await service.agent.ask();
+  await until(() => service.entries('delivered').length);
+  await service.setClock(at('12:00'));
+  assert.equal((await service.agent.view(asked, 20)).status, 'expired');
+});
+
+test('silence is no yes if the card came late', async (t) => {
+  const sink = await startSink(t, { answer: answerWith(503, { 'retry-after': '2' }) });
+  const service = await startService(t, silentConsent(sink, '4s'));
+  const asked = await service.agent.ask();
+  await sink.message(0);
+  sink.answer = answerWith(200);
+  assert.equal((await service.agent.view(asked, 20)).status, 'expired');
+  assert(service.entries('delivered').some(({ purpose }) => purpose === 'card'));
+});
+
+for (const when of ['running', 'stopped'])
+  test(`a clock that is set back while it is ${when} revives nothing`, async (t) => {
+    const service = await startService(t, company(), { clock: at('10:00') });
+    const permit = await service.agent.ask({ action: { type: 'read_it' } });
+    const [link, lead] = [await loginLink(service, 'lead'), await signedIn(service, 'lead')];
+    await service.setClock('2027-03-12T10:00:00Z');
+    assert.equal((await service.agent.redeem(permit)).body.code, 'token_expired');
+
+    if (when === 'stopped') await service.stop();
+    await service.setClock(at('10:01'));
+    if (when === 'stopped') await service.start();
+    assert.equal((await service.agent.redeem(permit)).body.code, 'token_expired');
+    assert.equal((await service.agent.view(permit)).permission, 'expired');
+    assert.notEqual((await visitor(service).post(link)).status, 303);
+    assert.match((await lead.get('/')).text, /Sign in/);
+
+    const fresh = await service.agent.ask({ action: { type: 'read_more' } });
+    assert.equal((await service.agent.redeem(fresh)).status, 200);
+    assert.match((await (await signedIn(service, 'lead')).get('/')).text, /Support lead/);
+  });
+
+test('a clock that is briefly far ahead erases nothing, and retention goes on after it', async (t) => {
+  const service = await startService(t, company({ retention: '4s' }), { clock: at('10:00') });
+  const denied = await service.agent.ask({ action: { type: 'drop' } });
+  const offset = service.offset;
+  await service.setClock('2037-01-12T10:00:00Z');
+  await service.agent.ask({ action: { type: 'read_it' } });
+  await sleep(1200);
+  await service.setClock(Date.now() + offset);
+  await until(() => service.entries('erased').length);
+  const { created_at, erased_at } = await service.agent.view(denied);
+  assert(Date.parse(erased_at) - Date.parse(created_at) >= 3000 && erased_at < '2028');
+});
+
+test('ask and wait do not exit 0 on a permission that has lapsed', async (t) => {
+  const service = await startService(t, company(), { clock: at('10:00') });
+  const ask = (id) => service.command(['ask', '--type', 'read_it', '--request-id', id, '--json']);
+  const [unused, spent] = [
+    JSON.parse((await ask('a')).stdout),
+    JSON.parse((await ask('b')).stdout),
+  ];
+  assert.equal(unused.permission, 'valid');
+  await service.agent.redeem(spent);
+  await service.setClock(at('10:31'));
+
+  for (const { code, stdout } of [
+    await ask('a'),
+    await service.command(['wait', unused.id, '--json']),
+  ]) {
+    assert.equal(code, 3);
+    assert.match(JSON.parse(stdout).message, /has expired unused/);
+  }
+  assert.equal((await service.agent.view(spent)).permission, 'redeemed');
+});
+
+test('a person can resume a session whose hand-off expired', async (t) => {
+  const config = company({ agents: { 'support-agent': { session: { max_steps: 1 } } } });
+  const service = await startService(t, config, { clock: at('10:00') });
+  const read = () => service.agent.ask({ action: { type: 'read_it' } });
+  await read();
+  const handoff = { id: (await read()).handoff_id, version: 1 };
+  await service.setClock(at('13:00'));
+  assert.equal((await service.agent.view(handoff, 20)).status, 'expired');
+  assert.equal((await read()).reason, 'session_ended');
+
+  const lead = await signedIn(service, 'lead');
+  assert.match((await lead.get(`/requests/${handoff.id}`)).text, /value="resume"/);
+  await lead.post(`/requests/${handoff.id}`, { decision: 'resume', version: 1 });
+  assert.equal((await read()).status, 'approved');
+});

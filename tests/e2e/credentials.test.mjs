@@ -1,0 +1,172 @@
+// A key, cookie, link, code or vote counts only while it belongs to the person it was issued to.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { DUTY_PHONE, codeIn, local, refund, startOffice } from './lib/office.mjs';
+import { until } from './lib/process.mjs';
+import { company, keyOf, payment, startService } from './lib/service.mjs';
+import { connect } from './lib/socket.mjs';
+import { linkIn, loginLink, signedIn, visitor } from './lib/web.mjs';
+
+test('sockets that open during a reload do not keep a replaced key alive', async (t) => {
+  const service = await startService(t);
+  for (let round = 0; round < 3; round++) {
+    await service.reload(company());
+    const opening = Array.from({ length: 100 }, () =>
+      connect(t, service, 'lead').catch(() => null),
+    );
+    await opening[round * 10];
+    await service.reload(company({ people: { lead: { key: keyOf('successor') } } }));
+    const sockets = (await Promise.all(opening)).filter(Boolean);
+    const asked = await service.agent.ask();
+    assert.equal((await service.lead.decide(asked, 'approve')).status, 401);
+    const decision = { op: 'decide', id: asked.id, decision: 'approve', version: 1 };
+    await Promise.all(
+      sockets.map((socket) => Promise.race([socket.send(decision), socket.closed])),
+    );
+    assert.equal((await service.agent.view(asked)).status, 'pending');
+  }
+});
+
+test('a decision whose body arrives after its key was replaced is refused', async (t) => {
+  const service = await startService(t);
+  const asked = await service.agent.ask();
+  const { readable, writable } = new TransformStream();
+  const answer = fetch(`${service.url}/v1/requests/${asked.id}/decision`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${keyOf('lead')}` },
+    body: readable,
+    duplex: 'half',
+  });
+  const body = writable.getWriter();
+  await body.write(Buffer.from('{"decision": "approve",'));
+  await service.agent.view(asked, 0.2);
+  await service.reload(company({ people: { lead: { key: keyOf('successor') } } }));
+  await body.write(Buffer.from('"version": 1}'));
+  await body.close();
+  assert.equal((await answer).status, 401);
+  assert.equal((await service.agent.view(asked)).status, 'pending');
+});
+
+const LEAVER = {
+  name: 'Leaver',
+  email: 'leaver@shop.example',
+  phone: '+15555550111',
+  slack: 'U0LEAVER',
+};
+const withManager = (manager, more) =>
+  company({ people: { manager: { ...LEAVER, ...manager } }, ...more });
+const changes = {
+  name: { name: 'Successor' },
+  key: { key: keyOf('successor') },
+  email: { email: 'successor@shop.example' },
+  phone: { phone: '+15555550112' },
+  slack: { slack: 'U0SUCCESSOR' },
+};
+
+for (const [detail, change] of Object.entries(changes))
+  test(`a new ${detail} ends a person's sign-ins, login links, votes and approvals`, async (t) => {
+    const actions = { pay: {}, twice: { approvals: 2 } };
+    const service = await startService(t, withManager({}, { actions }));
+    const [cookie, link] = [
+      await signedIn(service, 'manager'),
+      await loginLink(service, 'manager'),
+    ];
+    const [pending, approved, halfVoted] = [
+      await service.agent.ask(),
+      await service.agent.ask(),
+      await service.agent.ask({ action: { type: 'twice' } }),
+    ];
+    const page = await cookie.get(`/requests/${pending.id}`);
+    for (const request of [approved, halfVoted])
+      await service.as('manager').decide(request, 'approve');
+
+    // A change that is undone counts all the same, and so does one made while it is stopped.
+    if (detail === 'key') {
+      await service.stop();
+      service.configure(withManager(change, { actions }));
+      await service.start();
+    } else {
+      await service.reload(withManager(change, { actions }));
+    }
+    await service.reload(withManager({}, { actions }));
+
+    assert.doesNotMatch((await cookie.get(`/requests/${pending.id}`)).text, /amount/);
+    await cookie.post(`/requests/${pending.id}`, {
+      decision: 'approve',
+      version: page.field('version'),
+    });
+    assert.equal((await service.agent.view(pending)).status, 'pending');
+    assert.notEqual((await visitor(service).post(link)).status, 303);
+    assert.deepEqual((await service.lead.decide(halfVoted, 'approve')).body.approvals.by, ['lead']);
+    const redeemed = await service.agent.redeem(await service.agent.view(approved));
+    assert.equal(redeemed.body.code, 'approver_not_entitled');
+    await signedIn(service, 'manager');
+  });
+
+test('an added address or role ends nothing', async (t) => {
+  const service = await startService(t, withManager({ phone: undefined }));
+  const cookie = await signedIn(service, 'manager');
+  await service.reload(withManager({ roles: ['auditor'] }));
+  await service.crashAndRestart();
+  assert.match((await cookie.get('/')).text, /Leaver/);
+});
+
+test('a link and a code end with the address that they went to, and the new one gets the card', async (t) => {
+  const { service, twilio, yaml, next, status, settled } = await startOffice(t, {
+    template: new URL('../fixtures/schema-1/okayd.yaml', import.meta.url),
+    clock: local(12, '10:00'),
+  });
+  const mailed = await service.agent.ask(refund({ type: 'by_mail' }));
+  const link = linkIn(await next.mail());
+  const texted = await service.agent.ask(refund({ type: 'by_phone' }));
+  const code = codeIn(await next.text());
+  await settled();
+  const NEW_PHONE = '+15555550109';
+  await service.reload(
+    yaml.replace('finance@shop', 'successor@shop').replace(DUTY_PHONE, NEW_PHONE),
+  );
+  const [mail, text] = [await next.mail(), await next.text()];
+  assert.match(JSON.stringify(mail), /successor@shop/);
+  assert.equal(text.to, NEW_PHONE);
+
+  const approve = (url) => visitor(service).post(url, { decision: 'approve', version: 1 });
+  assert.doesNotMatch((await visitor(service).get(link)).text, /amount/);
+  await approve(link);
+  for (const phone of [DUTY_PHONE, NEW_PHONE]) await twilio.reply(phone, `APPROVE ${code}`);
+  assert.deepEqual([await status(mailed), await status(texted)], ['pending', 'pending']);
+
+  await approve(linkIn(mail));
+  await twilio.reply(NEW_PHONE, `APPROVE ${codeIn(text)}`);
+  await until(async () => (await status(texted)) === 'approved');
+  assert.match(JSON.stringify(await next.mail()), /successor@shop[^]*Approved/);
+});
+
+test("an agent can neither see nor write to another agent's request", async (t) => {
+  const service = await startService(t);
+  const asked = await service.agent.ask();
+  const entries = () => service.query('SELECT count(*) AS n FROM audit');
+  const before = entries();
+  for (const [verb, body] of Object.entries({
+    decision: { decision: 'approve', version: 1 },
+    cancel: {},
+    execution: { status: 'failed' },
+    incident: { comment: 'No.' },
+  }))
+    assert.equal(
+      (await service.as('other').post(`/v1/requests/${asked.id}/${verb}`, body)).status,
+      404,
+    );
+  assert.deepEqual(entries(), before);
+});
+
+test('nobody approves what is asked on their behalf, however they are named', async (t) => {
+  const service = await startService(t, withManager());
+  for (const on_behalf_of of [
+    'Le Aver <leaver@shop.example>',
+    'leaver+shop@shop.example',
+    'U0LEAVER',
+  ]) {
+    const asked = await service.agent.ask(payment({ on_behalf_of }));
+    assert.equal((await service.as('manager').decide(asked, 'approve')).status, 403, on_behalf_of);
+  }
+});

@@ -1,0 +1,46 @@
+/* What a new configuration does to a pending request. */
+#include "world.h"
+
+#define MEDIUM(more) "actions:\n  X: {risk: medium" more "}"
+
+static const char *const reloads[][2] = {
+    /* The new policy; then the status, route, group, approvals needed and votes. */
+    {MEDIUM(", rules: [{then: allow, risk: low}]"), "pending ask leads 2 ['ann']"},
+    {MEDIUM(", approvals: 3"), "pending ask leads 3 ['ann']"},
+    {"actions:\n  X: {risk: high}", "pending ask leads 2 []"},
+    {MEDIUM(", decide_via: [web]"), "pending ask leads 2 []"},
+    {MEDIUM(", ladder: finance"), "pending ask finance 2 []"},
+    {"", "pending escalate finance 2 []"},
+    {MEDIUM(", rules: [{then: deny}]"), "rejected deny leads null null"},
+};
+
+START_TEST(a_reload_makes_a_pending_request_stricter_and_never_milder)
+{
+    world_start(load(base_config(MEDIUM(", approvals: 2"))));
+    submit("{'action':{'type':'X'}}");
+    expect_ok(approve("ann"));
+    world_reload(load(base_config(reloads[_i][0])));
+    ck_assert_str_eq(arena_printf(scratch, "%s %s %s %s %s", seen("status"), seen("route"),
+                                  seen("group"), seen("approvals.needed"), seen("approvals.by")),
+                     reloads[_i][1]);
+}
+END_TEST
+
+START_TEST(a_command_from_before_a_reload_is_refused)
+{
+    world_start(load(base_config(MEDIUM(""))));
+    submit("{'action':{'type':'X'}}");
+    Event *event = event_new(EVENT_DECIDE, person("ann"), world.request->id);
+    event->version = 1;
+    event->credential = credential_from_config(world.config);
+    world_reload(load(base_config(MEDIUM("") "\n  Y: {}")));
+    ck_assert_str_eq(run(event, NULL), "unavailable");
+    expect("status", "pending");
+}
+END_TEST
+
+void add_review_tests(TCase *tests)
+{
+    ADD_TABLE(tests, a_reload_makes_a_pending_request_stricter_and_never_milder, reloads);
+    tcase_add_test(tests, a_command_from_before_a_reload_is_refused);
+}
