@@ -154,22 +154,42 @@ char *text_trim(const char *text)
     return g_strndup(text, (size_t)(end - text));
 }
 
+static GString *fold_character(gunichar code)
+{
+    gunichar parts[G_UNICHAR_MAX_DECOMPOSITION_LENGTH];
+    gsize count = g_unichar_fully_decompose(code, TRUE, parts, G_N_ELEMENTS(parts));
+    g_autofree char *decomposed = g_ucs4_to_utf8(parts, (glong)count, NULL, NULL, NULL);
+    g_autofree char *folded = g_utf8_casefold(decomposed, -1);
+    return g_string_new(folded);
+}
+
+static void free_string(void *string)
+{
+    g_string_free(string, TRUE);
+}
+
 char *text_fold(const char *text)
 {
     g_autofree char *trimmed = text_trim(text);
     if (g_str_is_ascii(trimmed))
         return g_ascii_strdown(trimmed, -1);
-    /* Character by character: g_utf8_normalize() takes quadratic time on a run of accents. */
-    GString *plain = g_string_new(NULL);
+    /* Character by character, because g_utf8_normalize() takes quadratic time on a run of accents.
+     * Each is folded only once, because one character can expand to eighteen. */
+    g_autoptr(GHashTable) known = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    GString *out = g_string_new(NULL);
     for (const char *at = trimmed; *at; at = g_utf8_next_char(at)) {
-        gunichar parts[G_UNICHAR_MAX_DECOMPOSITION_LENGTH];
-        gsize count =
-            g_unichar_fully_decompose(g_utf8_get_char(at), TRUE, parts, G_N_ELEMENTS(parts));
-        for (gsize i = 0; i < count; i++)
-            g_string_append_unichar(plain, parts[i]);
+        gunichar code = g_utf8_get_char(at);
+        if (code < 0x80) {
+            g_string_append_c(out, g_ascii_tolower(*at));
+            continue;
+        }
+        void *key = GUINT_TO_POINTER(code); // NOLINT(performance-no-int-to-ptr)
+        GString *folded = g_hash_table_lookup(known, key);
+        if (!folded)
+            g_hash_table_insert(known, key, folded = fold_character(code));
+        g_string_append_len(out, folded->str, (gssize)folded->len);
     }
-    g_autofree char *decomposed = g_string_free(plain, FALSE);
-    return g_utf8_casefold(decomposed, -1);
+    return g_string_free(out, FALSE);
 }
 
 char *text_shorten(const char *text, long limit)

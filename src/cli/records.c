@@ -99,10 +99,11 @@ bool records_end(Db *db, const GError *error)
 {
     g_autoptr(GError) failure = NULL;
     records_clear_progress();
-    if (db_end(db, &failure) && !error)
-        return true;
-    cli_fail("%s", (failure ? failure : error)->message);
-    return false;
+    db_end(db, &failure);
+    const GError *first = failure ? failure : error;
+    if (first)
+        cli_fail("%s", first->message);
+    return !first;
 }
 
 static const char *current_job;

@@ -122,11 +122,12 @@ static bool refuse(const Check *check, const char *format, ...)
 /* Some tools take amounts as strings, so a string that is a number counts as one. */
 static const char *number_in(Arena *arena, const Json *value)
 {
-    if (json_is(value, JSON_NUMBER))
+    if (!value)
+        return NULL;
+    if (value->type == JSON_NUMBER)
         return value->text;
     const char *end;
-    const char *number =
-        json_is(value, JSON_STRING) ? decimal_read(arena, value->text, &end) : NULL;
+    const char *number = value->type == JSON_STRING ? decimal_read(arena, value->text, &end) : NULL;
     return number && end == value->text + value->length ? number : NULL;
 }
 

@@ -233,7 +233,7 @@ static void put(Masker *masker, const Position *position, GString *out, const ch
         note_hidden(masker);
         if (out)
             json_put_raw(out, key, "\"[masked]\"");
-    } else if (json_is(value, JSON_OBJECT) || json_is(value, JSON_ARRAY)) {
+    } else if (value && value->type > JSON_STRING) {
         if (out)
             (value->type == JSON_OBJECT ? json_open_object : json_open_array)(out, key);
         put_children(masker, position, out, value);

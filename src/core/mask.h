@@ -19,7 +19,7 @@ typedef struct {
     size_t hidden_count;
 } Masker;
 
-Masker masker_for(const Config *config, const Request *request, Caller viewer);
+Masker masker_for(const Config *config, const Request *request, Caller caller);
 /* Hides all that these terms mask from anyone, which is what the store seals. */
 Masker masker_for_storage(const Handling *handling);
 void masker_clear(Masker *masker);

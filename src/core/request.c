@@ -120,7 +120,7 @@ const Json *request_undo_edits(Arena *arena, const Json *fields, const Json *edi
 bool request_terms_differ(const Request *a, const Request *b)
 {
     /* A copy has the same bytes, padding included. */
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
     return memcmp(&a->terms, &b->terms, sizeof a->terms) != 0;
 }
 

@@ -121,7 +121,7 @@ static void take_step(Transaction *transaction, const Request *request, const Ev
         save_state(transaction, step);
         save_effects(transaction, step);
     }
-    if (event->kind == EVENT_REVIEW)
+    if (step->request && event->kind == EVENT_REVIEW)
         count_review(&transaction->batch->reviews, step);
     if (step->follow_up)
         take_step(transaction, NULL, step->follow_up, NULL);

@@ -53,7 +53,7 @@ bool schema_migrate(Db *db, int version, GError **error)
     db_take_time(db);
     db_script(db, "CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)");
     int found = stored_version(db);
-    for (int done = MAX(found, 0); done < version; done++) {
+    for (int done = MAX(found, 0); done < MIN(version, SCHEMA_VERSION); done++) {
         apply(db, migrations[done]);
         db_run(db, "INSERT INTO migrations VALUES (?1)", db_int(done + 1));
     }

@@ -32,6 +32,7 @@ const SHAPES = {
   'many lines': (size) => `"${fill(size, 'a\\n')}"`,
   'combining marks': (size) => `"a${fill(size, '\u0301\u0323')}"`,
   'invisible characters': (size) => `"${fill(size, '\u200b\u202e')}"`,
+  'expanding characters': (size) => `"${fill(size, '\ufdfa')}"`,
   spaces: (size) => `"${fill(size, ' ')}x"`,
   'many numbers': (size) => list(size, '1.50e300'),
 };

@@ -148,7 +148,7 @@ static void check_permission(Simulation *sim, const Request *before, const Reque
         sim->steady_closed_at = steady_now;
         sim->approved_on_expiry += request->reason == REASON_APPROVED_ON_EXPIRY;
     }
-    if (!request->redeemed_at || before->redeemed_at)
+    if (!before || !request->redeemed_at || before->redeemed_at)
         return;
     sim->redeemed++;
     REQUIRE(steady_now - sim->steady_closed_at < request->terms.handling.token_ttl,
