@@ -1,5 +1,5 @@
 # okayd's configuration. It holds keys: keep it private, and out of any agent's reach.
-# Check it with `okayd check`, try a request with `okayd explain`, and reload it with SIGHUP.
+# Check it with `okayd check`, try a request with `okayd explain`, and apply it with `okayd reload`.
 # Any value may be ${VARIABLE}. A key may be file:PATH, or the sha256:HEX that `okayd key` prints.
 
 listen: 127.0.0.1:8470

@@ -20,8 +20,23 @@ static const Json *with_type_of(Arena *arena, const Json *present, const char *p
     return value;
 }
 
+/* A mistyped name would add a member, and so approve the value that it was meant to change. */
+static bool is_in_action(Arena *arena, const Json *view, const char *path)
+{
+    const char *name = strrchr(path, '.') + 1;
+    const Json *parent = json_find(view, arena_copy(arena, path, (size_t)(name - 1 - path)));
+    if (!json_is(parent, JSON_OBJECT) || json_member(parent, name))
+        return true; /* The service refuses a path without a parent. */
+    const char **names = ARENA_NEW(arena, const char *, parent->length + 1);
+    for (uint32_t i = 0; i < parent->length; i++)
+        names[i] = parent->members[i].key;
+    g_autofree char *hint = names_suggest(names, name);
+    cli_fail("%s is not in the action. %s To add it, pass --add too.", path, hint);
+    return false;
+}
+
 /* NULL after saying why, with `status` set. */
-static const Json *read_changes(Remote *remote, Names assignments, Exit *status)
+static const Json *read_changes(Remote *remote, Names assignments, bool may_add, Exit *status)
 {
     Arena *arena = remote->cli->arena;
     const okayd_reply *reply =
@@ -37,8 +52,10 @@ static const Json *read_changes(Remote *remote, Names assignments, Exit *status)
         if (!value)
             return NULL;
         path = cli_action_path(remote->cli, path);
-        value =
-            with_type_of(arena, json_find(view, path), path, strchr(assignment, '=') + 1, value);
+        value = may_add || is_in_action(arena, view, path)
+                    ? with_type_of(arena, json_find(view, path), path, strchr(assignment, '=') + 1,
+                                   value)
+                    : NULL;
         if (!value) {
             *status = EXIT_REFUSED;
             return NULL;
@@ -56,9 +73,11 @@ static Exit run(Invocation *cli)
     const char *version = NULL;
     Names assignments = NULL;
     gboolean is_not_needed = FALSE;
+    gboolean may_add = FALSE;
     cli_text(cli, "comment", &comment, "TEXT", "Why; the agent is told");
     cli_text(cli, "answer", &answer, "TEXT", "For the decision answer");
     cli_texts(cli, "set", &assignments, "NAME=VALUE", "For the decision modify (repeatable)");
+    cli_flag(cli, "add", &may_add, "Let --set add a member that the action does not have");
     cli_text(cli, "version", &version, "NUMBER", "The version that you read (1)");
     cli_flag(cli, "not-needed", &is_not_needed, "Tell the report that this needed no review");
     if (!remote_open(&remote, 2, 2))
@@ -70,7 +89,7 @@ static Exit run(Invocation *cli)
     if (!assignments != (keyword_find(NAMES("modify"), cli->words[1]) < 0))
         return cli_fail("The decision modify, and no other, takes --set NAME=VALUE.");
     Exit status = EXIT_ERROR;
-    const Json *changes = assignments ? read_changes(&remote, assignments, &status) : NULL;
+    const Json *changes = assignments ? read_changes(&remote, assignments, may_add, &status) : NULL;
     if (assignments && !changes)
         return status;
 

@@ -213,7 +213,7 @@ static Exit exit_for(const okayd_reply *reply, const Json *view)
     bool is_void = names_contain(NAMES("approved", "modified"), status) && !reply->token;
     if (g_strcmp0(permission, "expired") == 0)
         return EXIT_EXPIRED;
-    if (is_void || json_get(view, "erased_at"))
+    if (is_void || g_strcmp0(permission, "revoked") == 0 || json_get(view, "erased_at"))
         return EXIT_REFUSED;
     if (names_contain(NAMES("approved", "accepted", "answered", "resumed"), status))
         return EXIT_YES;
@@ -275,7 +275,7 @@ const Json *remote_assignment(Remote *remote, const char *option, const char **p
         cli_fail("--set takes NAME=VALUE, not \"%s\".", option);
         return NULL;
     }
-    *path = arena_copy(arena, option, (size_t)(equals - option));
+    *path = g_strstrip((char *)arena_copy(arena, option, (size_t)(equals - option)));
     const Json *value = json_read_own(arena, equals + 1);
     return value ? value : json_new_string(arena, equals + 1);
 }

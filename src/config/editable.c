@@ -11,15 +11,20 @@ static bool put_values(GString *out, Setting list)
 {
     Settings items = setting_items(list);
     bool has_number = false;
+    bool has_text = false;
     if (!items.count)
         setting_refuse(list, "With no values, no edit would be allowed.");
     json_open_array(out, "values");
     FOR_EACH(item, items.items, items.count) {
         const Json *value = setting_value(*item);
         has_number |= json_is(value, JSON_NUMBER);
+        has_text |= json_is(value, JSON_STRING);
         json_put(out, NULL, value);
     }
     json_close_array(out);
+    if (has_number && has_text)
+        setting_refuse(
+            list, "This mixes numbers and strings. Write numbers without commas, such as 1000.");
     return has_number;
 }
 
@@ -47,6 +52,8 @@ static void put_bound(GString *out, const char *path, Setting setting)
     json_put_text(out, "path", path);
     if (setting_is_map(setting))
         put_limits(out, setting);
+    else if (!setting_is_list(setting) && json_is(setting_value(setting), JSON_NUMBER))
+        setting_refuse(setting, "Say which bound this is, such as {max: 5000} or {min: 1}.");
     else if (!setting_is_list(setting))
         json_put_text(out, "only",
                       directions[setting_keyword(setting, NAMES("only_lower", "only_higher"), 0)]);
@@ -57,6 +64,8 @@ static void put_bound(GString *out, const char *path, Setting setting)
 
 static const char *load_editable_path(Loader *loader, Setting setting, const char *written)
 {
+    if (written && keyword_find(NAMES("false", "no", "none", "off"), written) >= 0)
+        setting_refuse(setting, "To allow no edits, write [].");
     const char *path = load_path(loader, setting, written);
     if (path && !g_str_has_prefix(path, "action."))
         setting_refuse(setting,

@@ -49,7 +49,12 @@ const Person *config_person(const Config *config, const char *id)
 
 const Group *config_group(const Config *config, const char *name)
 {
-    return g_hash_table_lookup(config->groups, name);
+    const Group *group = g_hash_table_lookup(config->groups, name);
+    const ConfigHistory *history = config->history;
+    const char *new_name = !group && history && history->renamed_groups
+                               ? g_hash_table_lookup(history->renamed_groups, name)
+                               : NULL;
+    return new_name ? g_hash_table_lookup(config->groups, new_name) : group;
 }
 
 const Channel *config_channel(const Config *config, const char *name)

@@ -199,9 +199,10 @@ typedef struct {
 /* What the store knows of earlier configurations. A generation is the number of the audit entry
  * that put a change in force, so generations only grow. */
 typedef struct {
-    int64_t generation; /* Of the last change to the policy or to any identity. */
-    GHashTable *people; /* By id: the generation in which their present identity began. */
-    GHashTable *groups; /* By name: the same for the group's Slack channel. */
+    int64_t generation;         /* Of the last change to the policy or to any identity. */
+    GHashTable *people;         /* By id: the generation in which their present identity began. */
+    GHashTable *groups;         /* By name: the same for the group's Slack channel. */
+    GHashTable *renamed_groups; /* From an old name to the present one. May be NULL. */
     const AddedMask *masks;
     int mask_count;
 } ConfigHistory;
@@ -259,7 +260,7 @@ int64_t config_group_generation(const Config *config, const char *name);
 
 /* Each returns NULL if there is none by that name. */
 const Person *config_person(const Config *config, const char *id);
-const Group *config_group(const Config *config, const char *name);
+const Group *config_group(const Config *config, const char *name); /* Also by a former name. */
 const Channel *config_channel(const Config *config, const char *name);
 const Channel *config_channel_of_type(const Config *config, ChannelType type);
 const Agent *config_agent(const Config *config, const char *id);

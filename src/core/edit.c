@@ -24,6 +24,21 @@ static bool refuse_path(GError **error, const char *path, const char *why)
     return edit_refuse(error, path, "cannot be changed: %s", why);
 }
 
+/* A new member that differs from an old one only in letter case is a typing mistake. Taking it
+ * would approve the old value. Returns the old one's name, or NULL. */
+static const char *mistyped_member(const Json *fields, const char *path)
+{
+    const char *name = strrchr(path, '.') + 1;
+    g_autofree char *parent_path = g_strndup(path, (size_t)(name - 1 - path));
+    const Json *parent = json_find(fields, parent_path);
+    if (!json_is(parent, JSON_OBJECT) || json_member(parent, name))
+        return NULL;
+    FOR_EACH(member, parent->members, parent->length)
+        if (g_ascii_strcasecmp(member->key, name) == 0)
+            return member->key;
+    return NULL;
+}
+
 static bool may_change(const Config *config, const Request *request, const Event *event,
                        const JsonMember *change, GError **error)
 {
@@ -32,6 +47,9 @@ static bool may_change(const Config *config, const Request *request, const Event
     if (!g_str_has_prefix(path, ACTION_PREFIX) || g_str_has_suffix(path, ".") ||
         strlen(path) > LONGEST_ID)
         return refuse_path(error, path, "it is not a path into the action, such as action.amount");
+    const char *meant = mistyped_member(request->submission->fields, path);
+    if (meant)
+        return edit_refuse(error, path, "is not in the action, but %s is", meant);
     if (!edit_allows_path(&request->terms.handling, path)) {
         g_autofree char *allowed = names_join(editable, "and");
         g_autofree char *why = g_strdup_printf("only %s can", allowed);

@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "base/json_write.h"
 #include "base/problem.h"
+#include "base/typed_value.h"
 #include "core/fields.h"
 
 #include <string.h>
@@ -147,6 +148,11 @@ static bool is_within_bound(const Check *check, const Json *bound, const Json *a
     const char *original = number_in(check->arena, asked);
     if (!number || (only && !original))
         return refuse(check, "has bounds, so it must be a number");
+    g_autoptr(GError) unclear = NULL;
+    if (value && value->type == JSON_STRING &&
+        !typed_value_read(check->arena, "it", JSON_NUMBER, value->text, &unclear))
+        return refuse(check, "has bounds, and %.*s", (int)strlen(unclear->message) - 1,
+                      unclear->message);
     if (min && decimal_compare(number, min->text) < 0)
         return refuse(check, "must be at least %s", min->text);
     if (max && decimal_compare(number, max->text) > 0)

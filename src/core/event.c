@@ -164,7 +164,8 @@ Event *event_parse_redeem(Caller caller, const Keyring *keyring, Arena *arena, c
         event->action_hash = arena_text(event->arena, digest_of_action(action).text);
     } else {
         fail_at(&fields.error, PROBLEM_INVALID_TOKEN, "token",
-                "The token is not one that this service signed.");
+                "The token is not one that this service signed, or its key was withdrawn by a "
+                "restore or a rotation.");
     }
     return finish(event, arena, &fields, error);
 }

@@ -63,6 +63,26 @@ bool permit_policy_stands(const Step *step)
     return deciders_suffice(step, &trial);
 }
 
+static const char *first_void_approver(const Config *config, const Request *request)
+{
+    FOR_EACH_NAME(id, request->deciders)
+        if (!people_vote_counts(config, request, id))
+            return id;
+    return NULL;
+}
+
+bool permit_is_revoked(const Config *config, const Request *request, Instant now)
+{
+    if (first_void_approver(config, request))
+        return true;
+    if (g_str_equal(request->terms.policy, config->digest))
+        return false;
+    g_autoptr(Facts) facts = facts_new();
+    permit_ask(facts, config, request);
+    g_autoptr(Step) step = step_new(config, facts, request, NULL, now);
+    return !facts->recent_count && !facts->wants_track_record && !permit_policy_stands(step);
+}
+
 bool permit_caller_may_execute(const Step *step)
 {
     Caller caller = step->event->caller;
@@ -120,15 +140,16 @@ static bool is_unspent(Step *step)
 
 static bool approval_stands(Step *step)
 {
-    FOR_EACH_NAME(id, step->request->deciders)
-        if (!people_vote_counts(step->config, step->request, id))
-            return step_refuse(step, PROBLEM_APPROVER_NOT_ENTITLED,
-                               "%s approved this but has since been replaced, or is no longer "
-                               "entitled to. Ask again.",
-                               id);
+    const char *id = first_void_approver(step->config, step->request);
+    if (id)
+        return step_refuse(step, PROBLEM_APPROVER_NOT_ENTITLED,
+                           "%s approved this but has since been replaced, or is no longer "
+                           "entitled to. Ask again.",
+                           id);
     return permit_policy_stands(step) ||
            step_refuse(step, PROBLEM_POLICY_CHANGED,
-                       "The policy has changed, and now demands more than this had. Ask again.");
+                       "The policy has changed: it now denies this, or needs more approval than it "
+                       "had. Ask again.");
 }
 
 void permit_redeem(Step *step)

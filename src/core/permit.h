@@ -13,6 +13,10 @@ void permit_ask(Facts *facts, const Config *config, const Request *request);
  * the history as of the first judgement, so that only a change of policy makes a difference. */
 bool permit_policy_stands(const Step *step);
 
+/* Whether a redeem would be refused because the people or the policy have changed. It is false if
+ * the answer depends on other requests, which only a redeem looks up. */
+bool permit_is_revoked(const Config *config, const Request *request, Instant now);
+
 /* Whether the caller is the request's agent, or one that redeems for it. */
 bool permit_caller_may_execute(const Step *step);
 

@@ -90,17 +90,17 @@ Instant request_steady_now(const Request *request, Instant now, Duration clock_s
     return now + MAX(clock_set_back - request->clock_set_back, 0);
 }
 
-const char *const permission_names[] = {"valid", "redeemed", "expired", "void", NULL};
+const char *const permission_names[] = {"valid", "redeemed", "expired", "revoked", "void", NULL};
 
 Permission request_permission(const Request *request, Instant now, Duration clock_set_back,
                               Instant void_until)
 {
     if (!status_permits(request->status))
         return PERMISSION_NONE;
+    if (request->redeemed_at && !request->erased_at)
+        return PERMISSION_REDEEMED;
     if (request->erased_at || request->closed_at <= void_until)
         return PERMISSION_VOID;
-    if (request->redeemed_at)
-        return PERMISSION_REDEEMED;
     return request_steady_now(request, now, clock_set_back) < request_token_expiry(request)
                ? PERMISSION_VALID
                : PERMISSION_EXPIRED;

@@ -74,7 +74,7 @@ typedef struct {
     Set ways; /* How they did. */
     Way last_way;
     const char *comment;  /* Theirs, a line each. */
-    const Json *comments; /* Everyone's, as {by, decision, version, comment}; NULL if none. */
+    const Json *comments; /* Everyone's, as {by, name, decision, version, comment}; NULL if none. */
     const char *answer;
     Instant closed_at;
 
@@ -132,7 +132,8 @@ typedef enum {
     PERMISSION_VALID,
     PERMISSION_REDEEMED,
     PERMISSION_EXPIRED,
-    PERMISSION_VOID, /* It was erased, or the store was rolled back. */
+    PERMISSION_REVOKED, /* The people or the policy have changed. See permit_is_revoked(). */
+    PERMISSION_VOID,    /* It was erased, or the store was rolled back. */
     PERMISSION_NONE,
 } Permission;
 extern const char *const permission_names[];

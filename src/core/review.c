@@ -1,5 +1,6 @@
 #include "core/review.h"
 
+#include "base/json_write.h"
 #include "core/delivery.h"
 #include "core/edit_rules.h"
 #include "core/intake.h"
@@ -15,8 +16,9 @@ bool review_is_due(const Config *config, const Request *request)
 static bool ladder_works(const Config *config, const Request *request)
 {
     const Ladder *ladder = request_ladder(request);
-    FOR_EACH(step, ladder->steps + request->first_step, ladder->count - request->first_step)
-        if (!g_str_equal(step->group, OWNER_GROUP) && !config_group(config, step->group))
+    FOR_EACH(step, ladder->steps, ladder->count)
+        if (!g_str_equal(step->group, OWNER_GROUP) &&
+            !g_hash_table_contains(config->groups, step->group))
             return false;
     return people_suffice(config, request);
 }
@@ -59,7 +61,20 @@ static Terms combine(Arena *arena, const Terms *old, const Terms *judged)
 
 static void record_new_terms(Step *step)
 {
-    intake_describe_version(step_record(step, ENTRY_REROUTED, "request.rerouted"), step->request);
+    GString *payload = step_record(step, ENTRY_REROUTED, "request.rerouted");
+    intake_describe_version(payload, step->request);
+    if (step->request->terms.route != ROUTE_DENY)
+        json_put_text(payload, "group", request_step(step->request)->group);
+}
+
+static void record_voided_votes(Step *step)
+{
+    Names voided = NULL;
+    FOR_EACH_NAME(id, step->before->deciders)
+        if (!names_contain(step->request->deciders, id))
+            voided = names_with(step->arena, voided, id);
+    if (voided)
+        json_put_texts(step_record(step, ENTRY_VOTES_VOIDED, "request.voted"), "voters", voided);
 }
 
 static void deny(Step *step, const Terms *judged)
@@ -142,6 +157,8 @@ void review_apply(Step *step)
 
     follow_policy(step);
     progress_catch_up(step);
-    if (request->status == STATUS_PENDING)
-        delivery_send_missing_cards(step);
+    if (request->status != STATUS_PENDING)
+        return;
+    record_voided_votes(step);
+    delivery_send_missing_cards(step);
 }

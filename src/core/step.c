@@ -8,7 +8,8 @@ const char *const entry_type_names[] = {
     "extended",  "delivered",     "delivery_failed", "delivery_dropped", "vote",
     "edited",    "refused",       "closed",          "redeemed",         "executed",
     "incident",  "configuration", "reply",           "opened",           "sign_in",
-    "erased",    "keys",          "restored",        "rerouted",         NULL};
+    "erased",    "keys",          "restored",        "rerouted",         "votes_voided",
+    NULL};
 
 static void clear_entry(void *entry)
 {

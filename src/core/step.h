@@ -31,6 +31,7 @@ typedef enum {
     ENTRY_KEYS,
     ENTRY_RESTORED,
     ENTRY_REROUTED,
+    ENTRY_VOTES_VOIDED,
 } EntryType;
 extern const char *const entry_type_names[];
 

@@ -16,17 +16,26 @@ void view_put_step(GString *out, const Request *request)
     json_put_text(out, "group", step ? step->group : NULL);
 }
 
-static Permission permission_of(const Request *request, const Viewpoint *from)
+static Instant void_until(const Viewpoint *from)
 {
-    return request_permission(request, from->now, from->clock_set_back,
-                              from->keyring ? keyring_void_until(from->keyring) : 0);
+    return from->keyring ? keyring_void_until(from->keyring) : 0;
 }
 
-static void put_standing(GString *out, const Request *request, const Viewpoint *from)
+static Permission permission_of(const Request *request, const Viewpoint *from)
+{
+    Permission permission =
+        request_permission(request, from->now, from->clock_set_back, void_until(from));
+    return permission == PERMISSION_VALID && permit_is_revoked(from->config, request, from->now)
+               ? PERMISSION_REVOKED
+               : permission;
+}
+
+static void put_standing(GString *out, const Request *request, const Viewpoint *from,
+                         Permission permission)
 {
     Instant now = from->now;
     Instant expires_at = request->expires_at ? request->expires_at : request->deadline;
-    g_autofree char *message = wording_message(from->config, request, permission_of(request, from));
+    g_autofree char *message = wording_message(from->config, request, permission);
     json_put_text(out, "route", route_names[request->terms.route]);
     json_put_text(out, "rule", request->terms.rule);
     json_put_text(out, "risk", risk_names[request->terms.handling.risk]);
@@ -41,7 +50,8 @@ static void put_standing(GString *out, const Request *request, const Viewpoint *
 
 void view_put_standing(GString *out, const Config *config, const Request *request, Instant now)
 {
-    put_standing(out, request, &(Viewpoint){config, .now = now});
+    Viewpoint from = {config, .now = now};
+    put_standing(out, request, &from, permission_of(request, &from));
 }
 
 static void put_prospects(GString *out, const Request *request, const Viewpoint *from)
@@ -124,9 +134,8 @@ static void put_decision(Masker *masker, GString *out, const Request *request)
     json_close_object(out);
 }
 
-static void put_permission(GString *out, const Request *request, const Viewpoint *from)
+static void put_permission(GString *out, const Request *request, Permission permission)
 {
-    Permission permission = permission_of(request, from);
     if (permission == PERMISSION_NONE)
         return;
     json_put_text(out, "permission", permission_names[permission]);
@@ -163,9 +172,9 @@ static void put_claims(Masker *masker, GString *out, const Submission *submissio
 
 static void put_private(GString *out, const Request *request, const Viewpoint *from)
 {
-    g_autofree char *claims = from->keyring && permission_of(request, from) < PERMISSION_VOID
-                                  ? permit_claims(from->config, request)
-                                  : NULL;
+    bool has_token = from->keyring && status_permits(request->status) && !request->erased_at &&
+                     request->closed_at > void_until(from);
+    g_autofree char *claims = has_token ? permit_claims(from->config, request) : NULL;
     g_autofree char *token = claims ? jwt_sign(from->keyring, claims) : NULL;
     if (token)
         json_put_text(out, "token", token);
@@ -191,8 +200,9 @@ void view_put(GString *out, const char *key, const Request *request, const Viewp
         masker_put(&masker, out, "action", "action", submission->action);
     /* With the hash, a short masked value could be found by trying each. */
     json_put_text(out, "action_hash", masker.hidden_count ? NULL : submission->action_hash);
-    put_standing(out, request, from);
-    put_permission(out, request, from);
+    Permission permission = permission_of(request, from);
+    put_standing(out, request, from, permission);
+    put_permission(out, request, permission);
 
     if (request->status == STATUS_PENDING) {
         json_put_raw(out, "decision", NULL);

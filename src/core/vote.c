@@ -95,6 +95,7 @@ static void keep_comment(Step *step)
         json_put(out, NULL, earlier);
     json_open_object(out, NULL);
     json_put_text(out, "by", event->caller.name);
+    json_put_text(out, "name", config_person_name(step->config, event->caller.name));
     json_put_text(out, "decision", decision_names[event->decision]);
     json_put_int(out, "version", event->version);
     json_put_text(out, "comment", event->comment);

@@ -150,21 +150,30 @@ static const char *advice(const Request *request, Permission permission)
     if (permission == PERMISSION_EXPIRED)
         return "The permission has expired unused. Do not go ahead: ask again with a new "
                "request_id.";
+    if (permission == PERMISSION_REVOKED)
+        return "The approvers or the policy have changed since, so the permission cannot be "
+               "redeemed. Do not go ahead: ask again with a new request_id.";
     return request->redeemed_at ? "The permission has been used." : by_status[request->status];
 }
 
-/* Those that `comment` does not hold: on an earlier version, or with a vote that did not close it.
- */
-static void append_other_comments(GString *out, const Config *config, const Request *request)
+/* A comment is quoted without a name only if it is the one approver's. */
+static void append_comments(GString *out, const Request *request)
 {
     const Json *comments = request->comments;
+    bool has_several = names_count(request->deciders) > 1;
+    bool is_listed = false;
+    FOR_EACH(each, comments ? comments->items : NULL, comments->length)
+        is_listed |=
+            request->comment && g_str_has_prefix(request->comment, json_get_text(each, "comment"));
+    if (request->comment && !(has_several && is_listed))
+        g_string_append_printf(out, " Comment: \"%s\"", request->comment);
     FOR_EACH(each, comments ? comments->items : NULL, comments->length) {
         const char *text = json_get_text(each, "comment");
-        if (!request->comment || !strstr(request->comment, text))
-            g_string_append_printf(
-                out, " Earlier comment by %s: \"%s\"",
-                config_person_name_as_of(config, json_get_text(each, "by"), request->generation),
-                text);
+        bool is_current = request->comment && strstr(request->comment, text);
+        if (!is_current || (has_several && is_listed))
+            g_string_append_printf(out, " %s by %s: \"%s\"",
+                                   is_current ? "Comment" : "Earlier comment",
+                                   json_get_text(each, "name"), text);
     }
 }
 
@@ -178,9 +187,10 @@ char *wording_message(const Config *config, const Request *request, Permission p
     GString *out = g_string_new(ending);
     if (request->answer)
         g_string_append_printf(out, " Answer: \"%s\"", request->answer);
-    if (request->comment)
-        g_string_append_printf(out, " Comment: \"%s\"", request->comment);
-    append_other_comments(out, config, request);
+    append_comments(out, request);
+    if (request->is_handoff && request->status != STATUS_RESUMED && !request->erased_at)
+        g_string_append_printf(out, " For a day after this, %s can still resume the session.",
+                               request->deciders ? "only that person" : "a person");
     if (request->reason == REASON_DENIED_BY_POLICY)
         append_doubt(out, &request->terms);
     if (request->related && request->reason == REASON_REJECTED_BY_PERSON)

@@ -6,6 +6,7 @@
 #include "cards/editable.h"
 #include "cards/link.h"
 #include "cards/story.h"
+#include "core/edit_rules.h"
 #include "core/people.h"
 #include "core/session.h"
 #include "engine/transaction.h"
@@ -169,6 +170,11 @@ static void show_changes(Visit *visit, Db *db)
             edited = json_with_path(arena, edited, editable->path, value);
         }
     }
+    const Json *before = page->card->view;
+    if (!error)
+        edit_check_values(&page->request->terms.handling,
+                          request_undo_edits(arena, before, json_get(before, "edits")), before,
+                          edited, &error);
     if (error || !changes->length) {
         show(visit, db, 422,
              error ? error->message

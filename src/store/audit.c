@@ -128,3 +128,10 @@ GArray *audit_changed_since(Db *db, int64_t seq)
     return rows_numbers(db_query(
         db, "SELECT request FROM audit WHERE seq > ?1 AND event IS NOT NULL", db_int(seq)));
 }
+
+const Json *audit_read_config(Db *db, Arena *arena, const Digest *digest)
+{
+    g_autoptr(DbRows) row = db_query(db, "SELECT record FROM configurations WHERE digest = ?1",
+                                     db_bytes(digest, sizeof *digest));
+    return rows_next(row) ? json_read_own(arena, rows_text(row, 0)) : NULL;
+}

@@ -23,6 +23,8 @@ void audit_append_outcome(Db *db, AuditHead *head, Instant at, EntryType type, C
 
 /* Records that `config` was loaded. */
 void audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at);
+/* A configuration that was recorded, without its secrets; NULL if there is none. */
+const Json *audit_read_config(Db *db, Arena *arena, const Digest *digest);
 
 /* The requests that had an event after `seq`, as an array of RequestId. */
 GArray *audit_changed_since(Db *db, int64_t seq);

@@ -1,6 +1,7 @@
 #include "store/config_history.h"
 
 #include "base/json_write.h"
+#include "store/audit.h"
 #include "store/identities.h"
 #include "store/requests.h"
 
@@ -91,11 +92,53 @@ static void record_masks(Db *db, const Config *config, int64_t seq)
     }
 }
 
+/* The one group that is new in `groups` and lists the same people as `removed`; else NULL. */
+static const char *find_new_name(Arena *arena, const Json *earlier, const Json *groups,
+                                 const Json *removed)
+{
+    const char *people = json_canonical(arena, json_get(removed, "people"));
+    const char *found = NULL;
+    int count = 0;
+    FOR_EACH(group, groups ? groups->members : NULL, groups->length) {
+        if (json_get(removed, "people") && !json_member(earlier, group->key) &&
+            g_str_equal(json_canonical(arena, json_get(&group->value, "people")), people)) {
+            found = group->key;
+            count++;
+        }
+    }
+    return count == 1 ? found : NULL;
+}
+
+/* Requests name the groups of their ladder and their masks, so old names must keep their meaning.
+ */
+static void record_renamed_groups(Db *db, const Config *config, const Digest *previous)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Json *earlier = json_get(audit_read_config(db, arena, previous), "groups");
+    const Json *groups = json_get(json_read_own(arena, config->record), "groups");
+    FOR_EACH(group, json_is(earlier, JSON_OBJECT) ? earlier->members : NULL, earlier->length) {
+        if (json_member(groups, group->key))
+            continue;
+        const char *new_name = find_new_name(
+            arena, earlier, json_is(groups, JSON_OBJECT) ? groups : NULL, &group->value);
+        db_run(db, "DELETE FROM renamed_groups WHERE name = ?1", db_text(group->key));
+        if (!new_name) {
+            db_run(db, "DELETE FROM renamed_groups WHERE new_name = ?1", db_text(group->key));
+            continue;
+        }
+        db_run(db, "UPDATE renamed_groups SET new_name = ?2 WHERE new_name = ?1",
+               db_text(group->key), db_text(new_name));
+        db_run(db, "INSERT INTO renamed_groups (name, new_name) VALUES (?1, ?2)",
+               db_text(group->key), db_text(new_name));
+    }
+}
+
 bool config_history_record(Db *db, const Keyring *keyring, const Config *config,
                            const Digest *previous, int64_t seq)
 {
     identities_record(db, keyring, config, previous, seq);
     record_masks(db, config, seq);
+    record_renamed_groups(db, config, previous);
     return identities_generation(db) == seq;
 }
 
@@ -129,6 +172,16 @@ static void load_masks(Db *db, Arena *arena, ConfigHistory *history)
     history->mask_count = (int)masks->len;
 }
 
+static void load_renamed_groups(Db *db, Arena *arena, ConfigHistory *history)
+{
+    history->renamed_groups = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                          (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(DbRows) rows = db_query_with(db, "SELECT name, new_name FROM renamed_groups", NULL);
+    while (rows_next(rows))
+        g_hash_table_insert(history->renamed_groups, arena_text(arena, rows_text(rows, 0)),
+                            arena_text(arena, rows_text(rows, 1)));
+}
+
 void config_history_load(Db *db, const Config *config)
 {
     int64_t generation = identities_generation(db);
@@ -138,6 +191,7 @@ void config_history_load(Db *db, const Config *config)
     history->generation = generation;
     identities_load(db, config->arena, history);
     load_masks(db, config->arena, history);
+    load_renamed_groups(db, config->arena, history);
     if (!db_has_failed(db))
         config_set_history(config, history);
 }

@@ -1,6 +1,7 @@
 #include "store/identities.h"
 
 #include "base/json_write.h"
+#include "store/audit.h"
 #include "store/outbox.h"
 #include "store/replies.h"
 #include "store/sign_ins.h"
@@ -134,13 +135,6 @@ static void compare_all(Comparison *comparison, const Config *config)
     compare(comparison, POLICY, details_of(comparison, NAMES("digest"), &config->digest), false);
 }
 
-static const Json *read_record(Db *db, Arena *arena, const Digest *digest)
-{
-    g_autoptr(DbRows) row = db_query(db, "SELECT record FROM configurations WHERE digest = ?1",
-                                     db_bytes(digest, sizeof *digest));
-    return rows_next(row) ? json_read_own(arena, rows_text(row, 0)) : NULL;
-}
-
 void identities_record(Db *db, const Keyring *keyring, const Config *config, const Digest *previous,
                        int64_t seq)
 {
@@ -153,7 +147,7 @@ void identities_record(Db *db, const Keyring *keyring, const Config *config, con
                             arena_text(arena, rows_text(rows, 1)));
     rows_close(rows);
     if (!g_hash_table_size(comparison.stored)) {
-        comparison.earlier_record = read_record(db, arena, previous);
+        comparison.earlier_record = audit_read_config(db, arena, previous);
         comparison.record = json_read_own(arena, config->record);
     }
 

@@ -16,6 +16,8 @@ static const char sql[] =
     "CREATE TABLE added_masks (key BLOB PRIMARY KEY, seq INTEGER NOT NULL, mask TEXT NOT NULL,"
     " last_request INTEGER NOT NULL, policy TEXT NOT NULL);"
 
+    "CREATE TABLE renamed_groups (name TEXT PRIMARY KEY, new_name TEXT NOT NULL) WITHOUT ROWID;"
+
     /* Each of these two has at most one row. See clock.h and rollback.h. */
     "CREATE TABLE clock (id INTEGER PRIMARY KEY, latest INTEGER NOT NULL,"
     " trusted INTEGER NOT NULL, set_back INTEGER NOT NULL);"
@@ -101,4 +103,4 @@ const Migration migration_2 = {
     .tables = NAMES("requests", "versions", "remarks", "agents", "sessions", "watches", "marks",
                     "audit", "configurations", "active_config", "restorations", "outbox",
                     "postings", "codes", "repliers", "seen", "sign_ins", "signing_keys", "review",
-                    "identities", "added_masks", "clock")};
+                    "identities", "added_masks", "renamed_groups", "clock")};

@@ -12,7 +12,11 @@ Sight sight_of(Arena *arena, const Config *config, Caller caller)
     if (!person)
         return (Sight){.agent = caller.role == CALLER_AGENT ? caller.name : NULL};
     Sight sight = {.sees_all = person->is_auditor};
-    FOR_EACH_NAME(group, names_of_table(arena, config->groups))
+    Names groups = names_of_table(arena, config->groups);
+    const ConfigHistory *history = config->history;
+    FOR_EACH_NAME(former, history ? names_of_table(arena, history->renamed_groups) : NULL)
+        groups = names_with(arena, groups, former);
+    FOR_EACH_NAME(group, groups)
         if (people_is_member(config, group, NULL, person))
             sight.groups = names_with(arena, sight.groups, arena_printf(arena, ",%s,", group));
     FOR_EACH_NAME(agent, names_of_table(arena, config->agents))

@@ -1,50 +1,40 @@
 // A key, cookie, link, code or vote counts only while it belongs to the person it was issued to.
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { DUTY_PHONE, codeIn, local, refund, startOffice } from './lib/office.mjs';
-import { until } from './lib/process.mjs';
+import { launch, until } from './lib/process.mjs';
 import { company, keyOf, payment, startService } from './lib/service.mjs';
 import { connect } from './lib/socket.mjs';
 import { linkIn, loginLink, signedIn, visitor } from './lib/web.mjs';
 
-test('sockets that open during a reload do not keep a replaced key alive', async (t) => {
-  const service = await startService(t);
-  for (let round = 0; round < 3; round++) {
-    await service.reload(company());
-    const opening = Array.from({ length: 100 }, () =>
-      connect(t, service, 'lead').catch(() => null),
-    );
-    await opening[round * 10];
-    await service.reload(company({ people: { lead: { key: keyOf('successor') } } }));
-    const sockets = (await Promise.all(opening)).filter(Boolean);
-    const asked = await service.agent.ask();
-    assert.equal((await service.lead.decide(asked, 'approve')).status, 401);
-    const decision = { op: 'decide', id: asked.id, decision: 'approve', version: 1 };
-    await Promise.all(
-      sockets.map((socket) => Promise.race([socket.send(decision), socket.closed])),
-    );
-    assert.equal((await service.agent.view(asked)).status, 'pending');
-  }
-});
+test('a socket or a decision that is on its way when its key is replaced decides nothing', async (t) => {
+  const service = await startService(t, company(), { database: null });
+  const [first, second] = [await service.agent.ask(), await service.agent.ask()];
+  const pause = () => service.agent.view(first, 0.3);
 
-test('a decision whose body arrives after its key was replaced is refused', async (t) => {
-  const service = await startService(t);
-  const asked = await service.agent.ask();
-  const { readable, writable } = new TransformStream();
-  const answer = fetch(`${service.url}/v1/requests/${asked.id}/decision`, {
-    method: 'POST',
-    headers: { authorization: `Bearer ${keyOf('lead')}` },
-    body: readable,
-    duplex: 'half',
+  // While the writer waits for this lock, the commands and then the reload queue up behind it.
+  const lock = launch('sqlite3', ['-cmd', '.timeout 5000', join(service.folder, 'data/okayd.db')], {
+    input: null,
   });
-  const body = writable.getWriter();
-  await body.write(Buffer.from('{"decision": "approve",'));
-  await service.agent.view(asked, 0.2);
-  await service.reload(company({ people: { lead: { key: keyOf('successor') } } }));
-  await body.write(Buffer.from('"version": 1}'));
-  await body.close();
-  assert.equal((await answer).status, 401);
-  assert.equal((await service.agent.view(asked)).status, 'pending');
+  lock.child.stdin.write("BEGIN IMMEDIATE; SELECT 'held';\n");
+  await until(() => lock.stdout);
+  const blocked = service.agent.ask();
+  await pause();
+  const opening = Array.from({ length: 20 }, () => connect(t, service, 'lead').catch(() => null));
+  const deciding = service.lead.decide(first, 'approve');
+  await pause();
+  const reloading = service.reload(company({ people: { lead: { key: keyOf('successor') } } }));
+  await pause();
+  lock.child.stdin.end();
+  await Promise.all([blocked, reloading]);
+
+  const decision = { op: 'decide', id: second.id, decision: 'approve', version: 1 };
+  for (const socket of await Promise.all(opening))
+    await Promise.race([socket?.send(decision), socket?.closed]);
+  assert.equal((await service.agent.view(second)).status, 'pending');
+  assert.equal((await deciding).status, 401);
+  assert.equal((await service.agent.view(first)).status, 'pending');
 });
 
 const LEAVER = {
@@ -98,6 +88,7 @@ for (const [detail, change] of Object.entries(changes))
     assert.equal((await service.agent.view(pending)).status, 'pending');
     assert.notEqual((await visitor(service).post(link)).status, 303);
     assert.deepEqual((await service.lead.decide(halfVoted, 'approve')).body.approvals.by, ['lead']);
+    assert.deepEqual(service.entries('votes_voided')[0].voters, ['manager']);
     const redeemed = await service.agent.redeem(await service.agent.view(approved));
     assert.equal(redeemed.body.code, 'approver_not_entitled');
     await signedIn(service, 'manager');

@@ -12,6 +12,7 @@ test('--set keeps the type of the value, and reads numbers as people type them',
     ['amount=abc', /must be a number/],
     ['amount=1.500', /can mean 1500 or 1.5/],
     ['amount=-50', /sign/],
+    ['ammount=90', /Did you mean "amount"/],
     ['urgent=maybe', /true or false/],
     ['amount=1,50', { amount: 1.5 }],
     ['amount=1,250,000', { amount: 1250000 }],
@@ -55,7 +56,7 @@ test("every approver's comment reaches the agent", async (t) => {
   await service.lead.decide(asked, 'approve', { comment: 'Use the second account.' });
   await service.as('second').decide(asked, 'approve', { comment: 'Not before noon.' });
   const { message, decision } = await service.agent.view(asked);
-  assert.match(message, /second account[^]*before noon/);
+  assert.match(message, /by Support lead: .Use the second account[^]*by second: .Not before noon/);
   assert.deepEqual(
     decision.comments.map(({ by }) => by),
     ['lead', 'second'],

@@ -40,6 +40,10 @@ test('membership changes at once, nothing is sent again, and redeem looks again'
     await service.reload(company({ ...settings, groups, actions: { pay: { approvals: 2 } } })),
     /Reloaded/,
   );
+  for (const request of [byLead, bySecond]) {
+    assert.equal((await service.agent.view(request)).permission, 'revoked');
+    assert.equal((await service.command(['wait', request.id])).code, 1);
+  }
   assert.equal(await redeem(byLead), 'approver_not_entitled');
   assert.equal(await redeem(bySecond), 'policy_changed');
   assert.equal((await service.lead.decide(pending, 'reject')).status, 403);
@@ -149,4 +153,18 @@ test('a refused reload changes no template, and shows in the command, health and
   assert.deepEqual([(await health()).status, await metric()], ['ok', '1']);
   await service.stop();
   assert.match((await reload()).stderr, /No service is running/);
+});
+
+test("a renamed group's members keep their approvals, history and masked values", async (t) => {
+  const service = await startService(t);
+  const asked = await service.agent.ask({ action: { type: 'REFUND_TRANSACTION', account: 'A1' } });
+  await service.lead.decide(asked, 'approve');
+  for (const suffix of ['2', '3'])
+    await service.reload(
+      JSON.parse(JSON.stringify(company()).replace(/"(leads|finance)"/g, `"$1${suffix}"`)),
+    );
+  assert.equal((await service.lead.get('/v1/requests')).body.requests.length, 1);
+  assert.equal((await service.as('manager').view(asked)).action.account, 'A1');
+  assert.equal((await service.lead.view(asked)).action.account, '[masked]');
+  assert.equal((await service.agent.redeem(await service.agent.view(asked))).status, 200);
 });

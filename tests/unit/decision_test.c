@@ -131,7 +131,7 @@ START_TEST(one_decision_wins_and_the_others_are_told_whose)
     assert_contains(seen("message"), "Comment: \"No.\"");
     expect("decision", "{'answer':null,'at':'2027-01-12T10:00:00Z','by':['ann'],'changes':null,'"
                        "comment':'No.','comments':[{'by':'ann','comment':'No.','decision':'reject',"
-                       "'version':1}],'via':'api'}");
+                       "'name':'Ann','version':1}],'via':'api'}");
 }
 END_TEST
 

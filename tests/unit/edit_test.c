@@ -122,6 +122,8 @@ static const char *const bounded[][3] = {
     {"[action.*]", "'action.n':-50", "sign"},
     {"[action.*]", "'action.text':'-50'", "sign"},
     {"[action.*]", "'action.n':0", NULL},
+    {"[action.*]", "'action.N':5", "but n is"},
+    {"{action.text: {max: 60}}", "'action.text':'1.500'", "can mean 1500"},
     {"[action.*]", "'action.n':null", "must stay a number"},
     {"[action.*]", "'action.in':{'n':'5'}", "action.in.n must stay a number"},
     {"[action.*]", "'action.in':{'n':-5}", "action.in.n cannot change its sign"},
