@@ -20,8 +20,8 @@ endif
 # Tests and benchmarks find their servers here.
 export PATH := $(PATH):$(shell .ci/servers path)
 
-LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1 hiredis libpq nettle
-TEST_LIBRARIES := check json-c
+LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1 hiredis libpq nettle json-c
+TEST_LIBRARIES := check
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 # Expanded late, once the packages are there.
@@ -37,9 +37,9 @@ HARDENING = $(eval HARDENING := -fstack-protector-strong $(foreach flag,-fstack-
 COMPILE = $(CC) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK = $(COMPILE) -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 
-SOURCES := $(wildcard src/*/*.c)
+SOURCES := $(sort $(shell find src -name '*.c'))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
-C_FILES := $(SOURCES) $(UNIT_SOURCES) $(wildcard src/*/*.h include/*.h tests/unit/*.h)
+C_FILES := $(SOURCES) $(UNIT_SOURCES) $(shell find src -name '*.h') $(wildcard include/*.h tests/unit/*.h)
 NODE_BIN := tests/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --config tests/package.json --log-level warn '{tests,docs}/**/*.mjs' 'templates/web/*.{js,css}'
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -52,12 +52,12 @@ $(BUILD)/okayd: $(call objects,$(SOURCES))
 	@echo "  link $@"
 	@$(LINK) -pie -o $@ $^ $(LIBS)
 
-$(BUILD)/libokayd.so: $(call objects,$(wildcard src/client/*.c src/base/*.c))
+$(BUILD)/libokayd.so: $(call objects,$(wildcard src/sdk/c/*.c src/util/*.c))
 	@echo "  link $@"
 	@$(LINK) -shared -Wl,-soname,libokayd.so.0 -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium nettle libcurl)
 	@ln -sf libokayd.so $@.0
 
-$(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/%,$(SOURCES)))
+$(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/% src/gate/% src/console/%,$(SOURCES)))
 	@echo "  link $@"
 	@$(LINK) -o $@ $^ $(LIBS) $(shell pkg-config --libs $(TEST_LIBRARIES))
 
@@ -70,10 +70,14 @@ $(BUILD)/compiler: always | build/packages.build
 	@mkdir -p $(@D)
 	@line='$(subst ','\'',$(strip $(LINK)))'; [ "$$line" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$line" >$@
 
-$(BUILD)/src/cli/init.o: config/starter.yaml
-$(BUILD)/src/server/server.o: docs/openapi.json
-$(call objects,src/cards/template.c src/server/visit.c): $(wildcard templates/* templates/web/*)
+$(BUILD)/src/cli/commands/init.o: config/starter.yaml
+$(BUILD)/src/service/routes.o: docs/openapi.json
+$(call objects,src/render/template.c src/web/web_request.c): $(wildcard templates/* templates/web/*)
 $(call objects,$(UNIT_SOURCES)): | build/packages.test
+# Every template is compiled in. Each becomes X(symbol, "path").
+TEMPLATES := $(wildcard templates/*.txt templates/*.html templates/web/*.html)
+$(BUILD)/src/render/template.o build/tidy/src/render/template.c.ok: LANGUAGE += \
+	-D'TEMPLATE_FILES(X)=$(foreach file,$(TEMPLATES),X($(subst /,_,$(subst .,_,$(file))), "$(file)"))'
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))
 
 build/packages.%: .ci/packages .ci/servers
@@ -85,7 +89,7 @@ build/packages.%: .ci/packages .ci/servers
 %/node_modules/.package-lock.json: %/package-lock.json | build/packages.test
 	cd $* && npm ci --ignore-scripts
 
-include .ci/package.mk tests/fuzz/fuzz.mk
+include .ci/package.mk tests/tests.mk tests/fuzz/fuzz.mk
 
 STARTER := .okayd/okayd.yaml
 
@@ -102,37 +106,6 @@ run: $(BUILD)/okayd
 	@echo "  $< decide -c $(STARTER) ID approve"
 	@echo
 	@exec $< serve -c $(STARTER)
-
-# The end-to-end suite runs once on each database. The sanitizers also meet PostgreSQL in the Check
-# suites, and in the tests of several nodes.
-ON_POSTGRES := MAKEFLAGS=--no-print-directory node tests/with-postgres.mjs
-SANITIZED := BUILD=build/sanitized CFLAGS='$(SANITIZE)'
-test: export G_SLICE := always-malloc
-test: tests/node_modules/.package-lock.json
-	@$(MAKE) all unit
-	@$(ON_POSTGRES) $(MAKE) e2e
-	@$(MAKE) all unit $(SANITIZED)
-	@$(ON_POSTGRES) $(MAKE) unit $(SANITIZED)
-	@$(MAKE) e2e $(SANITIZED)
-
-unit: $(BUILD)/unit
-	$<
-
-E2E ?= *
-e2e: all tests/node_modules/.package-lock.json
-	OKAYD_BIN=$(abspath $(BUILD)/okayd) timeout --foreground 30m \
-		node --test --test-concurrency=3 $(wildcard $(E2E:%=tests/e2e/%.test.mjs))
-
-# GLib and the rest are not instrumented, so what happens inside them cannot be judged.
-races:
-	@G_SLICE=always-malloc TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
-		$(MAKE) e2e BUILD=build/threads CFLAGS='-O1 -g -fsanitize=thread'
-
-torture:
-	@OKAYD_TORTURE=1 CK_RUN_SUITE=disk $(MAKE) unit
-	@OKAYD_TORTURE=1 $(MAKE) e2e E2E='durability cluster'
-	@$(MAKE) races
-	@$(MAKE) fuzz
 
 lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
 	@clang-format --dry-run --Werror $(C_FILES)

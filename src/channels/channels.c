@@ -1,33 +1,33 @@
-#include "channels/hub.h"
+#include "channels/internal.h"
 
-#include "cards/link.h"
-#include "cards/ticket.h"
-#include "channels/slack.h"
-#include "channels/twilio.h"
+#include "auth/links.h"
+#include "auth/login_token.h"
+#include "channels/slack/slack.h"
+#include "channels/sms/twilio.h"
 
 Channels *channels_new(uv_loop_t *loop, const Templates *templates)
 {
     Channels *channels = g_new(Channels, 1);
     *channels =
-        (Channels){loop, templates, transfers_new(loop), mailer_new(loop),
+        (Channels){loop, templates, http_client_new(loop), smtp_new(loop),
                    .slack_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     channels->slack_socket = slack_socket_new(channels);
     channels->sms_poller = sms_poller_new(channels);
     return channels;
 }
 
-const Card *hub_card(const Templates *templates, Attempt *attempt, Way way)
+const Card *channel_card(const Templates *templates, SendAttempt *attempt, DecisionVia via)
 {
     const Request *request = attempt->items->request;
     const Message *message = &attempt->items->message;
     const Person *person = attempt->to.person;
     bool is_update = message->purpose == PURPOSE_UPDATE;
-    Audience audience = {
+    CardContext audience = {
         .config = attempt->config,
         .templates = templates,
         .zone = card_zone(attempt->config, request, person),
         .now = attempt->now,
-        .way = way,
+        .via = via,
         .link = person ? link_for_person(attempt->arena, attempt->config, attempt->keyring, request,
                                          person)
                        : link_to_request(attempt->arena, attempt->config, request->id),
@@ -41,37 +41,38 @@ const Card *hub_card(const Templates *templates, Attempt *attempt, Way way)
     return card;
 }
 
-const Json *hub_digest_words(const Templates *templates, Attempt *attempt)
+const Json *channel_digest_vars(const Templates *templates, SendAttempt *attempt)
 {
     const Request *requests[LISTED_IN_DIGEST];
     for (int i = 0; i < MIN(attempt->count, LISTED_IN_DIGEST); i++)
         requests[i] = attempt->items[i].request;
-    Audience audience = {
+    CardContext audience = {
         attempt->config, templates, .now = attempt->now,
         .zone = card_zone(attempt->config, attempt->items->request, attempt->to.person),
         .link = link_to_inbox(attempt->arena, attempt->config)};
-    attempt->receipt.extent = EXTENT_DIGEST;
+    attempt->receipt.extent = SHOWN_DIGEST;
     return card_digest_words(attempt->arena, requests, attempt->count, &audience);
 }
 
-const char *hub_sign_in(const Templates *templates, Attempt *attempt, const char **link)
+const char *channel_sign_in_text(const Templates *templates, SendAttempt *attempt,
+                                 const char **link)
 {
     Arena *arena = attempt->arena;
-    const char *ticket = attempt->items->message.text;
-    *link = ticket_link(arena, attempt->config, attempt->keyring, ticket, TICKET_SENT,
-                        attempt->to.person);
+    const char *login_token = attempt->items->message.text;
+    *link = login_token_link(arena, attempt->config, attempt->keyring, login_token,
+                             LOGIN_TOKEN_SENT, attempt->to.person);
     return template_phrase(arena, templates, "sign_in",
-                           words_with_text(arena, NULL, "code",
-                                           ticket_code(arena, attempt->config, attempt->keyring,
-                                                       ticket, attempt->to.person)));
+                           vars_with_text(arena, NULL, "code",
+                                          login_token_code(arena, attempt->config, attempt->keyring,
+                                                           login_token, attempt->to.person)));
 }
 
-const char *hub_describe(Arena *arena, const Answer *answer)
+const char *http_describe_failure(Arena *arena, const HttpResponse *answer)
 {
     return answer->failure ? answer->failure : arena_printf(arena, "HTTP %ld", answer->status);
 }
 
-static bool has_address(const Attempt *attempt)
+static bool has_address(const SendAttempt *attempt)
 {
     const Destination *to = &attempt->to;
     if (to->channel->type == CHANNEL_WEBHOOK || attempt->earlier.address)
@@ -80,12 +81,12 @@ static bool has_address(const Attempt *attempt)
                       : to->group && to->group->slack_channel;
 }
 
-void channels_send(Attempt *attempt, void *channels)
+void channels_send(SendAttempt *attempt, void *channels)
 {
-    static void (*const senders[])(Channels *, Attempt *) = {[CHANNEL_SLACK] = slack_send,
-                                                             [CHANNEL_EMAIL] = email_send,
-                                                             [CHANNEL_SMS] = sms_send,
-                                                             [CHANNEL_WEBHOOK] = webhook_send};
+    static void (*const senders[])(Channels *, SendAttempt *) = {[CHANNEL_SLACK] = slack_send,
+                                                                 [CHANNEL_EMAIL] = email_send,
+                                                                 [CHANNEL_SMS] = sms_send,
+                                                                 [CHANNEL_WEBHOOK] = webhook_send};
     attempt->now = instant_now();
     if (has_address(attempt))
         senders[attempt->to.channel->type](channels, attempt);
@@ -93,7 +94,7 @@ void channels_send(Attempt *attempt, void *channels)
         attempt_finish(attempt, DELIVERY_FAILED, "the configuration gives no address for it");
 }
 
-const char *channels_compose(const Templates *templates, Attempt *attempt, bool html)
+const char *channels_compose(const Templates *templates, SendAttempt *attempt, bool html)
 {
     switch (attempt->to.channel->type) {
     case CHANNEL_SLACK:
@@ -105,7 +106,7 @@ const char *channels_compose(const Templates *templates, Attempt *attempt, bool 
     case CHANNEL_EMAIL:
         break;
     }
-    Letter letter = email_compose(templates, attempt);
+    EmailContent letter = email_compose(templates, attempt);
     return html ? letter.html
                 : arena_printf(attempt->arena, "Subject: %s\n\n%s", letter.subject, letter.text);
 }
@@ -138,7 +139,7 @@ const char *channels_trouble(const Channels *channels, ChannelType type)
     return type == CHANNEL_SMS ? sms_poller_trouble(channels->sms_poller) : NULL;
 }
 
-void channels_wind_down(Channels *channels)
+void channels_begin_shutdown(Channels *channels)
 {
     slack_socket_use(channels->slack_socket, NULL);
     sms_poller_run(channels->sms_poller, NULL);
@@ -146,13 +147,13 @@ void channels_wind_down(Channels *channels)
 
 void channels_abort(Channels *channels)
 {
-    transfers_abort(channels->transfers);
-    mailer_abort(channels->mailer);
+    http_client_abort(channels->http_client);
+    smtp_abort(channels->smtp);
 }
 
 bool channels_is_idle(const Channels *channels)
 {
-    return transfers_is_idle(channels->transfers) && mailer_is_idle(channels->mailer) &&
+    return http_client_is_idle(channels->http_client) && smtp_is_idle(channels->smtp) &&
            slack_socket_is_idle(channels->slack_socket);
 }
 
@@ -160,8 +161,8 @@ void channels_close(Channels *channels)
 {
     slack_socket_close(channels->slack_socket);
     sms_poller_close(channels->sms_poller);
-    transfers_close(channels->transfers);
-    mailer_close(channels->mailer);
+    http_client_close(channels->http_client);
+    smtp_close(channels->smtp);
 }
 
 void channels_free(Channels *channels)

@@ -2,8 +2,8 @@
  * Everything here is called on the loop. */
 #pragma once
 
-#include "cards/template.h"
 #include "engine/engine.h"
+#include "render/template.h"
 
 typedef struct Channels Channels;
 
@@ -11,11 +11,11 @@ typedef struct Channels Channels;
 Channels *channels_new(uv_loop_t *loop, const Templates *templates);
 
 /* A Sender, whose data is the Channels. */
-void channels_send(Attempt *attempt, void *channels);
+void channels_send(SendAttempt *attempt, void *channels);
 
 /* What would be sent, in the attempt's arena: for `okayd preview`. `html` picks that part of an
  * email. */
-const char *channels_compose(const Templates *templates, Attempt *attempt, bool html);
+const char *channels_compose(const Templates *templates, SendAttempt *attempt, bool html);
 
 /* Starts taking replies, as the engine's configuration says. Call it again after a reload. */
 void channels_listen(Channels *channels, Engine *engine);
@@ -45,10 +45,10 @@ Receiver twilio_receive;
 #define TWILIO_REPLY_PATH "/twilio/sms"
 #define TWILIO_STATUS_PATH "/twilio/status"
 
-/* To stop: channels_wind_down() stops listening; run the loop until channels_is_idle(), calling
- * channels_abort() when sends have had long enough; channels_close(); run the loop dry;
+/* To stop: channels_begin_shutdown() stops listening; run the loop until channels_is_idle(),
+ * calling channels_abort() when sends have had long enough; channels_close(); run the loop dry;
  * channels_free(). */
-void channels_wind_down(Channels *channels);
+void channels_begin_shutdown(Channels *channels);
 void channels_abort(Channels *channels);
 bool channels_is_idle(const Channels *channels);
 void channels_close(Channels *channels);

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "console/options.h"
 
 #include "okayd.h"
 

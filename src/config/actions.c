@@ -1,6 +1,6 @@
 #include "config/loader.h"
 
-#include "core/policy.h"
+#include "policy/rules.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@
         "editable", "mask"
 
 /* A rule's masks add to its action's. */
-static void load_masks(Loader *loader, Setting map, Handling *handling)
+static void load_masks(Loader *loader, Setting map, ApprovalSettings *handling)
 {
     Settings entries = setting_entries(map);
     Mask *masks = ARENA_NEW(loader->arena, Mask, handling->mask_count + entries.count);
@@ -33,7 +33,7 @@ static void load_masks(Loader *loader, Setting map, Handling *handling)
     handling->mask_count = count;
 }
 
-static Handling load_handling(Loader *loader, Setting entry, Handling handling)
+static ApprovalSettings load_handling(Loader *loader, Setting entry, ApprovalSettings handling)
 {
     const Ladder *ladder = setting_lookup(setting_get(entry, "ladder"), loader->ladders, "ladder");
     if (ladder)
@@ -44,7 +44,7 @@ static Handling load_handling(Loader *loader, Setting entry, Handling handling)
     handling.on_expiry =
         setting_keyword(setting_get(entry, "on_expiry"), on_expiry_names, (int)handling.on_expiry);
     handling.token_ttl = setting_period(setting_get(entry, "token_ttl"), handling.token_ttl);
-    handling.decide_via = load_set(setting_get(entry, "decide_via"), way_names, handling.decide_via,
+    handling.decide_via = load_set(setting_get(entry, "decide_via"), via_names, handling.decide_via,
                                    "With no way to decide, nobody could.");
     load_editable(loader, setting_get(entry, "editable"), &handling);
     load_masks(loader, setting_get(entry, "mask"), &handling);
@@ -58,7 +58,8 @@ static Setting blame(Setting entry, const char *key)
     return setting_given(setting) ? setting : entry;
 }
 
-static void check_safety(const Loader *loader, Setting entry, Route route, const Handling *handling)
+static void check_safety(const Loader *loader, Setting entry, Route route,
+                         const ApprovalSettings *handling)
 {
     if (route == ROUTE_DENY)
         return;
@@ -72,7 +73,8 @@ static void check_safety(const Loader *loader, Setting entry, Route route, const
                        "on_expiry: approve is only for low risk, and this is "
                        "%s risk.",
                        risk_names[handling->risk]);
-    int first_step = terms_first_step(&(Terms){.route = route, .handling = *handling});
+    int first_step =
+        policy_result_first_step(&(PolicyResult){.route = route, .handling = *handling});
     int people = load_count_people(loader, &handling->ladder, first_step);
     if (handling->approvals > people)
         setting_refuse(blame(entry, "approvals"),

@@ -1,6 +1,6 @@
 #include "config/loader.h"
 
-#include "base/zone.h"
+#include "util/zone.h"
 #include <stdio.h>
 
 #include <string.h>
@@ -71,9 +71,9 @@ static int parse_weekday(const char *text)
     return parse_as_any(text, NAMES("%a"), &parts) ? (parts.tm_wday + 6) % 7 : -1;
 }
 
-static Set load_weekdays(Setting entry)
+static EnumSet load_weekdays(Setting entry)
 {
-    Set weekdays = 0;
+    EnumSet weekdays = 0;
     g_auto(GStrv) ranges = g_strsplit(entry.name, ",", -1);
     FOR_EACH_NAME(range, (Names)ranges) {
         g_auto(GStrv) ends = split_range(range, "-");
@@ -99,7 +99,7 @@ static int parse_minute(const char *text)
     return parts.tm_hour * 60 + parts.tm_min;
 }
 
-static void add_shifts(GArray *shifts, Setting setting, Set weekdays)
+static void add_shifts(GArray *shifts, Setting setting, EnumSet weekdays)
 {
     const char *text = setting_text(setting);
     if (!text)
@@ -134,7 +134,7 @@ static void load_hours(Loader *loader, Setting hours, Calendar *calendar)
     g_autoptr(GArray) shifts = g_array_new(FALSE, FALSE, sizeof(Shift));
     Settings entries = setting_entries(hours);
     FOR_EACH(entry, entries.items, entries.count) {
-        Set weekdays = load_weekdays(*entry);
+        EnumSet weekdays = load_weekdays(*entry);
         Settings ranges = setting_items(*entry);
         if (!ranges.count)
             setting_refuse(*entry,

@@ -1,12 +1,12 @@
 #include "config/loader.h"
 
-#include "base/url.h"
+#include "util/url.h"
 
 #include <sodium.h>
 #include <string.h>
 
 #define SECRET_PREFIX "whsec_"
-enum { SHORTEST_SECRET = 24, LONGEST_SECRET = 64 };
+enum { MIN_SECRET = 24, MAX_SECRET_LENGTH = 64 };
 
 static Span load_signing_secret(Loader *loader, Setting setting)
 {
@@ -15,15 +15,15 @@ static Span load_signing_secret(Loader *loader, Setting setting)
         return (Span){0};
     if (g_str_has_prefix(text, SECRET_PREFIX))
         text += strlen(SECRET_PREFIX);
-    uint8_t *bytes = arena_alloc(loader->arena, LONGEST_SECRET);
+    uint8_t *bytes = arena_alloc(loader->arena, MAX_SECRET_LENGTH);
     size_t length = 0;
-    if (sodium_base642bin(bytes, LONGEST_SECRET, text, strlen(text), "=", &length, NULL,
+    if (sodium_base642bin(bytes, MAX_SECRET_LENGTH, text, strlen(text), "=", &length, NULL,
                           sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0 ||
-        length < SHORTEST_SECRET)
+        length < MIN_SECRET)
         setting_refuse(setting,
                        "A webhook's secret is " SECRET_PREFIX " and the base64 of %d to %d "
                        "bytes. `okayd key --webhook` makes one.",
-                       SHORTEST_SECRET, LONGEST_SECRET);
+                       MIN_SECRET, MAX_SECRET_LENGTH);
     return (Span){(const char *)bytes, length};
 }
 

@@ -1,11 +1,11 @@
 #include "config/loader.h"
 
-#include "base/decimal.h"
-#include "core/submission.h"
+#include "model/submission.h"
+#include "util/decimal.h"
 
 #include <string.h>
 
-enum { DEEPEST_NOT = 2, MOST_MATCHING_STEPS = 5000000, HIGHEST_RECENT_COUNT = 100000 };
+enum { MAX_DEPTH_NOT = 2, MAX_MATCHING_STEPS = 5000000, HIGHEST_RECENT_COUNT = 100000 };
 
 static const char *const computed[] = {"recent", "track_record", NULL};
 
@@ -90,7 +90,7 @@ static void load_pattern(Loader *loader, Setting setting, Test *test)
      * errors. */
     const char *bounded =
         arena_printf(loader->arena, "(*LIMIT_MATCH=%d)(*NO_AUTO_POSSESS)\\A(?s:.*?)(?:%s\\E)",
-                     MOST_MATCHING_STEPS, test->operand->text);
+                     MAX_MATCHING_STEPS, test->operand->text);
     compile(loader, setting, test->operand->text, 0);
     test->pattern = compile(loader, setting, bounded, 0);
     test->caseless_pattern = compile(loader, setting, bounded, G_REGEX_CASELESS);
@@ -114,7 +114,7 @@ static Test load_negated(Loader *loader, Setting setting, const char *path, int 
         return load_one_of(loader, setting, path);
     setting_allow_keys(setting, test_names);
     Settings tests = setting_entries(setting);
-    if (tests.count == 1 && depth < DEEPEST_NOT)
+    if (tests.count == 1 && depth < MAX_DEPTH_NOT)
         return load_test(loader, tests.items[0], keyword_find(test_names, tests.items[0].name),
                          path, depth + 1);
     setting_refuse(setting, "`not` takes a value, a list of values, or one test.");
@@ -165,16 +165,16 @@ static int add_tests(Loader *loader, GArray *conditions, Setting map, Condition 
     return count;
 }
 
-static const Watch *watch_for(Loader *loader, const char *types, const char *path)
+static const RecentIndex *watch_for(Loader *loader, const char *types, const char *path)
 {
     GPtrArray *watches = loader->config->watches;
     for (guint i = 0; i < watches->len; i++) {
-        const Watch *watch = watches->pdata[i];
+        const RecentIndex *watch = watches->pdata[i];
         if (g_str_equal(watch->types, types) && g_str_equal(watch->path, path))
             return watch;
     }
-    Watch *watch = ARENA_NEW(loader->arena, Watch, 1);
-    *watch = (Watch){types, g_pattern_spec_new(types), path};
+    RecentIndex *watch = ARENA_NEW(loader->arena, RecentIndex, 1);
+    *watch = (RecentIndex){types, g_pattern_spec_new(types), path};
     arena_adopt(loader->arena, watch->pattern, (GDestroyNotify)g_pattern_spec_free);
     g_ptr_array_add(watches, watch);
     return watch;

@@ -1,8 +1,8 @@
 /* The setting `editable`: paths, each of which may have bounds. */
 #include "config/loader.h"
 
-#include "base/decimal.h"
-#include "base/json_write.h"
+#include "util/decimal.h"
+#include "util/json_write.h"
 
 static const char *const directions[] = {"lower", "higher", NULL};
 
@@ -73,7 +73,7 @@ static const char *load_editable_path(Loader *loader, Setting setting, const cha
     return path ? path : "";
 }
 
-void load_editable(Loader *loader, Setting setting, Handling *handling)
+void load_editable(Loader *loader, Setting setting, ApprovalSettings *handling)
 {
     if (!setting_given(setting))
         return;

@@ -1,35 +1,35 @@
 #include "config/load.h"
 
-#include "base/problem.h"
-#include "base/url.h"
 #include "config/loader.h"
+#include "util/problem.h"
+#include "util/url.h"
 
 #include <arpa/inet.h>
 #include <string.h>
 
 #define DEFAULT_HOST "127.0.0.1"
 #define DEFAULT_COOLDOWN (10 * MINUTE)
-enum { DEFAULT_PORT = 8470, LONGEST_NAME = 100 };
+enum { DEFAULT_PORT = 8470, MAX_NAME_LENGTH = 100 };
 
 Settings load_named(Setting section)
 {
     Settings entries = setting_entries(section);
     FOR_EACH(entry, entries.items, entries.count) {
         g_autofree char *visible = text_visible(entry->name);
-        if (strpbrk(visible, "\\:,") || strlen(visible) > LONGEST_NAME)
+        if (strpbrk(visible, "\\:,") || strlen(visible) > MAX_NAME_LENGTH)
             setting_refuse(*entry,
                            "A name is at most %d bytes, with no colon, comma, backslash or "
                            "invisible character.",
-                           LONGEST_NAME);
+                           MAX_NAME_LENGTH);
     }
     return entries;
 }
 
-Set load_set(Setting list, Names keywords, Set absent, const char *if_empty)
+EnumSet load_set(Setting list, Names keywords, EnumSet absent, const char *if_empty)
 {
     if (!setting_given(list))
         return absent;
-    Set set = 0;
+    EnumSet set = 0;
     Settings items = setting_items(list);
     FOR_EACH(item, items.items, items.count)
         set |= ONLY(setting_keyword(*item, keywords, 0));

@@ -2,7 +2,7 @@
  * Errors read "FILE:LINE: PATH: why", and never quote a secret. */
 #pragma once
 
-#include "core/config.h"
+#include "model/config.h"
 
 typedef enum {
     WITH_SECRETS,

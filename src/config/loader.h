@@ -2,8 +2,8 @@
  * may name what the earlier ones define. */
 #pragma once
 
-#include "config/setting.h"
-#include "core/config.h"
+#include "model/config.h"
+#include "settings/setting.h"
 
 /* ASCII, with nothing that could end an SMTP command or a header. */
 #define EMAIL_PATTERN "[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[A-Za-z0-9.-]+"
@@ -58,6 +58,6 @@ const char *load_path(Loader *loader, Setting setting, const char *path);
 void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule);
 
 /* Replaces the handling's `editable` and `bounds`, if the setting is given. */
-void load_editable(Loader *loader, Setting setting, Handling *handling);
+void load_editable(Loader *loader, Setting setting, ApprovalSettings *handling);
 /* A list of keywords. An empty one is refused with `if_empty`. */
-Set load_set(Setting list, Names keywords, Set absent, const char *if_empty);
+EnumSet load_set(Setting list, Names keywords, EnumSet absent, const char *if_empty);

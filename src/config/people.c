@@ -1,10 +1,10 @@
 #include "config/loader.h"
 
-#include "core/aliases.h"
+#include "directory/aliases.h"
 
 #include <string.h>
 
-enum { SHORTEST_KEY = 24 };
+enum { MIN_KEY = 24 };
 
 static void claim(Loader *loader, Setting setting, const char *what, const char *value,
                   const char *holder)
@@ -29,11 +29,11 @@ LoadedKey load_key(Loader *loader, Setting setting, Caller holder)
     bool is_digest = g_ascii_strncasecmp(key, "sha256:", 7) == 0;
     if (is_digest && !digest_parse(key, &digest))
         setting_refuse(setting, "After sha256: come 64 hexadecimal digits.");
-    if (strlen(key) < SHORTEST_KEY || !g_regex_match_simple("^[!-~]+$", key, 0, 0))
+    if (strlen(key) < MIN_KEY || !g_regex_match_simple("^[!-~]+$", key, 0, 0))
         setting_refuse(setting,
                        "A key is %d or more ASCII characters, without spaces. `okayd key` "
                        "makes one.",
-                       SHORTEST_KEY);
+                       MIN_KEY);
 
     char *text = arena_text(loader->arena, digest_text(&digest).text);
     claim(loader, setting, "key", text, holder.name);

@@ -1,13 +1,13 @@
 #include "engine/batch.h"
 
-#include "store/listing.h"
+#include "store/queries/listing.h"
 
 Command *command_new(Command command)
 {
     return g_memdup2(&command, sizeof command);
 }
 
-void result_clear(Result *result)
+void result_clear(CommandResult *result)
 {
     g_clear_pointer(&result->request, request_unref);
     g_clear_error(&result->error);
@@ -30,7 +30,7 @@ Batch *batch_new(Engine *engine, const Config *config)
         .config = config_ref(config),
         .commands = g_ptr_array_new_with_free_func(command_free),
         .changed = request_table_new(),
-        .notices = notices_new(),
+        .notices = request_events_new(),
         .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
     };
     return g_memdup2(&batch, sizeof batch);

@@ -3,26 +3,26 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "engine/snapshots.h"
-#include "store/audit.h"
+#include "engine/request_cache.h"
+#include "store/audit_log.h"
 
-struct Result {
+struct CommandResult {
     const Request *request; /* NULL if there is an error. */
     GError *error;
     bool repeated;
 };
 
-void result_clear(Result *result);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Result, result_clear)
+void result_clear(CommandResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommandResult, result_clear)
 
 typedef struct {
     Event *event; /* One of these three. The command owns the first two. */
-    Attempt *attempt;
+    SendAttempt *attempt;
     Job *job;
     EngineDone *done; /* May be NULL. */
     void *data;
 
-    Result result;
+    CommandResult result;
     bool is_broken; /* It made the store fail, and is left out when the rest are tried again. */
 } Command;
 
@@ -38,8 +38,8 @@ typedef struct {
     Engine *engine;
     const Config *config;
     const Keyring *keyring;
-    const Snapshots *snapshots; /* May be NULL. */
-    int64_t heard_to;           /* The last audit entry that the loop knows of. */
+    const RequestCache *cache; /* May be NULL. */
+    int64_t heard_to;          /* The last audit entry that the loop knows of. */
     bool adopts_config;
     bool may_revert;      /* Even if a newer one has replaced it. */
     bool is_last;         /* The service is stopping, and takes no more commands. */
@@ -59,7 +59,7 @@ typedef struct {
     int64_t first_cursor; /* The last audit entry before it, */
     int64_t cursor;       /* and after. */
     GHashTable *changed;  /* Request, by id. */
-    GArray *notices;      /* Notice */
+    GArray *notices;      /* RequestEvent */
     GPtrArray *attempts;  /* Leased, and not yet started. */
     Instant next_due;     /* When there is background work again. */
 } Batch;

@@ -21,7 +21,7 @@ static ClockStep read_first(ClockMonitor *monitor, ClockReading reading)
     if (reading.wall >= clock->latest - TOLERANCE)
         return CLOCK_STEADY;
     /* Nothing says how long the service was down, so everything that it granted has run out. */
-    clock->set_back += clock->latest - reading.wall + LONGEST_DURATION;
+    clock->set_back += clock->latest - reading.wall + MAX_DURATION;
     return CLOCK_SET_BACK;
 }
 

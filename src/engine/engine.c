@@ -1,23 +1,23 @@
-#include "engine/state.h"
+#include "engine/internal.h"
 
-#include "base/log.h"
-#include "core/wording.h"
-#include "store/listing.h"
+#include "render/status_text.h"
+#include "store/queries/listing.h"
+#include "util/log.h"
 
 /* The wall clock may jump, which a libuv timer would not notice. */
-#define LONGEST_SLEEP (SECOND / 4)
+#define MAX_SLEEP (SECOND / 4)
 /* Nobody waits for a send to be recorded, so it may wait this long to share a commit. */
 #define RECORDING_DELAY 2
-#define LONGEST_TURN SECOND
-#define LONGEST_BATCH (6 * SECOND) /* Long enough to put a frozen node out of the way. */
-enum { MOST_COMMANDS_A_BATCH = 512 };
+#define MAX_TURN_TIME SECOND
+#define MAX_BATCH_TIME (6 * SECOND) /* Long enough to put a frozen node out of the way. */
+enum { MAX_COMMANDS_A_BATCH = 512 };
 
 static void on_timer(uv_timer_t *timer);
 
 static void set_timer(Engine *engine)
 {
-    Duration delay = LONGEST_SLEEP;
-    if (!engine->is_winding_down)
+    Duration delay = MAX_SLEEP;
+    if (!engine->is_shutting_down)
         delay = CLAMP(engine->next_due - instant_now() + 1, 0, delay);
     if (engine->commands.length)
         delay = MIN(delay, RECORDING_DELAY);
@@ -27,13 +27,13 @@ static void set_timer(Engine *engine)
 static void on_timer(uv_timer_t *timer)
 {
     Engine *engine = timer->data;
-    if (workers_load(engine->writing))
+    if (thread_pool_load(engine->writing))
         return;
     /* A clock that was set back would put everything off, and go unnoticed. */
     bool is_due = instant_now() > engine->next_due ||
-                  instant_now() < engine->last_reading - LONGEST_SLEEP ||
-                  instant_monotonic() - engine->writing_since > 2 * LONGEST_TURN;
-    engine->wants_batch |= engine->commands.length || (!engine->is_winding_down && is_due);
+                  instant_now() < engine->last_reading - MAX_SLEEP ||
+                  instant_monotonic() - engine->writing_since > 2 * MAX_TURN_TIME;
+    engine->wants_batch |= engine->commands.length || (!engine->is_shutting_down && is_due);
     if (!engine->wants_batch)
         set_timer(engine);
 }
@@ -42,7 +42,7 @@ static void on_timer(uv_timer_t *timer)
 static void notice_stall(Engine *engine)
 {
     uint64_t now = uv_hrtime() / 1000000;
-    if (now - engine->last_turn > LONGEST_TURN)
+    if (now - engine->last_turn > MAX_TURN_TIME)
         engine->up_since = instant_now();
     engine->last_turn = now;
 }
@@ -50,25 +50,25 @@ static void notice_stall(Engine *engine)
 static void start_batch(Engine *engine)
 {
     notice_stall(engine);
-    if (!engine->wants_batch || workers_load(engine->writing))
+    if (!engine->wants_batch || thread_pool_load(engine->writing))
         return;
     Batch *batch = batch_new(engine, engine->next_config ? engine->next_config : engine->config);
     batch->up_since = engine->up_since;
     batch->keyring = engine_keyring(engine);
-    batch->snapshots = &engine->snapshots;
-    batch->is_last = engine->is_winding_down;
+    batch->cache = &engine->cache;
+    batch->is_last = engine->is_shutting_down;
     engine->writing_since = instant_monotonic();
     batch->heard_to = engine->cursor;
     batch->adopts_config = engine->next_config;
     batch->may_revert = !engine->is_outdated;
-    batch->runs_background = !engine->is_winding_down && !batch->adopts_config;
+    batch->runs_background = !engine->is_shutting_down && !batch->adopts_config;
     g_clear_pointer(&engine->next_config, config_unref);
     /* A new configuration goes alone, since it may be refused. */
     while (!batch->adopts_config && engine->commands.length &&
-           batch->commands->len < MOST_COMMANDS_A_BATCH)
-        g_ptr_array_add(batch->commands, turns_pop(&engine->commands));
+           batch->commands->len < MAX_COMMANDS_A_BATCH)
+        g_ptr_array_add(batch->commands, fair_queue_pop(&engine->commands));
     engine->wants_batch = engine->commands.length;
-    workers_push(engine->writing, batch);
+    thread_pool_push(engine->writing, batch);
 }
 
 static void on_flush(uv_prepare_t *flush)
@@ -82,11 +82,11 @@ static void write_batch(void *job)
     writer_run(batch->engine->writer, batch);
 }
 
-static void on_attempt_finished(Attempt *attempt, void *data)
+static void on_attempt_finished(SendAttempt *attempt, void *data)
 {
     Engine *engine = data;
-    counts_note_send(&engine->counts, attempt->to.channel->type, attempt->receipt.delivery);
-    turns_push(&engine->commands, command_new((Command){.attempt = attempt}));
+    counters_note_send(&engine->counts, attempt->to.channel->type, attempt->receipt.delivery);
+    fair_queue_push(&engine->commands, command_new((Command){.attempt = attempt}));
     engine->attempts--;
     if (engine->commands.length == 1)
         set_timer(engine);
@@ -95,7 +95,7 @@ static void on_attempt_finished(Attempt *attempt, void *data)
 static void start_attempts(Engine *engine, Batch *batch)
 {
     gsize count;
-    g_autofree Attempt **attempts = (Attempt **)g_ptr_array_steal(batch->attempts, &count);
+    g_autofree SendAttempt **attempts = (SendAttempt **)g_ptr_array_steal(batch->attempts, &count);
     engine->attempts += (int)count;
     FOR_EACH(attempt, attempts, count) {
         (*attempt)->finished = on_attempt_finished;
@@ -108,10 +108,11 @@ static void reply(const Batch *batch)
 {
     for (guint i = 0; i < batch->commands->len; i++) {
         const Command *command = batch->commands->pdata[i];
-        const Result *result = &command->result;
+        const CommandResult *result = &command->result;
         if (command->done)
-            command->done(&(Outcome){result->request, result->error, result->repeated, batch->now},
-                          command->data);
+            command->done(
+                &(CommandOutcome){result->request, result->error, result->repeated, batch->now},
+                command->data);
     }
 }
 
@@ -127,16 +128,16 @@ static void note_readiness(Engine *engine, const Batch *batch)
     if (!engine->is_ready && is_ready && engine->cursor)
         log_info("The store is taking writes again.");
     if (!engine->is_outdated && batch->is_outdated)
-        log_warning(WORDING_OUTDATED);
+        log_warning(TEXT_OUTDATED);
     engine->is_ready = is_ready;
     engine->is_outdated = batch->is_outdated;
 }
 
-static void note_event(Engine *engine, const Notice *notice)
+static void note_event(Engine *engine, const RequestEvent *notice)
 {
     const Request *request = notice->request;
     if (request->status != STATUS_PENDING && notice->event == status_events[request->status])
-        counts_note_closed(&engine->counts, request);
+        counters_note_closed(&engine->counts, request);
     if (log_is_verbose)
         log_line("info", request_id_text(request->id).text, "%s (%s, asked by %s)", notice->event,
                  reason_names[request->reason], request->agent);
@@ -151,17 +152,17 @@ static void note_results(Engine *engine, const Batch *batch)
     engine->last_reading = batch->now;
     engine->clock_set_back = batch->clock_set_back;
     if (batch->error || batch->others_wrote)
-        snapshots_clear(&engine->snapshots);
+        request_cache_clear(&engine->cache);
     if (batch->error)
         return;
     engine->cursor = batch->cursor;
-    FOR_EACH(notice, &g_array_index(batch->notices, Notice, 0), batch->notices->len)
+    FOR_EACH(notice, &g_array_index(batch->notices, RequestEvent, 0), batch->notices->len)
         note_event(engine, notice);
     GHashTableIter each;
     const Request *request;
     g_hash_table_iter_init(&each, batch->changed);
     while (g_hash_table_iter_next(&each, NULL, (void **)&request))
-        snapshots_note(&engine->snapshots, request);
+        request_cache_note(&engine->cache, request);
     if (batch->adopts_config) {
         config_unref(engine->config);
         engine->config = config_ref(batch->config);
@@ -176,12 +177,12 @@ static void finish_batch(void *job)
     start_batch(engine); /* First, so that the disk is busy while the loop replies. */
 
     if (batch->adopts_config)
-        engine->reloaded(&(Outcome){.error = batch->error}, engine->reloaded_data);
+        engine->reloaded(&(CommandOutcome){.error = batch->error}, engine->reloaded_data);
     start_attempts(engine, batch);
     /* Before the waiters are told, so that one that a reply starts misses nothing of this batch. */
     reply(batch);
     if (!batch->error)
-        watch_announce(engine, batch);
+        subscriptions_notify(engine, batch);
     set_timer(engine);
 }
 
@@ -195,7 +196,7 @@ static bool open_ear(Engine *engine, uv_loop_t *loop, GError **error)
     if (!db_is_shared(engine->store->db))
         return true;
     Db *db = store_connect(engine->config, DB_READ, error);
-    engine->ear = db ? ear_open(loop, db, on_heard, engine) : NULL;
+    engine->pg_listener = db ? pg_listener_open(loop, db, on_heard, engine) : NULL;
     return db;
 }
 
@@ -227,9 +228,9 @@ static void free_engine(Engine *engine)
 {
     g_clear_pointer(&engine->writer, writer_free);
     g_clear_pointer(&engine->store, store_close);
-    turns_clear(&engine->commands);
+    fair_queue_clear(&engine->commands);
     g_clear_pointer(&engine->next_config, config_unref);
-    g_hash_table_unref(engine->snapshots.by_id);
+    g_hash_table_unref(engine->cache.by_id);
     g_hash_table_unref(engine->waiters);
     config_unref(engine->config);
     g_free(engine);
@@ -243,13 +244,13 @@ Engine *engine_open(uv_loop_t *loop, const Config *config, bool may_revert, Send
     engine->sender = sender;
     engine->sender_data = sender_data;
     engine->waiters = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    engine->commands = turns_new();
-    engine->snapshots.by_id = request_table_new();
+    engine->commands = fair_queue_new();
+    engine->cache.by_id = request_table_new();
     if (!open_store(engine, may_revert, error) || !open_ear(engine, loop, error)) {
         free_engine(engine);
         return NULL;
     }
-    engine->writing = workers_new(loop, 1, write_batch, finish_batch);
+    engine->writing = thread_pool_new(loop, 1, write_batch, finish_batch);
     reads_open(engine, loop);
     uv_prepare_init(loop, &engine->flush);
     uv_timer_init(loop, &engine->timer);
@@ -262,13 +263,14 @@ Engine *engine_open(uv_loop_t *loop, const Config *config, bool may_revert, Send
 
 void engine_run(Engine *engine, Event *event, EngineDone *done, void *data)
 {
-    turns_push(&engine->commands, command_new((Command){event, .done = done, .data = data}));
+    fair_queue_push(&engine->commands, command_new((Command){event, .done = done, .data = data}));
     engine->wants_batch = true;
 }
 
 void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data)
 {
-    turns_push(&engine->commands, command_new((Command){.job = job, .done = done, .data = data}));
+    fair_queue_push(&engine->commands,
+                    command_new((Command){.job = job, .done = done, .data = data}));
     engine->wants_batch = true;
 }
 
@@ -295,41 +297,42 @@ Instant engine_steady_time(const Engine *engine, Instant now)
     return MAX(now, engine->last_reading) + engine->clock_set_back;
 }
 
-Viewpoint engine_viewpoint(const Engine *engine, Caller viewer, Instant now)
+ViewContext engine_viewpoint(const Engine *engine, Caller viewer, Instant now)
 {
-    return (Viewpoint){engine->config, engine_keyring(engine), viewer, now,
-                       engine_steady_time(engine, now) - now};
+    return (ViewContext){engine->config, engine_keyring(engine), viewer, now,
+                         engine_steady_time(engine, now) - now};
 }
 
 bool engine_is_ready(const Engine *engine, GError **error)
 {
     if (engine->is_outdated)
-        return fail(error, PROBLEM_UNAVAILABLE, WORDING_OUTDATED);
-    bool is_stuck = workers_load(engine->writing) &&
-                    instant_monotonic() - engine->writing_since > LONGEST_BATCH;
+        return fail(error, PROBLEM_UNAVAILABLE, TEXT_OUTDATED);
+    bool is_stuck = thread_pool_load(engine->writing) &&
+                    instant_monotonic() - engine->writing_since > MAX_BATCH_TIME;
     return (engine->is_ready && !is_stuck) ||
            fail(error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
 }
 
-const Counts *engine_counts(const Engine *engine)
+const Counters *engine_counts(const Engine *engine)
 {
     return &engine->counts;
 }
 
-void engine_wind_down(Engine *engine)
+void engine_begin_shutdown(Engine *engine)
 {
     /* From now on nobody's "no" gets through here, which the last batch tells the other nodes. */
     engine->up_since = instant_now();
-    engine->is_winding_down = engine->wants_batch = true;
-    if (engine->ear)
-        ear_wind_down(engine->ear);
+    engine->is_shutting_down = engine->wants_batch = true;
+    if (engine->pg_listener)
+        pg_listener_begin_shutdown(engine->pg_listener);
 }
 
 bool engine_is_idle(const Engine *engine)
 {
     return !engine->wants_batch && !engine->commands.length && !engine->attempts &&
-           !workers_load(engine->writing) && !workers_load(engine->reading) &&
-           !workers_load(engine->studying) && (!engine->ear || ear_is_idle(engine->ear));
+           !thread_pool_load(engine->writing) && !thread_pool_load(engine->reading) &&
+           !thread_pool_load(engine->slow_readers) &&
+           (!engine->pg_listener || pg_listener_is_idle(engine->pg_listener));
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -341,9 +344,9 @@ static void on_closed(uv_handle_t *handle)
 
 void engine_close(Engine *engine)
 {
-    workers_close(engine->writing);
+    thread_pool_close(engine->writing);
     reads_close(engine);
-    g_clear_pointer(&engine->ear, ear_close);
+    g_clear_pointer(&engine->pg_listener, pg_listener_close);
     uv_close((uv_handle_t *)&engine->flush, on_closed);
     uv_close((uv_handle_t *)&engine->timer, on_closed);
 }

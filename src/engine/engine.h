@@ -5,10 +5,10 @@
  * callback is handed is borrowed. */
 #pragma once
 
-#include "core/event.h"
-#include "core/view.h"
-#include "engine/attempt.h"
-#include "engine/counts.h"
+#include "engine/counters.h"
+#include "engine/outbox/attempt.h"
+#include "model/event.h"
+#include "render/view.h"
 
 #include <uv.h>
 
@@ -19,9 +19,9 @@ typedef struct {
     const GError *error;
     bool repeated; /* The same had been done before, and nothing changed. */
     Instant at;
-} Outcome;
+} CommandOutcome;
 
-typedef void EngineDone(const Outcome *outcome, void *data);
+typedef void EngineDone(const CommandOutcome *outcome, void *data);
 
 /* Opens the configuration's store, and puts the configuration on record and in force. Among several
  * nodes, it refuses one that a newer one has replaced, unless it `may_revert`. */
@@ -34,8 +34,8 @@ void engine_run(Engine *engine, Event *event, EngineDone *done, void *data);
 /* A command that needs more than one event, or has to look its request up. It runs on the writer's
  * thread, with engine/transaction.h, and may be run again if the batch fails. */
 typedef struct Transaction Transaction;
-typedef struct Result Result;
-typedef void Job(Transaction *transaction, void *data, Result *result);
+typedef struct CommandResult CommandResult;
+typedef void Job(Transaction *transaction, void *data, CommandResult *result);
 void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data);
 
 /* Puts `config` on record and then in force; if that fails, the old one stays. `done` gets no
@@ -45,16 +45,17 @@ void engine_reload(Engine *engine, const Config *config, EngineDone *done, void 
 /* Borrowed until the loop next runs. */
 const Config *engine_config(const Engine *engine);
 const Keyring *engine_keyring(const Engine *engine);
-Viewpoint engine_viewpoint(const Engine *engine, Caller viewer, Instant now);
+ViewContext engine_viewpoint(const Engine *engine, Caller viewer, Instant now);
 /* A reading of the clock as steady time. See store/clock.h. */
 Instant engine_steady_time(const Engine *engine, Instant now);
 
 /* Fails unless the last batch was committed, and this node's configuration is the one in force. */
 bool engine_is_ready(const Engine *engine, GError **error);
-const Counts *engine_counts(const Engine *engine);
+const Counters *engine_counts(const Engine *engine);
 
-/* To stop: engine_wind_down() starts no more timers or sends; run the loop until engine_is_idle();
- * then engine_close(), and run the loop again. Every waiter and feed must have been stopped. */
-void engine_wind_down(Engine *engine);
+/* To stop: engine_begin_shutdown() starts no more timers or sends; run the loop until
+ * engine_is_idle(); then engine_close(), and run the loop again. Every waiter and feed must have
+ * been stopped. */
+void engine_begin_shutdown(Engine *engine);
 bool engine_is_idle(const Engine *engine);
 void engine_close(Engine *engine);

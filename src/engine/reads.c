@@ -1,11 +1,11 @@
 #include "engine/reads.h"
 
-#include "core/people.h"
-#include "core/wording.h"
-#include "engine/state.h"
+#include "engine/internal.h"
+#include "policy/access.h"
+#include "render/status_text.h"
 #include "store/requests.h"
 
-enum { READERS = 3, STUDENTS = 2, MOST_STUDIES = 64 };
+enum { READERS = 3, SLOW_READERS = 2, MAX_SLOW_READS = 64 };
 
 typedef struct Read Read;
 
@@ -15,15 +15,15 @@ struct Read {
     const Config *config;
     Caller caller;
     void (*work)(Read *read, Db *db);
-    Look *look;
+    ReadFunction *look;
     RequestId id;
     bool is_own;
-    Filter filter;
+    ListFilter filter;
     int64_t after;
-    Page page;
+    ReadPage page;
     GError *error;
     EngineDone *one_done; /* One of these two. */
-    PageDone *page_done;
+    ReadPageDone *page_done;
     void *data;
 };
 
@@ -51,9 +51,9 @@ static void hand_over(Engine *engine, Caller caller, const Request *request, Eng
                       void *data)
 {
     g_autoptr(GError) error = NULL;
-    if (!people_may_see(engine->config, request, caller))
-        fail(&error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
-    done(&(Outcome){error ? NULL : request, error, .at = instant_now()}, data);
+    if (!access_may_see(engine->config, request, caller))
+        fail(&error, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+    done(&(CommandOutcome){error ? NULL : request, error, .at = instant_now()}, data);
 }
 
 static void finish_read(void *job)
@@ -63,13 +63,16 @@ static void finish_read(void *job)
     if (read->page_done)
         read->page_done(&read->page, read->data);
     else if (read->error || read->look)
-        read->one_done(&(Outcome){.error = read->error}, read->data);
+        read->one_done(&(CommandOutcome){.error = read->error}, read->data);
     else if (read->is_own)
-        read->one_done(&(Outcome){.request = g_array_index(read->page.notices, Notice, 0).request},
-                       read->data);
+        read->one_done(
+            &(CommandOutcome){.request =
+                                  g_array_index(read->page.notices, RequestEvent, 0).request},
+            read->data);
     else
-        hand_over(read->engine, read->caller, g_array_index(read->page.notices, Notice, 0).request,
-                  read->one_done, read->data);
+        hand_over(read->engine, read->caller,
+                  g_array_index(read->page.notices, RequestEvent, 0).request, read->one_done,
+                  read->data);
     g_clear_error(&read->error);
     g_array_unref(read->page.notices);
     arena_unref(read->arena);
@@ -78,14 +81,14 @@ static void finish_read(void *job)
 void reads_open(Engine *engine, uv_loop_t *loop)
 {
     engine->connections = g_async_queue_new_full((GDestroyNotify)db_close);
-    engine->reading = workers_new(loop, READERS, run_read, finish_read);
-    engine->studying = workers_new(loop, STUDENTS, run_read, finish_read);
+    engine->reading = thread_pool_new(loop, READERS, run_read, finish_read);
+    engine->slow_readers = thread_pool_new(loop, SLOW_READERS, run_read, finish_read);
 }
 
 void reads_close(Engine *engine)
 {
-    workers_close(engine->reading);
-    workers_close(engine->studying);
+    thread_pool_close(engine->reading);
+    thread_pool_close(engine->slow_readers);
     g_async_queue_unref(engine->connections);
 }
 
@@ -93,18 +96,19 @@ static Read *read_new(Engine *engine, Caller caller, void (*work)(Read *, Db *),
 {
     Arena *arena = arena_new();
     arena_keep(arena, engine->config->arena);
-    Read read = {arena,       engine, engine->config, caller, work, .page.notices = notices_new(),
+    Read read = {arena,       engine, engine->config,
+                 caller,      work,   .page.notices = request_events_new(),
                  .data = data};
     /* It would only queue behind others for a database that is away; or use keys and masks that a
      * newer configuration has taken away. */
-    if (engine->ear)
+    if (engine->pg_listener)
         engine_is_ready(engine, &read.error);
     return arena_copy(arena, &read, sizeof read);
 }
 
 static void read_one(Read *read, Db *db)
 {
-    Notice found = {.request = requests_load(db, read->id, &read->error)};
+    RequestEvent found = {.request = requests_load(db, read->id, &read->error)};
     if (found.request)
         g_array_append_val(read->page.notices, found);
 }
@@ -114,13 +118,13 @@ void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, 
     Read *read = read_new(engine, caller, read_one, data);
     read->id = id;
     read->one_done = done;
-    workers_push(engine->reading, read);
+    thread_pool_push(engine->reading, read);
 }
 
 void engine_read_for_waiter(Engine *engine, Caller caller, RequestId id, EngineDone *done,
                             void *data)
 {
-    const Request *snapshot = snapshots_find(&engine->snapshots, id);
+    const Request *snapshot = request_cache_find(&engine->cache, id);
     if (snapshot && snapshot->status == STATUS_PENDING)
         hand_over(engine, caller, snapshot, done, data);
     else
@@ -133,7 +137,7 @@ void reads_fetch(Engine *engine, RequestId id, EngineDone *done, void *data)
     read->id = id;
     read->is_own = true;
     read->one_done = done;
-    workers_push(engine->reading, read);
+    thread_pool_push(engine->reading, read);
 }
 
 static void read_list(Read *read, Db *db)
@@ -142,33 +146,35 @@ static void read_list(Read *read, Db *db)
         listing_requests(db, read->config, read->caller, &read->filter, read->page.notices);
 }
 
-void engine_list(Engine *engine, Caller caller, const Filter *filter, PageDone *done, void *data)
+void engine_list(Engine *engine, Caller caller, const ListFilter *filter, ReadPageDone *done,
+                 void *data)
 {
     Read *read = read_new(engine, caller, read_list, data);
-    Filter *own = &read->filter;
+    ListFilter *own = &read->filter;
     *own = *filter;
     const char **texts[] = {&own->status, &own->kind, &own->folded_type, &own->agent,
                             &own->request_id};
     FOR_EACH(text, texts, G_N_ELEMENTS(texts))
         **text = arena_text(read->arena, **text);
     read->page_done = done;
-    workers_push(engine->reading, read);
+    thread_pool_push(engine->reading, read);
 }
 
 static void read_events(Read *read, Db *db)
 {
-    Page *page = &read->page;
+    ReadPage *page = &read->page;
     page->cursor =
         listing_events(db, read->config, read->caller, read->after, page->cursor, page->notices);
 }
 
-void engine_read_events(Engine *engine, Caller caller, int64_t after, PageDone *done, void *data)
+void engine_read_events(Engine *engine, Caller caller, int64_t after, ReadPageDone *done,
+                        void *data)
 {
     Read *read = read_new(engine, caller, read_events, data);
     read->after = after;
     read->page.cursor = engine->cursor;
     read->page_done = done;
-    workers_push(engine->reading, read);
+    thread_pool_push(engine->reading, read);
 }
 
 static void run_look(Read *read, Db *db)
@@ -176,7 +182,7 @@ static void run_look(Read *read, Db *db)
     read->look(db, read->data);
 }
 
-static Read *look_new(Engine *engine, Look *look, EngineDone *done, void *data)
+static Read *look_new(Engine *engine, ReadFunction *look, EngineDone *done, void *data)
 {
     Read *read = read_new(engine, (Caller){CALLER_NOBODY, NULL}, run_look, data);
     read->look = look;
@@ -184,17 +190,17 @@ static Read *look_new(Engine *engine, Look *look, EngineDone *done, void *data)
     return read;
 }
 
-void engine_look(Engine *engine, Look *look, EngineDone *done, void *data)
+void engine_read_async(Engine *engine, ReadFunction *look, EngineDone *done, void *data)
 {
-    workers_push(engine->reading, look_new(engine, look, done, data));
+    thread_pool_push(engine->reading, look_new(engine, look, done, data));
 }
 
-void engine_study(Engine *engine, Look *look, EngineDone *done, void *data)
+void engine_read_slow(Engine *engine, ReadFunction *look, EngineDone *done, void *data)
 {
     Read *read = look_new(engine, look, done, data);
-    if (!read->error && workers_load(engine->studying) >= MOST_STUDIES)
+    if (!read->error && thread_pool_load(engine->slow_readers) >= MAX_SLOW_READS)
         fail(&read->error, PROBLEM_UNAVAILABLE, "Too many reports and exports are under way.");
-    workers_push(read->error ? engine->reading : engine->studying, read);
+    thread_pool_push(read->error ? engine->reading : engine->slow_readers, read);
 }
 
 int64_t engine_cursor(const Engine *engine)

@@ -1,14 +1,14 @@
 #include "engine/transaction.h"
 
-#include "core/approval.h"
-#include "core/review.h"
-#include "engine/dispatch.h"
-#include "store/adoptions.h"
-#include "store/agenda.h"
+#include "engine/outbox/dispatch.h"
+#include "policy/state_machine.h"
+#include "policy/transitions/config_review.h"
+#include "store/active_config.h"
 #include "store/config_history.h"
 #include "store/history.h"
-#include "store/listing.h"
+#include "store/queries/listing.h"
 #include "store/requests.h"
+#include "store/timers.h"
 
 #include <string.h>
 
@@ -17,11 +17,12 @@ typedef struct {
     int64_t count;
 } Pending;
 
-Transaction transaction_start(Db *db, Batch *batch, Lanes *lanes, AuditHead head, RequestId last_id)
+Transaction transaction_start(Db *db, Batch *batch, SendScheduler *scheduler, AuditHead head,
+                              RequestId last_id)
 {
     return (Transaction){db,
                          batch,
-                         lanes,
+                         scheduler,
                          head,
                          last_id,
                          NEVER,
@@ -54,83 +55,87 @@ static int64_t *pending_of(Transaction *transaction, const char *agent)
     return &pending->count;
 }
 
-static void save_state(Transaction *transaction, const Step *step)
+static void save_state(Transaction *transaction, const Transition *transition)
 {
-    const Request *request = step->request;
-    if (step->session)
-        history_save_session(transaction->db, &request->session_key, step->session);
-    if (request == step->before)
+    const Request *request = transition->request;
+    if (transition->session)
+        history_save_session(transaction->db, &request->session_key, transition->session);
+    if (request == transition->before)
         return;
-    requests_save(transaction->db, step->before, request);
+    requests_save(transaction->db, transition->before, request);
     int change = (request->status == STATUS_PENDING) -
-                 (step->before && step->before->status == STATUS_PENDING);
+                 (transition->before && transition->before->status == STATUS_PENDING);
     if (change)
         *pending_of(transaction, request->agent) += change;
     transaction->has_edited |= request->version > 1;
-    history_note_request(transaction->db, step->config, step->before, request);
+    history_note_request(transaction->db, transition->config, transition->before, request);
     request_table_put(transaction->batch->changed, request);
     transaction->last_id = MAX(transaction->last_id, request->id);
     if (request->wake_at)
         transaction->first_timer = MIN(transaction->first_timer, request->wake_at);
 }
 
-static void save_effects(Transaction *transaction, const Step *step)
+static void save_effects(Transaction *transaction, const Transition *transition)
 {
     int64_t first_seq = transaction->head.seq + 1;
-    for (guint i = 0; i < step->entries->len; i++) {
-        const Entry *entry = &g_array_index(step->entries, Entry, i);
-        audit_append(transaction->db, &transaction->head, step->now, step->request->id, entry);
+    for (guint i = 0; i < transition->entries->len; i++) {
+        const AuditEntry *entry = &g_array_index(transition->entries, AuditEntry, i);
+        audit_append(transaction->db, &transaction->head, transition->now, transition->request->id,
+                     entry);
         if (entry->event) {
-            Notice notice = {transaction->head.seq, entry->event, request_ref(step->request)};
+            RequestEvent notice = {transaction->head.seq, entry->event,
+                                   request_ref(transition->request)};
             g_array_append_val(transaction->batch->notices, notice);
         }
     }
-    for (guint i = 0; i < step->messages->len; i++) {
-        Message message = g_array_index(step->messages, Message, i);
+    for (guint i = 0; i < transition->messages->len; i++) {
+        Message message = g_array_index(transition->messages, Message, i);
         message.cause += first_seq;
-        (step->before || i ? dispatch_queue : dispatch_queue_first)(transaction, &message);
+        (transition->before || i ? dispatch_queue : dispatch_queue_first)(transaction, &message);
     }
 }
 
-static void count_review(ReviewCounts *counts, const Step *step)
+static void count_review(ReviewCounts *counts, const Transition *transition)
 {
-    bool is_rejected = step->request->status == STATUS_REJECTED;
+    bool is_rejected = transition->request->status == STATUS_REJECTED;
     counts->reviewed++;
     counts->rejected += is_rejected;
-    counts->sent_again += !is_rejected && step->request->told != step->before->told &&
-                          step->request->status == STATUS_PENDING;
-    FOR_EACH(entry, &g_array_index(step->entries, Entry, 0), step->entries->len)
+    counts->sent_again += !is_rejected &&
+                          transition->request->notified != transition->before->notified &&
+                          transition->request->status == STATUS_PENDING;
+    FOR_EACH(entry, &g_array_index(transition->entries, AuditEntry, 0), transition->entries->len)
         counts->rerouted += !is_rejected && entry->type == ENTRY_REROUTED;
 }
 
 /* `result` is NULL for a follow-up, which needs only facts that were just written. */
-static void take_step(Transaction *transaction, const Request *request, const Event *event,
-                      Result *result)
+static void apply_event(Transaction *transaction, const Request *request, const Event *event,
+                        CommandResult *result)
 {
     const Batch *batch = transaction->batch;
-    g_autoptr(Facts) facts = approval_facts_wanted(batch->config, request, event, batch->now);
-    facts->has_no_twins = event->is_fresh && !transaction->has_edited;
+    g_autoptr(Facts) facts = state_machine_facts_needed(batch->config, request, event, batch->now);
+    facts->has_no_duplicates = event->is_fresh && !transaction->has_edited;
     facts->clock_set_back = batch->clock_set_back;
     facts->void_until = batch->keyring ? keyring_void_until(batch->keyring) : 0;
     if (facts->wants_pending_count)
         facts->pending_count = *pending_of(transaction, facts->subject->agent);
     if (!history_answer(transaction->db, facts, result ? &result->error : NULL))
         return;
-    g_autoptr(Step) step = approval_step(batch->config, facts, request, event, batch->now);
-    if (step->request) {
-        save_state(transaction, step);
-        save_effects(transaction, step);
+    g_autoptr(Transition) transition =
+        state_machine_apply(batch->config, facts, request, event, batch->now);
+    if (transition->request) {
+        save_state(transaction, transition);
+        save_effects(transaction, transition);
     }
-    if (step->request && event->kind == EVENT_REVIEW)
-        count_review(&transaction->batch->reviews, step);
-    if (step->follow_up)
-        take_step(transaction, NULL, step->follow_up, NULL);
+    if (transition->request && event->kind == EVENT_REVIEW)
+        count_review(&transaction->batch->reviews, transition);
+    if (transition->follow_up)
+        apply_event(transaction, NULL, transition->follow_up, NULL);
     if (!result)
         return;
-    result->repeated = step->repeated;
-    result->error = g_steal_pointer(&step->refusal);
+    result->repeated = transition->repeated;
+    result->error = g_steal_pointer(&transition->refusal);
     if (!result->error)
-        result->request = request_ref(step->request);
+        result->request = request_ref(transition->request);
 }
 
 /* A reload reviews pending requests a few at a time. One that is needed sooner is reviewed now. */
@@ -140,15 +145,16 @@ static const Request *load_reviewed(Transaction *transaction, RequestId id, GErr
     if (!request || !review_is_due(transaction->batch->config, request))
         return g_steal_pointer(&request);
     g_autoptr(Event) review = event_new(EVENT_REVIEW, (Caller){CALLER_NOBODY, NULL}, id);
-    Result result = {0};
-    take_step(transaction, request, review, &result);
+    CommandResult result = {0};
+    apply_event(transaction, request, review, &result);
     if (result.error)
         g_propagate_error(error, result.error);
     return result.request;
 }
 
 /* Whether its request_id has been used before, and the command is answered. */
-static bool answer_repeat(Transaction *transaction, const Submission *submission, Result *result)
+static bool answer_repeat(Transaction *transaction, const Submission *submission,
+                          CommandResult *result)
 {
     IndexKey first;
     RequestId id = submission->request_id ? requests_find_key(transaction->db, submission->agent,
@@ -168,17 +174,17 @@ static bool answer_repeat(Transaction *transaction, const Submission *submission
 }
 
 /* A repeat that came another way than the first must hear how it ends too. */
-static void follow(Transaction *transaction, const char *reply_to, Result *result)
+static void follow(Transaction *transaction, const char *reply_to, CommandResult *result)
 {
     g_autoptr(RequestRef) request = g_steal_pointer(&result->request);
     g_autoptr(Event) tick = event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, request->id);
     tick->up_since = NEVER; /* Only a timer knows whether silence was sure. */
     tick->reply_to = reply_to;
-    take_step(transaction, request, tick, result);
+    apply_event(transaction, request, tick, result);
     result->repeated = true;
 }
 
-void transaction_apply(Transaction *transaction, Event *event, Result *result)
+void transaction_apply(Transaction *transaction, Event *event, CommandResult *result)
 {
     /* An opening only records what a page has already shown. */
     if (event->kind != EVENT_OPEN &&
@@ -191,13 +197,13 @@ void transaction_apply(Transaction *transaction, Event *event, Result *result)
     } else if (event->kind != EVENT_SUBMIT) {
         g_autoptr(RequestRef) request = load_reviewed(transaction, event->id, &result->error);
         if (request)
-            take_step(transaction, request, event, result);
+            apply_event(transaction, request, event, result);
     } else if (event->is_fresh || !answer_repeat(transaction, event->submission, result)) {
         uint32_t random[2];
         random_fill(random, sizeof random);
         event->id = request_id_after(transaction->last_id, transaction->batch->now, random[0]);
         event->draw = random[1];
-        take_step(transaction, NULL, event, result);
+        apply_event(transaction, NULL, event, result);
     } else if (event->reply_to && result->request && result->request->status == STATUS_PENDING) {
         follow(transaction, event->reply_to, result);
     }
@@ -210,19 +216,19 @@ void transaction_adopt_config(Transaction *transaction, const Keyring *keyring)
     Digest previous = transaction->head.config;
     audit_note_config(db, &transaction->head, config, transaction->batch->now);
     if (config_history_record(db, keyring, config, &previous, transaction->head.seq))
-        agenda_start_review(db);
-    adoption_save(db, keyring, config, transaction->head.seq);
+        timers_start_review(db);
+    active_config_save(db, keyring, config, transaction->head.seq);
     config_history_load(db, config);
     history_adopt(db, config);
 }
 
-int64_t transaction_record(Transaction *transaction, const Entry *entry)
+int64_t transaction_record(Transaction *transaction, const AuditEntry *entry)
 {
     audit_append(transaction->db, &transaction->head, transaction->batch->now, 0, entry);
     return transaction->head.seq;
 }
 
-int64_t transaction_record_outcome(Transaction *transaction, EntryType type, Caller actor,
+int64_t transaction_record_outcome(Transaction *transaction, AuditEntryType type, Caller actor,
                                    const char *outcome)
 {
     audit_append_outcome(transaction->db, &transaction->head, transaction->batch->now, type, actor,

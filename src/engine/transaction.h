@@ -3,12 +3,12 @@
 
 #include "engine/batch.h"
 
-typedef struct Lanes Lanes;
+typedef struct SendScheduler SendScheduler;
 
 struct Transaction {
     Db *db;
     Batch *batch;
-    Lanes *lanes;
+    SendScheduler *scheduler;
     AuditHead head;
     RequestId last_id;
     Instant first_timer; /* The earliest that it has set. */
@@ -20,12 +20,12 @@ struct Transaction {
 };
 
 /* Inside the store's own transaction, whose last entry and request are `head` and `last_id`. */
-Transaction transaction_start(Db *db, Batch *batch, Lanes *lanes, AuditHead head,
+Transaction transaction_start(Db *db, Batch *batch, SendScheduler *scheduler, AuditHead head,
                               RequestId last_id);
 void transaction_finish(Transaction *transaction);
 
 /* Finds out, in one round trip, which of the batch's submits are like nothing before them. */
-void transaction_look_ahead(Transaction *transaction);
+void transaction_prefetch(Transaction *transaction);
 
 /* Says which request will be loaded next, so that several share a round trip. 0 is none. */
 void transaction_expect(Transaction *transaction, RequestId id);
@@ -48,11 +48,11 @@ Instant transaction_steady_now(const Transaction *transaction);
 
 /* Checks the event's credential, looks up the facts, takes the core's step, and saves the state,
  * the audit entries and the messages. */
-void transaction_apply(Transaction *transaction, Event *event, Result *result);
+void transaction_apply(Transaction *transaction, Event *event, CommandResult *result);
 
 /* Adds an entry that is about no request. Returns its sequence number. */
-int64_t transaction_record(Transaction *transaction, const Entry *entry);
+int64_t transaction_record(Transaction *transaction, const AuditEntry *entry);
 
 /* The same, for one that says only what came of something. */
-int64_t transaction_record_outcome(Transaction *transaction, EntryType type, Caller actor,
+int64_t transaction_record_outcome(Transaction *transaction, AuditEntryType type, Caller actor,
                                    const char *outcome);

@@ -1,15 +1,15 @@
 #include "engine/writer.h"
 
-#include "base/log.h"
-#include "core/wording.h"
-#include "engine/chores.h"
 #include "engine/clock_monitor.h"
-#include "engine/dispatch.h"
-#include "store/adoptions.h"
+#include "engine/maintenance.h"
+#include "engine/outbox/dispatch.h"
+#include "render/status_text.h"
+#include "store/active_config.h"
 #include "store/config_history.h"
+#include "store/migrations/schema.h"
 #include "store/nodes.h"
 #include "store/requests.h"
-#include "store/schema.h"
+#include "util/log.h"
 
 #define RETRY_AFTER_FAILURE SECOND
 #define CHECK_IN_EVERY (SECOND / 2)
@@ -17,13 +17,13 @@
 #define SAVE_CLOCK_WHEN_BUSY (SECOND / 4)
 #define SAVE_CLOCK_WHEN_IDLE MINUTE
 
-enum { MOST_NEWS = 10000 };
+enum { MAX_NEWS = 10000 };
 
 struct Writer {
     Db *db;
     Keys *keys; /* These two are NULL unless it writes for a service. */
     RollbackGuard *guard;
-    Chores *chores;
+    Maintenance *maintenance;
     ClockMonitor monitor;
     StoredClock saved_clock;
     bool must_check_space; /* No ordinary batch has committed since a failure, a start or a reload.
@@ -40,21 +40,21 @@ struct Writer {
 Writer *writer_new(const Store *store)
 {
     Writer writer = {store->db, store->guard ? store->keys : NULL, store->guard,
-                     .chores = chores_new(store->db)};
+                     .maintenance = maintenance_new(store->db)};
     return g_memdup2(&writer, sizeof writer);
 }
 
 void writer_free(Writer *writer)
 {
-    chores_free(writer->chores);
+    maintenance_free(writer->maintenance);
     g_free(writer);
 }
 
-static Adoption adoption(const Writer *writer, const Config *config)
+static ConfigStatus config_status(const Writer *writer, const Config *config)
 {
     return writer->keys && db_is_shared(writer->db)
-               ? adoption_of(writer->db, keys_ring(writer->keys), config)
-               : ADOPTION_IN_FORCE;
+               ? active_config_status(writer->db, keys_ring(writer->keys), config)
+               : CONFIG_IN_FORCE;
 }
 
 /* Reads again what others may have changed, and finds out what they did. */
@@ -72,16 +72,16 @@ static void catch_up(Writer *writer, Batch *batch, DbAccess access)
     writer->saved_clock = clock_load(db);
     if (!db_has_failed(db))
         clock_monitor_merge(&writer->monitor, &writer->saved_clock);
-    bool is_outdated = adoption(writer, batch->config) != ADOPTION_IN_FORCE;
+    bool is_outdated = config_status(writer, batch->config) != CONFIG_IN_FORCE;
     if (!db_has_failed(db) && !batch->adopts_config)
         writer->is_outdated = is_outdated;
     if (!is_outdated && !batch->adopts_config)
         config_history_load(db, batch->config);
 
     batch->others_wrote = true;
-    batch->snapshots = NULL;
+    batch->cache = NULL;
     g_clear_pointer(&batch->news, g_array_unref);
-    if (head.seq >= batch->heard_to && head.seq - batch->heard_to <= MOST_NEWS)
+    if (head.seq >= batch->heard_to && head.seq - batch->heard_to <= MAX_NEWS)
         batch->news = audit_changed_since(db, batch->heard_to);
 }
 
@@ -94,7 +94,7 @@ static void read_clock(Writer *writer, Batch *batch, ClockReading reading)
         return;
     batch->clock_was_set = true;
     batch->up_since = batch->now;
-    chores_look_again(writer->chores);
+    maintenance_look_again(writer->maintenance);
     log_warning("The clock was set %s. Nothing that is pending will be approved on expiry.",
                 step == CLOCK_SET_BACK ? "back" : "ahead");
 }
@@ -112,7 +112,7 @@ static void save_clock(Writer *writer, const Transaction *transaction)
     if (!writer->keys || !is_due)
         return;
     if (was_set_back)
-        nodes_restart_attendance(writer->db, batch->now);
+        nodes_reset_uptime(writer->db, batch->now);
     clock_save(writer->db, clock);
     writer->saved_clock = *clock;
 }
@@ -121,7 +121,7 @@ static void adopt_config(Writer *writer, Transaction *transaction)
 {
     transaction_adopt_config(transaction,
                              writer->keys ? keys_ring(writer->keys) : transaction->batch->keyring);
-    chores_look_again(writer->chores);
+    maintenance_look_again(writer->maintenance);
 }
 
 static void run_command(const Writer *writer, Transaction *transaction, Command *command)
@@ -130,7 +130,7 @@ static void run_command(const Writer *writer, Transaction *transaction, Command 
     if (command->attempt)
         dispatch_settle(transaction, command->attempt);
     else if (writer->is_outdated)
-        fail(&command->result.error, PROBLEM_UNAVAILABLE, WORDING_OUTDATED);
+        fail(&command->result.error, PROBLEM_UNAVAILABLE, TEXT_OUTDATED);
     else if (command->event)
         transaction_apply(transaction, command->event, &command->result);
     else
@@ -141,7 +141,7 @@ static void run_command(const Writer *writer, Transaction *transaction, Command 
 static Command *run_commands(const Writer *writer, Transaction *transaction, bool is_careful)
 {
     GPtrArray *commands = transaction->batch->commands;
-    transaction_look_ahead(transaction);
+    transaction_prefetch(transaction);
     for (guint i = 0; i < commands->len && !db_has_failed(writer->db); i++) {
         Command *command = commands->pdata[i];
         if (!command->is_broken)
@@ -166,7 +166,7 @@ static void note_failure(Writer *writer, Batch *batch)
     writer->remembers = false;
     writer->must_check_space = true;
     batch_clear_results(batch);
-    chores_look_again(writer->chores);
+    maintenance_look_again(writer->maintenance);
     batch->up_since = batch->now;
     batch->next_due = batch->now + RETRY_AFTER_FAILURE;
 }
@@ -204,7 +204,7 @@ static bool begin(Writer *writer, Batch *batch)
         db_check_space(db);
     batch->first_cursor = writer->head.seq;
     bool is_stale = batch->adopts_config && !batch->may_revert &&
-                    adoption(writer, batch->config) == ADOPTION_REPLACED;
+                    config_status(writer, batch->config) == CONFIG_REPLACED;
     if (!is_stale && !db_has_failed(db))
         return true;
     if (db_end(db, &batch->error))
@@ -236,15 +236,15 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
         note_failure(writer, batch);
         return false;
     }
-    Transaction transaction =
-        transaction_start(db, batch, chores_lanes(writer->chores), writer->head, writer->last_id);
+    Transaction transaction = transaction_start(db, batch, maintenance_lanes(writer->maintenance),
+                                                writer->head, writer->last_id);
     check_in(writer, batch);
     if (batch->adopts_config)
         adopt_config(writer, &transaction);
     Command *culprit = run_commands(writer, &transaction, is_careful);
     bool does_chores = batch->runs_background && !db_has_failed(db);
     if (does_chores)
-        chores_do(writer->chores, &transaction, writer->is_outdated);
+        maintenance_do(writer->maintenance, &transaction, writer->is_outdated);
     save_clock(writer, &transaction);
     transaction_finish(&transaction);
     if (db_end(db, &batch->error)) {
@@ -256,7 +256,7 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
         writer->last_id = transaction.last_id;
         writer->is_outdated &= !batch->adopts_config;
         batch->cursor = transaction.head.seq;
-        chores_note_commit(writer->chores, &transaction);
+        maintenance_note_commit(writer->maintenance, &transaction);
         return false;
     }
     note_failure(writer, batch);
@@ -273,14 +273,15 @@ void writer_run(Writer *writer, Batch *batch)
     for (guint i = 0; i < batch->commands->len; i++) {
         const Command *command = batch->commands->pdata[i];
         if (command->attempt)
-            lanes_note_ended(chores_lanes(writer->chores), command->attempt, instant_now());
+            scheduler_note_ended(maintenance_lanes(writer->maintenance), command->attempt,
+                                 instant_now());
     }
     /* Only a writing batch reads the clock, and one that was set back makes nothing due. */
     Instant now = instant_now();
-    bool has_chores =
-        batch->runs_background && (chores_next_due(writer->chores, writer->is_outdated) <= now ||
-                                   writer->must_check_space || now < writer->monitor.clock.latest ||
-                                   instant_monotonic() - writer->monitor.last.after >= SECOND);
+    bool has_chores = batch->runs_background &&
+                      (maintenance_next_due(writer->maintenance, writer->is_outdated) <= now ||
+                       writer->must_check_space || now < writer->monitor.clock.latest ||
+                       instant_monotonic() - writer->monitor.last.after >= SECOND);
     if (!batch->commands->len && !batch->adopts_config && !has_chores && !batch->is_last)
         look(writer, batch);
     else
@@ -291,7 +292,7 @@ void writer_run(Writer *writer, Batch *batch)
         break_command(batch->commands->pdata[i], batch->error);
     batch->is_outdated = writer->is_outdated;
     batch->clock_set_back = writer->monitor.clock.set_back;
-    Instant due = chores_next_due(writer->chores, writer->is_outdated);
+    Instant due = maintenance_next_due(writer->maintenance, writer->is_outdated);
     batch->next_due = MAX(batch->next_due, due);
 }
 
@@ -302,7 +303,7 @@ bool writer_start_read_only(Writer *writer, Batch *batch)
     batch->adopts_config = false;
     catch_up(writer, batch, DB_READ);
     bool is_as_left =
-        adoption_of(db, keys_ring(writer->keys), batch->config) == ADOPTION_IN_FORCE &&
+        active_config_status(db, keys_ring(writer->keys), batch->config) == CONFIG_IN_FORCE &&
         config_generation(batch->config) && !rollback_is_detected(writer->guard, db);
     batch->cursor = writer->head.seq;
     batch->clock_set_back = clock_steady_now(db) - db_now(db);

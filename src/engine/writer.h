@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/batch.h"
-#include "store/store.h"
+#include "store_admin/open.h"
 
 typedef struct Writer Writer;
 

@@ -6,11 +6,11 @@ typedef struct {
     uv_prepare_t before_sleep;
     bool (*is_done)(void *data);
     void *data;
-} Vigil;
+} LoopWait;
 
 static void stop_if_done(uv_prepare_t *before_sleep)
 {
-    const Vigil *vigil = before_sleep->data;
+    const LoopWait *vigil = before_sleep->data;
     if (vigil->is_done(vigil->data))
         uv_stop(before_sleep->loop);
 }
@@ -22,8 +22,8 @@ static void free_vigil(uv_handle_t *before_sleep)
 
 void loop_run_until(uv_loop_t *loop, bool (*is_done)(void *data), void *data)
 {
-    Vigil *vigil = g_new(Vigil, 1);
-    *vigil = (Vigil){.before_sleep.data = vigil, .is_done = is_done, .data = data};
+    LoopWait *vigil = g_new(LoopWait, 1);
+    *vigil = (LoopWait){.before_sleep.data = vigil, .is_done = is_done, .data = data};
     uv_prepare_init(loop, &vigil->before_sleep);
     uv_prepare_start(&vigil->before_sleep, stop_if_done);
     while (!is_done(data))

@@ -1,6 +1,6 @@
 #include "net/websocket.h"
 
-#include "base/problem.h"
+#include "util/problem.h"
 
 #include <libwebsockets.h>
 #include <string.h>
@@ -11,7 +11,7 @@ struct WebSockets {
     uv_loop_t *loop;
     struct lws_context *context;
     struct lws_vhost *vhost;
-    size_t largest;
+    size_t max_size;
     WebSocket *adopting;
 };
 
@@ -41,7 +41,7 @@ static void receive(WebSocket *socket, const char *bytes, size_t length)
         return;
     if (!socket->incoming)
         socket->incoming = g_string_sized_new(length);
-    if (socket->incoming->len + length > socket->sockets->largest) {
+    if (socket->incoming->len + length > socket->sockets->max_size) {
         websocket_close(socket, CLOSE_TOO_LARGE, "the message is too large");
         return;
     }
@@ -138,14 +138,14 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     return 0;
 }
 
-WebSockets *websockets_new(uv_loop_t *loop, size_t largest, bool is_client, GError **error)
+WebSockets *websockets_new(uv_loop_t *loop, size_t max_size, bool is_client, GError **error)
 {
     static const struct lws_protocols protocols[] = {
         {.name = "okayd", .callback = on_event, .tx_packet_size = WRITE_CHUNK}, {0}};
     static const lws_retry_bo_t liveness = {.secs_since_valid_ping = 30,
                                             .secs_since_valid_hangup = 90};
     WebSockets *sockets = g_new(WebSockets, 1);
-    *sockets = (WebSockets){.loop = loop, .largest = largest};
+    *sockets = (WebSockets){.loop = loop, .max_size = max_size};
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = protocols,

@@ -17,8 +17,8 @@ typedef struct {
     void (*heard)(void *data);   /* A ping was answered. */
 } WebSocketHandlers;
 
-/* A message above `largest` bytes closes its connection. Only a client's set has TLS. */
-WebSockets *websockets_new(uv_loop_t *loop, size_t largest, bool is_client, GError **error);
+/* A message above `max_size` bytes closes its connection. Only a client's set has TLS. */
+WebSockets *websockets_new(uv_loop_t *loop, size_t max_size, bool is_client, GError **error);
 
 /* Closes what is still open. Then run the loop dry, and call websockets_free(). */
 void websockets_close(WebSockets *sockets);

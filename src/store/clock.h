@@ -3,7 +3,7 @@
  * transaction. */
 #pragma once
 
-#include "store/db.h"
+#include "db/db.h"
 
 /* All zeros for a new store. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "store/codec.h"
 
-#include "base/json_write.h"
+#include "util/json_write.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -62,12 +62,12 @@ static const Field state_fields[] = {
     {"delivered", .form = AS_OTHER},
     FIELD("generation", Request, generation, AS_INT64),
     FIELD("clock_set_back", Request, clock_set_back, AS_INT64),
-    FIELD("trying", Request, trying, AS_NAMES),
-    FIELD("unreached", Request, unreached, AS_NAMES),
-    FIELD("told", Request, told, AS_NAMES),
+    FIELD("trying", Request, step_destinations, AS_NAMES),
+    FIELD("unreached", Request, failed_destinations, AS_NAMES),
+    FIELD("told", Request, notified, AS_NAMES),
     FIELD("deciders", Request, deciders, AS_NAMES),
-    FIELD("ways", Request, ways, AS_SET, way_names),
-    FIELD("last_way", Request, last_way, AS_WORD, way_names),
+    FIELD("ways", Request, vias, AS_SET, via_names),
+    FIELD("last_way", Request, last_via, AS_WORD, via_names),
     FIELD("merit", Request, merit, AS_WORD, merit_names),
     FIELD("redeemed_at", Request, redeemed_at, AS_INT64),
     FIELD("redeemed_by", Request, redeemed_by, AS_TEXT),
@@ -91,26 +91,26 @@ static const Field remarks_fields[] = {
     END,
 };
 
-static const Field terms_fields[] = {
-    FIELD("route", Terms, route, AS_WORD, route_names),
-    FIELD("rule", Terms, rule, AS_TEXT),
-    FIELD("needs_person", Terms, needs_person, AS_BOOL),
-    FIELD("floor", Terms, floor, AS_WORD, floor_names),
-    FIELD("unknown", Terms, unknown, AS_TEXT),
-    FIELD("twin", Terms, twin, AS_INT64),
-    FIELD("judged_at", Terms, judged_at, AS_INT64),
-    FIELD("draw", Terms, draw, AS_INT64),
-    FIELD("policy", Terms, policy, AS_TEXT),
-    FIELD("risk", Terms, handling.risk, AS_WORD, risk_names),
-    FIELD("ladder.name", Terms, handling.ladder.name, AS_TEXT),
-    FIELD("ladder.off_hours", Terms, handling.ladder.off_hours, AS_WORD, off_hours_names),
-    FIELD("approvals", Terms, handling.approvals, AS_INT),
-    FIELD("expires_in", Terms, handling.expires_in, AS_INT64),
-    FIELD("on_expiry", Terms, handling.on_expiry, AS_WORD, on_expiry_names),
-    FIELD("token_ttl", Terms, handling.token_ttl, AS_INT64),
-    FIELD("decide_via", Terms, handling.decide_via, AS_SET, way_names),
-    FIELD("editable", Terms, handling.editable, AS_NAMES),
-    FIELD("bounds", Terms, handling.bounds, AS_JSON),
+static const Field policy_result_fields[] = {
+    FIELD("route", PolicyResult, route, AS_WORD, route_names),
+    FIELD("rule", PolicyResult, rule, AS_TEXT),
+    FIELD("needs_person", PolicyResult, needs_person, AS_BOOL),
+    FIELD("floor", PolicyResult, floor, AS_WORD, floor_names),
+    FIELD("unknown", PolicyResult, unknown, AS_TEXT),
+    FIELD("twin", PolicyResult, duplicate, AS_INT64),
+    FIELD("judged_at", PolicyResult, judged_at, AS_INT64),
+    FIELD("draw", PolicyResult, draw, AS_INT64),
+    FIELD("policy", PolicyResult, policy, AS_TEXT),
+    FIELD("risk", PolicyResult, handling.risk, AS_WORD, risk_names),
+    FIELD("ladder.name", PolicyResult, handling.ladder.name, AS_TEXT),
+    FIELD("ladder.off_hours", PolicyResult, handling.ladder.off_hours, AS_WORD, off_hours_names),
+    FIELD("approvals", PolicyResult, handling.approvals, AS_INT),
+    FIELD("expires_in", PolicyResult, handling.expires_in, AS_INT64),
+    FIELD("on_expiry", PolicyResult, handling.on_expiry, AS_WORD, on_expiry_names),
+    FIELD("token_ttl", PolicyResult, handling.token_ttl, AS_INT64),
+    FIELD("decide_via", PolicyResult, handling.decide_via, AS_SET, via_names),
+    FIELD("editable", PolicyResult, handling.editable, AS_NAMES),
+    FIELD("bounds", PolicyResult, handling.bounds, AS_JSON),
     {"ladder.steps", .form = AS_OTHER},
     {"masks", .form = AS_OTHER},
     END,
@@ -148,7 +148,7 @@ static const Field session_fields[] = {
 // NOLINTEND(bugprone-sizeof-expression)
 
 /* What a field that was left out means. A missing route or risk is the strictest. */
-static const Terms default_terms = {
+static const PolicyResult default_policy_result = {
     .route = ROUTE_DENY,
     .handling = {RISK_HIGH, .approvals = 1, .on_expiry = EXPIRY_UNSTATED, .decide_via = EVERYTHING},
 };
@@ -175,7 +175,7 @@ static void write_field(GString *out, const Field *field, const void *at)
     case AS_SET:
         json_open_array(out, field->name);
         for (int value = 0; field->words[value]; value++)
-            if (*(const Set *)at & ONLY(value))
+            if (*(const EnumSet *)at & ONLY(value))
                 json_put_text(out, NULL, field->words[value]);
         json_close_array(out);
         break;
@@ -238,7 +238,7 @@ static bool read_word(const Json *value, Names words, unsigned *word)
     return false;
 }
 
-static bool read_set(const Json *list, Names words, Set *set)
+static bool read_set(const Json *list, Names words, EnumSet *set)
 {
     *set = 0;
     FOR_EACH(item, list->items, list->length) {
@@ -353,10 +353,10 @@ char *codec_write_remarks(const Request *before, const Request *request)
     return differs ? finish_column(start_column(remarks_fields, request, &request_blank)) : NULL;
 }
 
-char *codec_write_terms(const Terms *terms)
+char *codec_write_terms(const PolicyResult *policy_result)
 {
-    const Handling *handling = &terms->handling;
-    GString *out = start_column(terms_fields, terms, &default_terms);
+    const ApprovalSettings *handling = &policy_result->handling;
+    GString *out = start_column(policy_result_fields, policy_result, &default_policy_result);
     json_open_array(out, "ladder.steps");
     FOR_EACH(step, handling->ladder.steps, handling->ladder.count)
         write_object(out, step_fields, step, &default_step);
@@ -373,26 +373,27 @@ char *codec_write_session(const Session *session)
     return finish_column(start_column(session_fields, session, &default_session));
 }
 
-bool codec_read_terms(Arena *arena, const char *text, Terms *terms)
+bool codec_read_terms(Arena *arena, const char *text, PolicyResult *policy_result)
 {
     const Json *json = json_read_own(arena, text);
-    *terms = default_terms;
-    Handling *handling = &terms->handling;
+    *policy_result = default_policy_result;
+    ApprovalSettings *handling = &policy_result->handling;
     Ladder *ladder = &handling->ladder;
     ladder->steps = read_list(arena, step_fields, json_get(json, "ladder.steps"),
                               sizeof(LadderStep), &ladder->count);
     handling->masks =
         read_list(arena, mask_fields, json_get(json, "masks"), sizeof(Mask), &handling->mask_count);
-    return read_column(arena, terms_fields, json, terms) && ladder->steps && handling->masks &&
-           ladder->name && terms->policy && handling->approvals > 0;
+    return read_column(arena, policy_result_fields, json, policy_result) && ladder->steps &&
+           handling->masks && ladder->name && policy_result->policy && handling->approvals > 0;
 }
 
-bool codec_read_request(Request *request, const char *state, const char *remarks, const char *terms)
+bool codec_read_request(Request *request, const char *state, const char *remarks,
+                        const char *policy_result)
 {
     Arena *arena = request->arena;
     if (!read_column(arena, state_fields, json_read_own(arena, state), request) ||
         (remarks && !read_column(arena, remarks_fields, json_read_own(arena, remarks), request)) ||
-        !codec_read_terms(arena, terms, &request->terms))
+        !codec_read_terms(arena, policy_result, &request->policy_result))
         return false;
     int steps = request_ladder(request)->count;
     return request->step < steps && request->step >= (request->status == STATUS_PENDING ? 0 : -1) &&

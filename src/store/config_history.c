@@ -1,9 +1,9 @@
 #include "store/config_history.h"
 
-#include "base/json_write.h"
-#include "store/audit.h"
+#include "store/audit_log.h"
 #include "store/identities.h"
 #include "store/requests.h"
+#include "util/json_write.h"
 
 /* A mask that is new in a configuration applies to every request of its action that exists by then.
  * Its row in `added_masks` stays for good, so that no later configuration can lift it. `seq` is the
@@ -14,9 +14,9 @@ typedef struct {
     int64_t seq;
     int64_t previous_seq;
     RequestId last_request;
-} Recording;
+} MaskRecorder;
 
-static void record_mask(const Recording *recording, const char *types, Names overridden,
+static void record_mask(const MaskRecorder *recording, const char *types, Names overridden,
                         const char *when, const Mask *mask)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -50,7 +50,7 @@ static void describe_conditions(GString *out, const Rule *rule)
 }
 
 /* `overridden` are the actions that are found before this one. */
-static void record_masks_of(const Recording *recording, const ActionPolicy *action,
+static void record_masks_of(const MaskRecorder *recording, const ActionPolicy *action,
                             Names overridden)
 {
     g_autofree char *types = text_fold(action->name);
@@ -72,9 +72,9 @@ static void record_masks_of(const Recording *recording, const ActionPolicy *acti
 static void record_masks(Db *db, const Config *config, int64_t seq)
 {
     g_autoptr(Arena) arena = arena_new();
-    Recording recording = {db, config, seq,
-                           db_number_with(db, "SELECT max(seq) FROM active_config", NULL),
-                           requests_last_id(db)};
+    MaskRecorder recording = {db, config, seq,
+                              db_number_with(db, "SELECT max(seq) FROM active_config", NULL),
+                              requests_last_id(db)};
     Names exact = names_of_table(arena, config->exact_actions);
     FOR_EACH_NAME(type, exact)
         record_masks_of(&recording, config_action(config, type), NULL);

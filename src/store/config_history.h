@@ -1,14 +1,14 @@
-/* Keeps the ConfigHistory of core/config.h: what must outlast the configuration that set it. Each
+/* Keeps the ConfigHistory of model/config.h: what must outlast the configuration that set it. Each
  * call runs inside the caller's transaction. */
 #pragma once
 
-#include "base/jwt.h"
-#include "core/config.h"
-#include "store/db.h"
+#include "db/db.h"
+#include "model/config.h"
+#include "util/jwt.h"
 
 /* Compares `config` with the one before it, as of the audit entry `seq` that puts it in force. It
  * ends the sign-ins, codes and cards of every identity that has ended. `previous` is the digest of
- * the configuration before, or zeros. Call it before adoption_save(). Returns whether the
+ * the configuration before, or zeros. Call it before active_config_save(). Returns whether the
  * generation has changed. */
 bool config_history_record(Db *db, const Keyring *keyring, const Config *config,
                            const Digest *previous, int64_t seq);

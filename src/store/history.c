@@ -1,24 +1,25 @@
 #include "store/history.h"
 
-#include "base/problem.h"
 #include "store/codec.h"
 #include "store/requests.h"
+#include "util/problem.h"
 
 #include <string.h>
 
-enum { TIDY_BATCH = 500 };
+enum { PRUNE_BATCH = 500 };
 
 typedef struct {
     int64_t id;
     RequestId unmarked_to;
-} StoredWatch;
+} StoredRecentIndex;
 
-static StoredWatch find_watch(Db *db, const Watch *watch)
+static StoredRecentIndex find_watch(Db *db, const RecentIndex *watch)
 {
     g_autoptr(DbRows) row =
         db_query(db, "SELECT id, unmarked_to FROM watches WHERE types = ?1 AND path = ?2",
                  db_text(watch->types), db_text(watch->path));
-    return rows_next(row) ? (StoredWatch){rows_int(row, 0), rows_int(row, 1)} : (StoredWatch){0};
+    return rows_next(row) ? (StoredRecentIndex){rows_int(row, 0), rows_int(row, 1)}
+                          : (StoredRecentIndex){0};
 }
 
 static bool is_key_at(DbRows *row, int column, const IndexKey *key)
@@ -31,7 +32,7 @@ static bool is_key_at(DbRows *row, int column, const IndexKey *key)
 static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
 {
     const Condition *condition = fact->condition;
-    StoredWatch watch = find_watch(db, condition->watch);
+    StoredRecentIndex watch = find_watch(db, condition->watch);
     Instant since = facts->as_of - condition->within;
     fact->unindexed =
         !watch.id || (watch.unmarked_to && request_id_time(watch.unmarked_to) >= since);
@@ -66,25 +67,26 @@ static void count_track_record(Db *db, Facts *facts)
     }
 }
 
-static bool find_twins(Db *db, Facts *facts, GError **error)
+static bool find_duplicates(Db *db, Facts *facts, GError **error)
 {
-    facts->twin =
+    facts->duplicate =
         db_number(db,
                   "SELECT id FROM requests WHERE twin_key = ?1 AND closed_at IS NULL AND id <> ?2"
                   " UNION ALL SELECT id FROM requests"
                   " WHERE edited_twin_key = ?1 AND closed_at IS NULL AND id <> ?2 LIMIT 1",
-                  db_key(&facts->twin_key), db_int(facts->self));
+                  db_key(&facts->duplicate_key), db_int(facts->self));
     g_autoptr(DbRows) refused = db_scan(
         db,
         "SELECT id, closed_at, asked_key, status = 'rejected' FROM requests"
         " WHERE twin_key = ?1 AND closed_at > ?2"
         " UNION ALL SELECT id, closed_at, edited_asked_key, status = 'rejected' FROM requests"
         " WHERE edited_twin_key = ?1 AND closed_at > ?2 ORDER BY closed_at DESC",
-        db_key(&facts->twin_key), db_int(facts->as_of - MAX(TWIN_MEMORY, facts->cooldown)));
+        db_key(&facts->duplicate_key),
+        db_int(facts->as_of - MAX(DUPLICATE_MEMORY, facts->cooldown)));
     while (rows_next(refused)) {
         Duration age = MAX(facts->as_of - rows_int(refused, 1), 0);
-        if (!facts->twin && age < TWIN_MEMORY)
-            facts->twin = rows_int(refused, 0);
+        if (!facts->duplicate && age < DUPLICATE_MEMORY)
+            facts->duplicate = rows_int(refused, 0);
         if (age >= facts->cooldown)
             break;
         if (rows_int(refused, 3) && is_key_at(refused, 2, &facts->asked_key)) {
@@ -129,16 +131,16 @@ bool history_answer(Db *db, Facts *facts, GError **error)
         count_recent(db, facts, fact);
     if (facts->wants_track_record)
         count_track_record(db, facts);
-    return (!index_key_is_set(&facts->twin_key) || facts->has_no_twins ||
-            find_twins(db, facts, error)) &&
+    return (!index_key_is_set(&facts->duplicate_key) || facts->has_no_duplicates ||
+            find_duplicates(db, facts, error)) &&
            (!index_key_is_set(&facts->session_key) || find_session(db, facts, error));
 }
 
-static void mark(Db *db, const Watch *watch, const Request *request, bool is_counted)
+static void mark(Db *db, const RecentIndex *watch, const Request *request, bool is_counted)
 {
-    WatchKeys keys;
+    RecentKeys keys;
     if (!request || !request_counts_as_recent(request) ||
-        !watch_keys(watch, request->submission, &keys))
+        !recent_keys(watch, request->submission, &keys))
         return;
     db_run(db,
            is_counted
@@ -176,13 +178,13 @@ void history_adopt(Db *db, const Config *config)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     for (guint i = 0; i < config->watches->len; i++) {
-        const Watch *watch = config->watches->pdata[i];
+        const RecentIndex *watch = config->watches->pdata[i];
         db_run(db,
                "INSERT INTO watches (id, types, path, unmarked_to)"
                " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM watches), ?1, ?2, ?3)"
                " ON CONFLICT DO NOTHING",
                db_text(watch->types), db_text(watch->path), db_int(requests_last_id(db)));
-        StoredWatch stored = find_watch(db, watch);
+        StoredRecentIndex stored = find_watch(db, watch);
         g_hash_table_add(wanted, g_memdup2(&stored.id, sizeof stored.id));
     }
     for (int64_t id = 0;
@@ -192,16 +194,16 @@ void history_adopt(Db *db, const Config *config)
 }
 
 /* Newest first, since those are what a rule's window holds. Returns whether more is left. */
-static bool mark_older(Db *db, const Watch *watch)
+static bool mark_older(Db *db, const RecentIndex *watch)
 {
-    StoredWatch stored = find_watch(db, watch);
+    StoredRecentIndex stored = find_watch(db, watch);
     if (!stored.unmarked_to)
         return false;
     g_autoptr(DbRows) rows =
         db_query(db, "SELECT id, type FROM requests WHERE id <= ?1 ORDER BY id DESC LIMIT ?2",
-                 db_int(stored.unmarked_to), db_int(TIDY_BATCH + 1));
+                 db_int(stored.unmarked_to), db_int(PRUNE_BATCH + 1));
     bool has_more = rows_next(rows);
-    for (int count = 0; has_more && count < TIDY_BATCH; count++, has_more = rows_next(rows)) {
+    for (int count = 0; has_more && count < PRUNE_BATCH; count++, has_more = rows_next(rows)) {
         const char *type = rows_text(rows, 1);
         if (!type || !g_pattern_spec_match_string(watch->pattern, type))
             continue;
@@ -220,12 +222,12 @@ static bool clear_retired_watch(Db *db)
         !db_changes(db,
                     "DELETE FROM marks WHERE (watch, loose, at, request) IN"
                     " (SELECT watch, loose, at, request FROM marks WHERE watch = ?1 LIMIT ?2)",
-                    db_int(id), db_int(TIDY_BATCH)))
+                    db_int(id), db_int(PRUNE_BATCH)))
         db_run(db, "DELETE FROM watches WHERE id = ?1", db_int(id));
     return id;
 }
 
-bool history_tidy(Db *db, const Config *config, Instant now)
+bool history_prune(Db *db, const Config *config, Instant now)
 {
     for (guint i = 0; i < config->watches->len; i++)
         if (mark_older(db, config->watches->pdata[i]))
@@ -234,5 +236,5 @@ bool history_tidy(Db *db, const Config *config, Instant now)
            db_changes(db,
                       "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions"
                       " WHERE idle_since < ?1 LIMIT ?2)",
-                      db_int(now - SESSION_MEMORY), db_int(TIDY_BATCH)) == TIDY_BATCH;
+                      db_int(now - SESSION_MEMORY), db_int(PRUNE_BATCH)) == PRUNE_BATCH;
 }

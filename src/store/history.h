@@ -2,8 +2,8 @@
  * Each call runs inside the caller's transaction. */
 #pragma once
 
-#include "core/facts.h"
-#include "store/db.h"
+#include "db/db.h"
+#include "policy/facts.h"
 
 /* All but `pending_count` and, in a replay, `recent`. Fails only on a damaged row. */
 bool history_answer(Db *db, Facts *facts, GError **error);
@@ -18,4 +18,4 @@ void history_adopt(Db *db, const Config *config);
 
 /* A short spell of indexing old requests for new watches, and of deleting what nothing needs.
  * Returns whether more is left. Until a watch reaches back far enough, its tests are unknown. */
-bool history_tidy(Db *db, const Config *config, Instant now);
+bool history_prune(Db *db, const Config *config, Instant now);

@@ -1,10 +1,10 @@
 #include "store/identities.h"
 
-#include "base/json_write.h"
-#include "store/audit.h"
+#include "store/audit_log.h"
 #include "store/outbox.h"
-#include "store/replies.h"
+#include "store/reply_codes.h"
 #include "store/sign_ins.h"
+#include "util/json_write.h"
 
 #include <string.h>
 
@@ -66,11 +66,11 @@ static void end_identity(const Comparison *comparison, const char *name)
         return;
     const char *id = strchr(name, ':') + 1;
     FOR_EACH_NAME(channel, channel_type_names)
-        postings_forget(
+        sent_cards_forget(
             db, arena_printf(comparison->arena, "%s:%s%s", channel, is_person ? "" : ":", id));
     if (is_person) {
         sign_ins_remove_all_of(db, id);
-        replies_lock_codes(db, id);
+        reply_codes_lock(db, id);
     }
 }
 

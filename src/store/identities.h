@@ -4,9 +4,9 @@
  * but not when one is added. A group's Slack channel and the policy are tracked in the same way. */
 #pragma once
 
-#include "base/jwt.h"
-#include "core/config.h"
-#include "store/db.h"
+#include "db/db.h"
+#include "model/config.h"
+#include "util/jwt.h"
 
 /* See config_history_record(). */
 void identities_record(Db *db, const Keyring *keyring, const Config *config, const Digest *previous,

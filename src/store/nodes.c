@@ -14,16 +14,16 @@ void nodes_check_in(Db *db, const Config *config, Instant up_since, Instant seen
            db_text(name), db_int(up_since), db_int(seen_at));
 }
 
-Attendance nodes_attendance(Db *db)
+ClusterUptime nodes_uptime(Db *db)
 {
     g_autoptr(DbRows) row =
         db_query_with(db, "SELECT max(up_since), min(seen_at) FROM nodes", NULL);
-    return rows_next(row) ? (Attendance){rows_int(row, 0), rows_int(row, 1)}
-                          : (Attendance){NEVER, 0};
+    return rows_next(row) ? (ClusterUptime){rows_int(row, 0), rows_int(row, 1)}
+                          : (ClusterUptime){NEVER, 0};
 }
 
 /* What one may have missed is passed on to the rest, for the requests that are still pending. */
-void nodes_tidy(Db *db, Instant now)
+void nodes_prune(Db *db, Instant now)
 {
     db_run(db, "UPDATE nodes SET up_since = ?1, seen_at = ?2 WHERE seen_at < ?3", db_int(now),
            db_int(NEVER), db_int(now - DAY));
@@ -32,7 +32,7 @@ void nodes_tidy(Db *db, Instant now)
            db_int(NEVER));
 }
 
-void nodes_restart_attendance(Db *db, Instant now)
+void nodes_reset_uptime(Db *db, Instant now)
 {
     db_run(db, "UPDATE nodes SET up_since = ?1, seen_at = CASE seen_at WHEN ?2 THEN ?2 ELSE ?1 END",
            db_int(now), db_int(NEVER));

@@ -2,8 +2,8 @@
  * call runs inside the caller's transaction. */
 #pragma once
 
-#include "core/config.h"
-#include "store/db.h"
+#include "db/db.h"
+#include "model/config.h"
 
 /* The same across a restart. Caller frees. */
 char *nodes_own_name(const Config *config);
@@ -14,12 +14,12 @@ void nodes_check_in(Db *db, const Config *config, Instant up_since, Instant seen
 typedef struct {
     Instant up_since; /* All have been up since then, */
     Instant seen_at;  /* and until then at least. */
-} Attendance;
+} ClusterUptime;
 
-Attendance nodes_attendance(Db *db);
+ClusterUptime nodes_uptime(Db *db);
 
 /* Gives up on those that have not been heard of for a day. */
-void nodes_tidy(Db *db, Instant now);
+void nodes_prune(Db *db, Instant now);
 
 /* After the clock was set back, so that no node's times are in the future. */
-void nodes_restart_attendance(Db *db, Instant now);
+void nodes_reset_uptime(Db *db, Instant now);

@@ -3,28 +3,28 @@
 /* Twilio signs no time, so a text must be remembered for as long as any code that it could name. */
 #define MEMORY (183 * DAY)
 
-bool once_is_within(Db *db, Names id, int most, Duration span, Instant now)
+bool rate_limit_allows(Db *db, Names id, int max, Duration span, Instant now)
 {
     IndexKey key = index_key_of(id);
     db_run(db, "DELETE FROM seen WHERE key = ?1 AND until <= ?2", db_key(&key), db_int(now));
     return db_changes(db,
                       "INSERT INTO seen (key, until, count) VALUES (?1, ?2, 1) ON CONFLICT (key)"
                       " DO UPDATE SET count = seen.count + 1 WHERE seen.count < ?3",
-                      db_key(&key), db_int(now + span), db_int(most));
+                      db_key(&key), db_int(now + span), db_int(max));
 }
 
-bool once_is_new(Db *db, Names id, Instant now)
+bool dedup_is_new(Db *db, Names id, Instant now)
 {
-    return once_is_within(db, id, 1, MEMORY, now);
+    return rate_limit_allows(db, id, 1, MEMORY, now);
 }
 
-bool once_was_seen(Db *db, Names id)
+bool dedup_was_seen(Db *db, Names id)
 {
     IndexKey key = index_key_of(id);
     return db_number(db, "SELECT 1 FROM seen WHERE key = ?1", db_key(&key));
 }
 
-bool once_take_duty(Db *db, const char *duty, const char *node, Duration span, Instant now)
+bool lease_acquire(Db *db, const char *duty, const char *node, Duration span, Instant now)
 {
     return db_changes(
         db,
@@ -34,7 +34,7 @@ bool once_take_duty(Db *db, const char *duty, const char *node, Duration span, I
         db_text(duty), db_text(node), db_int(now + span), db_int(now));
 }
 
-void once_tidy(Db *db, Instant now)
+void rate_limit_prune(Db *db, Instant now)
 {
     db_run(db, "DELETE FROM seen WHERE until <= ?1", db_int(now));
 }

@@ -126,7 +126,7 @@ const char *outbox_lane_after(Db *db, Arena *arena, const char *lane)
     return rows_next(row) ? arena_text(arena, rows_text(row, 0)) : NULL;
 }
 
-void postings_save(Db *db, const Message *card, const Posting *posting)
+void sent_cards_save(Db *db, const Message *card, const SentCard *posting)
 {
     db_run(
         db,
@@ -139,7 +139,8 @@ void postings_save(Db *db, const Message *card, const Posting *posting)
         db_text(posting->reference));
 }
 
-Posting postings_find(Db *db, Arena *arena, RequestId request, const char *destination, int version)
+SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *destination,
+                         int version)
 {
     g_autoptr(DbRows) row =
         db_query(db,
@@ -147,12 +148,12 @@ Posting postings_find(Db *db, Arena *arena, RequestId request, const char *desti
                  " AND version <= ?3 ORDER BY version DESC",
                  db_int(request), db_text(destination), db_int(version));
     if (!rows_next(row))
-        return (Posting){0};
-    return (Posting){(int)rows_int(row, 0), word_at(row, 1, extent_names),
-                     arena_text(arena, rows_text(row, 2)), arena_text(arena, rows_text(row, 3))};
+        return (SentCard){0};
+    return (SentCard){(int)rows_int(row, 0), word_at(row, 1, extent_names),
+                      arena_text(arena, rows_text(row, 2)), arena_text(arena, rows_text(row, 3))};
 }
 
-GArray *postings_with_reference(Db *db, Arena *arena, const char *reference)
+GArray *sent_cards_with_reference(Db *db, Arena *arena, const char *reference)
 {
     GArray *cards = g_array_new(FALSE, FALSE, sizeof(Message));
     g_autoptr(DbRows) rows = db_query(
@@ -167,7 +168,7 @@ GArray *postings_with_reference(Db *db, Arena *arena, const char *reference)
     return cards;
 }
 
-void postings_forget(Db *db, const char *destination)
+void sent_cards_forget(Db *db, const char *destination)
 {
     db_run(db, "DELETE FROM postings WHERE destination = ?1", db_text(destination));
 }

@@ -5,8 +5,8 @@
  * queue that is served most urgent first. */
 #pragma once
 
-#include "core/message.h"
-#include "store/db.h"
+#include "db/db.h"
+#include "model/message.h"
 
 /* If the same is already waiting, and has never been tried, the two become one. It is quicker if
  * its request and destination are known to have no others. */
@@ -35,20 +35,20 @@ const char *outbox_lane_after(Db *db, Arena *arena, const char *lane);
 /* A card that was delivered to a person or a Slack channel. */
 typedef struct {
     int version; /* 0 if there is none. */
-    Extent extent;
+    ShownPart extent;
     const char *address;   /* The service's name for where it is, if it has one, */
     const char *reference; /* and for the message. */
-} Posting;
+} SentCard;
 
 /* A whole card is not forgotten for a lesser one that follows it. */
-void postings_save(Db *db, const Message *card, const Posting *posting);
+void sent_cards_save(Db *db, const Message *card, const SentCard *posting);
 
 /* The latest of `version` or before. */
-Posting postings_find(Db *db, Arena *arena, RequestId request, const char *destination,
-                      int version);
+SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *destination,
+                         int version);
 
 /* The cards that went out as one message of a service. An array of Message. */
-GArray *postings_with_reference(Db *db, Arena *arena, const char *reference);
+GArray *sent_cards_with_reference(Db *db, Arena *arena, const char *reference);
 
 /* Forgets every card of a destination whose address has changed. */
-void postings_forget(Db *db, const char *destination);
+void sent_cards_forget(Db *db, const char *destination);

@@ -1,12 +1,12 @@
 #include "store/requests.h"
 
-#include "base/json_write.h"
-#include "base/problem.h"
-#include "core/ending.h"
-#include "core/mask.h"
-#include "core/wording.h"
+#include "db/sealing.h"
+#include "policy/mask.h"
+#include "policy/outcome.h"
+#include "render/status_text.h"
 #include "store/codec.h"
-#include "store/sealing.h"
+#include "util/json_write.h"
+#include "util/problem.h"
 
 #include <string.h>
 
@@ -33,7 +33,7 @@ enum {
     AT_ERASED_AT,
     AT_ASKED_KEY,
     AT_SESSION_KEY,
-    AT_TWIN_KEY,
+    AT_DUPLICATE_KEY,
     AT_STATE,
     AT_TERMS,
     AT_EDITS,
@@ -84,7 +84,7 @@ static bool read_row(DbRows *row, Request *request)
     request->closed_at = rows_int(row, AT_CLOSED_AT);
     rows_bytes(row, AT_ASKED_KEY, &request->asked_key, sizeof(IndexKey));
     rows_bytes(row, AT_SESSION_KEY, &request->session_key, sizeof(IndexKey));
-    rows_bytes(row, AT_TWIN_KEY, &request->twin_key, sizeof(IndexKey));
+    rows_bytes(row, AT_DUPLICATE_KEY, &request->duplicate_key, sizeof(IndexKey));
     request->edits = json_read_own(
         request->arena, arena_text(request->arena, sealing_read(row, AT_EDITS, request->arena)));
     bool has_edits = json_is(request->edits, JSON_ARRAY) && request->edits->length;
@@ -115,14 +115,14 @@ const Request *requests_load(Db *db, RequestId id, GError **error)
     g_autoptr(DbRows) row = db_query(db, SELECT_REQUEST " WHERE r.id = ?1", db_int(id));
     if (rows_next(row))
         return requests_read(row, error);
-    fail(error, PROBLEM_NOT_FOUND, WORDING_NO_SUCH_REQUEST);
+    fail(error, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
     return NULL;
 }
 
-GPtrArray *requests_load_some(Db *db, const RequestId ids[REQUESTS_A_LOAD])
+GPtrArray *requests_load_some(Db *db, const RequestId ids[REQUESTS_PER_LOAD])
 {
-    DbValue values[REQUESTS_A_LOAD + 1] = {0};
-    for (int i = 0; i < REQUESTS_A_LOAD; i++)
+    DbValue values[REQUESTS_PER_LOAD + 1] = {0};
+    for (int i = 0; i < REQUESTS_PER_LOAD; i++)
         values[i] = db_int(ids[i]);
     g_autoptr(DbRows) rows =
         db_query_with(db,
@@ -162,7 +162,7 @@ const Request *requests_load_version(Db *db, const Request *request, int version
     Request *earlier = request_copy(request);
     request_set_submission(earlier, submission);
     earlier->version = version;
-    if (codec_read_terms(earlier->arena, rows_text(row, 1), &earlier->terms))
+    if (codec_read_terms(earlier->arena, rows_text(row, 1), &earlier->policy_result))
         return earlier;
     request_unref(earlier);
     return NULL;
@@ -172,15 +172,15 @@ static void add_version(Db *db, const Request *request)
 {
     const Submission *submission = request->submission;
     g_autoptr(Arena) arena = arena_new();
-    g_autofree char *terms = codec_write_terms(&request->terms);
+    g_autofree char *policy_result = codec_write_terms(&request->policy_result);
     const char *edits = request->edits ? json_canonical(arena, request->edits) : NULL;
-    g_auto(Masker) masker = masker_for_storage(&request->terms.handling);
+    g_auto(Masker) masker = masker_for_storage(&request->policy_result.handling);
     bool is_secret = masker_hides_part_of(&masker, request);
     db_run(db,
            "INSERT INTO versions (request, version, action_hash, terms, edits, checkpoint, body)"
            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
            db_int(request->id), db_int(request->version), db_text(submission->action_hash),
-           db_text(terms), db_text(sealing_write(db, arena, edits, is_secret)),
+           db_text(policy_result), db_text(sealing_write(db, arena, edits, is_secret)),
            db_text(sealing_write(db, arena, submission->checkpoint, true)),
            db_text(sealing_write(db, arena, submission->body, is_secret)));
 }
@@ -199,14 +199,15 @@ IndexKey requests_key(const char *agent, const char *request_id)
 }
 
 /* The parameters ?1 to ?14 of both the insert and the update. */
-#define STANDING(request, state)                                                                   \
-    db_int((request)->id), db_text(status_names[(request)->status]),                               \
-        db_nonzero((request)->expires_at), db_nonzero((request)->wake_at),                         \
-        db_nonzero((request)->closed_at),                                                          \
-        db_int_if((request)->merit != MERIT_NONE, (request)->merit == MERIT_CLEAN),                \
-        db_key(request_bars_twins(request) ? &(request)->twin_key : NULL), db_text(state),         \
-        db_int((request)->queued_until != 0), db_text(risk_names[(request)->terms.handling.risk]), \
-        db_text(ending_names[request_ending(request)]), db_int(request_traits(request)),           \
+#define STANDING(request, state)                                                                  \
+    db_int((request)->id), db_text(status_names[(request)->status]),                              \
+        db_nonzero((request)->expires_at), db_nonzero((request)->wake_at),                        \
+        db_nonzero((request)->closed_at),                                                         \
+        db_int_if((request)->merit != TRACK_RECORD_NONE, (request)->merit == TRACK_RECORD_CLEAN), \
+        db_key(request_bars_duplicates(request) ? &(request)->duplicate_key : NULL),              \
+        db_text(state), db_int((request)->queued_until != 0),                                     \
+        db_text(risk_names[(request)->policy_result.handling.risk]),                              \
+        db_text(outcome_names[request_outcome(request)]), db_int(request_traits(request)),        \
         db_int((request)->reviews), db_nonzero((request)->incident_at)
 
 /* The columns that change only with what was asked. */
@@ -244,7 +245,7 @@ bool requests_columns_agree(DbRows *row, const Request *request)
     return g_strcmp0(rows_text(row, AT_AGENT), request->agent) == 0 &&
            g_strcmp0(rows_text(row, AT_TYPE), request->submission->folded_type) == 0 &&
            rows_int(row, AT_CREATED_AT) == request->created_at &&
-           g_strcmp0(rows_text(row, AT_OUTCOME), ending_names[request_ending(request)]) == 0 &&
+           g_strcmp0(rows_text(row, AT_OUTCOME), outcome_names[request_outcome(request)]) == 0 &&
            rows_int(row, AT_TRAITS) == request_traits(request) &&
            rows_int(row, AT_REVIEWS) == request->reviews &&
            g_strcmp0(rows_text(row, AT_AUDIENCE), subjects.audience) == 0 &&
@@ -274,11 +275,11 @@ static void insert(Db *db, const Request *request, const char *state)
 static void update_terms(Db *db, const Request *request)
 {
     g_auto(Subjects) subjects = subjects_of(request);
-    g_autofree char *terms = codec_write_terms(&request->terms);
+    g_autofree char *policy_result = codec_write_terms(&request->policy_result);
     db_run(db, "UPDATE requests SET audience = ?2, handoff = ?3 WHERE id = ?1", db_int(request->id),
            db_text(subjects.audience), db_text(subjects.handoff));
     db_run(db, "UPDATE versions SET terms = ?3 WHERE request = ?1 AND version = ?2",
-           db_int(request->id), db_int(request->version), db_text(terms));
+           db_int(request->id), db_int(request->version), db_text(policy_result));
 }
 
 static void update(Db *db, const Request *before, const Request *request, const char *state)
@@ -294,12 +295,12 @@ static void update(Db *db, const Request *before, const Request *request, const 
                "UPDATE requests SET version = ?1, type = ?2, audience = ?3, handoff = ?4,"
                " confidence = ?5, target_key = ?6, edited_twin_key = ?7, edited_asked_key = ?8"
                " WHERE id = ?9",
-               SUBJECTS(request, subjects), db_key(&request->edited_twin_key),
+               SUBJECTS(request, subjects), db_key(&request->edited_duplicate_key),
                db_key(&request->edited_asked_key), db_int(request->id));
     }
     if (request->version == before->version && request_terms_differ(before, request))
         update_terms(db, request);
-    if (request->edits && !request_bars_twins(request))
+    if (request->edits && !request_bars_duplicates(request))
         db_run(db, "UPDATE requests SET edited_twin_key = NULL WHERE id = ?1", db_int(request->id));
 }
 
@@ -349,13 +350,13 @@ void requests_set_pending_of(Db *db, const char *agent, int64_t count)
            db_text(agent), db_int(count));
 }
 
-void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key, const IndexKey *twin_key)
+void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key, const IndexKey *duplicate_key)
 {
     db_ask(db, is_used,
            "SELECT 1 FROM requests WHERE idempotency_key = ?1 UNION ALL"
            " SELECT 1 FROM requests WHERE twin_key = ?2 UNION ALL"
            " SELECT 1 FROM requests WHERE edited_twin_key = ?2 LIMIT 1",
-           db_key(key), db_key(twin_key));
+           db_key(key), db_key(duplicate_key));
 }
 
 RequestId requests_find_key(Db *db, const char *agent, const char *request_id,

@@ -1,8 +1,8 @@
 /* Requests and their versions, in the store. Each call runs inside the caller's transaction. */
 #pragma once
 
-#include "core/request.h"
-#include "store/db.h"
+#include "db/db.h"
+#include "model/request.h"
 
 RequestId requests_last_id(Db *db);
 
@@ -11,8 +11,8 @@ const Request *requests_load(Db *db, RequestId id, GError **error);
 
 /* Those of the ids that are stored, sound and small, in no order and in one round trip. 0 is no id.
  */
-enum { REQUESTS_A_LOAD = 16 };
-GPtrArray *requests_load_some(Db *db, const RequestId ids[REQUESTS_A_LOAD]);
+enum { REQUESTS_PER_LOAD = 16 };
+GPtrArray *requests_load_some(Db *db, const RequestId ids[REQUESTS_PER_LOAD]);
 
 /* Every request after an id, oldest first, as rows for requests_read(). */
 DbRows *requests_scan(Db *db, RequestId after);
@@ -48,8 +48,9 @@ void requests_set_pending_of(Db *db, const char *agent, int64_t count);
 /* What a `request_id` is stored as. Not set for NULL. */
 IndexKey requests_key(const char *agent, const char *request_id);
 
-/* As db_ask(): whether any request has that key, or bars twins under `twin_key`. */
-void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key, const IndexKey *twin_key);
+/* As db_ask(): whether any request has that key, or bars twins under `duplicate_key`. */
+void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key,
+                       const IndexKey *duplicate_key);
 
 /* The request that this agent made with this `request_id`, or 0. Sets `fingerprint`, if not NULL,
  * to that of what was then sent. */

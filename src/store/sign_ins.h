@@ -2,8 +2,8 @@
  * time (see clock.h). Each call runs inside the caller's transaction. */
 #pragma once
 
-#include "core/config.h"
-#include "store/db.h"
+#include "db/db.h"
+#include "model/config.h"
 
 void sign_ins_add(Db *db, const Digest *cookie, const char *person, Instant until);
 void sign_ins_remove(Db *db, const Digest *cookie);

@@ -59,7 +59,7 @@ const DECIDERS = {
 };
 
 test('the table has every route', () => {
-  const source = readFileSync(`${ROOT}src/server/server.c`, 'utf8')
+  const source = readFileSync(`${ROOT}src/service/routes.c`, 'utf8')
     .replace('TWILIO_REPLY_PATH', '"/twilio/sms"')
     .replace('TWILIO_STATUS_PATH', '"/twilio/status"');
   assert.deepEqual(

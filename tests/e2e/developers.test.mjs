@@ -33,7 +33,7 @@ test('the OpenAPI document has every route but the pages, and every problem', as
   const service = await startService(t);
   assert.deepEqual((await service.call('GET', '/openapi.json')).body, document);
   const found = (file, pattern) => [...readFileSync(join(ROOT, file), 'utf8').matchAll(pattern)];
-  const routes = found('src/server/server.c', /\{"(GET|POST)", ([^,]+), (?!page_)/g).map(
+  const routes = found('src/service/routes.c', /\{"(GET|POST)", ([^,]+), (?!page_)/g).map(
     ([, method, path]) =>
       `${method.toLowerCase()} ${{ TWILIO_REPLY_PATH: '/twilio/sms', TWILIO_STATUS_PATH: '/twilio/status' }[path] ?? JSON.parse(path)}`,
   );
@@ -43,7 +43,7 @@ test('the OpenAPI document has every route but the pages, and every problem', as
   assert.deepEqual(described.sort(), routes.sort());
   assert.deepEqual(
     document.components.schemas.Problem.properties.code.enum,
-    found('src/base/problem.h', /X\(\w+, "(\w+)"/g).map(([, code]) => code),
+    found('src/util/problem.h', /X\(\w+, "(\w+)"/g).map(([, code]) => code),
   );
   for (const request of [
     { ...example('refund.json'), default_on_expiry: 'reject' },

@@ -7,7 +7,7 @@
 
 #define SECRET "what-is-in-every-secret-file"
 
-static void check_handling(const Handling *handling)
+static void check_handling(const ApprovalSettings *handling)
 {
     g_assert(handling->approvals >= 1);
     g_assert(handling->ladder.count >= 1);

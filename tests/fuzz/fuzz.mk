@@ -8,8 +8,7 @@
 FUZZ_SECONDS ?= 600
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(filter %_fuzz.c,$(FUZZ_SOURCES)))
-FUZZED := $(wildcard src/base/*.c src/core/*.c src/config/*.c) src/cards/mustache.c src/cards/template.c \
-	src/channels/sms_grammar.c src/server/socket_message.c src/cli/mcp_messages.c
+FUZZED := $(filter-out src/cli/%,$(SOURCES))
 # harness.c stands in for these.
 REPLACED := arena_alloc arena_copy arena_text g_file_get_contents g_getenv
 

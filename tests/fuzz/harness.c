@@ -1,7 +1,7 @@
 #include "harness.h"
 
-#include "base/json_write.h"
-#include "base/problem.h"
+#include "util/json_write.h"
+#include "util/problem.h"
 
 #include <sodium.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What the fuzz targets share. A target states its properties with g_assert(). */
 #pragma once
 
-#include "base/json.h"
+#include "util/json.h"
 
 /* Each target defines this. A NUL follows `text`. */
 void fuzz(Arena *arena, const char *text, size_t length);

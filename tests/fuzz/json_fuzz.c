@@ -1,9 +1,9 @@
 /* Exact JSON, and a request made of it. */
 #include "harness.h"
 
-#include "base/json_write.h"
-#include "core/fields.h"
-#include "core/submission.h"
+#include "model/fields.h"
+#include "model/submission.h"
+#include "util/json_write.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ static void check_submission(Arena *arena, const Json *sent, const char *text, s
 void fuzz(Arena *arena, const char *text, size_t length)
 {
     g_autoptr(GError) error = NULL;
-    const Json *value = json_read(arena, text, length, DEEPEST_BODY, &error);
+    const Json *value = json_read(arena, text, length, MAX_BODY_DEPTH, &error);
     if (!value) {
         check_problem(arena, error);
         return;

@@ -1,8 +1,8 @@
 /* A line from an MCP client or server: what is passed on is what was judged. */
 #include "harness.h"
 
-#include "base/text.h"
-#include "cli/mcp_messages.h"
+#include "gate/mcp_messages.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* A reply by SMS, as the value of a form's field: nothing but a word and its code is a yes. */
 #include "harness.h"
 
-#include "base/form.h"
-#include "channels/twilio.h"
+#include "channels/sms/twilio.h"
+#include "util/form.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A message on the WebSocket: it becomes only the command that it spells out, as its sender. */
 #include "harness.h"
 
-#include "server/socket_message.h"
+#include "api/socket_message.h"
 
 static bool says(const Json *sent, const char *name, const char *keyword)
 {
@@ -14,7 +14,7 @@ static void check_event(Arena *arena, const SocketState *state, const Json *sent
 {
     g_assert(!state->is_page);
     g_assert(event->caller.role == state->caller.role && event->caller.name == state->caller.name);
-    g_assert(event->way == WAY_API && !event->is_signed_in);
+    g_assert(event->via == VIA_API && !event->is_signed_in);
     if (event->kind == EVENT_SUBMIT) {
         g_assert(says(sent, "op", "submit") && state->caller.role == CALLER_AGENT);
         g_assert_cmpstr(event->submission->agent, ==, state->caller.name);

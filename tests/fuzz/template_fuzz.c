@@ -1,8 +1,8 @@
 /* An operator's template: values stay escaped, and a card that loads shows the action. */
 #include "harness.h"
 
-#include "cards/mustache.h"
-#include "cards/template.h"
+#include "render/mustache.h"
+#include "render/template.h"
 
 #include <string.h>
 
@@ -15,7 +15,8 @@ static const char *render(Arena *arena, const Templates *templates, const char *
     const char *words = arena_printf(
         arena, "{\"a\":\"%1$s\",\"b\":[{\"a\":\"%1$s\",\"c\":1}],\"c\":false,\"type\":\"%1$s\"}",
         value);
-    Filling filling = {json_read_own(arena, words), escape_html, (Slot[]){{"action", ACTION}, {0}}};
+    TemplateInput filling = {json_read_own(arena, words), escape_html,
+                             (RenderedVariable[]){{"action", ACTION}, {0}}};
     return template_render(arena, templates, "sms.txt", &filling);
 }
 

@@ -1,11 +1,11 @@
 /* Durations and instants: what is read is in range, and reads the same after it is written. */
 #include "harness.h"
 
-#include "base/instant.h"
+#include "util/instant.h"
 
 static void check_duration(Arena *arena, Duration duration)
 {
-    g_assert(duration >= 0 && duration <= LONGEST_DURATION);
+    g_assert(duration >= 0 && duration <= MAX_DURATION);
     Duration again;
     g_assert(duration_parse(arena_printf(arena, "%" G_GINT64_FORMAT "ms", duration), &again));
     g_assert_cmpint(again, ==, duration);

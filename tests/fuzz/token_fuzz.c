@@ -2,8 +2,8 @@
  * The input is tried as a token, as edits to a real one, and as the body of a redemption. */
 #include "harness.h"
 
-#include "core/event.h"
-#include "core/fields.h"
+#include "model/event.h"
+#include "model/fields.h"
 
 #include <string.h>
 

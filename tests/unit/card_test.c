@@ -1,9 +1,9 @@
 #include "world.h"
 
-#include "cards/editable.h"
-#include "cards/slack_card.h"
-#include "cards/text_cards.h"
-#include "net/mailer.h"
+#include "channels/slack/card.h"
+#include "channels/text_cards.h"
+#include "net/smtp_client.h"
+#include "render/editable_values.h"
 
 #include <glib/gstdio.h>
 
@@ -13,14 +13,14 @@ static const Templates *kept(const Templates *templates)
                      : NULL;
 }
 
-static const Card *card_by(Way way)
+static const Card *card_by(DecisionVia via)
 {
-    Audience audience = {
+    CardContext audience = {
         world.config,
         kept(templates_load(NULL, NULL)),
         .zone = calendar_zone(NULL),
         .now = world.now,
-        .way = way,
+        .via = via,
         .link = "https://approvals.example/d/0123456789012345678901234567890123456789"};
     return card_new(scratch, world.request, &audience);
 }
@@ -46,7 +46,7 @@ static const char *const shown[][2] = {
 START_TEST(no_value_can_pass_for_another)
 {
     start(quoted("{'action':{'type':'X',%s}}", shown[_i][0]));
-    ck_assert_str_eq(lines_text(&card_by(WAY_SLACK)->lines.subject), shown[_i][1]);
+    ck_assert_str_eq(lines_text(&card_by(VIA_SLACK)->lines.subject), shown[_i][1]);
 }
 END_TEST
 
@@ -57,19 +57,19 @@ START_TEST(changes_are_marked)
                             "'a'],'action.o.k':3}}"));
     expect_ok(
         decide("bob", "{'decision':'modify','version':2,'changes':{'action.n':3,'action.new':1}}"));
-    ck_assert_str_eq(lines_text(&card_by(WAY_SLACK)->lines.subject),
+    ck_assert_str_eq(lines_text(&card_by(VIA_SLACK)->lines.subject),
                      "type: X\nn: 3 (was 1)\nnew: 1 (was null)\no:\n  k: 3 (was 1)\nsame: 1\nto: "
                      "(was [\"a\",\"b\"])\n  0: a");
 }
 END_TEST
 
-static const char *random_text_of(GRand *dice, int longest)
+static const char *random_text_of(GRand *dice, int max_length)
 {
     static const char *const pieces[] = {"a",  "word ", "&",   "<",       "\\'", "ế",
                                          "上", "😀",     "\\n", "\\u202e", "`",   "["};
     g_autoptr(GString) text = g_string_new("x");
     int kinds = g_rand_int_range(dice, 1, G_N_ELEMENTS(pieces) + 1);
-    for (int count = g_rand_int_range(dice, 0, longest); count; count--)
+    for (int count = g_rand_int_range(dice, 0, max_length); count; count--)
         g_string_append(text, pieces[g_rand_int_range(dice, 0, kinds)]);
     return arena_text(scratch, text->str);
 }
@@ -82,39 +82,39 @@ START_TEST(a_card_fits_and_approves_only_when_whole)
     start("{'action':{'type':'X'}}");
     int wholes = 0;
     for (int round = 0; round < 150; round++) {
-        int longest = 1 << g_rand_int_range(dice, 2, 14);
+        int max_length = 1 << g_rand_int_range(dice, 2, 14);
         g_autoptr(GString) members = g_string_new(NULL);
         for (int count = g_rand_int_range(dice, 1, round % 10 ? 4 : 60); count; count--)
             g_string_append_printf(members, "'%s%d':'%s',", random_text_of(dice, 9), count,
-                                   random_text_of(dice, longest));
+                                   random_text_of(dice, max_length));
         expect_ok(submit(quoted("{'action':{%s'type':'X'},'reasoning':'%s'}", members->str,
-                                random_text_of(dice, longest))));
-        const char *whole = lines_text(&card_by(WAY_SMS)->lines.subject);
+                                random_text_of(dice, max_length))));
+        const char *whole = lines_text(&card_by(VIA_SMS)->lines.subject);
 
-        Rendering sms = sms_card(card_by(WAY_SMS), "123456");
+        Rendering sms = sms_card(card_by(VIA_SMS), "123456");
         ck_assert(sms_fits(sms.text) && g_utf8_validate(sms.text, -1, NULL) &&
                   strstr(sms.text, "DENY 123456"));
-        ck_assert_int_eq(strstr(sms.text, "APPROVE") != NULL, sms.extent == EXTENT_WHOLE);
+        ck_assert_int_eq(strstr(sms.text, "APPROVE") != NULL, sms.extent == SHOWN_WHOLE);
         ck_assert_ptr_nonnull(
             strstr(sms.text,
-                   sms.extent == EXTENT_WHOLE
+                   sms.extent == SHOWN_WHOLE
                        ? whole
                        : "https://approvals.example/d/0123456789012345678901234567890123456789"));
 
-        Rendering slack = slack_card(card_by(WAY_SLACK));
+        Rendering slack = slack_card(card_by(VIA_SLACK));
         ck_assert_uint_lt(strlen(slack.text), 8010);
         const char *action = json_get_text(
             json_find(json_read_own(scratch, slack.text), "blocks.1.elements.0.elements.0"),
             "text");
-        ck_assert(slack.extent != EXTENT_WHOLE || g_str_equal(action, whole));
+        ck_assert(slack.extent != SHOWN_WHOLE || g_str_equal(action, whole));
         FOR_EACH_NAME(button, NAMES("\"approve\"", "\"modify\"", "\"not_needed\""))
-            ck_assert_int_eq(strstr(slack.text, button) != NULL, slack.extent == EXTENT_WHOLE);
+            ck_assert_int_eq(strstr(slack.text, button) != NULL, slack.extent == SHOWN_WHOLE);
 
-        Letter letter;
-        ck_assert(email_card(card_by(WAY_LINK), &letter) != EXTENT_WHOLE ||
+        EmailContent letter;
+        ck_assert(email_card(card_by(VIA_LINK), &letter) != SHOWN_WHOLE ||
                   strstr(letter.text, whole));
         ck_assert_uint_lt(strlen(letter.html), 100000);
-        wholes += sms.extent == EXTENT_WHOLE;
+        wholes += sms.extent == SHOWN_WHOLE;
     }
     ck_assert(wholes > 15 && wholes < 135);
 }
@@ -124,7 +124,7 @@ START_TEST(a_form_edits_only_what_comes_back_unharmed)
 {
     start("{'action':{'type':'X','n':1,'ok':true,'to':['a'],'account':'1','pad':' "
           "x','odd':'a\\u200b','a.b':1}}");
-    const GArray *values = editable_values(card_by(WAY_SLACK), 10, 100);
+    const GArray *values = editable_values(card_by(VIA_SLACK), 10, 100);
     const Editable *found = &g_array_index(values, Editable, 0);
     ck_assert_uint_eq(values->len, 4);
     ck_assert_str_eq(quoted("%s %s %s", found[0].path, found[1].path, found[3].path),
@@ -170,7 +170,7 @@ START_TEST(a_template_can_be_overridden_but_not_to_hide_the_action)
     g_unlink(file);
     g_rmdir(folder);
     start("{'action':{'type':'X'}}");
-    Card card = *card_by(WAY_SMS);
+    Card card = *card_by(VIA_SMS);
     card.audience.templates = templates;
     assert_contains(templates ? sms_card(&card, NULL).text : error->message, overrides[_i][2]);
 }
@@ -185,7 +185,7 @@ static const char *const amounts[][2] = {{"1200", "X 1200"},
 START_TEST(a_title_groups_the_digits_of_an_amount)
 {
     start(arena_printf(scratch, "{'action':{'type':'X','amount':%s}}", amounts[_i][0]));
-    ck_assert_str_eq(json_get_text(card_by(WAY_WEB)->words, "about"), amounts[_i][1]);
+    ck_assert_str_eq(json_get_text(card_by(VIA_WEB)->words, "about"), amounts[_i][1]);
 }
 END_TEST
 

@@ -2,7 +2,7 @@
  * with the core. People are p0, p1, ... and groups g0, g1, ... */
 #pragma once
 
-#include "core/config.h"
+#include "model/config.h"
 
 enum { PEOPLE = 5, GROUPS = 3, CALENDARS = 2 };
 

@@ -75,18 +75,18 @@ END_TEST
 
 static const struct {
     const char *risk, *says;
-    Way way;
+    DecisionVia via;
     bool is_signed_in, is_in_batch;
     const char *status;
 } proofs[] = {
-    {"high", SAY("approve"), WAY_LINK, false, false, "pending"},
-    {"high", "{'decision':'modify','version':1,'changes':{'action.n':1}}", WAY_LINK, false, false,
+    {"high", SAY("approve"), VIA_LINK, false, false, "pending"},
+    {"high", "{'decision':'modify','version':1,'changes':{'action.n':1}}", VIA_LINK, false, false,
      "pending"},
-    {"high", SAY("reject"), WAY_LINK, false, false, "rejected"},
-    {"high", SAY("approve"), WAY_LINK, true, false, "approved"},
-    {"high", SAY("approve"), WAY_WEB, true, true, "pending"},
-    {"medium", SAY("approve"), WAY_LINK, false, false, "approved"},
-    {"medium", SAY("approve"), WAY_WEB, true, true, "approved"},
+    {"high", SAY("reject"), VIA_LINK, false, false, "rejected"},
+    {"high", SAY("approve"), VIA_LINK, true, false, "approved"},
+    {"high", SAY("approve"), VIA_WEB, true, true, "pending"},
+    {"medium", SAY("approve"), VIA_LINK, false, false, "approved"},
+    {"medium", SAY("approve"), VIA_WEB, true, true, "approved"},
 };
 
 START_TEST(a_high_risk_yes_needs_a_sign_in_and_a_page_of_its_own)
@@ -96,7 +96,7 @@ START_TEST(a_high_risk_yes_needs_a_sign_in_and_a_page_of_its_own)
     const Json *body =
         json_read_own(arena, g_strdelimit((char *)arena_text(arena, proofs[_i].says), "'", '"'));
     Event *event = event_parse_decision(person("ann"), world.request->id, arena, body, NULL);
-    event->way = proofs[_i].way;
+    event->via = proofs[_i].via;
     event->is_signed_in = proofs[_i].is_signed_in;
     event->is_in_batch = proofs[_i].is_in_batch;
     run(event, NULL);

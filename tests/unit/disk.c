@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-enum { SECTOR = 512, MOST_REGIONS = 8 };
+enum { SECTOR = 512, MAX_REGIONS = 8 };
 
 typedef struct {
     GByteArray *seen;   /* What a read gives. */
@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     sqlite3_file base;
     Content *content;
-    void *regions[MOST_REGIONS];
+    void *regions[MAX_REGIONS];
 } File;
 
 static struct {

@@ -2,11 +2,11 @@
 #include "disk.h"
 #include "world.h"
 
-#include "base/problem.h"
+#include "audit/verify.h"
 #include "engine/writer.h"
+#include "store/migrations/schema.h"
 #include "store/requests.h"
-#include "store/schema.h"
-#include "store/verify.h"
+#include "util/problem.h"
 
 enum { REQUESTS = 3 };
 
@@ -104,7 +104,7 @@ static void check_store(Run *run, int at)
                       "after a fault at %d, request %d is at %d, and was acknowledged at %d", at, i,
                       stored, run->acknowledged[i]);
     }
-    Verdict verdict = verify_chain(run->db, NULL, NULL);
+    VerifyResult verdict = verify_chain(run->db, NULL, NULL);
     ck_assert_ptr_null(verify_requests(run->db));
     ck_assert_msg(!verdict.fault, "after a fault at %d: %s", at, verdict.fault);
     ck_assert(db_end(run->db, NULL));

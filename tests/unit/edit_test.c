@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "base/typed_value.h"
+#include "util/typed_value.h"
 
 #define POLICY                                                                \
     "actions:\n  PAY:\n    mask: {action.bank.iban: [finance]}\n    rules:\n" \

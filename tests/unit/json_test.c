@@ -1,8 +1,8 @@
 #include "suites.h"
 
-#include "base/decimal.h"
-#include "base/digest.h"
-#include "base/json_write.h"
+#include "util/decimal.h"
+#include "util/digest.h"
+#include "util/json_write.h"
 
 #include <json-c/json.h>
 

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "core/policy.h"
+#include "policy/rules.h"
 
 #define REFUND(members, rest) \
     "{'action':{'type':'REFUND_TRANSACTION','target':'c1'," members "}," rest "}"
@@ -219,7 +219,8 @@ START_TEST(a_sample_asks_its_rate)
     facts_ask_history(facts, config, submission, 1, DAY);
     int asked = 0;
     for (uint32_t draw = 0; draw < 1000; draw++)
-        asked += policy_judge(config, facts, draw * (G_MAXUINT32 / 1000) + 1000, NULL).needs_person;
+        asked +=
+            policy_evaluate(config, facts, draw * (G_MAXUINT32 / 1000) + 1000, NULL).needs_person;
     ck_assert_int_eq(asked, 100);
 }
 END_TEST

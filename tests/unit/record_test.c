@@ -1,12 +1,12 @@
 #include "world.h"
 
-#include "base/json_write.h"
-#include "base/zone.h"
-#include "engine/turns.h"
-#include "record/advice.h"
-#include "record/period.h"
-#include "record/replay.h"
+#include "audit/advice.h"
+#include "audit/period.h"
+#include "audit/replay.h"
+#include "engine/fair_queue.h"
 #include "store/requests.h"
+#include "util/json_write.h"
+#include "util/zone.h"
 
 /* Typed; as a start; as an end. It is 10:00 UTC on 12 January 2027, and the zone is London's. */
 static const char *const times[][3] = {
@@ -31,7 +31,7 @@ static const char *const times[][3] = {
 START_TEST(times_are_read_as_people_type_them)
 {
     g_autoptr(GTimeZone) london = zone_named("europe/london");
-    for (Edge edge = EDGE_START; edge <= EDGE_END; edge++) {
+    for (PeriodBound edge = EDGE_START; edge <= EDGE_END; edge++) {
         Instant read = 0;
         const char *fault =
             period_read(times[_i][0], edge, london, at("2027-01-12T10:00:00Z"), &read);
@@ -55,11 +55,11 @@ static const struct {
 
 START_TEST(advice_needs_evidence)
 {
-    Figures figures = {.approved = advice[_i].approved,
-                       .incidents_after_person = advice[_i].incidents,
-                       .traits = {[TRAIT_JUDGED] = advice[_i].judged,
-                                  [TRAIT_TOO_QUICK] = advice[_i].quick,
-                                  [TRAIT_INCIDENT] = advice[_i].incidents}};
+    Stats figures = {.approved = advice[_i].approved,
+                     .incidents_after_person = advice[_i].incidents,
+                     .traits = {[TRAIT_JUDGED] = advice[_i].judged,
+                                [TRAIT_TOO_QUICK] = advice[_i].quick,
+                                [TRAIT_INCIDENT] = advice[_i].incidents}};
     g_autoptr(GString) out = g_string_new("[");
     advice_put(out, "requests", &figures);
     assert_contains(g_string_append_c(out, ']')->str, advice[_i].said);
@@ -113,7 +113,7 @@ static GArray *random_history(GRand *random, int steps)
 static Replay replayed(const Config *policy)
 {
     Replay replay = {0};
-    Query query = {scratch, world.config, .sight = sight_of_all, .now = world.now,
+    Query query = {scratch, world.config, .acl = acl_filter_all, .now = world.now,
                    .given = json_read_own(scratch, "{}")};
     db_begin(world.db, DB_READ);
     ck_assert(replay_run(&replay, &query, policy, world.db, NULL));
@@ -172,11 +172,11 @@ static bool should_find(const Search *search, const Request *request)
     return (!search->agent || g_str_equal(search->agent, request->agent)) &&
            (!search->folded_type ||
             g_str_equal(search->folded_type, request->submission->folded_type)) &&
-           (!search->endings || search->endings & ONLY(request_ending(request))) &&
+           (!search->outcomes || search->outcomes & ONLY(request_outcome(request))) &&
            (!index_key_is_set(&search->target) ||
             memcmp(&target, &search->target, sizeof target) == 0) &&
            (!search->by_confidence ||
-            (confidence >= search->least_confidence && confidence <= search->most_confidence)) &&
+            (confidence >= search->min_confidence && confidence <= search->max_confidence)) &&
            request->created_at >= search->since &&
            (!search->until || request->created_at < search->until) &&
            (!search->person ||
@@ -187,17 +187,17 @@ static bool should_find(const Search *search, const Request *request)
 static Search random_search(GRand *random, Instant first)
 {
 #define SOMETIMES(value, otherwise) (g_rand_int_range(random, 0, 3) ? (otherwise) : (value))
-    int64_t least = g_rand_int_range(random, 0, 101) * (int64_t)(FULL_CONFIDENCE / 100);
+    int64_t min = g_rand_int_range(random, 0, 101) * (int64_t)(FULL_CONFIDENCE / 100);
     Instant since = first + g_rand_int_range(random, 0, 40) * HOUR;
     return (Search){.agent = SOMETIMES("other", NULL),
                     .person = SOMETIMES("cat", NULL),
                     .folded_type = SOMETIMES("x", NULL),
                     .target =
                         target_key(SOMETIMES(SOMETIMES(json_new_string(scratch, "7"), NULL), NULL)),
-                    .endings = SOMETIMES(g_rand_int(random) % ONLY(ENDINGS), 0),
+                    .outcomes = SOMETIMES(g_rand_int(random) % ONLY(OUTCOME_COUNT), 0),
                     .by_confidence = SOMETIMES(true, false),
-                    .least_confidence = least,
-                    .most_confidence = MIN(least + FULL_CONFIDENCE / 2, FULL_CONFIDENCE),
+                    .min_confidence = min,
+                    .max_confidence = MIN(min + FULL_CONFIDENCE / 2, FULL_CONFIDENCE),
                     .since = SOMETIMES(since, 0),
                     .until = SOMETIMES(since + 9 * HOUR, 0)};
 }
@@ -221,7 +221,7 @@ START_TEST(pages_of_a_search_hold_just_what_matches_even_if_the_clock_was_set_ba
         g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(RequestId));
         for (RequestId before = INT64_MAX; before;) {
             g_autoptr(GArray) page =
-                search_page(world.db, &sight_of_all, &search, &before, trial % 2 ? 500 : 23);
+                search_page(world.db, &acl_filter_all, &search, &before, trial % 2 ? 500 : 23);
             g_array_append_vals(found, page->data, page->len);
         }
         guint count = 0;
@@ -255,9 +255,9 @@ END_TEST
 
 START_TEST(callers_take_turns)
 {
-    Turns turns = turns_new();
+    FairQueue turns = fair_queue_new();
     FOR_EACH_NAME(name, NAMES("a", "a", "a", "b", "a", "c", "b"))
-        turns_push(
+        fair_queue_push(
             &turns,
             arena_copy(scratch,
                        &(Command){.event = arena_adopt(
@@ -266,9 +266,9 @@ START_TEST(callers_take_turns)
                        sizeof(Command)));
     g_autoptr(GString) order = g_string_new(NULL);
     while (turns.length)
-        g_string_append_printf(order, "%d", (int)turns_pop(&turns)->event->id);
+        g_string_append_printf(order, "%d", (int)fair_queue_pop(&turns)->event->id);
     ck_assert_str_eq(order->str, "0351624");
-    turns_clear(&turns);
+    fair_queue_clear(&turns);
 }
 END_TEST
 

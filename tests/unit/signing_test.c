@@ -1,8 +1,8 @@
 #include "suites.h"
 
-#include "base/form.h"
-#include "channels/slack.h"
-#include "channels/twilio.h"
+#include "channels/slack/slack.h"
+#include "channels/sms/twilio.h"
+#include "util/form.h"
 
 START_TEST(only_an_untouched_token_of_ours_verifies)
 {

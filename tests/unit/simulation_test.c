@@ -2,16 +2,16 @@
 #include "company.h"
 #include "suites.h"
 
-#include "core/approval.h"
-#include "core/delivery.h"
-#include "core/review.h"
+#include "policy/state_machine.h"
+#include "policy/transitions/config_review.h"
+#include "policy/transitions/delivery.h"
 
 enum {
     ROUNDS = 500,
     COMPANIES_A_ROUND = 4,
     HISTORIES_A_ROUND = 200,
-    MOST_EVENTS = 14,
-    MOST_TICKS_TO_END = 40
+    MAX_EVENTS = 14,
+    MAX_TICKS_TO_END = 40
 };
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     int redeemed;
     int approved_on_expiry;
     int number;
-    int endings[STATUS_CANCELLED + 1];
+    int outcomes[STATUS_CANCELLED + 1];
 } Simulation;
 
 static const char *const people[PEOPLE] = {"p0", "p1", "p2", "p3", "p4"};
@@ -51,8 +51,8 @@ static const char *const people[PEOPLE] = {"p0", "p1", "p2", "p3", "p4"};
 static bool may_decide(const Simulation *sim, const Request *request, int person)
 {
     const Ladder *ladder = request_ladder(request);
-    int first =
-        MAX(request->first_step, request->terms.route == ROUTE_ESCALATE && ladder->count > 1);
+    int first = MAX(request->first_step,
+                    request->policy_result.route == ROUTE_ESCALATE && ladder->count > 1);
     for (int step = first; step < ladder->count && person != sim->on_behalf_of; step++) {
         const char *group = ladder->steps[step].group;
         if (company_has_member(sim->company, group, person) &&
@@ -66,12 +66,12 @@ static void check_approval(const Simulation *sim, const Request *before, const R
                            const Event *event)
 {
     REQUIRE(request->submission->kind == KIND_AUTHORIZE, "only authorize gives a permission");
-    REQUIRE(request->terms.route < ROUTE_TAKEOVER, "takeover and deny are never approved");
+    REQUIRE(request->policy_result.route < ROUTE_TAKEOVER, "takeover and deny are never approved");
     if (event->kind != EVENT_DECIDE) {
-        REQUIRE(request->terms.handling.risk != RISK_HIGH && !sim->claims_high_risk,
+        REQUIRE(request->policy_result.handling.risk != RISK_HIGH && !sim->claims_high_risk,
                 "high risk needs a person");
-        REQUIRE(!before || (event->kind == EVENT_TICK && request->terms.handling.risk == RISK_LOW &&
-                            !request->edits),
+        REQUIRE(!before || (event->kind == EVENT_TICK &&
+                            request->policy_result.handling.risk == RISK_LOW && !request->edits),
                 "only a timer approves a pending request, and only at low risk");
         REQUIRE(!before || !sim->clock_was_set, "silence counts only in time that really passed");
         return;
@@ -79,7 +79,7 @@ static void check_approval(const Simulation *sim, const Request *before, const R
     int entitled = 0;
     for (int person = 0; person < PEOPLE; person++)
         entitled += sim->said_yes & ONLY(person) && may_decide(sim, request, person);
-    REQUIRE(entitled >= request->terms.handling.approvals,
+    REQUIRE(entitled >= request->policy_result.handling.approvals,
             "enough entitled people approved this very version");
     REQUIRE(sim->now < request->expires_at, "no late yes");
 }
@@ -93,9 +93,9 @@ static bool is_anyone_at_work(const Simulation *sim, const char *group, Instant 
     return false;
 }
 
-static void check_messages(Simulation *sim, const Step *step)
+static void check_messages(Simulation *sim, const Transition *transition)
 {
-    FOR_EACH(entry, &g_array_index(step->entries, Entry, 0), step->entries->len) {
+    FOR_EACH(entry, &g_array_index(transition->entries, AuditEntry, 0), transition->entries->len) {
         if (entry->type != ENTRY_NOTIFIED && entry->type != ENTRY_ESCALATED &&
             entry->type != ENTRY_REMINDED)
             continue;
@@ -109,18 +109,18 @@ static void check_messages(Simulation *sim, const Step *step)
                                        name->text[1] - '0', sim->now),
                     "nobody is messaged while closed");
     }
-    if (step->messages->len)
-        sim->last_message = g_array_index(step->messages, Message, 0);
+    if (transition->messages->len)
+        sim->last_message = g_array_index(transition->messages, Message, 0);
 
     /* Nor by a retry. */
     const Message *message = &sim->last_message;
     Instant due = message->destination
-                      ? delivery_due(sim->company->config, step->request, message, sim->now)
+                      ? delivery_due(sim->company->config, transition->request, message, sim->now)
                       : NEVER;
     if (due != NEVER && message->purpose == PURPOSE_CARD)
-        REQUIRE(
-            is_anyone_at_work(sim, request_ladder(step->request)->steps[message->step].group, due),
-            "a retry waits for the opening");
+        REQUIRE(is_anyone_at_work(
+                    sim, request_ladder(transition->request)->steps[message->step].group, due),
+                "a retry waits for the opening");
 }
 
 static void check_status(const Simulation *sim, const Request *before, const Request *request,
@@ -151,7 +151,7 @@ static void check_permission(Simulation *sim, const Request *before, const Reque
     if (!before || !request->redeemed_at || before->redeemed_at)
         return;
     sim->redeemed++;
-    REQUIRE(steady_now - sim->steady_closed_at < request->terms.handling.token_ttl,
+    REQUIRE(steady_now - sim->steady_closed_at < request->policy_result.handling.token_ttl,
             "no clock revives a token");
     FOR_EACH_NAME(id, request->deciders)
         REQUIRE(sim->said_yes & ONLY(id[1] - '0'), "an approval ends with its approver's identity");
@@ -166,28 +166,28 @@ static void apply(Simulation *sim, Event *taken)
         apply(sim, event_new(EVENT_REVIEW, (Caller){CALLER_NOBODY, NULL}, sim->request->id));
     const Request *before = sim->request;
     event->up_since = sim->up_since;
-    g_autoptr(Facts) facts = approval_facts_wanted(config, before, event, sim->now);
+    g_autoptr(Facts) facts = state_machine_facts_needed(config, before, event, sim->now);
     facts->clock_set_back = sim->clock_set_back;
-    g_autoptr(Step) step = approval_step(config, facts, before, event, sim->now);
-    REQUIRE(step->request, "a sound request is taken");
-    sim->request = step->request;
+    g_autoptr(Transition) transition = state_machine_apply(config, facts, before, event, sim->now);
+    REQUIRE(transition->request, "a sound request is taken");
+    sim->request = transition->request;
     arena_keep(sim->arena, sim->request->arena);
 
     if (before && before->version != sim->request->version)
         sim->said_yes = 0;
-    if (event->kind == EVENT_DECIDE && !step->refusal &&
+    if (event->kind == EVENT_DECIDE && !transition->refusal &&
         (event->decision == DECISION_APPROVE || event->decision == DECISION_MODIFY)) {
         REQUIRE(before && event->version == before->version,
                 "a vote is on the version that was seen");
         sim->said_yes |= ONLY(event->caller.name[1] - '0');
     }
     if (before && event->kind == EVENT_DECIDE && event->decision == DECISION_APPROVE &&
-        !step->refusal)
+        !transition->refusal)
         REQUIRE(sim->request->expires_at >= before->expires_at,
                 "a yes takes no time from the others");
     check_status(sim, before, sim->request, event);
     check_permission(sim, before, sim->request);
-    check_messages(sim, step);
+    check_messages(sim, transition);
 }
 
 static void submit(Simulation *sim)
@@ -236,7 +236,7 @@ static void deliver(Simulation *sim)
         return;
     Event *event = event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, sim->request->id);
     event->message = sim->last_message;
-    event->receipt = (Receipt){ROLL(2) ? DELIVERY_DONE : ROLL(4), .extent = EXTENT_WHOLE};
+    event->receipt = (DeliveryResult){ROLL(2) ? DELIVERY_DONE : ROLL(4), .extent = SHOWN_WHOLE};
     apply(sim, event);
 }
 
@@ -292,7 +292,7 @@ static void live_history(Simulation *sim, const Company *companies)
     sim->now = FIRST_DAY + ROLL(25 * 24 * 60) * MINUTE;
     submit(sim);
 
-    for (int events = ROLL(MOST_EVENTS); events; events--) {
+    for (int events = ROLL(MAX_EVENTS); events; events--) {
         int what = ROLL(48);
         if (what < 16)
             vote(sim);
@@ -312,13 +312,13 @@ static void live_history(Simulation *sim, const Company *companies)
             apply(sim, event_new(EVENT_CANCEL, (Caller){CALLER_AGENT, "bot"}, sim->request->id));
     }
     for (int ticks = 0; sim->request->status == STATUS_PENDING; ticks++) {
-        REQUIRE(ticks < MOST_TICKS_TO_END, "every request ends");
+        REQUIRE(ticks < MAX_TICKS_TO_END, "every request ends");
         sim->now = MAX(sim->now, sim->request->wake_at);
         tick(sim);
         REQUIRE(!sim->request->wake_at || sim->request->wake_at > sim->now,
                 "a timer that has fired is not still due");
     }
-    sim->endings[sim->request->status]++;
+    sim->outcomes[sim->request->status]++;
 }
 
 START_TEST(no_history_breaks_a_safety_rule)
@@ -340,8 +340,8 @@ START_TEST(no_history_breaks_a_safety_rule)
     ck_assert_int_gt(sim.redeemed, 100);
     ck_assert_int_gt(sim.approved_on_expiry, 5);
     for (Status status = STATUS_APPROVED; status <= STATUS_CANCELLED; status++)
-        ck_assert_msg(status == STATUS_ANSWERED || sim.endings[status] > 100, "only %d were %s",
-                      sim.endings[status], status_names[status]);
+        ck_assert_msg(status == STATUS_ANSWERED || sim.outcomes[status] > 100, "only %d were %s",
+                      sim.outcomes[status], status_names[status]);
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 #include "world.h"
 
-#include "channels/twilio.h"
-#include "store/replies.h"
+#include "channels/sms/twilio.h"
+#include "store/reply_codes.h"
 
 static const char *const replies[][2] = {
     {"APPROVE 482193", "approve 482193"},
@@ -48,12 +48,12 @@ END_TEST
 
 static int issue(const char *name, RequestId request, int version)
 {
-    return replies_issue_code(world.db, world.keyring, name, request, version, world.now);
+    return reply_codes_issue(world.db, world.keyring, name, request, version, world.now);
 }
 
 static CodeMatch try(const char *name, int code)
 {
-    return replies_try_code(world.db, world.keyring, name, code);
+    return reply_codes_check(world.db, world.keyring, name, code);
 }
 
 START_TEST(a_code_binds_person_request_and_version)

@@ -1,12 +1,12 @@
 #include "world.h"
 
+#include "audit/verify.h"
 #include "engine/writer.h"
-#include "store/agenda.h"
+#include "store/migrations/schema.h"
 #include "store/outbox.h"
 #include "store/requests.h"
-#include "store/schema.h"
-#include "store/store.h"
-#include "store/verify.h"
+#include "store/timers.h"
+#include "store_admin/open.h"
 
 #include <glib/gstdio.h>
 
@@ -19,7 +19,7 @@ static void start(void)
 static const char *fault_in_chain(void)
 {
     db_begin(world.db, DB_READ);
-    Verdict verdict = verify_chain(world.db, NULL, NULL);
+    VerifyResult verdict = verify_chain(world.db, NULL, NULL);
     verdict.fault = verdict.fault ? verdict.fault : verify_requests(world.db);
     ck_assert(db_end(world.db, NULL));
     return verdict.fault ? arena_adopt(scratch, verdict.fault, g_free) : "none";
@@ -129,7 +129,7 @@ START_TEST(a_message_that_waits_does_not_hold_up_the_next_steps)
 }
 END_TEST
 
-START_TEST(the_most_urgent_message_goes_first)
+START_TEST(the_max_urgent_message_goes_first)
 {
     start();
     jump(SECOND);
@@ -145,10 +145,10 @@ START_TEST(the_review_reaches_every_pending_request_once)
     start();
     for (int i = 0; i < 4; i++)
         submit(quoted("{'action':{'type':'X','n':%d}}", i));
-    agenda_start_review(world.db);
+    timers_start_review(world.db);
     const guint sizes[] = {2, 2, 1, 0};
     FOR_EACH(expected, sizes, G_N_ELEMENTS(sizes)) {
-        g_autoptr(GArray) ids = agenda_take_for_review(world.db, 2);
+        g_autoptr(GArray) ids = timers_take_for_review(world.db, 2);
         ck_assert_uint_eq(ids->len, *expected);
     }
 }
@@ -225,7 +225,7 @@ void add_store_tests(TCase *tests)
     ADD_TABLE(tests, a_damaged_request_is_not_approved, damage);
     tcase_add_test(tests, a_requests_messages_go_in_order_and_a_lease_runs_out);
     tcase_add_test(tests, a_message_that_waits_does_not_hold_up_the_next_steps);
-    tcase_add_test(tests, the_most_urgent_message_goes_first);
+    tcase_add_test(tests, the_max_urgent_message_goes_first);
     tcase_add_test(tests, the_review_reaches_every_pending_request_once);
     tcase_add_test(tests, a_failing_command_does_not_sink_the_others);
     tcase_add_test(tests, a_newer_database_is_refused);

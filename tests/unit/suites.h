@@ -1,7 +1,7 @@
 /* Every suite, and what they share. */
 #pragma once
 
-#include "base/arena.h"
+#include "util/arena.h"
 
 #include <check.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "suites.h"
 
-#include "base/url.h"
-#include "core/request_id.h"
-#include "core/vocabulary.h"
+#include "model/keywords.h"
+#include "model/request_id.h"
+#include "util/url.h"
 
 static const struct {
     const char *text;

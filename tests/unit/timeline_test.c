@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "core/delivery.h"
+#include "policy/transitions/delivery.h"
 
 /* The request's entries of these types, as "Tue 10:00 notified 1, ...", in UTC. */
 static const char *story(void)

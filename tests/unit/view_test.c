@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "core/people.h"
+#include "policy/access.h"
 
 #define NOBODY ((Caller){CALLER_NOBODY, NULL})
 #define MASKS                                                                  \
@@ -67,9 +67,9 @@ START_TEST(who_may_see_a_request)
     Caller may[] = {agent("bot"), person("ann"), person("dan"), person("eve")};
     Caller may_not[] = {agent("other"), agent("ann"), person("oz"), person("bot"), NOBODY};
     FOR_EACH(caller, may, G_N_ELEMENTS(may))
-        ck_assert(people_may_see(world.config, world.request, *caller));
+        ck_assert(access_may_see(world.config, world.request, *caller));
     FOR_EACH(caller, may_not, G_N_ELEMENTS(may_not))
-        ck_assert(!people_may_see(world.config, world.request, *caller));
+        ck_assert(!access_may_see(world.config, world.request, *caller));
 }
 END_TEST
 

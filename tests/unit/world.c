@@ -1,13 +1,13 @@
 #include "world.h"
 
-#include "base/json_write.h"
 #include "config/load.h"
-#include "engine/lanes.h"
-#include "store/agenda.h"
+#include "db/sealing.h"
+#include "engine/outbox/send_scheduler.h"
 #include "store/history.h"
+#include "store/migrations/schema.h"
 #include "store/requests.h"
-#include "store/schema.h"
-#include "store/sealing.h"
+#include "store/timers.h"
+#include "util/json_write.h"
 
 World world;
 
@@ -118,15 +118,15 @@ const char *run(Event *event, GError *error)
     batch->clock_set_back = world.clock_set_back;
     if (!event->credential.type)
         event->credential = credential_from_config(world.config);
-    Lanes *lanes = lanes_new();
+    SendScheduler *scheduler = scheduler_new();
     db_begin(world.db, DB_WRITE);
-    Transaction transaction =
-        transaction_start(world.db, batch, lanes, audit_head(world.db), requests_last_id(world.db));
-    transaction_look_ahead(&transaction);
+    Transaction transaction = transaction_start(world.db, batch, scheduler, audit_head(world.db),
+                                                requests_last_id(world.db));
+    transaction_prefetch(&transaction);
     transaction_apply(&transaction, event, &taken->result);
     transaction_finish(&transaction);
     commit();
-    lanes_free(lanes);
+    scheduler_free(scheduler);
 
     /* Always from the store, so that every test also tests what is stored. */
     if (event->kind == EVENT_SUBMIT && taken->result.request)
@@ -156,10 +156,10 @@ void world_reload(const Config *config)
     Transaction transaction = transaction_start(world.db, batch, NULL, audit_head(world.db), 0);
     transaction_adopt_config(&transaction, world.keyring);
     transaction_finish(&transaction);
-    while (history_tidy(world.db, config, world.now))
+    while (history_prune(world.db, config, world.now))
         continue;
 
-    GArray *pending = agenda_take_for_review(world.db, 1000);
+    GArray *pending = timers_take_for_review(world.db, 1000);
     commit();
     tick_all(pending);
 }
@@ -194,13 +194,13 @@ void world_start(const Config *config)
 
 void fire_timers(void)
 {
-    tick_all(agenda_due(world.db, world.now, 1000));
+    tick_all(timers_due(world.db, world.now, 1000));
 }
 
 void pass(Duration duration)
 {
     Instant end = world.now + duration;
-    for (Instant due; (due = agenda_next_due(world.db)) <= end;) {
+    for (Instant due; (due = timers_next_due(world.db)) <= end;) {
         world.now = MAX(world.now, due);
         fire_timers();
     }
@@ -266,7 +266,7 @@ const char *cancel(void)
     return command(event_parse_cancel, agent(world.request->agent), "{}");
 }
 
-const char *deliver(const char *channel, Delivery delivery)
+const char *deliver(const char *channel, DeliveryStatus delivery)
 {
     const Request *request = world.request;
     Event *event = event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, request->id);
@@ -276,7 +276,7 @@ const char *deliver(const char *channel, Delivery delivery)
                                .step = request->step,
                                .created_at = request->messaged_at,
                                .attempts = 1};
-    event->receipt = (Receipt){delivery, .extent = EXTENT_WHOLE};
+    event->receipt = (DeliveryResult){delivery, .extent = SHOWN_WHOLE};
     return run(event, NULL);
 }
 
@@ -301,7 +301,7 @@ const char *seen_by(Caller viewer, const char *path)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     view_put(out, NULL, world.request,
-             &(Viewpoint){world.config, world.keyring, viewer, world.now, world.clock_set_back},
+             &(ViewContext){world.config, world.keyring, viewer, world.now, world.clock_set_back},
              NULL);
     const Json *view = json_read_own(scratch, arena_text(scratch, out->str));
     ck_assert_msg(view, "the view is not JSON: %s", out->str);

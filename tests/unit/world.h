@@ -2,8 +2,8 @@
  * test moves. Each test has one world. JSON is written with ' for ". */
 #pragma once
 
-#include "core/event.h"
-#include "store/db.h"
+#include "db/db.h"
+#include "model/event.h"
 #include "suites.h"
 
 typedef struct {
@@ -52,7 +52,7 @@ const char *decide(const char *name, const char *json);
 const char *approve(const char *name); /* The current version. */
 const char *reject(const char *name);
 const char *cancel(void);
-const char *deliver(const char *channel, Delivery delivery);
+const char *deliver(const char *channel, DeliveryStatus delivery);
 const char *redeem_with(const char *name, const char *token, const char *action,
                         const char *execution_id);
 const char *redeem(void); /* As bot, with its current token and action. */

@@ -1,0 +1,34 @@
+#include "api/connection_limits.h"
+
+enum { MAX_SOCKETS = 256, MAX_PAGES = 2000 };
+
+typedef struct {
+    int counts[CONNECTION_PAGE + 1];
+} ConnectionCounts;
+
+static void release(void *count)
+{
+    --*(int *)count;
+}
+
+bool connection_limit_acquire(RouteCall *call, ConnectionKind kind, GError **error)
+{
+    static const char *const names[] = {"waits", "sockets", "inboxes"};
+    Server *server = call->server;
+    ConnectionCounts *holds = g_hash_table_lookup(server->holds, call->caller.name);
+    if (!holds)
+        g_hash_table_insert(server->holds, g_strdup(call->caller.name),
+                            holds = g_new0(ConnectionCounts, 1));
+    /* A socket takes two descriptors. */
+    int room = http_server_max_connections(server->http);
+    int max = kind == CONNECTION_WAIT
+                  ? room * 2 / 5
+                  : MIN(kind == CONNECTION_SOCKET ? MAX_SOCKETS : MAX_PAGES, room / 10);
+    if (holds->counts[kind] >= max)
+        return fail(error, PROBLEM_UNAVAILABLE,
+                    "%s has %d %s open, which is the most for one caller.", call->caller.name, max,
+                    names[kind]);
+    holds->counts[kind]++;
+    arena_adopt(call->arena, &holds->counts[kind], release);
+    return true;
+}

@@ -1,0 +1,145 @@
+/* GET /metrics, for Prometheus. No label comes from a request, so their number is bounded. */
+#include "api/context.h"
+
+#include "engine/reads.h"
+#include "store/queries/gauges.h"
+
+typedef struct {
+    RouteCall *call;
+    Instant now;
+    int64_t pending[URGENCY_LOW + 1];
+    GArray *backlogs;
+} Scrape;
+
+static void put_family(GString *out, const char *name, const char *type, const char *help)
+{
+    g_string_append_printf(out, "# HELP okayd_%s %s\n# TYPE okayd_%s %s\n", name, help, name, type);
+}
+
+static void put_sample(GString *out, const char *name, const char *label, const char *value,
+                       double number)
+{
+    g_string_append_printf(out, "okayd_%s", name);
+    if (label)
+        g_string_append_printf(out, "{%s=\"%s\"}", label, value);
+    g_string_append_printf(out, " %.15g\n", number);
+}
+
+static double seconds(Duration duration)
+{
+    return (double)duration / (double)SECOND;
+}
+
+static void put_counts(GString *out, Arena *arena, const Counters *counts)
+{
+    put_family(out, "requests_total", "counter", "Requests that this node closed, by outcome.");
+    for (Outcome outcome = OUTCOME_PENDING + 1; outcome < OUTCOME_COUNT; outcome++)
+        put_sample(out, "requests_total", "outcome", outcome_names[outcome],
+                   (double)counts->ended[outcome]);
+
+    put_family(out, "decision_seconds", "histogram",
+               "From a request to a person's decision of it.");
+    for (int i = 0; i <= DECISION_BOUNDS; i++)
+        put_sample(out, "decision_seconds_bucket", "le",
+                   i < DECISION_BOUNDS ? arena_printf(arena, "%g", seconds(decision_bounds[i]))
+                                       : "+Inf",
+                   (double)counts->decided_within[i]);
+    put_sample(out, "decision_seconds_sum", NULL, NULL, seconds(counts->deciding));
+    put_sample(out, "decision_seconds_count", NULL, NULL,
+               (double)counts->decided_within[DECISION_BOUNDS]);
+
+    static const char *const results[] = {
+        [DELIVERY_DONE] = "delivered", [DELIVERY_RETRY] = "retried", [DELIVERY_FAILED] = "failed"};
+    put_family(out, "sends_total", "counter",
+               "This node's attempts at sending, by channel and result.");
+    for (ChannelType type = CHANNEL_SLACK; type <= CHANNEL_WEBHOOK; type++)
+        for (DeliveryStatus result = DELIVERY_DONE; result <= DELIVERY_FAILED; result++)
+            put_sample(
+                out, "sends_total", "channel",
+                arena_printf(arena, "%s\",result=\"%s", channel_type_names[type], results[result]),
+                (double)counts->sends[type][result]);
+}
+
+static void put_health(GString *out, const Server *server, bool is_ready)
+{
+    put_family(out, "ready", "gauge", "Whether this node is taking requests and decisions.");
+    put_sample(out, "ready", NULL, NULL, is_ready);
+    put_family(out, "config_last_reload_successful", "gauge",
+               "0 if the last reload failed, so that the file is not what is in force.");
+    put_sample(out, "config_last_reload_successful", NULL, NULL, !server->has_failed_reload);
+    put_family(out, "channel_up", "gauge",
+               "Whether a channel's last send worked, and its replies can be heard.");
+    for (ChannelType type = CHANNEL_SLACK; type < CHANNEL_WEBHOOK; type++)
+        if (config_channel_of_type(engine_config(server->engine), type))
+            put_sample(out, "channel_up", "channel", channel_type_names[type],
+                       server_channel_is_up(server, type));
+}
+
+static void put_gauges(GString *out, const Scrape *scrape, const Config *config)
+{
+    put_family(out, "pending", "gauge", "Pending requests in the store, by urgency.");
+    for (Urgency urgency = URGENCY_CRITICAL; urgency <= URGENCY_LOW; urgency++)
+        put_sample(out, "pending", "urgency", urgency_names[urgency],
+                   (double)scrape->pending[urgency]);
+
+    int64_t depth[CHANNEL_WEBHOOK + 1] = {0};
+    Duration age[CHANNEL_WEBHOOK + 1] = {0};
+    FOR_EACH(backlog, &g_array_index(scrape->backlogs, Backlog, 0), scrape->backlogs->len) {
+        const Channel *channel = destination_read(config, backlog->lane).channel;
+        ChannelType type = channel ? channel->type : CHANNEL_WEBHOOK;
+        depth[type] += backlog->count;
+        age[type] = MAX(age[type], backlog->oldest ? scrape->now - backlog->oldest : 0);
+    }
+    put_family(out, "outbox_messages", "gauge",
+               "Unsent messages in the store, those held for working hours included.");
+    for (ChannelType type = CHANNEL_SLACK; type <= CHANNEL_WEBHOOK; type++)
+        put_sample(out, "outbox_messages", "channel", channel_type_names[type],
+                   (double)depth[type]);
+    put_family(out, "outbox_age_seconds", "gauge",
+               "How long the oldest message has been due or failing.");
+    for (ChannelType type = CHANNEL_SLACK; type <= CHANNEL_WEBHOOK; type++)
+        put_sample(out, "outbox_age_seconds", "channel", channel_type_names[type],
+                   seconds(age[type]));
+}
+
+static void read_gauges(Db *db, void *data)
+{
+    Scrape *scrape = data;
+    Arena *arena = scrape->call->arena;
+    scrape->now = db_now(db);
+    for (Urgency urgency = URGENCY_CRITICAL; urgency <= URGENCY_LOW; urgency++)
+        scrape->pending[urgency] = gauges_pending(db, urgency, scrape->now);
+    scrape->backlogs =
+        arena_adopt(arena, gauges_outbox(db, arena, scrape->now), (GDestroyNotify)g_array_unref);
+}
+
+/* Without the store it still answers, since that is when it is needed most. */
+static void on_gauges(const CommandOutcome *outcome, void *data)
+{
+    const Scrape *scrape = data;
+    RouteCall *call = scrape->call;
+    Engine *engine = call->server->engine;
+    GString *out = g_string_new(NULL);
+    put_health(out, call->server, !outcome->error && engine_is_ready(engine, NULL));
+    put_counts(out, call->arena, engine_counts(engine));
+    if (!outcome->error)
+        put_gauges(out, scrape, engine_config(engine));
+    http_respond(call->http_request, 200, "text/plain; version=0.0.4; charset=utf-8", out);
+}
+
+void api_metrics(RouteCall *call)
+{
+    Engine *engine = call->server->engine;
+    const Person *person = call->caller.role == CALLER_PERSON
+                               ? config_person(engine_config(engine), call->caller.name)
+                               : NULL;
+    GError *error = NULL;
+    if (call->caller.role == CALLER_MONITOR || (person && person->is_auditor)) {
+        engine_read_async(engine, read_gauges, on_gauges,
+                          arena_copy(call->arena, &(Scrape){.call = call}, sizeof(Scrape)));
+    } else {
+        fail(&error, PROBLEM_FORBIDDEN,
+             "This needs the configuration's metrics_key, or an auditor's key.");
+        call_refuse(call, error);
+    }
+}

@@ -1,0 +1,251 @@
+/* The HTTP API's routes for one request: submit, read or wait, and the commands. */
+#include "api/context.h"
+
+#include "api/body_parser.h"
+#include "api/connection_limits.h"
+#include "engine/reads.h"
+#include "model/fields.h"
+#include "policy/access.h"
+#include "render/status_text.h"
+
+#define MAX_WAIT (300 * SECOND)
+
+static void answer_view(RouteCall *call, const Request *request, Instant at)
+{
+    ViewContext from = engine_viewpoint(call->server->engine, call->caller, at);
+    GString *out = g_string_sized_new(2000);
+    view_put(out, NULL, request, &from, NULL);
+    http_respond_json(call->http_request, call->status ? call->status : 200, out);
+}
+
+static bool read_wait(RouteCall *call, GError **error)
+{
+    const char *text = json_get_text(call->query, "wait");
+    if (text && !(duration_parse(text, &call->wait) && call->wait <= MAX_WAIT))
+        return fail_at(error, PROBLEM_INVALID_FIELD, "wait",
+                       "wait must be a number of seconds from 0 to 300.");
+    return !call->wait || connection_limit_acquire(call, CONNECTION_WAIT, error);
+}
+
+/* Answers with `error` if there is one, else with the latest view. */
+static void end_poll(RouteCall *call, const GError *error)
+{
+    g_autoptr(RequestRef) request = g_steal_pointer(&call->latest);
+    g_autoptr(GError) revoked = NULL;
+    g_clear_pointer(&call->waiter, waiter_stop);
+    g_queue_unlink(&call->server->polls, &call->link);
+
+    if (!server_still_knows(call->server, &call->key, call->caller))
+        fail(&revoked, PROBLEM_UNAUTHORIZED, "This key is no longer in the configuration.");
+    else if (!error && !access_may_see(engine_config(call->server->engine), request, call->caller))
+        fail(&revoked, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+    if (error || revoked)
+        http_respond_error(call->http_request, error ? error : revoked);
+    else
+        answer_view(call, request, instant_now());
+    call->http_request = NULL;
+}
+
+static void on_change(const Request *request, void *data)
+{
+    RouteCall *call = data;
+    g_clear_pointer(&call->latest, request_unref);
+    call->latest = request_ref(request);
+    if (request->status != STATUS_PENDING)
+        end_poll(call, NULL);
+}
+
+static void on_wait_over(void *call)
+{
+    end_poll(call, NULL);
+}
+
+static void start_poll(RouteCall *call, RequestId id)
+{
+    call->link.data = call;
+    g_queue_push_tail_link(&call->server->polls, &call->link);
+    call->waiter = waiter_start(call->server->engine, id, on_change, call);
+}
+
+/* `request` is older than any that the waiter has been given. */
+static void park(RouteCall *call, const Request *request)
+{
+    g_autoptr(GError) error = NULL;
+    if (!call->latest)
+        on_change(request, call);
+    if (call->http_request &&
+        http_request_reserve_memory(call->http_request,
+                                    http_request_body(call->http_request)->len +
+                                        submission_size(request->submission),
+                                    &error))
+        http_request_wait(call->http_request, call->wait, on_wait_over, call);
+    else if (call->http_request)
+        end_poll(call, call->status ? NULL : error); /* A new request is told of at once. */
+}
+
+void api_end_polls(Server *server)
+{
+    g_autoptr(GError) error = NULL;
+    fail(&error, PROBLEM_UNAVAILABLE,
+         "The service is stopping. The request is safe: wait for it again.");
+    while (server->polls.head)
+        end_poll(server->polls.head->data, error);
+}
+
+static void on_done(const CommandOutcome *outcome, void *data)
+{
+    RouteCall *call = data;
+    if (outcome->error)
+        http_respond_error(call->http_request, outcome->error);
+    else
+        answer_view(call, outcome->request, outcome->at);
+}
+
+static void on_submitted(const CommandOutcome *outcome, void *data)
+{
+    RouteCall *call = data;
+    const Request *request = outcome->request;
+    if (request && !outcome->repeated) {
+        g_autofree char *location =
+            g_strconcat("requests/", request_id_text(request->id).text, NULL);
+        http_add_response_header(call->http_request, "Location", location);
+        call->status = 201;
+    }
+    if (!request || !call->wait || request->status != STATUS_PENDING ||
+        call->server->is_shutting_down) {
+        on_done(outcome, call);
+        return;
+    }
+    start_poll(call, request->id);
+    park(call, request);
+}
+
+/* A call's body on its way to becoming a command. It lives in the call's arena. */
+typedef struct {
+    RouteCall *call;
+    EngineDone *done;
+    const char *idempotency_key;
+    const Keyring *keyring;
+    Event *event; /* One of these two, once it is parsed. */
+    GError *error;
+} Body;
+
+static void run_parsed(void *data)
+{
+    Body *body = data;
+    RouteCall *call = body->call;
+    Event *event = body->event;
+    if (event && http_request_reserve_memory(
+                     call->http_request, http_request_body(call->http_request)->len + event->size,
+                     &body->error)) {
+        event->credential = (Credential){CREDENTIAL_KEY, .digest = call->key};
+        engine_run(call->server->engine, event, body->done, call);
+        return;
+    }
+    g_clear_pointer(&event, event_free);
+    call_refuse(call, body->error);
+}
+
+static void parse_and_run(Body body, void (*parse)(void *data))
+{
+    RouteCall *call = body.call;
+    parser_run(call->server->parser,
+               (ParseJob){parse, run_parsed, arena_copy(call->arena, &body, sizeof body)},
+               http_request_body(call->http_request)->len <= MAX_PARSED_ON_LOOP);
+}
+
+static void parse_submit(void *data)
+{
+    Body *body = data;
+    const GString *text = http_request_body(body->call->http_request);
+    body->event = event_parse_submit(body->call->caller, text->str, text->len,
+                                     body->idempotency_key, &body->error);
+}
+
+void api_submit(RouteCall *call)
+{
+    const char *key = http_request_header(call->http_request, "Idempotency-Key");
+    GError *error = NULL;
+    if (key && !g_utf8_validate(key, -1, NULL))
+        fail(&error, PROBLEM_BAD_REQUEST, "Idempotency-Key is not UTF-8.");
+    if (!error && read_wait(call, &error))
+        parse_and_run((Body){call, on_submitted, .idempotency_key = key}, parse_submit);
+    else
+        call_refuse(call, error);
+}
+
+static void on_read_for_poll(const CommandOutcome *outcome, void *data)
+{
+    RouteCall *call = data;
+    if (call->http_request && outcome->error)
+        end_poll(call, outcome->error);
+    else if (call->http_request)
+        park(call, outcome->request);
+    arena_unref(call->arena);
+}
+
+void api_get(RouteCall *call)
+{
+    Engine *engine = call->server->engine;
+    GError *error = NULL;
+    if (!read_wait(call, &error)) {
+        call_refuse(call, error);
+    } else if (!call->wait) {
+        engine_read(engine, call->caller, call->id, on_done, call);
+    } else {
+        /* Listening starts first, so no change is missed; it may then end before the read does. */
+        start_poll(call, call->id);
+        arena_ref(call->arena);
+        engine_read_for_waiter(engine, call->caller, call->id, on_read_for_poll, call);
+    }
+}
+
+/* No body at all is an empty object. */
+static const Json *read_body(const RouteCall *call, Arena *arena, GError **error)
+{
+    const GString *body = http_request_body(call->http_request);
+    return body->len ? fields_parse(arena, body->str, body->len, error)
+                     : json_read_own(arena, "{}");
+}
+
+static void parse_command(void *data)
+{
+    Body *body = data;
+    const RouteCall *call = body->call;
+    g_autoptr(Arena) arena = arena_new();
+    const Json *json = read_body(call, arena, &body->error);
+    body->event = json ? call->parse(call->caller, call->id, arena, json, &body->error) : NULL;
+}
+
+void api_command(RouteCall *call)
+{
+    parse_and_run((Body){call, .done = on_done}, parse_command);
+}
+
+static void on_redeemed(const CommandOutcome *outcome, void *data)
+{
+    RouteCall *call = data;
+    if (outcome->error) {
+        http_respond_error(call->http_request, outcome->error);
+        return;
+    }
+    GString *out = g_string_new(NULL);
+    view_put_receipt(out, outcome->request, outcome->repeated);
+    http_respond_json(call->http_request, 200, out);
+}
+
+static void parse_redeem(void *data)
+{
+    Body *body = data;
+    g_autoptr(Arena) arena = arena_new();
+    const Json *json = read_body(body->call, arena, &body->error);
+    body->event =
+        json ? event_parse_redeem(body->call->caller, body->keyring, arena, json, &body->error)
+             : NULL;
+}
+
+void api_redeem(RouteCall *call)
+{
+    parse_and_run((Body){call, on_redeemed, .keyring = engine_keyring(call->server->engine)},
+                  parse_redeem);
+}

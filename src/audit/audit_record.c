@@ -1,0 +1,193 @@
+#include "audit/audit_record.h"
+
+#include "policy/mask.h"
+#include "render/status_text.h"
+#include "render/view.h"
+#include "store/requests.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+enum { MAX_ENTRIES = 1000, MAX_PAGE_SIZE = 2 * 1024 * 1024 };
+
+static bool is_of(const StoredEntry *entry, AuditEntryType type)
+{
+    return g_strcmp0(entry->type, entry_type_names[type]) == 0;
+}
+
+bool audit_record_hides_digests(const Request *request, const Query *query)
+{
+    g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
+    return masker_hides_part_of(&masker, request);
+}
+
+bool audit_record_put_payload(GString *out, const char *key, const StoredEntry *entry,
+                              const Request *request, bool hides_digests, const Query *query)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Json *payload = json_read_own(arena, entry->payload);
+    if (!json_is(payload, JSON_OBJECT)) {
+        json_put(out, key, payload);
+        return false;
+    }
+    g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
+    masker_put_payload(&masker, out, key, payload, hides_digests);
+    return masker.hidden_count;
+}
+
+/* Returns where its payload starts in `out`. */
+static size_t put_entry(GString *out, const StoredEntry *entry, const Request *request,
+                        bool hides_digests, const Query *query)
+{
+    json_open_object(out, NULL);
+    json_put_int(out, "seq", entry->seq);
+    json_put_instant(out, "at", entry->at);
+    json_put_text(out, "type", entry->type);
+    json_put_text(out, "actor", entry->actor);
+    json_put_text(out, "config", digest_text(&entry->config).text);
+    size_t start = out->len + strlen(",\"payload\":");
+    audit_record_put_payload(out, "payload", entry, request, hides_digests, query);
+    json_close_object(out);
+    return start;
+}
+
+/* What can be repeated without end, and changes nothing. */
+static bool is_noise(const StoredEntry *entry)
+{
+    return is_of(entry, ENTRY_REFUSED) || is_of(entry, ENTRY_DELIVERY_FAILED) ||
+           is_of(entry, ENTRY_INCIDENT);
+}
+
+static void put_entries(GString *out, Db *db, const Request *request, const Query *query)
+{
+    g_autoptr(GString) execution = g_string_new(NULL);
+    g_autoptr(DbRows) rows = audit_scan_request(db, request->id);
+    int64_t left_out = 0;
+    bool hides_digests = audit_record_hides_digests(request, query);
+    json_open_array(out, "entries");
+    for (int64_t count = 0; rows_next(rows); count++) {
+        g_autoptr(Arena) arena = arena_new();
+        StoredEntry entry = audit_read(rows, arena);
+        if (count >= MAX_ENTRIES && is_noise(&entry)) {
+            left_out++;
+            continue;
+        }
+        size_t payload = put_entry(out, &entry, request, hides_digests, query);
+        if (is_of(&entry, ENTRY_EXECUTED) && entry.payload && !execution->len)
+            g_string_append_len(execution, out->str + payload, (gssize)(out->len - 1 - payload));
+    }
+    json_close_array(out);
+    if (left_out)
+        json_put_int(out, "entries_left_out", left_out);
+    if (!execution->len && request->execution != EXECUTION_UNREPORTED)
+        g_string_printf(execution, "{\"status\":\"%s\"}", execution_names[request->execution]);
+    json_put_raw(out, "execution", execution->len ? execution->str : NULL);
+}
+
+/* The view's members, but for those that the dossier gives another way, or that are the agent's. */
+static void put_view(GString *out, const Request *request, const Query *query)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    view_put(text, NULL, request,
+             &(ViewContext){query->config, NULL, query->viewer, .now = query->now}, NULL);
+    const Json *view = json_read_own(arena, text->str);
+    FOR_EACH(member, view->members, view->length)
+        if (!names_contain(NAMES("id", "checkpoint", "why", "execution", "incident", "confidence",
+                                 "permission"),
+                           member->key))
+            json_put_span(out, member->key, member->source);
+
+    const Json *confidence = json_get(view, "confidence");
+    bool has_factors = json_is(confidence, JSON_OBJECT);
+    if (has_factors)
+        json_put(out, "confidence_factors", confidence);
+    FOR_EACH(factor, has_factors ? confidence->members : NULL, confidence->length)
+        has_factors &= factor->value.type == JSON_NUMBER;
+    json_put(out, "confidence",
+             has_factors ? submission_value(request->submission, "confidence")
+             : json_is(confidence, JSON_OBJECT) ? NULL
+                                                : confidence);
+}
+
+static void put_audit_record(GString *out, Db *db, const Request *request, const Query *query)
+{
+    Outcome outcome = request_outcome(request);
+    EnumSet traits = request_traits(request);
+    g_autofree char *why = status_text_why(request);
+    json_open_object(out, NULL);
+    request_id_put(out, "id", request->id);
+    json_put_text(out, "type", request->submission->type);
+    json_put_text(out, "outcome", outcome_names[outcome]);
+    put_view(out, request, query);
+    json_put_text(out, "routing_reason", why);
+    json_put_text(out, "policy", request->policy_result.policy);
+    if (OUTCOMES_BY_PERSON & ONLY(outcome))
+        json_put_ratio(out, "seconds_to_decision", MAX(request->closed_at - request->created_at, 0),
+                       SECOND, 3);
+    else
+        json_put_raw(out, "seconds_to_decision", NULL);
+    json_put_bool(out, "too_quick", traits & ONLY(TRAIT_TOO_QUICK));
+    json_put_bool(out, "not_needed", request->not_needed);
+    json_put_bool(out, "incident", request->incident_at);
+    put_entries(out, db, request, query);
+    json_close_object(out);
+}
+
+/* Else filtering by a value would tell it to someone from whom it is masked. */
+static bool hides_what_was_sought(const Query *query, const Request *request)
+{
+    g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
+    const Json *fields = request->submission->fields;
+    return (index_key_is_set(&query->search.target) &&
+            masker_hides(&masker, "action.target", json_find(fields, "action.target"))) ||
+           (query->search.by_confidence &&
+            masker_hides(&masker, "confidence", json_get(fields, "confidence")));
+}
+
+typedef struct {
+    AuditRecordHandler *take;
+    void *data;
+    int count;
+    size_t size;
+} RecordOutput;
+
+/* Returns how many were hidden; or -1. */
+static int take_each(const Query *query, Db *db, const GArray *ids, RequestId *before,
+                     RecordOutput *output, GError **error)
+{
+    int hidden = 0;
+    FOR_EACH(id, &g_array_index(ids, RequestId, 0), ids->len) {
+        g_autoptr(RequestRef) request = requests_load(db, *id, error);
+        if (!request)
+            return -1;
+        if (hides_what_was_sought(query, request)) {
+            hidden++;
+            continue;
+        }
+        g_autoptr(GString) out = g_string_sized_new(4000);
+        put_audit_record(out, db, request, query);
+        output->take(out->str, output->data);
+        output->count++;
+        if ((output->size += out->len) > MAX_PAGE_SIZE) {
+            *before = *id;
+            return 0;
+        }
+    }
+    return hidden;
+}
+
+int audit_records_page(const Query *query, Db *db, RequestId *before, int limit,
+                       AuditRecordHandler *take, void *data, GError **error)
+{
+    RecordOutput output = {take, data, 0, 0};
+    /* It goes on past any that are hidden, or where the page ends would give them away. */
+    for (int hidden = 1; hidden && *before;) {
+        g_autoptr(GArray) ids =
+            search_page(db, &query->acl, &query->search, before, limit - output.count);
+        hidden = take_each(query, db, ids, before, &output, error);
+        if (hidden < 0)
+            return -1;
+    }
+    return output.count;
+}

@@ -1,0 +1,163 @@
+#include "audit/export.h"
+
+#include "audit/audit_record.h"
+#include "audit/csv.h"
+#include "model/fields.h"
+#include "store/requests.h"
+#include "util/json_write.h"
+
+#include <sodium.h>
+#include <string.h>
+
+enum { DEFAULT_PAGE = 50, MAX_PAGE_LENGTH = 500, MAX_PIECE_SIZE = 256 * 1024 };
+
+const char *const export_format_names[] = {"json", "jsonl", "csv", NULL};
+
+static bool read_paging(Export *extract, GError **error)
+{
+    Fields fields = {extract->query.given, NULL};
+    const char *limit = json_get_text(fields.object, "limit");
+    const char *after = json_get_text(fields.object, "after");
+    bool is_page = extract->format == EXPORT_JSON;
+    gint64 number = 0;
+    extract->left = is_page ? DEFAULT_PAGE : INT64_MAX;
+    if (limit && g_ascii_string_to_signed(limit, 10, 1, is_page ? MAX_PAGE_LENGTH : INT64_MAX,
+                                          &number, NULL))
+        extract->left = number;
+    else if (limit)
+        fields_refuse(&fields, "limit", "must be a whole number from 1 %s.",
+                      is_page ? "to 500" : "up");
+
+    if (extract->format != EXPORT_CHAIN) {
+        extract->place = after ? request_id_parse(after) : INT64_MAX;
+        if (!extract->place)
+            fields_refuse(&fields, "after",
+                          "must be a request's id, such as the `next` of an earlier page.");
+    } else if (after && g_ascii_string_to_signed(after, 10, 0, INT64_MAX, &number, NULL)) {
+        extract->place = number;
+    } else if (after) {
+        fields_refuse(&fields, "after", "must be an entry's number.");
+    }
+    return fields_close(&fields, error);
+}
+
+static void put_item(const char *audit_record, void *out)
+{
+    json_put_raw(out, NULL, audit_record);
+}
+
+static void put_line(const char *audit_record, void *out)
+{
+    g_string_append_c(g_string_append(out, audit_record), '\n');
+}
+
+static void put_row(const char *audit_record, void *out)
+{
+    g_autoptr(Arena) arena = arena_new();
+    csv_put_audit_record(out, json_read_own(arena, audit_record));
+}
+
+static bool put_dossiers(Export *extract, Db *db, GString *out, GError **error)
+{
+    static AuditRecordHandler *const takers[] = {put_item, put_line, put_row};
+    bool is_page = extract->format == EXPORT_JSON;
+    if (is_page) {
+        json_open_object(out, NULL);
+        json_open_array(out, "requests");
+    }
+    int count = audit_records_page(&extract->query, db, &extract->place,
+                                   (int)MIN(extract->left, MAX_PAGE_LENGTH),
+                                   takers[extract->format], out, error);
+    if (is_page) {
+        json_close_array(out);
+        request_id_put(out, "next", extract->place);
+        json_close_object(out);
+    }
+    extract->left -= count;
+    extract->is_over = is_page || !extract->place || !extract->left;
+    return count >= 0;
+}
+
+/* A slot of a small cache, by id. A request's entries tend to be near each other in the chain. */
+typedef struct {
+    RequestId id;
+    bool hides_digests;
+} RecentRequest;
+enum { RECENT_REQUESTS = 509 };
+
+/* Writes the entry's payload to `masked` if the viewer may not see all of it. */
+static bool mask_payload(const Export *extract, Db *db, RecentRequest *recent,
+                         const StoredEntry *entry, GString *masked, GError **error)
+{
+    bool has_values = names_contain(
+        NAMES(entry_type_names[ENTRY_EDITED], entry_type_names[ENTRY_EXECUTED]), entry->type);
+    if (!entry->payload || !entry->request || !(has_values || strstr(entry->payload, "sha256:")))
+        return true;
+    RecentRequest *slot = &recent[(uint64_t)entry->request % RECENT_REQUESTS];
+    if (slot->id == entry->request && !slot->hides_digests && !has_values)
+        return true;
+    g_autoptr(RequestRef) request = requests_load(db, entry->request, error);
+    if (!request)
+        return false;
+    slot->id = request->id;
+    slot->hides_digests = audit_record_hides_digests(request, &extract->query);
+    if ((!has_values && !slot->hides_digests) ||
+        !audit_record_put_payload(masked, NULL, entry, request, slot->hides_digests,
+                                  &extract->query))
+        g_string_truncate(masked, 0);
+    return true;
+}
+
+/* A payload that is masked comes without its salt, or the masked value could be guessed. */
+static void put_chained(GString *out, const StoredEntry *entry, const Digest *previous,
+                        const GString *masked)
+{
+    g_autoptr(GString) line = g_string_sized_new(1000);
+    char salt[2 * sizeof(Salt) + 1];
+    json_open_object(line, NULL);
+    audit_put_link(line, entry, previous);
+    json_put_text(line, "hash", digest_text(&entry->hash).text);
+    json_put_text(line, "salt",
+                  entry->payload && !masked->len
+                      ? sodium_bin2hex(salt, sizeof salt, entry->salt.bytes, sizeof(Salt))
+                      : NULL);
+    json_put_text(line, "text", masked->len ? masked->str : entry->payload);
+    json_close_object(line);
+    put_line(line->str, out);
+}
+
+static bool put_chain(Export *extract, Db *db, GString *out, GError **error)
+{
+    g_autoptr(DbRows) rows = audit_scan(db, extract->place);
+    Digest previous = {0};
+    RecentRequest recent[RECENT_REQUESTS] = {0};
+    g_autoptr(Arena) arena = arena_new();
+    while (out->len < MAX_PIECE_SIZE) {
+        extract->is_over = !extract->left || !rows_next(rows);
+        if (extract->is_over)
+            break;
+        StoredEntry entry = audit_read(rows, arena);
+        if (entry.seq > extract->place) {
+            g_autoptr(GString) masked = g_string_new(NULL);
+            if (!mask_payload(extract, db, recent, &entry, masked, error))
+                return false;
+            put_chained(out, &entry, &previous, masked);
+            extract->place = entry.seq;
+            extract->left--;
+        }
+        previous = entry.hash;
+    }
+    return true;
+}
+
+bool export_next(Export *extract, Db *db, GString *out, GError **error)
+{
+    if (!extract->has_begun) {
+        if (!read_paging(extract, error) || !query_read(&extract->query, db, error))
+            return false;
+        if (extract->format == EXPORT_CSV)
+            csv_put_heading(out);
+        extract->has_begun = true;
+    }
+    return (extract->format == EXPORT_CHAIN ? put_chain : put_dossiers)(extract, db, out, error);
+}

@@ -1,0 +1,186 @@
+#include "audit/replay.h"
+
+#include "policy/rules.h"
+#include "store/history.h"
+#include "store/queries/replay_index.h"
+#include "store/requests.h"
+#include "util/problem.h"
+
+enum { ROWS_A_BREATH = 2000, MAX_CHANGES = 1000 };
+
+const char *const fate_names[] = {"allowed", "asked", "denied", NULL};
+
+typedef struct {
+    Replay *replay;
+    const Query *query;
+    const Config *policy;
+    Db *db;
+    ReplayIndex *hindsight;
+    GHashTable *changes; /* By what makes each its own kind. */
+} ReplayRun;
+
+ReplayedRouting treatment_under(const PolicyResult *policy_result, const Submission *submission)
+{
+    if (!policy_result->needs_person)
+        return (ReplayedRouting){policy_result->route, .fate = policy_result->route == ROUTE_DENY
+                                                                   ? FATE_DENIED
+                                                                   : FATE_ALLOWED};
+    return (ReplayedRouting){policy_result->route, FATE_ASKED, policy_result->handling.approvals,
+                             policy_result_may_lapse_into_approval(policy_result, submission)};
+}
+
+static int number_of(ReplayedRouting treatment)
+{
+    return ((treatment.approvals * 2 + treatment.may_lapse) * 4 + (int)treatment.fate) * 8 +
+           (int)treatment.route;
+}
+
+static bool was_unwanted(const Request *request)
+{
+    Outcome outcome = request_outcome(request);
+    return request->incident_at || request->version > 1 || outcome == OUTCOME_REJECTED_BY_PERSON ||
+           outcome == OUTCOME_TAKEN_OVER || request->reason == REASON_CANCELLED_BY_PERSON;
+}
+
+static void note_change(ReplayRun *run, const Request *first, const PolicyResult *policy_result)
+{
+    Arena *arena = run->query->arena;
+    const char *type = first->submission->folded_type;
+    Change change = {type ? type : kind_names[first->submission->kind],
+                     treatment_under(&first->policy_result, first->submission),
+                     treatment_under(policy_result, first->submission), policy_result->rule,
+                     .example = first->id};
+    if (number_of(change.was) == number_of(change.would_be))
+        return;
+    run->replay->changed++;
+    g_autofree char *key =
+        g_strdup_printf("%d %d %s\n%s", number_of(change.was), number_of(change.would_be),
+                        change.type, change.rule ? change.rule : "");
+    Change *known = g_hash_table_lookup(run->changes, key);
+    if (!known && g_hash_table_size(run->changes) < MAX_CHANGES) {
+        change.type = arena_text(arena, change.type);
+        known = arena_copy(arena, &change, sizeof change);
+        g_hash_table_insert(run->changes, g_steal_pointer(&key), known);
+        g_ptr_array_add(run->replay->changes, known);
+    }
+    if (known)
+        known->count++;
+}
+
+/* `first` is the request with its first version. */
+static bool judge(ReplayRun *run, const Request *request, const Request *first, GError **error)
+{
+    Replay *replay = run->replay;
+    g_autoptr(Facts) facts = facts_new();
+    facts_ask_history(facts, run->policy, first->submission, first->id,
+                      first->policy_result.judged_at);
+    facts->is_replay = true;
+    facts->duplicate = first->policy_result.duplicate;
+    if (!history_answer(run->db, facts, error))
+        return false;
+    replay_index_answer(run->hindsight, facts);
+    PolicyResult policy_result =
+        policy_evaluate(run->policy, facts, (uint32_t)first->policy_result.draw, NULL);
+
+    replay->replayed++;
+    replay->reviews += request->reviews;
+    if (!policy_result.needs_person)
+        replay->reviews_saved += request->reviews;
+    else if (!first->policy_result.needs_person)
+        replay->reviews_added += policy_result.handling.approvals;
+    else if (request->reviews && status_permits(request->status)) {
+        int more = policy_result.handling.approvals - first->policy_result.handling.approvals;
+        *(more > 0 ? &replay->reviews_added : &replay->reviews_saved) += ABS(more);
+    }
+    note_change(run, first, &policy_result);
+    /* With fewer needed, those who came before the one who refused would have been enough. */
+    int needed = policy_result.handling.approvals;
+    bool is_outvoted = policy_result.route <= ROUTE_ESCALATE &&
+                       needed < first->policy_result.handling.approvals &&
+                       request->reviews > needed;
+    if ((policy_result.route <= ROUTE_SAMPLE || is_outvoted) && was_unwanted(request)) {
+        replay->warnings++;
+        if (replay->warn)
+            replay->warn(request, &policy_result, replay->data);
+    }
+    return true;
+}
+
+static bool is_sought(const Search *search, const Request *request)
+{
+    return !request->is_handoff && request->created_at >= search->since &&
+           (!search->until || request->created_at < search->until) &&
+           (!search->agent || g_str_equal(search->agent, request->agent)) &&
+           (!search->folded_type ||
+            g_strcmp0(search->folded_type, request->submission->folded_type) == 0);
+}
+
+/* Goes through its versions, last first: each counted as recent until the next was made. */
+static bool take(ReplayRun *run, const Request *request, GError **error)
+{
+    bool is_wanted = is_sought(&run->query->search, request);
+    run->replay->erased += is_wanted && request->erased_at;
+    if (request->erased_at) {
+        replay_index_add_erased(run->hindsight, run->policy, run->db);
+        return true;
+    }
+    Instant until = request_counts_as_recent(request) ? NEVER : request->closed_at;
+    for (int number = request->version;; number--) {
+        g_autoptr(RequestRef) version = number == request->version
+                                            ? request_ref(request)
+                                            : requests_load_version(run->db, request, number);
+        if (!version)
+            return fail(error, PROBLEM_UNAVAILABLE, "The stored request %s is damaged.",
+                        request_id_text(request->id).text);
+        if (number == 1 && is_wanted && !judge(run, request, version, error))
+            return false;
+        if (request->submission->kind == KIND_AUTHORIZE)
+            replay_index_add(run->hindsight, run->policy, version, until);
+        if (number == 1)
+            return true;
+        until = version->policy_result.judged_at;
+    }
+}
+
+static bool walk(ReplayRun *run, GError **error)
+{
+    /* Only `recent` needs what came before the times that were asked for. */
+    RequestId after =
+        run->policy->watches->len ? 0 : MAX(request_id_at(run->query->search.since) - 1, 0);
+    int64_t total = run->replay->progress ? requests_count_after(run->db, after) : 0;
+    int64_t done = 0;
+    for (int count = ROWS_A_BREATH; count == ROWS_A_BREATH; db_refresh_snapshot(run->db)) {
+        g_autoptr(DbRows) rows = requests_scan(run->db, after);
+        for (count = 0; count < ROWS_A_BREATH && rows_next(rows); count++) {
+            g_autoptr(RequestRef) request = requests_read(rows, error);
+            if (!request || !take(run, request, error))
+                return false;
+            after = request->id;
+        }
+        if (run->replay->progress)
+            run->replay->progress(done += count, total);
+    }
+    return true;
+}
+
+static int commonest_first(const void *a, const void *b)
+{
+    int64_t first = (*(const Change *const *)a)->count;
+    int64_t second = (*(const Change *const *)b)->count;
+    return (first < second) - (first > second);
+}
+
+bool replay_run(Replay *replay, Query *query, const Config *policy, Db *db, GError **error)
+{
+    g_autoptr(GHashTable) changes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    replay->changes =
+        arena_adopt(query->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    ReplayRun run = {
+        replay, query, policy, db, query_read(query, db, error) ? replay_index_new(error) : NULL,
+        changes};
+    if (!run.hindsight)
+        return false;
+    bool has_walked = walk(&run, error);
+    g_ptr_array_sort(replay->changes, commonest_first);
+    return replay_index_close(run.hindsight, has_walked ? error : NULL) && has_walked;
+}

@@ -1,0 +1,174 @@
+#include "audit/report.h"
+
+#include "audit/advice.h"
+#include "audit/period.h"
+#include "util/json_write.h"
+#include "util/problem.h"
+
+#include <string.h>
+
+#define USUAL_SPAN (29 * DAY) /* With today, 30 days. */
+#define USUAL_REVIEW (2 * MINUTE)
+/* Types are folded, so none is spelt like these. */
+#define NO_TYPE "(No action)"
+#define OTHERS "(Others)"
+enum { MAX_GROUPS = 500 };
+
+typedef struct {
+    const char *name;
+    Stats figures;
+} Breakdown;
+
+typedef struct {
+    Instant start;
+    Stats figures;
+} Period;
+
+typedef struct {
+    Arena *arena;
+    Duration review_time;
+    Stats total;
+    GHashTable *by_type; /* Breakdown */
+    GHashTable *by_agent;
+    Unit unit;
+    GArray *periods;
+    guint period; /* That of the last request, which is nearly always that of the next. */
+} Report;
+
+bool report_review_time(const Query *query, Duration *time, GError **error)
+{
+    const char *text = json_get_text(query->given, "review_time");
+    *time = USUAL_REVIEW;
+    return !text || (duration_parse(text, time) && *time > 0 && *time <= DAY) ||
+           fail_at(error, PROBLEM_INVALID_FIELD, "review_time",
+                   "review_time must be a duration of up to a day, such as 90s or 5m.");
+}
+
+static Stats *stats_of(Report *report, GHashTable *table, const char *name)
+{
+    Breakdown *found = g_hash_table_lookup(table, name);
+    if (found)
+        return &found->figures;
+    if (g_hash_table_size(table) >= MAX_GROUPS && !g_str_equal(name, OTHERS))
+        return stats_of(report, table, OTHERS);
+    found = ARENA_NEW(report->arena, Breakdown, 1);
+    found->name = arena_text(report->arena, name);
+    g_hash_table_insert(table, (void *)found->name, found);
+    return &found->figures;
+}
+
+static Stats *period_of(Report *report, Instant at)
+{
+    Period *periods = &g_array_index(report->periods, Period, 0);
+    while (report->period && at < periods[report->period].start)
+        report->period--;
+    while (report->period + 1 < report->periods->len && at >= periods[report->period + 1].start)
+        report->period++;
+    return &periods[report->period].figures;
+}
+
+static void add(const Summary *summary, void *data)
+{
+    Report *report = data;
+    stats_add(&report->total, report->arena, summary);
+    stats_add(stats_of(report, report->by_type, summary->type ? summary->type : NO_TYPE),
+              report->arena, summary);
+    stats_add(stats_of(report, report->by_agent, summary->agent), report->arena, summary);
+    stats_add(period_of(report, summary->created_at), report->arena, summary);
+}
+
+static void lay_out_periods(Report *report, const Query *query)
+{
+    static const Duration max_length[] = {[UNIT_HOUR] = 2 * DAY + HOUR,
+                                          [UNIT_DAY] = 63 * DAY,
+                                          [UNIT_WEEK] = 367 * DAY,
+                                          [UNIT_MONTH] = 1830 * DAY,
+                                          [UNIT_YEAR] = NEVER};
+    const Search *search = &query->search;
+    while (search->until - search->since > max_length[report->unit])
+        report->unit++;
+    Period period = {0};
+    for (int i = 0;
+         (period.start = period_start(search->since, report->unit, i, query->zone)) < search->until;
+         i++)
+        g_array_append_val(report->periods, period);
+}
+
+static int busiest_first(const void *a, const void *b)
+{
+    const Breakdown *first = a;
+    const Breakdown *second = b;
+    if (first->figures.requests != second->figures.requests)
+        return first->figures.requests < second->figures.requests ? 1 : -1;
+    return strcmp(first->name, second->name);
+}
+
+static void put_breakdown(GString *out, GString *advice, const Report *report, const char *key,
+                          GHashTable *table)
+{
+    bool is_type = table == report->by_type;
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(table), busiest_first);
+    json_open_array(out, is_type ? "by_type" : "by_agent");
+    for (const GList *link = sorted; link; link = link->next) {
+        const Breakdown *each = link->data;
+        json_open_object(out, NULL);
+        json_put_text(out, key, each->name);
+        stats_put(out, &each->figures, report->review_time);
+        json_close_object(out);
+        /* With one agent, its advice would only repeat that of its types. */
+        if (is_type || g_hash_table_size(table) > 1)
+            advice_put(advice,
+                       arena_printf(report->arena, is_type ? "%s requests" : "requests from %s",
+                                    each->name),
+                       &each->figures);
+    }
+    json_close_array(out);
+}
+
+static void put_periods(GString *out, const Report *report)
+{
+    json_put_text(out, "unit", unit_names[report->unit]);
+    json_open_array(out, "over_time");
+    FOR_EACH(period, &g_array_index(report->periods, Period, 0), report->periods->len) {
+        json_open_object(out, NULL);
+        json_put_instant(out, "start", period->start);
+        stats_put(out, &period->figures, report->review_time);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+bool report_put(GString *out, Query *query, Db *db, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GHashTable) by_type = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_agent = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) periods = g_array_new(FALSE, FALSE, sizeof(Period));
+    Report report = {arena, .by_type = by_type, .by_agent = by_agent, .periods = periods};
+    if (!report_review_time(query, &report.review_time, error) || !query_read(query, db, error))
+        return false;
+    Search *search = &query->search;
+    /* The default span ends now at the latest. */
+    if (!search->until || (!search->since && search->until > query->now))
+        search->until = query->now + 1;
+    if (!search->since)
+        search->since =
+            period_start(MAX(search->until - 1 - USUAL_SPAN, 1), UNIT_DAY, 0, query->zone);
+    lay_out_periods(&report, query);
+    search_summaries(db, &query->acl, search, add, &report);
+
+    g_autoptr(GString) advice = g_string_new("[");
+    json_open_object(out, NULL);
+    json_put_instant(out, "since", search->since);
+    json_put_instant(out, "until", search->until);
+    json_put_ratio(out, "review_seconds", report.review_time, SECOND, 3);
+    json_open_object(out, "total");
+    stats_put(out, &report.total, report.review_time);
+    json_close_object(out);
+    put_breakdown(out, advice, &report, "type", by_type);
+    put_breakdown(out, advice, &report, "agent", by_agent);
+    put_periods(out, &report);
+    json_put_raw(out, "advice", g_string_append_c(advice, ']')->str);
+    json_close_object(out);
+    return true;
+}

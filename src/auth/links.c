@@ -1,0 +1,56 @@
+#include "auth/links.h"
+
+#include <sodium.h>
+
+/* Short, since it has to fit in a text. It does not name the person: the hash does. */
+typedef struct __attribute__((packed)) {
+    uint64_t id; /* Both big-endian. */
+    uint32_t version;
+    IndexKey mac;
+} Token;
+
+const char *link_to_inbox(Arena *arena, const Config *config)
+{
+    return arena_printf(arena, "%s/", config->public_url);
+}
+
+const char *link_to_request(Arena *arena, const Config *config, RequestId id)
+{
+    return arena_printf(arena, "%s/requests/%s", config->public_url, request_id_text(id).text);
+}
+
+static IndexKey mac_for(const Config *config, const Keyring *keyring, RequestId id, int version,
+                        const Person *person)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return keyring_mac(keyring, NAMES("decision link", request_id_text(id).text,
+                                      arena_printf(arena, "%d", version),
+                                      config_person_identity(arena, config, person)));
+}
+
+const char *link_for_person(Arena *arena, const Config *config, const Keyring *keyring,
+                            const Request *request, const Person *person)
+{
+    Token token = {GUINT64_TO_BE(request->id), GUINT32_TO_BE(request->version),
+                   mac_for(config, keyring, request->id, request->version, person)};
+    g_autofree char *text = base64url_encode(&token, sizeof token);
+    return arena_printf(arena, "%s/d/%s", config->public_url, text);
+}
+
+LinkHolder link_read(const Config *config, const Keyring *keyring, const char *token)
+{
+    g_autoptr(GString) bytes = base64url_decode(token);
+    if (!bytes || bytes->len != sizeof(Token))
+        return (LinkHolder){0};
+    const Token *given = (const Token *)bytes->str;
+    LinkHolder holder = {NULL, (RequestId)GUINT64_FROM_BE(given->id),
+                         (int)GUINT32_FROM_BE(given->version)};
+    GHashTableIter each;
+    const Person *person;
+    g_hash_table_iter_init(&each, config->people);
+    while (holder.request > 0 && g_hash_table_iter_next(&each, NULL, (void **)&person))
+        if (sodium_memcmp(mac_for(config, keyring, holder.request, holder.version, person).bytes,
+                          given->mac.bytes, sizeof given->mac) == 0)
+            holder.person = person;
+    return holder;
+}

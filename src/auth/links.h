@@ -1,0 +1,22 @@
+/* Links to the web pages. Each is in `arena`. */
+#pragma once
+
+#include "model/request.h"
+#include "util/jwt.h"
+
+/* These two need a sign-in, so they are safe in a shared place. */
+const char *link_to_inbox(Arena *arena, const Config *config);
+const char *link_to_request(Arena *arena, const Config *config, RequestId id);
+
+/* For one person, request and version. Whoever holds it can see the request, masked. */
+const char *link_for_person(Arena *arena, const Config *config, const Keyring *keyring,
+                            const Request *request, const Person *person);
+
+typedef struct {
+    const Person *person; /* NULL if it is not a link of anyone who is configured. */
+    RequestId request;
+    int version;
+} LinkHolder;
+
+/* `token` is what follows /d/. */
+LinkHolder link_read(const Config *config, const Keyring *keyring, const char *token);

@@ -1,0 +1,269 @@
+#include "channels/slack/card.h"
+
+#include "util/json_write.h"
+
+#include <string.h>
+
+/* Where the template's {{action}} and {{claims}} go. No value can hold these: they would be
+ * escapes. */
+#define ACTION_MARK "\x01"
+#define CLAIMS_MARK "\x02"
+
+enum {
+    MAX_BLOCKS_BYTES = 8000, /* Slack has an undocumented total. */
+    MAX_TEXT = 2900,
+    MAX_CLAIMS = 1000,
+    MAX_HEADER = 150,
+    MAX_LABEL = 75,
+    MAX_CHOICE_BUTTONS = 5,
+};
+
+/* Slack has no escape for its formatting marks, so they become look-alikes. An underscore inside a
+ * word marks nothing. */
+static void escape_mrkdwn(GString *out, const char *text)
+{
+    static const char *const inert[128] = {
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['*'] = "∗",
+        ['`'] = "ˋ",     ['~'] = "∼",    ['_'] = "＿"};
+    for (const char *at = text; *at; at++) {
+        bool is_inside_word =
+            *at == '_' && at > text && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
+        const char *instead = (unsigned char)*at < 128 && !is_inside_word ? inert[(int)*at] : NULL;
+        if (instead)
+            g_string_append(out, instead);
+        else
+            g_string_append_c(out, *at);
+    }
+}
+
+void slack_put_plain(GString *out, const char *key, const char *text, size_t max)
+{
+    g_autofree char *fitted = text_fit(*text ? text : "-", max);
+    json_open_object(out, key);
+    json_put_text(out, "type", "plain_text");
+    json_put_text(out, "text", fitted);
+    json_put_bool(out, "emoji", false);
+    json_close_object(out);
+}
+
+static void open_typed(GString *out, const char *type)
+{
+    json_open_object(out, NULL);
+    json_put_text(out, "type", type);
+}
+
+static void close_list(GString *out)
+{
+    json_close_array(out);
+    json_close_object(out);
+}
+
+void slack_put_literal(GString *out, const char *text)
+{
+    open_typed(out, "rich_text");
+    json_open_array(out, "elements");
+    open_typed(out, "rich_text_preformatted");
+    json_open_array(out, "elements");
+    open_typed(out, "text");
+    json_put_text(out, "text", *text ? text : "-");
+    json_close_object(out);
+    close_list(out);
+    close_list(out);
+}
+
+static void put_mrkdwn(GString *out, const char *text, size_t length)
+{
+    g_autofree char *whole = g_strstrip(g_strndup(text, length));
+    g_autofree char *part = text_fit(whole, MAX_TEXT);
+    /* A cut must not leave half an entity or half a link. */
+    char *open = MAX(strrchr(part, '&'), strrchr(part, '<'));
+    if (strlen(whole) > MAX_TEXT && open && !strchr(open, *open == '&' ? ';' : '>'))
+        *open = '\0';
+    if (!*part)
+        return;
+    open_typed(out, "section");
+    json_open_object(out, "text");
+    json_put_text(out, "type", "mrkdwn");
+    json_put_text(out, "text", part);
+    json_put_bool(out, "verbatim", true);
+    json_close_object(out);
+    json_close_object(out);
+}
+
+static const char *phrase(const Card *card, const char *name)
+{
+    return template_phrase(card->arena, card->audience.templates, name, card->words);
+}
+
+static const char *render_mrkdwn(const Card *card, const char *name, const Json *words,
+                                 bool has_claims)
+{
+    Arena *arena = card->arena;
+    const char *fallback = json_get_text(words, "deadline");
+    g_autoptr(GString) link = g_string_new(card->audience.link);
+    g_string_replace(link, "&", "&amp;", 0);
+    const RenderedVariable slots[] = {
+        {"action", ACTION_MARK},
+        {"claims", has_claims ? CLAIMS_MARK : NULL},
+        {"link", link->str},
+        {"deadline",
+         fallback
+             ? arena_printf(arena, "<!date^%" G_GINT64_FORMAT "^{date_short_pretty} {time}|%s>",
+                            card->request->expires_at / SECOND, fallback)
+             : NULL},
+        {0},
+    };
+    return template_render(arena, card->audience.templates, name,
+                           &(TemplateInput){words, escape_mrkdwn, slots});
+}
+
+static void put_button(GString *out, const Card *card, const char *action_id, const char *label)
+{
+    bool approves = names_contain(NAMES("approve", SLACK_NOT_NEEDED), action_id);
+    open_typed(out, "button");
+    json_put_text(out, "action_id", action_id);
+    slack_put_plain(out, "text", label ? label : phrase(card, action_id), MAX_LABEL);
+    json_put_text(out, "value", subject_of(card->arena, card->request));
+    if (names_contain(NAMES("approve", "accept", "resume", "reject"), action_id))
+        json_put_text(out, "style", g_str_equal(action_id, "reject") ? "danger" : "primary");
+    if (approves && card->request->policy_result.handling.risk == RISK_HIGH) {
+        json_open_object(out, "confirm");
+        slack_put_plain(out, "title", phrase(card, "confirm_title"), 100);
+        slack_put_plain(out, "text", phrase(card, "confirm_text"), 300);
+        slack_put_plain(out, "confirm", phrase(card, "approve"), 30);
+        slack_put_plain(out, "deny", phrase(card, "cancel"), 30);
+        json_close_object(out);
+    }
+    json_close_object(out);
+}
+
+static void put_choices(GString *out, const Card *card)
+{
+    const Json *choices = json_get(card->view, "choices");
+    for (uint32_t i = 0; json_is(choices, JSON_ARRAY) && choices->length <= MAX_CHOICE_BUTTONS &&
+                         i < choices->length;
+         i++) {
+        g_autofree char *start = text_shorten(choices->items[i].text, MAX_LABEL);
+        g_autofree char *visible = text_visible(start);
+        put_button(out, card, arena_printf(card->arena, SLACK_CHOICE "%u", i + 1),
+                   arena_printf(card->arena, "%u. %s", i + 1, visible));
+    }
+}
+
+static bool offers_incident(const Card *card)
+{
+    const Request *request = card->request;
+    return card->audience.via == VIA_SLACK && status_permits(request->status) &&
+           !request->incident_at &&
+           (request->reason != REASON_DECIDED_BY_PERSON ||
+            request->execution != EXECUTION_UNREPORTED);
+}
+
+static void put_buttons(GString *out, const Card *card, EnumSet options, bool is_whole)
+{
+    static const Decision order[] = {DECISION_APPROVE, DECISION_ACCEPT,    DECISION_ANSWER,
+                                     DECISION_RESUME,  DECISION_TAKE_OVER, DECISION_REJECT,
+                                     DECISION_MODIFY,  DECISION_ESCALATE};
+    if (!options && !offers_incident(card))
+        return;
+    open_typed(out, "actions");
+    json_open_array(out, "elements");
+    if (options & ONLY(DECISION_ANSWER) && is_whole)
+        put_choices(out, card);
+    FOR_EACH(decision, order, G_N_ELEMENTS(order))
+        if (options & ONLY(*decision))
+            put_button(out, card, decision_names[*decision], NULL);
+    if (options & ONLY(DECISION_APPROVE))
+        put_button(out, card, SLACK_NOT_NEEDED, NULL);
+    if (offers_incident(card))
+        put_button(out, card, SLACK_INCIDENT, NULL);
+    close_list(out);
+}
+
+/* `text` is for notifications and screen readers. */
+static GString *open_message(const char *text)
+{
+    g_autofree char *start = text_fit(text, MAX_HEADER * 2);
+    g_autoptr(GString) inert = g_string_new(NULL);
+    escape_mrkdwn(inert, start);
+    GString *out = g_string_sized_new(4000);
+    json_open_object(out, NULL);
+    json_put_text(out, "text", inert->str);
+    json_open_array(out, "blocks");
+    return out;
+}
+
+static const char *close_message(Arena *arena, GString *out)
+{
+    close_list(out);
+    return arena_take(arena, g_string_free(out, FALSE));
+}
+
+static GString *open_card(const Card *card)
+{
+    const char *title = phrase(card, "title");
+    GString *out = open_message(title);
+    open_typed(out, "header");
+    slack_put_plain(out, "text", title, MAX_HEADER);
+    json_close_object(out);
+    return out;
+}
+
+static const char *render(const Layout *layout, bool must, void *data G_GNUC_UNUSED)
+{
+    const Card *card = layout->card;
+    GString *out = open_card(card);
+    for (const char *text =
+             render_mrkdwn(card, "slack.txt", layout->words, layout->claims.all->len);
+         *text;) {
+        size_t length = strcspn(text, ACTION_MARK CLAIMS_MARK);
+        put_mrkdwn(out, text, length);
+        text += length;
+        if (*text) {
+            g_autofree char *fitted = text_fit(
+                lines_text(*text == *ACTION_MARK ? &layout->subject : &layout->claims), MAX_TEXT);
+            slack_put_literal(out, fitted);
+            text++;
+        }
+    }
+    put_buttons(out, card, layout->options, layout->is_whole);
+    bool fits = out->len <= MAX_BLOCKS_BYTES;
+    const char *message = close_message(card->arena, out);
+    return fits || must ? message : NULL;
+}
+
+Rendering slack_card(const Card *card)
+{
+    return card_fit(card, &(CardFormat){render, NULL, MAX_TEXT, MAX_CLAIMS});
+}
+
+const char *slack_minimal_card(const Card *card)
+{
+    const char *text = render_mrkdwn(card, "slack_minimal", card->words, false);
+    bool may_reject = card->request->policy_result.handling.decide_via & ONLY(VIA_SLACK) &&
+                      !card->audience.is_superseded;
+    GString *out = open_card(card);
+    put_mrkdwn(out, text, strlen(text));
+    put_buttons(out, card, may_reject ? request_options(card->request) & ONLY(DECISION_REJECT) : 0,
+                false);
+    return close_message(card->arena, out);
+}
+
+const char *slack_reminder(const Card *card)
+{
+    const char *text = render_mrkdwn(card, "slack_reminder", card->words, false);
+    GString *out = open_message(phrase(card, "slack_reminder"));
+    put_mrkdwn(out, text, strlen(text));
+    return close_message(card->arena, out);
+}
+
+const char *slack_plain(Arena *arena, const char *text, const char *link)
+{
+    GString *out = open_message(text);
+    open_typed(out, "section");
+    slack_put_plain(out, "text", text, MAX_TEXT);
+    json_close_object(out);
+    const char *live = link ? arena_printf(arena, "<%s>", link) : "";
+    put_mrkdwn(out, live, strlen(live));
+    return close_message(arena, out);
+}

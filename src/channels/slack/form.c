@@ -1,0 +1,118 @@
+#include "channels/slack/form.h"
+
+#include "channels/slack/card.h"
+#include "render/editable_values.h"
+#include "util/json_write.h"
+#include "util/problem.h"
+
+#include <string.h>
+
+enum { MAX_BOXES = 40, MAX_TYPED_LENGTH = 3000, MAX_TITLE_LENGTH = 24, ONE_LINE = 60 };
+
+static void put_box(GString *out, const char *id, const char *label, const char *initial,
+                    bool is_optional)
+{
+    json_open_object(out, NULL);
+    json_put_text(out, "type", "input");
+    json_put_text(out, "block_id", id);
+    json_put_bool(out, "optional", is_optional);
+    slack_put_plain(out, "label", label, MAX_TYPED_LENGTH / 2);
+    json_open_object(out, "element");
+    json_put_text(out, "type", "plain_text_input");
+    json_put_text(out, "action_id", id);
+    json_put_bool(out, "multiline",
+                  !initial || strlen(initial) > ONE_LINE || strchr(initial, '\n'));
+    if (initial && *initial)
+        json_put_text(out, "initial_value", initial);
+    json_close_object(out);
+    json_close_object(out);
+}
+
+const char *slack_form(const Card *card, const char *purpose)
+{
+    Arena *arena = card->arena;
+#define PHRASE(name) template_phrase(arena, card->audience.templates, name, card->words)
+    bool is_edit = g_str_equal(purpose, decision_names[DECISION_MODIFY]);
+    GString *out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put_text(out, "type", "modal");
+    json_put_text(out, "callback_id", purpose);
+    json_put_text(out, "private_metadata", subject_of(arena, card->request));
+    slack_put_plain(out, "title", PHRASE(purpose), MAX_TITLE_LENGTH);
+    slack_put_plain(out, "submit", PHRASE(is_edit ? "modify_submit" : purpose), MAX_TITLE_LENGTH);
+    slack_put_plain(out, "close", PHRASE("cancel"), MAX_TITLE_LENGTH);
+
+    json_open_array(out, "blocks");
+    Lines shortened = lines_shorten(&card->lines.subject, MAX_TYPED_LENGTH - ONE_LINE);
+    g_autofree char *subject = text_fit(lines_text(&shortened), MAX_TYPED_LENGTH);
+    slack_put_literal(out, subject);
+    const GArray *values = is_edit ? editable_values(card, MAX_BOXES, MAX_TYPED_LENGTH) : NULL;
+    for (guint i = 0; values && i < values->len; i++) {
+        const Editable *editable = &g_array_index(values, Editable, i);
+        put_box(out, editable->path, strchr(editable->path, '.') + 1, editable->value->text,
+                editable->value->type == JSON_STRING);
+    }
+    put_box(out, SLACK_REMARK, PHRASE(arena_printf(arena, "%s_label", purpose)), NULL,
+            is_edit || g_str_equal(purpose, decision_names[DECISION_REJECT]));
+    json_close_array(out);
+    json_close_object(out);
+    return arena_take(arena, g_string_free(out, FALSE));
+#undef PHRASE
+}
+
+static const Json *box_in(const Json *view, const char *box)
+{
+    return json_get(json_get(json_find(view, "state.values"), box), box);
+}
+
+const char *slack_form_text(const Json *view, const char *box)
+{
+    const char *text = json_get_text(box_in(view, box), "value");
+    return text && *text ? text : NULL;
+}
+
+/* Slack is known to turn these three into entities in some of what it sends back. */
+static char *without_entities(const char *text)
+{
+    GString *plain = g_string_new(text);
+    g_string_replace(plain, "&lt;", "<", 0);
+    g_string_replace(plain, "&gt;", ">", 0);
+    g_string_replace(plain, "&amp;", "&", 0);
+    return g_string_free(plain, FALSE);
+}
+
+bool slack_form_is_unaltered(const char *text, const char *box, GError **error)
+{
+    g_autofree char *plain = without_entities(text);
+    return g_str_equal(plain, text) ||
+           fail_at(error, PROBLEM_INVALID_FIELD, box,
+                   "Slack may have altered the &, < or > in this. Use the web page.");
+}
+
+const Json *slack_form_changes(const Card *card, const Json *view, GError **error)
+{
+    const Json *changes = json_read_own(card->arena, "{}");
+    const GArray *values = editable_values(card, MAX_BOXES, MAX_TYPED_LENGTH);
+    FOR_EACH(editable, &g_array_index(values, Editable, 0), values->len) {
+        const char *raw = slack_form_text(view, editable->path);
+        g_autofree char *typed = text_trim(raw ? raw : "");
+        g_autofree char *plain = without_entities(typed);
+        g_autofree char *old = text_trim(editable->value->text);
+        if (!box_in(view, editable->path) || g_str_equal(plain, old))
+            continue;
+        g_autoptr(GError) fault = NULL;
+        const Json *value = editable_read(card->arena, editable, typed, &fault);
+        if (value)
+            slack_form_is_unaltered(typed, editable->path, &fault);
+        if (fault) {
+            g_propagate_error(error, g_steal_pointer(&fault));
+            return NULL;
+        }
+        if (value)
+            changes = json_with(card->arena, changes, editable->path, value);
+    }
+    if (changes->length)
+        return changes;
+    fail(error, PROBLEM_INVALID_FIELD, "Nothing was changed. To approve it as it is, use Approve.");
+    return NULL;
+}

@@ -1,0 +1,325 @@
+/* A click or a submitted form becomes a command. It is acknowledged after the commit. */
+#include "channels/slack/slack.h"
+
+#include "auth/links.h"
+#include "channels/slack/card.h"
+#include "channels/slack/form.h"
+#include "engine/reads.h"
+#include "engine/transaction.h"
+#include "store/once.h"
+#include "util/form.h"
+#include "util/json_write.h"
+#include "util/log.h"
+
+#include <string.h>
+
+#define SIGNATURE_LIFETIME (5 * MINUTE)
+
+typedef struct {
+    Arena *arena;
+    Channels *channels;
+    const Config *config;
+    const Channel *slack;
+    const Json *payload;
+    const char *fingerprint;
+    const Json *view; /* NULL for a click. */
+    const char *user;
+    const char *purpose; /* The button's action_id. */
+    Event *event;
+    Acknowledge *acknowledge;
+    void *data;
+} Interaction;
+
+static void acknowledge(const Interaction *interaction, const char *body)
+{
+    interaction->acknowledge(NULL, body, interaction->data);
+}
+
+static void on_told(const SlackAnswer *answer, void *data)
+{
+    Interaction *interaction = data;
+    if (answer->error)
+        log_warning("Could not answer the Slack user %s: %s.", interaction->user, answer->error);
+    arena_unref(interaction->arena);
+}
+
+/* The interaction's last act. */
+static void call_back(Interaction *interaction, const char *method, GString *arguments)
+{
+    json_close_object(arguments);
+    slack_call(interaction->channels, interaction->slack, method,
+               arena_take(interaction->arena, g_string_free(arguments, FALSE)), on_told,
+               interaction);
+}
+
+/* Only the person sees it: under a box of their form, or as an ephemeral message. */
+static void refuse(Interaction *interaction, const char *why, const char *box)
+{
+    g_autofree char *visible = text_visible(why);
+    if (interaction->view) {
+        g_autoptr(GString) out = g_string_new(NULL);
+        json_open_object(out, NULL);
+        json_put_text(out, "response_action", "errors");
+        json_open_object(out, "errors");
+        json_put_text(out,
+                      json_get(json_find(interaction->view, "state.values"), box ? box : "")
+                          ? box
+                          : SLACK_REMARK,
+                      visible);
+        json_close_object(out);
+        json_close_object(out);
+        acknowledge(interaction, out->str);
+        arena_unref(interaction->arena);
+        return;
+    }
+    acknowledge(interaction, "");
+    const char *message = slack_plain(interaction->arena, visible, NULL);
+    GString *out = g_string_new_len(message, (gssize)strlen(message) - 1);
+    json_put_text(out, "channel", json_get_text(json_get(interaction->payload, "channel"), "id"));
+    json_put_text(out, "user", interaction->user);
+    call_back(interaction, "chat.postEphemeral", out);
+}
+
+static const Card *card_of(const Interaction *interaction, const Request *request)
+{
+    const Config *config = interaction->config;
+    CardContext audience = {config,
+                            interaction->channels->templates,
+                            .zone = card_zone(config, request, NULL),
+                            .now = instant_now(),
+                            .via = VIA_SLACK,
+                            .link = link_to_request(interaction->arena, config, request->id)};
+    arena_keep(interaction->arena, request->arena);
+    return card_new(interaction->arena, request, &audience);
+}
+
+static void on_done(const CommandOutcome *outcome, void *data)
+{
+    Interaction *interaction = data;
+    if (outcome->error) {
+        refuse(interaction, outcome->error->message, NULL);
+        return;
+    }
+    acknowledge(interaction, "");
+    if (!interaction->event->is_probe || !outcome->request) {
+        arena_unref(interaction->arena);
+        return;
+    }
+    GString *out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put_text(out, "trigger_id", json_get_text(interaction->payload, "trigger_id"));
+    json_put_raw(out, "view",
+                 slack_form(card_of(interaction, outcome->request), interaction->purpose));
+    call_back(interaction, "views.open", out);
+}
+
+static void apply_once(Transaction *transaction, void *data, CommandResult *result)
+{
+    const Interaction *interaction = data;
+    if (dedup_is_new(transaction->db, NAMES("slack", interaction->fingerprint),
+                     transaction->batch->now))
+        transaction_apply(transaction, interaction->event, result);
+}
+
+static void run(Interaction *interaction)
+{
+    engine_run_job(interaction->channels->engine, apply_once, on_done, interaction);
+}
+
+static void on_read_for_edit(const CommandOutcome *outcome, void *data)
+{
+    Interaction *interaction = data;
+    Event *event = interaction->event;
+    g_autoptr(GError) error = NULL;
+    bool is_as_seen = outcome->request && outcome->request->version == event->version &&
+                      outcome->request->status == STATUS_PENDING;
+    if (is_as_seen)
+        event->changes =
+            slack_form_changes(card_of(interaction, outcome->request), interaction->view, &error);
+    else if (outcome->error && outcome->error->code == PROBLEM_UNAVAILABLE)
+        error = g_error_copy(outcome->error);
+    else
+        event->is_probe = true; /* It will be refused, and the core says why. */
+    if (error)
+        refuse(interaction, error->message, problem_field(error));
+    else
+        run(interaction);
+}
+
+/* Someone who is not configured is refused by the core like anyone else, and so is on record. */
+static void act_as(Interaction *interaction, const Person *person)
+{
+    Event *event = interaction->event;
+    event->caller =
+        (Caller){CALLER_PERSON, person ? g_intern_string(person->id)
+                                       : arena_printf(event->arena, "slack:%s", interaction->user)};
+    if (interaction->view && event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY)
+        engine_read(interaction->channels->engine, event->caller, event->id, on_read_for_edit,
+                    interaction);
+    else
+        run(interaction);
+}
+
+typedef struct {
+    Interaction *interaction;
+    const Person *person;
+} Claim;
+
+/* If Slack failed to say, an approver must not be taken for a stranger. Returns whether it did. */
+static bool refuse_if_unanswered(Interaction *interaction, const SlackAnswer *answer)
+{
+    if (!answer || !answer->error ||
+        names_contain(NAMES("user_not_found", "users_not_found", "user_not_visible"),
+                      answer->error))
+        return false;
+    log_warning("Slack did not say who %s is: %s.", interaction->user, answer->error);
+    refuse(interaction, "Slack did not say who you are. Try again.", NULL);
+    return true;
+}
+
+static void on_claim_checked(const char *id, const SlackAnswer *answer, void *data)
+{
+    const Claim *claim = data;
+    if (refuse_if_unanswered(claim->interaction, answer))
+        return;
+    act_as(claim->interaction, g_strcmp0(id, claim->interaction->user) == 0 ? claim->person : NULL);
+}
+
+/* Another workspace may give its users any address, so ours must agree on whose it is. */
+static void on_profile(const SlackAnswer *answer, void *data)
+{
+    Interaction *interaction = data;
+    if (refuse_if_unanswered(interaction, answer))
+        return;
+    const Person *person =
+        config_person_at(interaction->config, CHANNEL_EMAIL,
+                         json_get_text(json_find(answer->json, "user.profile"), "email"));
+    Claim *claim = arena_copy(interaction->arena, &(Claim){interaction, person}, sizeof *claim);
+    if (person)
+        slack_find(interaction->channels, interaction->slack, person, on_claim_checked, claim);
+    else
+        act_as(interaction, NULL);
+}
+
+static void identify(Interaction *interaction)
+{
+    const Person *person = config_person_at(interaction->config, CHANNEL_SLACK, interaction->user);
+    /* A click has 3 s, so Slack is asked only about someone whom it has not lately named. */
+    person = person ? person
+                    : slack_recall(interaction->channels, interaction->config, interaction->user);
+    if (person)
+        act_as(interaction, person);
+    else
+        slack_call(interaction->channels, interaction->slack, "users.info",
+                   arena_printf(interaction->arena, "user=%s", interaction->user), on_profile,
+                   interaction);
+}
+
+static bool read_purpose(const Interaction *interaction, Event *event)
+{
+    const char *purpose = interaction->purpose;
+    const char *remark = arena_text(event->arena, slack_form_text(interaction->view, SLACK_REMARK));
+    bool has_form = names_contain(NAMES("reject", "modify", "answer", SLACK_INCIDENT), purpose);
+    event->is_probe = has_form && !interaction->view;
+    event->not_needed = g_str_equal(purpose, SLACK_NOT_NEEDED);
+    if (g_str_has_prefix(purpose, SLACK_CHOICE))
+        event->choice = (int)g_ascii_strtoll(purpose + strlen(SLACK_CHOICE), NULL, 10);
+    if (g_str_equal(purpose, SLACK_INCIDENT))
+        event->kind = EVENT_INCIDENT;
+
+    int decision = event->choice       ? DECISION_ANSWER
+                   : event->not_needed ? DECISION_APPROVE
+                                       : keyword_find(decision_names, purpose);
+    event->decision = decision < 0 ? DECISION_REJECT : decision;
+    *(decision == DECISION_ANSWER ? &event->answer : &event->comment) = remark;
+    return (decision >= 0 || event->kind == EVENT_INCIDENT) && (has_form || !interaction->view);
+}
+
+static bool read_payload(Interaction *interaction)
+{
+    const Json *payload = interaction->payload;
+    const char *type = json_get_text(payload, "type");
+    const Json *button =
+        g_strcmp0(type, "block_actions") == 0 ? json_find(payload, "actions.0") : NULL;
+    interaction->view = g_strcmp0(type, "view_submission") == 0 ? json_get(payload, "view") : NULL;
+    interaction->user = json_get_text(json_get(payload, "user"), "id");
+    interaction->purpose = button ? json_get_text(button, "action_id")
+                                  : json_get_text(interaction->view, "callback_id");
+    const char *subject = button ? json_get_text(button, "value")
+                                 : json_get_text(interaction->view, "private_metadata");
+
+    Event *event = interaction->event;
+    event->via = VIA_SLACK;
+    event->credential = credential_from_config(interaction->config);
+    const char *user = interaction->user;
+    return interaction->slack && user && *user && !user[strspn(user, G_CSET_A_2_Z G_CSET_DIGITS)] &&
+           interaction->purpose && subject_read(subject, &event->id, &event->version) &&
+           read_purpose(interaction, event);
+}
+
+void slack_interact(Channels *channels, const Json *payload, Acknowledge *done, void *data)
+{
+    Arena *arena = arena_new();
+    const Config *config = engine_config(channels->engine);
+    const char *text = json_canonical(arena, payload);
+    Digest digest = digest_of(text, strlen(text));
+    Interaction *interaction = ARENA_NEW(arena, Interaction, 1);
+    *interaction = (Interaction){arena,
+                                 channels,
+                                 config,
+                                 config_channel_of_type(config, CHANNEL_SLACK),
+                                 json_read_own(arena, text),
+                                 arena_text(arena, digest_text(&digest).text),
+                                 .acknowledge = done,
+                                 .data = data};
+    arena_keep(arena, config->arena);
+    interaction->event =
+        arena_adopt(arena, event_new(EVENT_DECIDE, (Caller){CALLER_NOBODY, NULL}, 0),
+                    (GDestroyNotify)event_free);
+    g_autoptr(GError) error = NULL;
+    if (!read_payload(interaction)) {
+        acknowledge(interaction, "");
+        arena_unref(arena);
+    } else if (interaction->event->answer &&
+               !slack_form_is_unaltered(interaction->event->answer, SLACK_REMARK, &error)) {
+        refuse(interaction, error->message, NULL);
+    } else {
+        identify(interaction);
+    }
+}
+
+bool slack_signature_is_valid(const char *secret, const Callback *callback, Instant now)
+{
+    gint64 seconds;
+    if (!callback->signature || !callback->timestamp ||
+        !g_ascii_string_to_signed(callback->timestamp, 10, 0, G_MAXINT64 / SECOND, &seconds,
+                                  NULL) ||
+        ABS(seconds - now / SECOND) > SIGNATURE_LIFETIME / SECOND)
+        return false;
+    g_autoptr(GString) covered = g_string_new(NULL);
+    g_string_printf(covered, "v0:%s:", callback->timestamp);
+    g_string_append_len(covered, callback->body->str, (gssize)callback->body->len);
+    g_autofree char *mac =
+        g_compute_hmac_for_data(G_CHECKSUM_SHA256, (const uint8_t *)secret, strlen(secret),
+                                (const uint8_t *)covered->str, covered->len);
+    g_autofree char *expected = g_strconcat("v0=", mac, NULL);
+    return secrets_equal(expected, callback->signature);
+}
+
+void slack_receive(Channels *channels, const Callback *callback, Acknowledge *done, void *data)
+{
+    const Channel *slack = config_channel_of_type(engine_config(channels->engine), CHANNEL_SLACK);
+    g_autoptr(GError) error = NULL;
+    if (!slack || !slack->signing_secret ||
+        !slack_signature_is_valid(slack->signing_secret, callback, instant_now())) {
+        fail(&error, PROBLEM_FORBIDDEN,
+             "This is not signed with the configured signing_secret, or is too old.");
+        done(error, NULL, data);
+        return;
+    }
+    g_autoptr(Arena) arena = arena_new();
+    slack_interact(
+        channels,
+        json_read_own(arena, form_value(form_read(arena, callback->body->str), "payload")), done,
+        data);
+}

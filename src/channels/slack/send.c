@@ -1,0 +1,128 @@
+/* Posts a card, a reminder or a digest in Slack, or brings a card up to date. */
+#include "channels/slack/slack.h"
+
+#include "channels/slack/card.h"
+#include "util/json_write.h"
+#include "util/log.h"
+
+#include <string.h>
+
+/* In its attempt's arena. */
+typedef struct {
+    Channels *channels;
+    SendAttempt *attempt;
+    const char *address;
+    const char *refusal; /* Why Slack would not take the full card. */
+} SlackSend;
+
+static bool is_update(const SendAttempt *attempt)
+{
+    return attempt->items->message.purpose == PURPOSE_UPDATE;
+}
+
+/* The card is there already, so this goes in its thread. */
+static bool is_reminder(const SendAttempt *attempt)
+{
+    return !is_update(attempt) && attempt->earlier.extent > SHOWN_DIGEST &&
+           attempt->earlier.version == attempt->items->message.version;
+}
+
+const char *slack_compose(const Templates *templates, SendAttempt *attempt)
+{
+    if (attempt->items->message.purpose == PURPOSE_SIGN_IN) {
+        const char *link;
+        const char *text = channel_sign_in_text(templates, attempt, &link);
+        return slack_plain(attempt->arena, text, link);
+    }
+    if (attempt->count > 1) {
+        const Json *words = channel_digest_vars(templates, attempt);
+        const Json *unlinked = vars_with_text(attempt->arena, words, "link", NULL);
+        return slack_plain(attempt->arena,
+                           template_phrase(attempt->arena, templates, "digest.txt", unlinked),
+                           json_get_text(words, "link"));
+    }
+    const Card *card = channel_card(templates, attempt, VIA_SLACK);
+    if (is_reminder(attempt))
+        return slack_reminder(card);
+    Rendering rendering = slack_card(card);
+    attempt->receipt.extent = rendering.extent;
+    return rendering.text;
+}
+
+static void on_answer(const SlackAnswer *answer, void *data);
+
+static void post(SlackSend *sending, const char *message)
+{
+    SendAttempt *attempt = sending->attempt;
+    GString *out =
+        g_string_new_len(message, (gssize)strlen(message) - 1); /* Open again, for more members. */
+    json_put_text(out, "channel", sending->address);
+    json_put_text(out, "parse", "none");
+    if (is_update(attempt)) {
+        json_put_text(out, "ts", attempt->earlier.reference);
+    } else {
+        json_put_bool(out, "unfurl_links", false);
+        json_put_bool(out, "unfurl_media", false);
+        json_put_bool(out, "mrkdwn", false);
+    }
+    if (is_reminder(attempt)) {
+        json_put_text(out, "thread_ts", attempt->earlier.reference);
+        json_put_bool(out, "reply_broadcast", true);
+    }
+    json_close_object(out);
+    slack_call(sending->channels, attempt->to.channel,
+               is_update(attempt) ? "chat.update" : "chat.postMessage",
+               arena_take(attempt->arena, g_string_free(out, FALSE)), on_answer, sending);
+}
+
+static void finish(SendAttempt *attempt, const SlackAnswer *answer, const char *detail)
+{
+    attempt->receipt.retry_after = answer->retry_after;
+    attempt_finish(attempt, answer->delivery, answer->error ? answer->error : detail);
+}
+
+static void on_answer(const SlackAnswer *answer, void *data)
+{
+    SlackSend *sending = data;
+    SendAttempt *attempt = sending->attempt;
+    if (answer->refuses_content && !sending->refusal && attempt->receipt.extent > SHOWN_DIGEST) {
+        sending->refusal = arena_printf(
+            attempt->arena, "Slack refused the full card (%s), so a minimal one was sent",
+            answer->error);
+        log_warning("Slack refused the card for %s: %s.",
+                    request_id_text(attempt->items->message.request).text, answer->error);
+        attempt->receipt.extent = SHOWN_SHORTENED;
+        post(sending,
+             slack_minimal_card(channel_card(sending->channels->templates, attempt, VIA_SLACK)));
+        return;
+    }
+    /* For a direct message, only this id can be used to change it. */
+    attempt->address = arena_text(attempt->arena, json_get_text(answer->json, "channel"));
+    attempt->reference = arena_text(attempt->arena, json_get_text(answer->json, "ts"));
+    finish(attempt, answer, sending->refusal);
+}
+
+static void on_addressed(const char *address, const SlackAnswer *answer, void *data)
+{
+    SlackSend *sending = data;
+    if (!address) {
+        finish(sending->attempt, answer, NULL);
+        return;
+    }
+    sending->address = arena_text(sending->attempt->arena, address);
+    post(sending, slack_compose(sending->channels->templates, sending->attempt));
+}
+
+void slack_send(Channels *channels, SendAttempt *attempt)
+{
+    SlackSend *sending =
+        arena_copy(attempt->arena, &(SlackSend){channels, .attempt = attempt}, sizeof *sending);
+    const Destination *to = &attempt->to;
+    const SlackAnswer nowhere = {"channel_not_found", .delivery = DELIVERY_FAILED};
+    if (is_update(attempt) || is_reminder(attempt))
+        on_addressed(attempt->earlier.address, &nowhere, sending);
+    else if (to->person)
+        slack_find(channels, to->channel, to->person, on_addressed, sending);
+    else
+        on_addressed(to->group->slack_channel, &nowhere, sending);
+}

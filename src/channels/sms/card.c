@@ -1,0 +1,53 @@
+#include "channels/text_cards.h"
+
+#include <string.h>
+
+/* A character that does not fit at a segment's end moves to the next, hence the one less. */
+enum { SEGMENTS = 4, MAX_GSM = SEGMENTS * 151, MAX_UCS2 = SEGMENTS * 65, MAX_BYTES = 3 * MAX_UCS2 };
+
+bool sms_fits(const char *text)
+{
+    static const char gsm_beyond_ascii[] = "£¥èéùìòÇØøÅåΔΦΓΛΩΠΨΣΘΞÆæßÉ¤¡ÄÖÑÜ§¿äöñüà€";
+    bool is_gsm = true;
+    size_t septets = 0;
+    size_t units = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar code = g_utf8_get_char(text);
+        is_gsm &= code < 0x7F ? code != '`' && (code >= ' ' || code == '\n')
+                              : g_utf8_strchr(gsm_beyond_ascii, -1, code) != NULL;
+        septets += g_utf8_strchr("[\\]^{|}~€", -1, code) ? 2 : 1;
+        units += code > 0xFFFF ? 2 : 1;
+    }
+    return is_gsm ? septets <= MAX_GSM : units <= MAX_UCS2;
+}
+
+char *sms_fit(const char *text)
+{
+    for (size_t max = MAX_BYTES;; max = max * 7 / 8) {
+        char *fitted = text_fit(text, max);
+        if (sms_fits(fitted))
+            return fitted;
+        g_free(fitted);
+    }
+}
+
+static const char *render(const Layout *layout, bool must, void *code)
+{
+    const Card *card = layout->card;
+    Arena *arena = card->arena;
+    bool takes_reply = layout->options && code;
+    const Json *words = vars_with_text(arena, layout->words, "code", takes_reply ? code : NULL);
+    words = vars_with_flag(arena, words, "needs_link",
+                           !takes_reply || !layout->is_whole || *json_get_text(words, "roomy"));
+    const RenderedVariable slots[] = {{"action", lines_text(&layout->subject)}, {0}};
+    const char *text = template_render(arena, card->audience.templates, "sms.txt",
+                                       &(TemplateInput){words, escape_plain, slots});
+    if (sms_fits(text))
+        return text;
+    return must ? arena_take(arena, sms_fit(text)) : NULL;
+}
+
+Rendering sms_card(const Card *card, const char *code)
+{
+    return card_fit(card, &(CardFormat){render, (void *)code, MAX_BYTES, 0});
+}

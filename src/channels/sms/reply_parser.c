@@ -1,0 +1,36 @@
+/* What a reply by SMS means. */
+#include "channels/sms/twilio.h"
+
+#define CODE "\\s*([0-9]{3}) ?([0-9]{3})"
+
+SmsReply sms_read_reply(Arena *arena, const char *text)
+{
+    Names opt_outs =
+        NAMES("stop", "stopall", "unsubscribe", "cancel", "end", "quit", "revoke", "optout");
+    if (keyword_find(opt_outs, text) >= 0)
+        return (SmsReply){.kind = SMS_OPT_OUT};
+    if (keyword_find(NAMES("start", "unstop"), text) >= 0)
+        return (SmsReply){.kind = SMS_OPT_IN};
+
+    /* A yes stands alone: "APPROVE 482193 if the price is right" is not one. */
+    g_autoptr(GRegex) grammar =
+        g_regex_new("^(?|(approve|accept|resume)" CODE
+                    "\\s*[.!]?()|(deny|reject|escalate|take ?over|answer)" CODE
+                    "(?:[.!]?|[.,:;]?\\s+(?s:(.+))))$",
+                    G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+    g_autofree char *trimmed = text_trim(text);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(grammar, trimmed, 0, &match))
+        return (SmsReply){.kind = SMS_OTHER};
+
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    g_autofree char *digits = g_strconcat(parts[2], parts[3], NULL);
+    int other = keyword_find(NAMES("deny", "takeover"), parts[1]);
+    int decision = other < 0 ? keyword_find(decision_names, parts[1])
+                   : other   ? DECISION_TAKE_OVER
+                             : DECISION_REJECT;
+    const char *remark = parts[4] && *parts[4] ? arena_text(arena, parts[4]) : NULL;
+    if (decision < 0 || (decision == DECISION_ANSWER && !remark))
+        return (SmsReply){.kind = SMS_OTHER};
+    return (SmsReply){SMS_DECISION, decision, (int)g_ascii_strtoll(digits, NULL, 10), remark};
+}

@@ -1,0 +1,107 @@
+/* Named webhooks, signed or in a service's format, and agents' callbacks. */
+#include "channels/internal.h"
+
+#include "util/json_write.h"
+
+#include <nettle/hmac.h>
+#include <string.h>
+
+enum {
+    REQUEST_TIMEOUT = 408,
+    GONE = 410,
+    CONTENT_TOO_LARGE = 413,
+    TOO_MANY_REQUESTS = 429,
+    BAD_GATEWAY = 502,
+    GATEWAY_TIMEOUT = 504
+};
+
+char *webhook_signature(Span secret, const char *id, const char *timestamp, const char *body)
+{
+    uint8_t mac[SHA256_DIGEST_SIZE];
+    struct hmac_sha256_ctx state;
+    hmac_sha256_set_key(&state, secret.length, (const uint8_t *)secret.start);
+    FOR_EACH_NAME(part, NAMES(id, ".", timestamp, ".", body))
+        hmac_sha256_update(&state, strlen(part), (const uint8_t *)part);
+    hmac_sha256_digest(&state, sizeof mac, mac);
+    g_autofree char *encoded = g_base64_encode(mac, sizeof mac);
+    return g_strconcat("v1,", encoded, NULL);
+}
+
+static const char *compose_signed(SendAttempt *attempt)
+{
+    /* A callback is the agent's own, so it alone carries the token and the checkpoint. */
+    ViewContext from = attempt_viewpoint(attempt);
+    GStrv masked = NULL;
+    GString *body = g_string_sized_new(2000);
+    json_open_object(body, NULL);
+    json_put_text(body, "type", status_events[attempt->items->message.status]);
+    json_put_instant(body, "timestamp", attempt->items->message.created_at);
+    view_put(body, "data", attempt->items->request, &from, &masked);
+    json_close_object(body);
+    attempt->receipt.masked = arena_adopt(attempt->arena, masked, (GDestroyNotify)g_strfreev);
+    attempt->receipt.extent = SHOWN_WHOLE;
+    return arena_take(attempt->arena, g_string_free(body, FALSE));
+}
+
+const char *webhook_compose(const Templates *templates, SendAttempt *attempt)
+{
+    const Channel *channel = attempt->to.channel;
+    if (channel->format == FORMAT_SIGNED)
+        return compose_signed(attempt);
+    Rendering notice = notice_card(channel_card(templates, attempt, VIA_WEB), channel,
+                                   attempt->items->message.purpose);
+    attempt->receipt.extent = notice.extent;
+    return notice.text;
+}
+
+/* One's own receiver may only be being deployed, or have an old secret. A service means its
+ * refusal. */
+static bool is_final(Format format, long status)
+{
+    if (format == FORMAT_SIGNED)
+        return status == GONE || status == CONTENT_TOO_LARGE;
+    return status / 100 == 4 && status != REQUEST_TIMEOUT && status != TOO_MANY_REQUESTS;
+}
+
+static void on_answer(const HttpResponse *answer, void *data)
+{
+    SendAttempt *attempt = data;
+    if (answer->status / 100 == 2) {
+        attempt_finish(attempt, DELIVERY_DONE, NULL);
+        return;
+    }
+    bool gives_up = is_final(attempt->to.channel->format, answer->status);
+    bool is_overloaded = answer->status == TOO_MANY_REQUESTS || answer->status == BAD_GATEWAY ||
+                         answer->status == GATEWAY_TIMEOUT;
+    attempt->receipt.retry_after =
+        gives_up ? 0 : MAX(answer->retry_after, is_overloaded ? SECOND : 0);
+    const char *why = http_describe_failure(attempt->arena, answer);
+    /* Slack names the cause in one word. */
+    if (answer->body && g_regex_match_simple("^[a-z_]{1,60}$", answer->body, 0, 0))
+        why = arena_printf(attempt->arena, "%s, %s", why, answer->body);
+    attempt_finish(attempt, gives_up ? DELIVERY_FAILED : DELIVERY_RETRY, why);
+}
+
+void webhook_send(Channels *channels, SendAttempt *attempt)
+{
+    Arena *arena = attempt->arena;
+    const Channel *channel = attempt->to.channel;
+    const Message *message = &attempt->items->message;
+    const char *body = webhook_compose(channels->templates, attempt);
+    const char *headers[] = {CONTENT_IS_JSON, NULL, NULL, NULL, NULL};
+    if (channel->format == FORMAT_SIGNED) {
+        const char *id = arena_printf(arena, "%s_%" G_GINT64_FORMAT,
+                                      request_id_text(message->request).text, message->cause);
+        const char *timestamp = arena_printf(arena, "%" G_GINT64_FORMAT, attempt->now / SECOND);
+        g_autofree char *signature = webhook_signature(channel->secret, id, timestamp, body);
+        headers[1] = arena_printf(arena, "webhook-id: %s", id);
+        headers[2] = arena_printf(arena, "webhook-timestamp: %s", timestamp);
+        headers[3] = arena_printf(arena, "webhook-signature: %s", signature);
+    } else if (channel->format == FORMAT_NTFY && channel->token) {
+        headers[1] = arena_printf(arena, "Authorization: Bearer %s", channel->token);
+    }
+    http_client_start(channels->http_client,
+                      &(HttpClientRequest){channel->url, headers, .body = body,
+                                           .keeps_body = channel->format == FORMAT_SLACK},
+                      on_answer, attempt);
+}

@@ -1,0 +1,14 @@
+/* The parts of `okayd audit`. */
+#pragma once
+
+#include "cli/store_command.h"
+
+Exit audit_print_head(StoreCommand *records);
+
+/* `head_file` may be NULL. */
+Exit audit_verify(StoreCommand *records, const char *head_file);
+
+/* A dossier as one row of a table, or as its whole story. */
+void audit_print_heading(void);
+void audit_print_row(const Json *audit_record, GTimeZone *zone);
+void audit_print_story(const Json *audit_record, GTimeZone *zone);

@@ -1,0 +1,28 @@
+#include "cli/store_command.h"
+
+#include "console/print.h"
+#include "store_admin/backup.h"
+
+static Exit run(Invocation *cli)
+{
+    StoreCommand records = {.cli = cli};
+    if (!store_command_open(&records, 1, 1))
+        return EXIT_ERROR;
+    g_autoptr(GError) error = NULL;
+    bool is_written =
+        store_back_up(records.config, cli->words[0], store_command_progress("Copying"), &error);
+    store_command_clear_progress();
+    if (!is_written)
+        return cli_fail("%s", error->message);
+    print_line(
+        "Wrote %s. To restore it you will also need %s/master.key: keep a copy apart from it.",
+        cli->words[0], records.config->data_dir);
+    return EXIT_YES;
+}
+
+const CliCommand backup_command = {
+    "backup", "FILE", "Copy the store, as of one moment, to a new file.",
+    "The service may go on meanwhile. The copy is an SQLite file, whichever database is in use.\n\n"
+    "Example:\n"
+    "  okayd backup /srv/backups/okayd-2027-01-12.db -c okayd.yaml",
+    run};

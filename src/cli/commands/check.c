@@ -1,0 +1,54 @@
+#include "console/options.h"
+
+#include "config/load.h"
+#include "console/print.h"
+#include "render/template.h"
+#include "util/json_write.h"
+
+static void print_result(const Config *config, const GError *error)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put_bool(out, "valid", config);
+    json_put_text(out, "error", error ? error->message : NULL);
+    json_put_texts(out, "warnings", config ? config->warnings : NULL);
+    json_close_object(out);
+    print_json(out->str);
+}
+
+static Exit run(Invocation *cli)
+{
+    gboolean without_secrets = FALSE;
+    cli_takes_config(cli);
+    cli_flag(cli, "without-secrets", &without_secrets,
+             "Let secrets and addresses be missing, as in CI");
+    cli_takes_json(cli);
+    if (!cli_parse(cli, 0, 1))
+        return EXIT_ERROR;
+    const char *file = cli->words[0] ? cli->words[0] : cli_config_file(cli);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ConfigRef) config =
+        config_load(file, without_secrets ? WITHOUT_SECRETS : WITH_SECRETS, &error);
+    g_autoptr(TemplatesRef) templates =
+        config ? templates_load(config->templates_dir, &error) : NULL;
+    if (cli->json)
+        print_result(templates ? config : NULL, error);
+    if (!templates)
+        return cli_fail("%s", error->message);
+    if (cli->json)
+        return EXIT_YES;
+
+    FOR_EACH_NAME(warning, config->warnings)
+        cli_note("%s", warning);
+    print_line("%s is valid. Agents: %u, people: %u, actions: %u.", file,
+               g_hash_table_size(config->agents), g_hash_table_size(config->people),
+               g_hash_table_size(config->exact_actions) + config->glob_actions->len);
+    return EXIT_YES;
+}
+
+const CliCommand check_command = {"check", "[FILE]", "Check a configuration without running it.",
+                                  "Examples:\n"
+                                  "  okayd check -c okayd.yaml\n"
+                                  "  okayd check -c config/shop.yaml --without-secrets\n\n"
+                                  "Exit: 0 valid; 2 not.",
+                                  run};

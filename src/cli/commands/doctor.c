@@ -1,0 +1,138 @@
+#include "console/options.h"
+
+#include "channels/diagnostics.h"
+#include "cli/sample_request.h"
+#include "config/load.h"
+#include "console/print.h"
+#include "util/json_write.h"
+
+#include <curl/curl.h>
+#include <string.h>
+
+/* Pending on the default ladder, whatever the policy and the hour. */
+static const Request *test_request(Invocation *cli, const Config *config)
+{
+    const char *body = "{\"action\":{\"type\":\"test\",\"description\":\"A test from okayd doctor. "
+                       "Nothing will run.\"}}";
+    g_autoptr(SubmissionRef) submission = submission_parse(body, strlen(body), "okayd", NULL, NULL);
+    Request *request = arena_adopt(cli->arena, request_new(), (GDestroyNotify)request_unref);
+    request_set_submission(request, submission);
+    request->created_at = instant_now();
+    request->expires_at = request->created_at + HOUR / 2;
+    request->id = request_id_after(0, request->created_at, 0);
+    request->version = 1;
+    request->step = 0;
+    request->policy_result = (PolicyResult){ROUTE_ASK, "test", config->unlisted.handling,
+                                            .needs_person = true, .policy = config->digest};
+    return request;
+}
+
+/* A webhook; a group's Slack channel; or a person, on each channel that can reach them. */
+static Names destinations_of(Arena *arena, const Config *config, const char *name)
+{
+    const Channel *webhook = config_channel(config, name);
+    const Channel *slack = config_channel_of_type(config, CHANNEL_SLACK);
+    const Group *group = config_group(config, name);
+    const Person *person = config_person(config, name);
+    Names destinations = NULL;
+    if (webhook && webhook->type == CHANNEL_WEBHOOK && !webhook->agent)
+        destinations = names_with(arena, destinations, name);
+    if (slack && group && group->slack_channel)
+        destinations = names_with(arena, destinations, destination_of_group(arena, slack, group));
+    for (ChannelType type = CHANNEL_SLACK; person && type < CHANNEL_WEBHOOK; type++)
+        if (config_channel_of_type(config, type) && person_has_address(person, type))
+            destinations = names_with(
+                arena, destinations,
+                destination_of_person(arena, config_channel_of_type(config, type), name));
+    return destinations;
+}
+
+static GArray *examine(Invocation *cli, const Config *config, const Templates *templates,
+                       Names destinations)
+{
+    uv_loop_t loop;
+    uv_loop_init(&loop);
+    signal(SIGPIPE, SIG_IGN);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    Channels *channels = channels_new(&loop, templates);
+    GArray *findings = diagnostics_run(cli->arena, channels, config);
+    FOR_EACH_NAME(destination, destinations)
+        diagnostics_send(cli->arena, channels,
+                         sample_attempt(cli, config, test_request(cli, config), destination),
+                         findings);
+    channels_close(channels);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    channels_free(channels);
+    uv_loop_close(&loop);
+    curl_global_cleanup();
+    return findings;
+}
+
+static void print_findings(const GArray *findings)
+{
+    FOR_EACH(finding, &g_array_index(findings, Finding, 0), findings->len) {
+        print_line("%-4s  %s: %s%s%s", finding->problem ? "FAIL" : "ok", finding->channel,
+                   finding->check, finding->problem ? ": " : "",
+                   finding->problem ? finding->problem : "");
+        if (finding->remedy)
+            print_line("      %s", finding->remedy);
+    }
+    if (!findings->len)
+        print_line("Slack, email and SMS are not configured. To try a webhook, use --send NAME.");
+}
+
+static void print_findings_json(const GArray *findings)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_array(out, NULL);
+    FOR_EACH(finding, &g_array_index(findings, Finding, 0), findings->len) {
+        json_open_object(out, NULL);
+        json_put_text(out, "channel", finding->channel);
+        json_put_text(out, "check", finding->check);
+        json_put_text(out, "problem", finding->problem);
+        json_put_text(out, "remedy", finding->remedy);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    print_json(out->str);
+}
+
+static Exit run(Invocation *cli)
+{
+    const char *name = NULL;
+    cli_takes_config(cli);
+    cli_text(cli, "send", &name, "NAME",
+             "Also send a test card to a person, a group's Slack channel or a webhook");
+    cli_takes_json(cli);
+    if (!cli_parse(cli, 0, 0))
+        return EXIT_ERROR;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ConfigRef) config = config_load(cli_config_file(cli), WITH_SECRETS, &error);
+    g_autoptr(TemplatesRef) templates =
+        config ? templates_load(config->templates_dir, &error) : NULL;
+    if (!templates)
+        return cli_fail("%s", error->message);
+    Names destinations = name ? destinations_of(cli->arena, config, name) : NULL;
+    if (name && !destinations)
+        return cli_fail("\"%s\" is not a webhook, a group with a Slack channel, or a person whom a "
+                        "channel can reach.",
+                        name);
+
+    FOR_EACH_NAME(warning, config->warnings)
+        cli_note("%s", warning);
+    const GArray *findings = examine(cli, config, g_steal_pointer(&templates), destinations);
+    (cli->json ? print_findings_json : print_findings)(findings);
+    FOR_EACH(finding, &g_array_index(findings, Finding, 0), findings->len)
+        if (finding->problem)
+            return EXIT_REFUSED;
+    return EXIT_YES;
+}
+
+const CliCommand doctor_command = {
+    "doctor", "", "Try each channel's credentials, scopes and people.",
+    "It says how to mend what is wrong, and messages nobody unless asked to.\n\n"
+    "Examples:\n"
+    "  okayd doctor -c okayd.yaml\n"
+    "  okayd doctor --send lead-a\n\n"
+    "Exit: 0 all is well; 1 something is not; 2 error.",
+    run};

@@ -1,0 +1,92 @@
+#include "console/options.h"
+
+#include "cli/commands/explain_print.h"
+#include "cli/sample_request.h"
+#include "config/load.h"
+
+#include <string.h>
+
+#define LAST_EXPLAINED (250 * 365 * DAY) /* An id holds no later time. */
+
+typedef struct {
+    const char *at;
+    const char *agent;
+    const char *zone;
+    const char *expect;
+} ExplainOptions;
+
+/* That of the default ladder's first calendar, unless another is named. */
+static GTimeZone *find_zone(const Config *config, const char *name)
+{
+    if (name)
+        return g_time_zone_new_identifier(name);
+    const Ladder *ladder = &config->unlisted.handling.ladder;
+    FOR_EACH(step, ladder->steps, ladder->count) {
+        const Group *group = config_group(config, step->group);
+        if (group && group->calendar)
+            return g_time_zone_ref(group->calendar->zone);
+    }
+    return g_time_zone_new_utc();
+}
+
+static Exit explain(Invocation *cli, const Config *config, const ExplainOptions *options)
+{
+    int expected = options->expect ? keyword_find(route_names, options->expect) : -1;
+    if (options->expect && expected < 0) {
+        g_autofree char *hint = names_suggest(route_names, options->expect);
+        return cli_fail("--expect takes a route. %s", hint);
+    }
+    bool is_zone =
+        !options->zone || g_str_equal(options->zone, "UTC") || strchr(options->zone, '/');
+    g_autoptr(GTimeZone) zone = is_zone ? find_zone(config, options->zone) : NULL;
+    if (!zone)
+        return cli_fail("--zone takes an IANA name, such as Asia/Ho_Chi_Minh.");
+    Instant at = instant_now() / SECOND * SECOND;
+    if (options->at && (!instant_parse(options->at, zone, &at) || at < DAY || at > LAST_EXPLAINED))
+        return cli_fail(
+            "--at takes a time such as 2027-01-12T10:00:00+07:00 or \"2027-01-12 10:00\".");
+    const Submission *submission = sample_read(cli, config, cli->words[0], options->agent);
+    if (!submission)
+        return EXIT_ERROR;
+
+    Forecast forecast;
+    g_autoptr(GError) error = NULL;
+    if (!forecast_run(cli->arena, config, submission, at, &forecast, &error))
+        return cli_fail("%s: %s", cli->words[0], error->message);
+    if (cli->json)
+        explanation_print_json(config, &forecast);
+    else
+        explanation_print(config, &forecast, zone);
+
+    Route route = forecast.submitted->policy_result.route;
+    if (expected < 0 || (Route)expected == route)
+        return EXIT_YES;
+    cli_fail("%s: Expected the route %s, but it is %s.", cli->words[0], route_names[expected],
+             route_names[route]);
+    return EXIT_REFUSED;
+}
+
+static Exit run(Invocation *cli)
+{
+    ExplainOptions options = {0};
+    cli_takes_config(cli);
+    cli_text(cli, "at", &options.at, "TIME", "When it is submitted (now)");
+    cli_text(cli, "agent", &options.agent, "NAME", "Who asks, if the request has no agent_id");
+    cli_text(cli, "zone", &options.zone, "ZONE", "The zone of the times (the default ladder's)");
+    cli_text(cli, "expect", &options.expect, "ROUTE", "Exit 1 unless it takes this route");
+    cli_takes_json(cli);
+    if (!cli_parse(cli, 1, 1))
+        return EXIT_ERROR;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ConfigRef) config = config_load(cli_config_file(cli), WITHOUT_SECRETS, &error);
+    return config ? explain(cli, config, &options) : cli_fail("%s", error->message);
+}
+
+const CliCommand explain_command = {
+    "explain", "FILE", "Show how a request would be routed, and who is messaged when.",
+    "It works offline, needs no secrets, and runs the service's own core with an empty history.\n\n"
+    "Examples:\n"
+    "  okayd explain config/refund.json -c config/shop.yaml --at '2027-01-15 17:55'\n"
+    "  okayd explain cases/large-refund.json --expect ask\n\n"
+    "Exit: 0 explained; 1 not the route expected; 2 error.",
+    run};

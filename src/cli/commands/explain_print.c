@@ -1,0 +1,173 @@
+#include "cli/commands/explain_print.h"
+
+#include "console/print.h"
+#include "render/status_text.h"
+#include "render/view.h"
+#include "util/json_write.h"
+
+#include <stdio.h>
+
+enum { MAX_VALUE_LENGTH = 60 };
+
+static const char *const results[] = {
+    [TRUTH_FALSE] = "no", [TRUTH_UNKNOWN] = "unknown", [TRUTH_TRUE] = "yes"};
+
+static void describe_subject(GString *out, const Condition *condition, const Submission *submission)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *path = condition->watch ? condition->watch->path : condition->path;
+    const Json *value = submission_value(submission, path);
+    g_autofree char *shown = text_shorten(json_canonical(arena, value), MAX_VALUE_LENGTH);
+    if (condition->subject == SUBJECT_TRACK_RECORD)
+        g_string_append_printf(out, "track_record needs %d decided requests, and has none",
+                               TRACK_RECORD_LEAST);
+    else if (!value)
+        g_string_append_printf(out, "%s is missing", path);
+    else if (condition->watch)
+        g_string_append_printf(out, "0 recent requests have this %s", path);
+    else
+        g_string_append_printf(out, "%s is %s", path, shown);
+}
+
+/* NULL for a rule that holds. */
+static char *describe_failure(const RuleResult *trial, const Submission *submission)
+{
+    if (!trial->because)
+        return NULL;
+    GString *out = g_string_new(NULL);
+    describe_subject(out, trial->because, submission);
+    g_string_append(out, "; the test is ");
+    test_describe(out, &trial->because->test);
+    if (trial->truth == TRUTH_UNKNOWN)
+        g_string_append(out, trial->rule->then >= ROUTE_ASK ? ". In doubt, it holds"
+                                                            : ". In doubt, it is skipped");
+    return g_string_free(out, FALSE);
+}
+
+static void print_trials(const Forecast *forecast, bool of_triggers, const char *heading)
+{
+    int width = 0;
+    FOR_EACH(trial, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len)
+        width = MAX(width, (int)g_utf8_strlen(trial->rule->name, -1));
+    FOR_EACH(trial, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len) {
+        if (trial->is_trigger != of_triggers)
+            continue;
+        if (heading) {
+            putchar('\n');
+            print_line("%s", (const char *)g_steal_pointer(&heading));
+        }
+        g_autofree char *failure = describe_failure(trial, forecast->submitted->submission);
+        print_line("  %-7s  %s%*s  %s%s", results[trial->truth], trial->rule->name,
+                   width - (int)g_utf8_strlen(trial->rule->name, -1), "",
+                   failure ? "" : "then: ", failure ? failure : route_names[trial->rule->then]);
+    }
+}
+
+static bool is_ending(const TimelineEntry *moment)
+{
+    return names_contain(status_names, moment->event);
+}
+
+static char *describe_moment(const Config *config, const TimelineEntry *moment, GTimeZone *zone)
+{
+    const Request *request = moment->request;
+    if (is_ending(moment))
+        return status_text_ending(config, request);
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "step %d, %s", request->step + 1, request_step(request)->group);
+    if (!moment->people) {
+        bool is_queued = g_str_equal(moment->event, "queued");
+        g_autofree char *until =
+            instant_describe(is_queued ? request->queued_until : request->expires_at, zone);
+        g_string_append_printf(out, ", until %s", until);
+        return g_string_free(out, FALSE);
+    }
+    g_autofree char *people = status_text_people(config, moment->request, moment->people);
+    g_autofree char *via = names_join(moment->via, "and");
+    g_string_append_printf(out, ": %s, %s%s", people, *via ? "by " : "in the inbox only", via);
+    return g_string_free(out, FALSE);
+}
+
+static void print_terms(const Config *config, const Request *request, GTimeZone *zone)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const PolicyResult *policy_result = &request->policy_result;
+    g_autofree char *why = policy_result->needs_person ? status_text_why(request)
+                                                       : status_text_ending(config, request);
+    print_line("Route: %s. %s", route_names[policy_result->route], why);
+    print_field("risk", risk_names[policy_result->handling.risk]);
+    if (request->status != STATUS_PENDING)
+        return;
+    g_autofree char *expires = instant_describe(request->expires_at, zone);
+    print_field("urgency", urgency_names[request_urgency(request, request->created_at)]);
+    print_field("ladder", request_ladder(request)->name);
+    print_field("approvals", arena_printf(arena, "%d", policy_result->handling.approvals));
+    print_field("expires", expires);
+    if (policy_result->route == ROUTE_SAMPLE)
+        print_field("sampled", "Shown as if picked. Otherwise it is approved at once.");
+}
+
+void explanation_print(const Config *config, const Forecast *forecast, GTimeZone *zone)
+{
+    const Request *request = forecast->submitted;
+    const ActionPolicy *action = config_action(config, request->submission->folded_type);
+    g_autofree char *heading = g_strconcat("Rules of ", action->name, NULL);
+    print_terms(config, request, zone);
+    print_trials(forecast, false, heading);
+    print_trials(forecast, true, "Triggers");
+
+    puts(request->status == STATUS_PENDING ? "\nIf nobody answers" : "\nTimeline");
+    FOR_EACH(moment, &g_array_index(forecast->timeline, TimelineEntry, 0),
+             forecast->timeline->len) {
+        g_autofree char *at = instant_describe(moment->at, zone);
+        g_autofree char *what = describe_moment(config, moment, zone);
+        print_line("  %-25s  %-8s  %s", at, moment->event, what);
+    }
+}
+
+static void put_timeline(GString *out, const GArray *timeline)
+{
+    json_open_array(out, "timeline");
+    FOR_EACH(moment, &g_array_index(timeline, TimelineEntry, 0), timeline->len) {
+        json_open_object(out, NULL);
+        json_put_instant(out, "at", moment->at);
+        json_put_text(out, "event", moment->event);
+        view_put_step(out, moment->request);
+        json_put_texts(out, "via", moment->via);
+        json_put_texts(out, "people", moment->people);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+static void put_trials(GString *out, const Forecast *forecast)
+{
+    json_open_array(out, "rules");
+    FOR_EACH(trial, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len) {
+        g_autofree char *failure = describe_failure(trial, forecast->submitted->submission);
+        json_open_object(out, NULL);
+        json_put_text(out, "name", trial->rule->name);
+        json_put_bool(out, "trigger", trial->is_trigger);
+        json_put_text(out, "then", route_names[trial->rule->then]);
+        json_put_text(out, "holds", results[trial->truth]);
+        json_put_text(out, "because", failure);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+void explanation_print_json(const Config *config, const Forecast *forecast)
+{
+    const Request *request = forecast->submitted;
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put_text(out, "status", status_names[request->status]);
+    view_put_standing(out, config, request, request->created_at);
+    json_put_text(out, "action_hash", request->submission->action_hash);
+    json_put_text(out, "ladder", request_ladder(request)->name);
+    json_put_int(out, "approvals", request->policy_result.handling.approvals);
+    put_trials(out, forecast);
+    put_timeline(out, forecast->timeline);
+    json_close_object(out);
+    print_json(out->str);
+}

@@ -1,0 +1,78 @@
+#include "console/options.h"
+
+#include "config/load.h"
+#include "console/print.h"
+#include "util/digest.h"
+#include "util/embed.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define STARTER_ADDRESS "127.0.0.1:8470"
+
+EMBED(starter_yaml, "config/starter.yaml");
+
+static GString *fresh_config(const char *listen)
+{
+    GString *text = g_string_new(starter_yaml);
+    FOR_EACH_NAME(variable, NAMES("${AGENT_KEY}", "${PERSON_KEY}")) {
+        g_autofree char *key = random_text(CLI_KEY_PREFIX);
+        g_string_replace(text, variable, key, 1);
+    }
+    g_autofree char *quoted = listen ? g_strdup_printf("\"%s\"", listen) : NULL;
+    if (quoted)
+        g_string_replace(text, STARTER_ADDRESS, quoted, 1);
+    return text;
+}
+
+/* Private, and never over another file. Leaves the reason in errno. */
+static bool write_new(const char *file, const GString *text)
+{
+    g_autofree char *folder = g_path_get_dirname(file);
+    int fd = g_mkdir_with_parents(folder, 0700) == 0 ? open(file, O_WRONLY | O_CREAT | O_EXCL, 0600)
+                                                     : -1;
+    if (fd < 0)
+        return false;
+    bool written = write(fd, text->str, text->len) == (ssize_t)text->len && fsync(fd) == 0;
+    int fault = errno;
+    close(fd);
+    if (!written)
+        unlink(file);
+    errno = fault;
+    return written;
+}
+
+static Exit run(Invocation *cli)
+{
+    const char *listen = NULL;
+    cli_takes_config(cli);
+    cli_text(cli, "listen", &listen, "ADDRESS", "Where to serve (" STARTER_ADDRESS ")");
+    if (!cli_parse(cli, 0, 0))
+        return EXIT_ERROR;
+    const char *file = cli_config_file(cli);
+    g_autoptr(GString) text = fresh_config(listen);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ConfigRef) config = config_parse(file, text->str, text->len, WITH_SECRETS, &error);
+    if (!config)
+        return cli_fail("%s", error->message);
+    if (!write_new(file, text))
+        return cli_fail("Cannot write %s: %s.", file, g_strerror(errno));
+
+    const char *quoted = cli_quote(cli, file);
+    print_line("Wrote %s, with fresh keys for one agent and one person. Keep it private.", file);
+    print_line("  To serve:  %s serve -c %s", cli->program, quoted);
+    print_line("  To ask:    %s ask -c %s --type refund --amount 120 --currency USD", cli->program,
+               quoted);
+    print_line("  To decide: %s inbox -c %s", cli->program, quoted);
+    return EXIT_YES;
+}
+
+const CliCommand init_command = {
+    "init", "", "Write a starter configuration, with fresh keys.",
+    "It needs no account anywhere: requests wait in `okayd inbox`. It never overwrites a file.\n\n"
+    "Examples:\n"
+    "  okayd init\n"
+    "  okayd init -c /etc/okayd/okayd.yaml --listen 127.0.0.1:9000",
+    run};

@@ -1,0 +1,114 @@
+#include "console/options.h"
+
+#include "channels/channels.h"
+#include "cli/sample_request.h"
+#include "config/load.h"
+#include "console/print.h"
+#include "util/json_write.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *channel;
+    const char *agent;
+    gboolean html;
+} PreviewOptions;
+
+/* When someone is first told of it, or else as it ends. */
+static const TimelineEntry *first_card(const Forecast *forecast)
+{
+    const TimelineEntry *moments = &g_array_index(forecast->timeline, TimelineEntry, 0);
+    FOR_EACH(moment, moments, forecast->timeline->len)
+        if (moment->people)
+            return moment;
+    return &moments[forecast->timeline->len - 1];
+}
+
+/* A type or format need not be configured to be looked at. */
+static const Channel *find_channel(Invocation *cli, const Config *config, const char *name)
+{
+    Names kinds =
+        NAMES("slack", "email", "sms", "slack_webhook", "teams", "ntfy", "pagerduty", "webhook");
+    const Channel *known = config_channel(config, name);
+    int kind = keyword_find(kinds, name);
+    if (!known && kind < 0) {
+        g_autofree char *hint = names_suggest(kinds, name);
+        cli_fail("There is no channel \"%s\". %s", name, hint);
+        return NULL;
+    }
+    Channel channel = known ? *known
+                            : (Channel){name, MIN(kind, CHANNEL_WEBHOOK),
+                                        .format = MAX(kind - CHANNEL_WEBHOOK, 0)};
+    channel.topic = "TOPIC"; /* Both are secrets. */
+    channel.token = "KEY";
+    channel.agent = NULL;
+    return arena_copy(cli->arena, &channel, sizeof channel);
+}
+
+static void print_preview(const Invocation *cli, const SendAttempt *attempt, const char *text)
+{
+    ChannelType type = attempt->to.channel->type;
+    if (type == CHANNEL_SLACK || type == CHANNEL_WEBHOOK) {
+        print_json(text);
+    } else if (!cli->json) {
+        puts(text);
+    } else {
+        g_autoptr(GString) out = g_string_new(NULL);
+        json_open_object(out, NULL);
+        json_put_text(out, "text", text);
+        json_put_text(out, "shown", extent_names[attempt->receipt.extent]);
+        json_close_object(out);
+        print_json(out->str);
+    }
+}
+
+static Exit preview(Invocation *cli, const Config *config, const PreviewOptions *options)
+{
+    const Channel *channel =
+        find_channel(cli, config, options->channel ? options->channel : "email");
+    const Submission *submission =
+        channel ? sample_read(cli, config, cli->words[0], options->agent) : NULL;
+    if (!submission)
+        return EXIT_ERROR;
+    g_autoptr(GError) error = NULL;
+    Forecast forecast;
+    g_autoptr(TemplatesRef) templates = templates_load(config->templates_dir, &error);
+    if (!templates ||
+        !forecast_run(cli->arena, config, submission, instant_now(), &forecast, &error))
+        return cli_fail("%s", error->message);
+
+    const TimelineEntry *moment = first_card(&forecast);
+    SendAttempt *attempt = sample_attempt(cli, config, moment->request, channel->name);
+    attempt->now = moment->at;
+    attempt->to = (Destination){.channel = channel};
+    if (channel->type != CHANNEL_WEBHOOK && moment->people)
+        attempt->to.person = config_person(config, moment->people[0]);
+    print_preview(cli, attempt, channels_compose(templates, attempt, options->html));
+    attempt_free(attempt);
+    return EXIT_YES;
+}
+
+static Exit run(Invocation *cli)
+{
+    PreviewOptions options = {0};
+    cli_takes_config(cli);
+    cli_text(cli, "channel", &options.channel, "NAME", "Which channel's card to show (email)");
+    cli_flag(cli, "html", &options.html, "For email, the HTML and not the text");
+    cli_text(cli, "agent", &options.agent, "NAME", "Who asks, if the request has no agent_id");
+    cli_takes_json(cli);
+    if (!cli_parse(cli, 1, 1))
+        return EXIT_ERROR;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ConfigRef) config = config_load(cli_config_file(cli), WITHOUT_SECRETS, &error);
+    return config ? preview(cli, config, &options) : cli_fail("%s", error->message);
+}
+
+const CliCommand preview_command = {
+    "preview", "FILE", "Show the card that a request would get on a channel.",
+    "It works offline, sends nothing, and uses your templates. A channel is a configured name, or "
+    "one of\n"
+    "slack, email, sms, slack_webhook, teams, ntfy, pagerduty and webhook.\n\n"
+    "Examples:\n"
+    "  okayd preview config/refund.json -c config/shop.yaml --channel sms\n"
+    "  okayd preview config/refund.json -c config/shop.yaml --html > card.html",
+    run};

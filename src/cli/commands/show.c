@@ -1,0 +1,50 @@
+#include "console/api_client.h"
+
+#include "console/print.h"
+
+#include <stdio.h>
+
+static const char *what_it_needs(const char *decision)
+{
+    if (g_str_equal(decision, "modify"))
+        return " --set NAME=VALUE";
+    if (g_str_equal(decision, "answer"))
+        return " --answer TEXT";
+    return g_str_equal(decision, "reject") ? " --comment WHY" : "";
+}
+
+static void print_decisions(ApiClient *api, const okayd_reply *reply, const Json *options)
+{
+    Invocation *cli = api->cli;
+    const char *version =
+        reply->version > 1 ? arena_printf(cli->arena, " --version %d", reply->version) : "";
+    puts("\nTo decide");
+    FOR_EACH(option, options->items, options->length)
+        if (option->type == JSON_STRING)
+            print_line("  %s decide%s %s %s%s%s", cli->program, api_client_repeat_options(api),
+                       reply->id, option->text, version, what_it_needs(option->text));
+}
+
+static Exit run(Invocation *cli)
+{
+    ApiClient api = {cli, .acting = AS_PERSON_OR_AGENT};
+    if (!api_client_open(&api, 1, 1))
+        return EXIT_ERROR;
+    const okayd_reply *reply = api_client_keep(&api, okayd_wait(api.client, cli->words[0], 0));
+    if (reply->error)
+        return api_client_fail(&api, reply);
+    if (cli->json) {
+        print_json(reply->json);
+        return EXIT_YES;
+    }
+    const Json *view = api_client_json(&api, reply);
+    print_view(view);
+    if (json_is(json_get(view, "options"), JSON_ARRAY))
+        print_decisions(&api, reply, json_get(view, "options"));
+    return EXIT_YES;
+}
+
+const CliCommand show_command = {"show", "ID", "Show a request whole, and how to decide it.",
+                                 "Example:\n"
+                                 "  okayd show req_1mcq3f8k2v7xd",
+                                 run};

@@ -1,0 +1,15 @@
+#include "console/api_client.h"
+
+static Exit run(Invocation *cli)
+{
+    ApiClient api = {cli, .acting = AS_AGENT_OR_PERSON};
+    api_client_takes_timeout(&api);
+    return api_client_open(&api, 1, 1) ? api_client_wait(&api, cli->words[0]) : EXIT_ERROR;
+}
+
+const CliCommand wait_command = {
+    "wait", "ID", "Wait until a request is decided.",
+    "Examples:\n"
+    "  okayd wait req_1mcq3f8k2v7xd\n"
+    "  okayd wait req_1mcq3f8k2v7xd --timeout 5m --json\n\n" REMOTE_EXIT_CODES,
+    run};

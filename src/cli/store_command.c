@@ -1,0 +1,138 @@
+#include "cli/store_command.h"
+
+#include "config/load.h"
+#include "store/config_history.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define SHOW_EVERY (SECOND / 5)
+
+/* Filter, what it takes, and its help. */
+static const char *const options[][3] = {
+    {"request", "ID", "One request"},
+    {"agent", "NAME", "Asked by this agent"},
+    {"person", "NAME", "Opened, decided, edited or reported by this person"},
+    {"type", "TYPE", "Of this action type"},
+    {"target", "TEXT", "With this action.target"},
+    {"outcome", "LIST", "Such as approved_by_person, approved_by_policy, rejected or expired"},
+    {"min_confidence", "NUMBER", "At least this confident, from 0 to 1"},
+    {"max_confidence", "NUMBER", "At most this confident"},
+    {"since", "TIME", "Made from then on: 2027-01-12, 2027-01, 2027-01-12T10:00, today, 7d"},
+    {"until", "TIME", "Made up to then, a whole day or month included"},
+    {"zone", "NAME", "The IANA zone of dates (default: this machine's)"},
+    {"limit", "COUNT", "At most this many"},
+    {"after", "ID", "Go on after this request or, in an export, this entry"},
+    {"as", "PERSON", "Show the masked values that this person may see"},
+    {"review_time", "DURATION", "What one review is taken to cost (default 2m)"},
+};
+
+static void declare(StoreCommand *records)
+{
+    Invocation *cli = records->cli;
+    G_STATIC_ASSERT(G_N_ELEMENTS(options) <= MAX_RECORD_OPTIONS);
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        if (names_contain(records->filters, options[i][0]))
+            cli_text(cli, g_strdelimit(arena_text(cli->arena, options[i][0]), "_", '-'),
+                     &records->values[i], options[i][1], options[i][2]);
+}
+
+static bool fill_query(StoreCommand *records)
+{
+    Arena *arena = records->cli->arena;
+    const Json *given = json_read_own(arena, "{}");
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        if (records->values[i])
+            given =
+                json_with(arena, given, options[i][0], json_new_string(arena, records->values[i]));
+    const char *name = json_get_text(given, "as");
+    const Person *person = name ? config_person_named(records->config, name) : NULL;
+    if (name && !person) {
+        g_autofree char *hint = names_suggest(names_of_table(arena, records->config->people), name);
+        cli_fail("--as \"%s\" is not a person in the configuration. %s", name, hint);
+        return false;
+    }
+    records->query =
+        (Query){arena,
+                records->config,
+                {person ? CALLER_PERSON : CALLER_NOBODY, person ? person->id : NULL},
+                acl_filter_all,
+                instant_now(),
+                arena_adopt(arena, g_time_zone_new_local(), (GDestroyNotify)g_time_zone_unref),
+                .given = given};
+    return true;
+}
+
+bool store_command_open(StoreCommand *records, int min, int max)
+{
+    Invocation *cli = records->cli;
+    cli_takes_config(cli);
+    declare(records);
+    if (!cli_parse(cli, min, max))
+        return false;
+    g_autoptr(GError) error = NULL;
+    records->config = config_load(cli_config_file(cli), WITHOUT_SECRETS, &error);
+    if (!records->config) {
+        cli_fail("%s", error->message);
+        return false;
+    }
+    arena_adopt(cli->arena, (void *)records->config, (GDestroyNotify)config_unref);
+    return fill_query(records);
+}
+
+Db *store_command_connect(StoreCommand *records, DbAccess access)
+{
+    g_autoptr(GError) error = NULL;
+    Db *db = store_connect(records->config, access, &error);
+    records->query.now = instant_now(); /* Now by the database's clock. */
+    if (!db) {
+        cli_fail("%s", error->message);
+        return NULL;
+    }
+    arena_adopt(records->cli->arena, db, (GDestroyNotify)db_close);
+    db_begin(db, DB_READ);
+    config_history_load(db, records->config);
+    return store_command_end(db, NULL) ? db : NULL;
+}
+
+bool store_command_end(Db *db, const GError *error)
+{
+    g_autoptr(GError) failure = NULL;
+    store_command_clear_progress();
+    db_end(db, &failure);
+    const GError *first = failure ? failure : error;
+    if (first)
+        cli_fail("%s", first->message);
+    return !first;
+}
+
+static const char *current_job;
+static Instant shown_at;
+static bool is_shown;
+
+static void show_progress(int64_t done, int64_t total)
+{
+    if (instant_monotonic() - shown_at < SHOW_EVERY)
+        return;
+    shown_at = instant_monotonic();
+    is_shown = true;
+    fflush(stdout);
+    if (total)
+        fprintf(stderr, "\r%s: %d%%", current_job, (int)(MIN(done, total) * 100 / total));
+    else
+        fprintf(stderr, "\r%s: %" G_GINT64_FORMAT, current_job, done);
+}
+
+Progress *store_command_progress(const char *job)
+{
+    current_job = job;
+    shown_at = instant_monotonic();
+    return isatty(STDERR_FILENO) ? show_progress : NULL;
+}
+
+void store_command_clear_progress(void)
+{
+    if (is_shown)
+        fputs("\r\033[K", stderr);
+    is_shown = false;
+}

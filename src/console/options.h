@@ -1,0 +1,80 @@
+/* What every command shares: its description, its options, and how it fails. */
+#pragma once
+
+#include "util/json.h"
+#include "util/text.h"
+
+typedef enum {
+    EXIT_YES = 0,
+    EXIT_REFUSED = 1,
+    EXIT_ERROR = 2,
+    EXIT_EXPIRED = 3,
+    EXIT_PENDING = 4,
+    EXIT_CHANGED = 5,
+    EXIT_NOT_RUN = 77,
+    EXIT_SIGNALLED = 128, /* Plus the signal. */
+} Exit;
+
+#define CLI_KEY_PREFIX "okayd_"
+
+typedef struct Invocation Invocation;
+
+typedef struct {
+    const char *name;
+    const char *arguments;
+    const char *summary;
+    const char *help; /* Examples, and whatever else --help should say. */
+    Exit (*run)(Invocation *cli);
+} CliCommand;
+
+extern const CliCommand ask_command, audit_command, cancel_command, check_command, decide_command,
+    doctor_command, explain_command, preview_command, inbox_command, init_command, key_command,
+    login_command, hook_command, mcp_command, run_command, redeem_command, serve_command,
+    show_command, wait_command, erase_command, report_command, replay_command, backup_command,
+    restore_command, migrate_command, rotate_command, incident_command, reload_command;
+
+struct Invocation {
+    const CliCommand *command;
+    const char *program; /* As it was typed, for the commands that it prints. */
+    Arena *arena;        /* Lasts until the command ends. */
+    GOptionContext *options;
+    GPtrArray *values; /* Of the options, to be freed. */
+    Names words;       /* After cli_parse(): the arguments that are not options. */
+
+    const char *config_file; /* NULL unless -c or OKAYD_CONFIG names one. */
+    gboolean json;
+};
+
+/* Each declares an option, whose value cli_parse() stores. Texts stay NULL if not given. */
+void cli_flag(Invocation *cli, const char *name, gboolean *value, const char *description);
+void cli_text(Invocation *cli, const char *name, const char **value, const char *what,
+              const char *description);
+void cli_texts(Invocation *cli, const char *name, Names *values, const char *what,
+               const char *description);
+void cli_takes_config(Invocation *cli);
+void cli_takes_json(Invocation *cli);
+void cli_takes_command(Invocation *cli); /* Options end at its first word, or at "--". */
+
+/* False, after saying why, unless the options are valid and there are `min` to `max` words. */
+bool cli_parse(Invocation *cli, int min, int max);
+
+/* The configuration's file, or the default name. */
+const char *cli_config_file(const Invocation *cli);
+
+/* A word as a shell needs it typed. */
+const char *cli_quote(Invocation *cli, const char *word);
+
+/* "amount" and "action.amount" both mean the action's amount. */
+const char *cli_action_path(Invocation *cli, const char *path);
+
+/* A whole file, or standard input for "-". NULL, after saying why, if it cannot be read. */
+const GString *cli_read(Invocation *cli, const char *path);
+
+/* The same, read as JSON. */
+const Json *cli_read_json(Invocation *cli, const char *path);
+
+/* Each prints a line on standard error, with control characters as escapes. */
+void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+Exit cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+Exit cli_run(const CliCommand *command, char **words);

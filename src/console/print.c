@@ -1,0 +1,178 @@
+#include "console/print.h"
+
+#include "render/card.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { LABEL_WIDTH = 14 };
+
+void print_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *visible = text_visible(line);
+    puts(visible);
+}
+
+void print_field(const char *label, const char *text)
+{
+    if (text)
+        print_line("  %s%*s %s", label, (int)MAX(LABEL_WIDTH - g_utf8_strlen(label, -1), 1), "",
+                   text);
+}
+
+static int columns_of(gunichar code)
+{
+    return g_unichar_iszerowidth(code) ? 0 : 1 + g_unichar_iswide(code);
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += columns_of(g_utf8_get_char(text));
+    return width;
+}
+
+static void cut_to(GString *text, int width)
+{
+    const char *end = text->str;
+    for (int used = 1; (used += columns_of(g_utf8_get_char(end))) <= width;)
+        end = g_utf8_next_char(end);
+    g_string_append(g_string_truncate(text, (gsize)(end - text->str)), "…");
+}
+
+void print_row(Names cells, const int *widths)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (int i = 0; cells[i]; i++) {
+        g_autoptr(GString) cell = g_string_new(NULL);
+        text_append_visible(cell, cells[i], strlen(cells[i]));
+        if (widths[i] > 0 && width_of(cell->str) > widths[i])
+            cut_to(cell, widths[i]);
+        int room = MAX(ABS(widths[i]) - width_of(cell->str), 0);
+        g_string_append_printf(line, "%*s%s%*s  ", widths[i] < 0 ? room : 0, "", cell->str,
+                               widths[i] < 0 ? 0 : room, "");
+    }
+    puts(g_strchomp(line->str));
+}
+
+void print_json(const char *json)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (; *json; json = g_utf8_next_char(json)) {
+        const char *plain = json;
+        while (*json && (unsigned char)*json < 0x7F)
+            json++;
+        g_string_append_len(out, plain, json - plain);
+        if (!*json)
+            break;
+        gunichar code = g_utf8_get_char(json);
+        if (text_is_visible(code))
+            g_string_append_unichar(out, code);
+        else if (code > 0xFFFF)
+            g_string_append_printf(out, "\\u%04x\\u%04x", 0xD7C0 + (code >> 10),
+                                   0xDC00 + (code & 0x3FF));
+        else
+            g_string_append_printf(out, "\\u%04x", code);
+    }
+    puts(out->str);
+}
+
+char *print_join(const Json *list, const char *last)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    for (uint32_t i = 0; json_is(list, JSON_ARRAY) && i < list->length; i++)
+        if (list->items[i].type == JSON_STRING)
+            g_ptr_array_add(texts, (void *)list->items[i].text);
+    g_ptr_array_add(texts, NULL);
+    return names_join((Names)texts->pdata, last);
+}
+
+static Instant instant_at(const Json *view, const char *key)
+{
+    const char *text = json_get_text(view, key);
+    Instant at = 0;
+    return text && instant_parse(text, NULL, &at) ? at : 0;
+}
+
+char *print_time_left(const Json *view, const char *key)
+{
+    Duration left = instant_at(view, key) - instant_now();
+    return duration_describe(MAX(left, 0));
+}
+
+void print_lines(const char *heading, const Lines *lines)
+{
+    if (!lines->all->len)
+        return;
+    printf("\n%s\n", heading);
+    g_auto(GStrv) rows = g_strsplit(lines_text(lines), "\n", -1);
+    FOR_EACH_NAME(row, (Names)rows)
+        printf("  %s\n", row);
+}
+
+static void print_time(const char *label, const Json *view, const char *key)
+{
+    Instant at = instant_at(view, key);
+    if (!at)
+        return;
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    g_autofree char *local = instant_describe(at, zone);
+    g_autofree char *left = print_time_left(view, key);
+    g_autofree char *text =
+        at > instant_now() ? g_strdup_printf("%s, in %s", local, left) : g_strdup(local);
+    print_field(label, text);
+}
+
+static void print_list(const char *label, const Json *list)
+{
+    g_autofree char *text = print_join(list, "and");
+    print_field(label, *text ? text : NULL);
+}
+
+static void print_prospects(const Json *view)
+{
+    print_field("urgency", json_get_text(view, "urgency"));
+    print_time("queued until", view, "queued_until");
+    print_time("expires", view, "expires_at");
+    print_list("waiting for", json_get(view, "waiting_for"));
+    const Json *approvals = json_get(view, "approvals");
+    if (json_get_int(approvals, "needed") > 1)
+        print_field("approvals", json_get(approvals, "needed")->text);
+    print_list("approved by", json_get(approvals, "by"));
+    print_field("escalated", json_get_text(view, "escalation_comment"));
+    print_field("why", json_get_text(view, "why"));
+}
+
+void print_view(const Json *view)
+{
+    g_autoptr(Arena) arena = arena_new();
+    bool is_pending = g_strcmp0(json_get_text(view, "status"), "pending") == 0;
+    CardLines lines = card_lines(arena, view, G_MAXUINT);
+    print_line("%s is %s (%s, version %d)", json_get_text(view, "id"),
+               json_get_text(view, "status"), json_get_text(view, "kind"),
+               (int)json_get_int(view, "version"));
+    if (!is_pending)
+        print_line("%s", json_get_text(view, "message"));
+    print_lines("Asked", &lines.subject);
+
+    puts("\nRequest");
+    print_field("from", json_get_text(view, "agent_id"));
+    print_field("on behalf of", json_get_text(view, "on_behalf_of"));
+    const Json *edits = json_get(view, "edits");
+    if (json_is(edits, JSON_ARRAY) && edits->length)
+        print_field("last edited by", json_get_text(&edits->items[edits->length - 1], "by"));
+    print_field("risk", json_get_text(view, "risk"));
+    if (is_pending)
+        print_prospects(view);
+    print_time("decided", json_get(view, "decision"), "at");
+    print_time("redeemed", view, "redeemed_at");
+    print_field("execution", json_get_text(view, "execution"));
+    print_list("masked", json_get(view, "masked"));
+    print_field("token", json_get_text(view, "token"));
+    print_lines("The agent's claims", &lines.claims);
+}

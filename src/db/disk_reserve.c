@@ -1,0 +1,62 @@
+#include "db/disk_reserve.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* Erasing a request of 2 MiB writes that much to the log. A small disk gives up only a share. */
+enum { MAX_RESERVE = 8 * 1024 * 1024, DISK_PER_RESERVE = 16, RESERVE_PER_WORKING_SPACE = 4 };
+
+typedef struct {
+    int64_t free;
+    int64_t reserve;
+} Space;
+
+static Space measure(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    struct statvfs disk = {0};
+    statvfs(folder, &disk);
+    return (Space){(int64_t)((geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize),
+                   MIN((int64_t)(disk.f_blocks * disk.f_frsize) / DISK_PER_RESERVE, MAX_RESERVE)};
+}
+
+static char *partial_path(const char *path)
+{
+    return g_strconcat(path, ".partial", NULL);
+}
+
+/* Until there is room for all of it, it keeps what it can get under another name. */
+bool disk_reserve_hold(const char *path)
+{
+    if (access(path, F_OK) == 0)
+        return true;
+    g_autofree char *partial = partial_path(path);
+    Space space = measure(path);
+    int file = open(partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int failure = file < 0 ? errno : posix_fallocate(file, 0, space.reserve);
+    bool is_full = failure == ENOSPC || failure == EDQUOT;
+    if (file >= 0 && is_full && space.free)
+        posix_fallocate(file, lseek(file, 0, SEEK_END), space.free);
+    if (file >= 0)
+        close(file);
+    if (!is_full)
+        rename(partial, path);
+    return !is_full;
+}
+
+bool disk_reserve_release_if_needed(const char *path)
+{
+    g_autofree char *partial = partial_path(path);
+    Space space = measure(path);
+    return space.free < space.reserve && (unlink(path) == 0 || unlink(partial) == 0);
+}
+
+bool disk_has_space(const char *path, int64_t reusable)
+{
+    Space space = measure(path);
+    return space.free + reusable >= space.reserve / RESERVE_PER_WORKING_SPACE;
+}

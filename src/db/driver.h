@@ -1,0 +1,51 @@
+/* What differs between the databases. db.c calls `begin`, `script`, `send`, `query` and `next` only
+ * while nothing has failed. */
+#pragma once
+
+#include "db/db.h"
+#include "util/jwt.h"
+
+typedef struct {
+    void (*close)(Db *db);
+    void (*begin)(Db *db, DbAccess access);
+    void (*end)(Db *db);
+    void (*script)(Db *db, const char *sql);
+
+    /* Either pointer may be NULL. They are set by the end of the next `wait`. */
+    void (*send)(Db *db, const char *sql, const DbValue *values, int64_t *number, int64_t *changes);
+    void (*wait)(Db *db);
+
+    DbRows *(*query)(Db *db, const char *sql, const DbValue *values, bool is_long);
+    bool (*next)(DbRows *rows);
+    void (*close_rows)(DbRows *rows);
+    int64_t (*number)(DbRows *rows, int column);
+    const char *(*text)(DbRows *rows, int column);
+    DbValue (*value)(DbRows *rows, int column);
+    void (*scrub)(Db *db, Duration timeout);
+    void (*check_space)(Db *db);
+
+    /* These two are NULL if the database is shared. */
+    void (*use_reserve)(Db *db);
+    void (*compact)(Db *db);
+
+    /* These two are NULL unless the database is shared. */
+    void (*allow_long_transaction)(Db *db);
+    bool (*wait_for_commit)(Db *db, Duration timeout);
+} Driver;
+
+/* A driver's own structs start with these. */
+struct DbRows {
+    Db *db;
+};
+
+struct Db {
+    const Driver *driver;
+    DbRows no_rows; /* For a query after a failure. */
+    char *failure;
+    bool is_in_doubt;
+    bool others_wrote;
+    Instant now;
+    char *origin;
+    bool is_out_of_space; /* PostgreSQL said so, and has not passed db_check_space() since. */
+    Seed *sealing_key;    /* NULL without the master secret. */
+};

@@ -1,0 +1,122 @@
+#include "directory/aliases.h"
+
+#include <string.h>
+
+/* A number's last digits are the same with or without a country code or a leading zero. */
+enum { PHONE_DIGITS_COMPARED = 8 };
+
+typedef struct {
+    Arena *arena;
+    GPtrArray *found;
+} Aliases;
+
+static void add(Aliases *aliases, const char *prefix, const char *text)
+{
+    if (*text)
+        g_ptr_array_add(aliases->found, arena_printf(aliases->arena, "%s%s", prefix, text));
+}
+
+static Names finish(Aliases *aliases)
+{
+    g_ptr_array_add(aliases->found, NULL);
+    return arena_adopt(aliases->arena, g_ptr_array_free(aliases->found, FALSE), g_free);
+}
+
+/* Folded, without accents or invisible characters, and with single spaces. Caller frees. */
+static char *simplify(const char *text)
+{
+    g_autofree char *folded = text_fold(text);
+    GString *out = g_string_new(NULL);
+    for (const char *at = folded; *at; at = g_utf8_next_char(at)) {
+        gunichar code = g_utf8_get_char(at);
+        if (g_unichar_isspace(code) && !g_str_has_suffix(out->str, " "))
+            g_string_append_c(out, ' ');
+        else if (!g_unichar_isspace(code) && text_is_visible(code) && !g_unichar_ismark(code))
+            g_string_append_unichar(out, code == 0x0111 /* đ */ ? 'd' : code);
+    }
+    return g_strstrip(g_string_free(out, FALSE));
+}
+
+/* "ann+shop@example.com" without its tag; NULL if it has none. */
+static const char *untagged(Arena *arena, const char *address)
+{
+    const char *at = strrchr(address, '@');
+    const char *plus = strchr(address, '+');
+    return at && plus && plus < at
+               ? arena_printf(arena, "%.*s%s", (int)(plus - address), address, at)
+               : NULL;
+}
+
+static void add_phone_numbers(Aliases *aliases, const char *text)
+{
+    g_autoptr(GString) digits = g_string_new(NULL);
+    for (const char *at = text;; at++) {
+        if (g_ascii_isdigit(*at)) {
+            g_string_append_c(digits, *at);
+        } else if (!*at || !strchr(" -.()", *at)) {
+            if (digits->len >= PHONE_DIGITS_COMPARED)
+                add(aliases, "phone ", digits->str + digits->len - PHONE_DIGITS_COMPARED);
+            g_string_truncate(digits, 0);
+        }
+        if (!*at)
+            return;
+    }
+}
+
+Names aliases_of_person(Arena *arena, const char *id, const char *name, const char *email,
+                        const char *phone, const char *slack)
+{
+    Aliases aliases = {arena, g_ptr_array_new()};
+    const char *const details[][2] = {
+        {"name ", id}, {"name ", name}, {"word ", email}, {"word ", slack}};
+    for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
+        g_autofree char *simple = simplify(details[i][1] ? details[i][1] : "");
+        add(&aliases, details[i][0], simple);
+        /* Marked apart, so that team+ann@ does not also match team+bob@. */
+        if (details[i][1] == email && untagged(arena, simple))
+            add(&aliases, "mailbox ", untagged(arena, simple));
+    }
+    add_phone_numbers(&aliases, phone ? phone : "");
+    return finish(&aliases);
+}
+
+/* Without the "@", quotes or full stop around it. */
+static char *unwrap(char *text)
+{
+    text += strspn(text, " @'");
+    for (size_t length = strlen(text); length && strchr(" .'", text[length - 1]); length--)
+        text[length - 1] = '\0';
+    return text;
+}
+
+static void add_words(Aliases *aliases, const char *part)
+{
+    g_auto(GStrv) words = g_strsplit(part, " ", -1);
+    for (char **each = words; *each; each++) {
+        bool is_mention = **each == '@';
+        const char *word = unwrap(*each);
+        add(aliases, "word ", word);
+        if (is_mention)
+            add(aliases, "name ", word);
+        if (strchr(word, '@'))
+            add(aliases, "mailbox ", word);
+        if (untagged(aliases->arena, word))
+            add(aliases, "word ", untagged(aliases->arena, word));
+    }
+}
+
+Names aliases_in_text(Arena *arena, const char *text)
+{
+    Aliases aliases = {arena, g_ptr_array_new()};
+    g_autofree char *simple = simplify(text);
+    add(&aliases, "name ", simple);
+    add(&aliases, "word ", simple);
+    add_phone_numbers(&aliases, simple);
+    /* As in "Ann <ann@example.com>", "<@U123|ann>", "mailto:ann@example.com" or "ann, bob". */
+    g_auto(GStrv) parts = g_strsplit_set(simple, "<>()[]\",;:|?", -1);
+    for (char **part = parts; *part; part++) {
+        add_words(&aliases, *part);
+        add(&aliases, "name ", unwrap(*part));
+    }
+    return finish(&aliases);
+}

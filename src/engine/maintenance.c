@@ -1,0 +1,233 @@
+#include "engine/maintenance.h"
+
+#include "store/history.h"
+#include "store/nodes.h"
+#include "store/once.h"
+#include "store/reply_codes.h"
+#include "store/requests.h"
+#include "store/sign_ins.h"
+#include "store/timers.h"
+#include "util/log.h"
+
+#define PRUNE_EVERY HOUR
+#define RETRY_DAMAGED HOUR
+#define SCRUB_TIMEOUT (SECOND / 25)
+#define SCRUB_AGAIN_AFTER (10 * SECOND)
+/* How soon it finds what another process has left: timers and new keys; and messages. */
+#define HEARTBEAT SECOND
+#define WORD_FROM_NODES (5 * SECOND)
+#define LANES_EVERY (5 * SECOND)
+#define MOMENT (SECOND / 200) /* So short that decisions never queue long behind a chore. */
+
+struct Maintenance {
+    Db *db;
+    SendScheduler *scheduler;
+    bool has_started;
+    Instant timers_due; /* For each, 0 is "look now". */
+    Instant prune_due;
+    Instant scheduler_due;
+    Instant scrub_due;
+    Instant done_at;
+    ReviewCounts reviews; /* Since the last line about them in the log. */
+    bool is_reviewing;
+    RequestId retained_to; /* Where retention has got to in this round of tidying. */
+};
+
+Maintenance *maintenance_new(Db *db)
+{
+    return g_memdup2(&(Maintenance){db, scheduler_new(), .scrub_due = NEVER}, sizeof(Maintenance));
+}
+
+void maintenance_free(Maintenance *maintenance)
+{
+    scheduler_free(maintenance->scheduler);
+    g_free(maintenance);
+}
+
+SendScheduler *maintenance_lanes(Maintenance *maintenance)
+{
+    return maintenance->scheduler;
+}
+
+/* Silence may mean yes only if every node could have heard a no, up to the deadline. Sets since
+ * when that was so; or returns false, having put the timer off, while some node has yet to say. */
+static bool hear_from_nodes(Transaction *transaction, Event *tick)
+{
+    Instant now = transaction->batch->now;
+    g_autoptr(RequestRef) request = transaction_load(transaction, tick->id, NULL);
+    if (!request || !request->delivered_at || request->status != STATUS_PENDING ||
+        now < request->expires_at)
+        return true;
+    ClusterUptime nodes = nodes_uptime(transaction->db);
+    bool have_all_said = nodes.seen_at >= request->expires_at;
+    tick->up_since = have_all_said ? MAX(tick->up_since, nodes.up_since) : NEVER;
+    if (have_all_said || now >= request->expires_at + WORD_FROM_NODES)
+        return true;
+    timers_postpone(transaction->db, tick->id, now + HEARTBEAT / 4);
+    return false;
+}
+
+/* Takes `ids`, and returns how many there were. Timers that `can_wait` stay due if they are left.
+ */
+static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids, bool can_wait)
+{
+    guint count = ids->len;
+    FOR_EACH(id, &g_array_index(ids, RequestId, 0), count)
+        transaction_expect(transaction, *id);
+    for (guint i = 0; i < count && !db_has_failed(transaction->db); i++) {
+        if (can_wait && i && transaction_is_full(transaction))
+            break;
+        RequestId id = g_array_index(ids, RequestId, i);
+        g_autoptr(Event) event = event_new(kind, (Caller){CALLER_NOBODY, NULL}, id);
+        event->up_since = transaction->batch->up_since;
+        event->is_for_retention = true;
+        g_auto(CommandResult) result = {0};
+        if (kind != EVENT_TICK || !db_is_shared(transaction->db) ||
+            hear_from_nodes(transaction, event))
+            transaction_apply(transaction, event, &result);
+        if (result.error && !db_has_failed(transaction->db)) {
+            log_line("error", request_id_text(id).text, "%s", result.error->message);
+            timers_postpone(transaction->db, id, transaction->batch->now + RETRY_DAMAGED);
+        }
+    }
+    g_array_unref(ids);
+    return count;
+}
+
+/* Does a chore for a few requests, and returns whether more is left. */
+typedef bool MaintenanceTask(Maintenance *maintenance, Transaction *transaction);
+
+static bool fire_timers(Maintenance *maintenance, Transaction *transaction)
+{
+    GArray *due = timers_due(maintenance->db, transaction->batch->now, REQUESTS_PER_LOAD);
+    return apply_to_each(transaction, EVENT_TICK, due, true) == REQUESTS_PER_LOAD;
+}
+
+static bool review_pending(Maintenance *maintenance, Transaction *transaction)
+{
+    GArray *next = timers_take_for_review(maintenance->db, REQUESTS_PER_LOAD);
+    return apply_to_each(transaction, EVENT_TICK, next, false) == REQUESTS_PER_LOAD;
+}
+
+static bool apply_retention(Maintenance *maintenance, Transaction *transaction)
+{
+    const Batch *batch = transaction->batch;
+    if (!batch->config->retention)
+        return false;
+    if (apply_to_each(transaction, EVENT_ERASE,
+                      timers_closed_before(maintenance->db,
+                                           batch->trusted_now - batch->config->retention,
+                                           &maintenance->retained_to, REQUESTS_PER_LOAD),
+                      false))
+        maintenance->scrub_due = 0;
+    return maintenance->retained_to;
+}
+
+/* Returns whether more is left. */
+static bool for_a_moment(Maintenance *maintenance, Transaction *transaction, MaintenanceTask *chore)
+{
+    Instant until = instant_monotonic() + MOMENT;
+    while (chore(maintenance, transaction))
+        if (instant_monotonic() >= until)
+            return true;
+    return false;
+}
+
+/* Whatever deletes by age goes by the trusted time, so a clock that is briefly ahead deletes
+ * nothing.
+ */
+static void prune(Maintenance *maintenance, Transaction *transaction)
+{
+    const Batch *batch = transaction->batch;
+    Db *db = maintenance->db;
+    /* First, since the review judges by the index for `recent`. */
+    maintenance->is_reviewing = history_prune(db, batch->config, batch->trusted_now) ||
+                                for_a_moment(maintenance, transaction, review_pending);
+    if (maintenance->is_reviewing || for_a_moment(maintenance, transaction, apply_retention))
+        return;
+    reply_codes_prune(db, batch->trusted_now);
+    rate_limit_prune(db, batch->trusted_now);
+    nodes_prune(db, batch->now);
+    sign_ins_prune(db, transaction_steady_now(transaction));
+    Duration retention = batch->config->retention;
+    maintenance->prune_due =
+        batch->now + (retention ? CLAMP(retention / 4, SECOND, PRUNE_EVERY) : PRUNE_EVERY);
+}
+
+static void find_lanes(Maintenance *maintenance, Instant now)
+{
+    Db *db = maintenance->db;
+    g_autoptr(Arena) arena = arena_new();
+    if (!maintenance->has_started && !db_is_shared(db))
+        outbox_end_leases(db, now);
+    for (const char *lane = ""; (lane = outbox_lane_after(db, arena, lane));)
+        scheduler_wake(maintenance->scheduler, lane, outbox_next_due(db, lane));
+    maintenance->scheduler_due = db_is_shared(db) ? now + LANES_EVERY : NEVER;
+}
+
+void maintenance_do(Maintenance *maintenance, Transaction *transaction, bool is_outdated)
+{
+    Instant now = transaction->batch->now;
+
+    maintenance->done_at = now;
+    scheduler_renew_leases(transaction);
+    if (is_outdated)
+        return;
+    if (maintenance->timers_due <= now) {
+        for_a_moment(maintenance, transaction, fire_timers);
+        Instant next = timers_next_due(maintenance->db);
+        maintenance->timers_due = MIN(next, now + HEARTBEAT);
+    }
+    if (maintenance->prune_due <= now)
+        prune(maintenance, transaction);
+    if (maintenance->scheduler_due <= now)
+        find_lanes(maintenance, now);
+    scheduler_fill(transaction, maintenance->timers_due <= now);
+}
+
+Instant maintenance_next_due(const Maintenance *maintenance, bool is_outdated)
+{
+    if (is_outdated)
+        return maintenance->done_at + HEARTBEAT;
+    Instant sends_due = scheduler_next_due(maintenance->scheduler);
+    return MIN(MIN(MIN(sends_due, maintenance->scheduler_due), maintenance->scrub_due),
+               MIN(maintenance->timers_due, maintenance->prune_due));
+}
+
+static void log_reviews(Maintenance *maintenance, const ReviewCounts *more)
+{
+    ReviewCounts *counts = &maintenance->reviews;
+    counts->reviewed += more->reviewed;
+    counts->rerouted += more->rerouted;
+    counts->rejected += more->rejected;
+    counts->sent_again += more->sent_again;
+    if (maintenance->is_reviewing || !counts->reviewed)
+        return;
+    log_line(counts->rejected ? "warning" : "info", NULL,
+             "Reviewed %" G_GINT64_FORMAT
+             " pending requests under the new configuration: %" G_GINT64_FORMAT
+             " routed again, %" G_GINT64_FORMAT " sent to new people, %" G_GINT64_FORMAT
+             " rejected.",
+             counts->reviewed, counts->rerouted, counts->sent_again, counts->rejected);
+    *counts = (ReviewCounts){0};
+}
+
+void maintenance_note_commit(Maintenance *maintenance, const Transaction *transaction)
+{
+    const Batch *batch = transaction->batch;
+    log_reviews(maintenance, &batch->reviews);
+    maintenance->has_started |= maintenance->scheduler_due != 0;
+    maintenance->timers_due = MIN(maintenance->timers_due, transaction->first_timer);
+    for (guint i = 0; i < batch->attempts->len; i++)
+        scheduler_note_started(maintenance->scheduler, batch->attempts->pdata[i], batch->now);
+    if (maintenance->scrub_due <= batch->now && !maintenance->retained_to)
+        maintenance->scrub_due =
+            db_scrub(maintenance->db, SCRUB_TIMEOUT, NULL) ? NEVER : batch->now + SCRUB_AGAIN_AFTER;
+}
+
+void maintenance_look_again(Maintenance *maintenance)
+{
+    maintenance->timers_due = maintenance->prune_due = maintenance->scheduler_due =
+        maintenance->retained_to = 0;
+    maintenance->scrub_due = maintenance->scrub_due == NEVER ? NEVER : 0;
+}

@@ -1,0 +1,44 @@
+#include "engine/outbox/attempt.h"
+
+SendAttempt *attempt_new(const Config *config, const Keyring *keyring, const OutboxItem *items,
+                         int count)
+{
+    Arena *arena = arena_new();
+    arena_keep(arena, config->arena);
+    OutboxItem *own = arena_copy(arena, items, sizeof(OutboxItem) * (size_t)count);
+    const char *destination = arena_text(arena, items->message.destination);
+    size_t size = 0;
+    for (int i = 0; i < count; i++) {
+        size += own[i].request ? submission_size(own[i].request->submission) : 0;
+        own[i].message.destination = destination;
+        own[i].message.text = arena_text(arena, own[i].message.text);
+        if (own[i].request)
+            arena_keep(arena, own[i].request->arena);
+    }
+    SendAttempt attempt = {
+        arena,        config,         keyring,     .to = destination_read(config, destination),
+        .items = own, .count = count, .size = size};
+    return arena_copy(arena, &attempt, sizeof attempt);
+}
+
+void attempt_free(SendAttempt *attempt)
+{
+    arena_unref(attempt->arena);
+}
+
+ViewContext attempt_viewpoint(const SendAttempt *attempt)
+{
+    const char *agent = attempt->to.channel->agent;
+    return (ViewContext){attempt->config,
+                         attempt->keyring,
+                         {agent ? CALLER_AGENT : CALLER_NOBODY, agent},
+                         attempt->now,
+                         attempt->clock_set_back};
+}
+
+void attempt_finish(SendAttempt *attempt, DeliveryStatus delivery, const char *detail)
+{
+    attempt->receipt.delivery = delivery;
+    attempt->receipt.detail = arena_text(attempt->arena, detail);
+    attempt->finished(attempt, attempt->data);
+}

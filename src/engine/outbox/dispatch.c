@@ -1,0 +1,214 @@
+#include "engine/outbox/dispatch.h"
+
+#include "engine/outbox/send_limits.h"
+#include "engine/outbox/send_scheduler.h"
+#include "policy/transitions/delivery.h"
+#include "store/reply_codes.h"
+#include "store/requests.h"
+#include "util/log.h"
+
+#define FIRST_RETRY SECOND
+#define GIVE_UP_AFTER (3 * DAY)
+#define NOTE_LIFETIME (15 * MINUTE)
+enum { MIN_ATTEMPTS = 10, MAX_SIZE_IN_FLIGHT = 32 * 1024 * 1024 };
+
+/* What waits behind a message may be in either of its destination's two lanes. */
+static void wake_lanes(Transaction *transaction, Message message, Instant at)
+{
+    message.purpose = PURPOSE_CARD;
+    scheduler_wake(transaction->scheduler, send_queue_name(transaction->batch->config, &message),
+                   at);
+    message.purpose = PURPOSE_UPDATE;
+    scheduler_wake(transaction->scheduler, send_queue_name(transaction->batch->config, &message),
+                   at);
+}
+
+static void queue(Transaction *transaction, const Message *message, bool may_have_others)
+{
+    outbox_add(transaction->db, send_queue_name(transaction->batch->config, message), message,
+               may_have_others);
+    wake_lanes(transaction, *message, message->created_at);
+}
+
+void dispatch_queue(Transaction *transaction, const Message *message)
+{
+    queue(transaction, message, true);
+}
+
+void dispatch_queue_first(Transaction *transaction, const Message *message)
+{
+    queue(transaction, message, false);
+}
+
+void dispatch_record(Transaction *transaction, const Message *message,
+                     const DeliveryResult *receipt)
+{
+    if (!message->request) {
+        AuditEntry entry = delivery_entry(message, receipt);
+        transaction_record(transaction, &entry);
+        g_string_free(entry.payload, TRUE);
+        return;
+    }
+    g_autoptr(Event) event =
+        event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, message->request);
+    event->message = *message;
+    event->receipt = *receipt;
+    g_auto(CommandResult) result = {0};
+    transaction_apply(transaction, event, &result);
+}
+
+static void take_out(Transaction *transaction, const Message *message)
+{
+    outbox_remove(transaction->db, message, transaction->batch->now);
+    wake_lanes(transaction, *message, transaction->batch->now);
+}
+
+/* Doubles each time, with up to a quarter more, so that those that failed together spread out. */
+static Instant retry_at(const Message *message, const DeliveryResult *receipt, Instant now)
+{
+    Duration delay = MIN(FIRST_RETRY << CLAMP(message->attempts - 1, 0, 20), MAX_RETRY);
+    Instant at = now + delay + g_random_int_range(0, (int)(delay / 4));
+    /* One try falls on the minute, so that other channels are not kept waiting. */
+    Instant overdue_at = message->created_at + DELIVERY_TIMEOUT;
+    if (now < overdue_at)
+        at = MIN(at, overdue_at);
+    return MAX(at, now + MIN(receipt->retry_after, MAX_RETRY));
+}
+
+void dispatch_settle_one(Transaction *transaction, const Message *message, DeliveryResult receipt)
+{
+    Instant now = transaction->batch->now;
+    /* Age alone is not enough: the service may have been down, or its people away. */
+    if (receipt.delivery == DELIVERY_RETRY && now - message->created_at > GIVE_UP_AFTER &&
+        message->attempts >= MIN_ATTEMPTS)
+        receipt.delivery = DELIVERY_FAILED;
+    if (receipt.delivery == DELIVERY_RETRY) {
+        Instant at = retry_at(message, &receipt, now);
+        outbox_postpone(transaction->db, message, at);
+        scheduler_wake(transaction->scheduler, send_queue_name(transaction->batch->config, message),
+                       at);
+    } else {
+        take_out(transaction, message);
+    }
+    dispatch_record(transaction, message, &receipt);
+    if (receipt.delivery == DELIVERY_FAILED ||
+        (receipt.delivery == DELIVERY_RETRY && message->attempts == 1))
+        log_line("warning", message->request ? request_id_text(message->request).text : NULL,
+                 "Could not send to %s: %s. %s", message->destination, receipt.detail,
+                 receipt.delivery == DELIVERY_FAILED ? "Giving up." : "Will retry.");
+}
+
+static bool went_to_old_address(const Transaction *transaction, const SendAttempt *attempt)
+{
+    return destination_generation(transaction->batch->config, attempt->items->message.destination) >
+           config_generation(attempt->config);
+}
+
+void dispatch_settle(Transaction *transaction, const SendAttempt *attempt)
+{
+    const DeliveryResult *receipt = &attempt->receipt;
+    bool is_posted = receipt->delivery == DELIVERY_DONE &&
+                     attempt->to.channel->type != CHANNEL_WEBHOOK &&
+                     receipt->extent != SHOWN_NONE && !went_to_old_address(transaction, attempt);
+    FOR_EACH(item, attempt->items, attempt->count) {
+        Message message = item->message;
+        if (is_posted && message.purpose == PURPOSE_CARD)
+            sent_cards_save(transaction->db, &message,
+                            &(SentCard){message.version, receipt->extent, attempt->address,
+                                        attempt->reference});
+        if (item->request)
+            message.version = item->request->version; /* The one that it showed. */
+        dispatch_settle_one(transaction, &message, *receipt);
+    }
+}
+
+static SentCard earlier_card(Transaction *transaction, Arena *arena, const Message *message)
+{
+    return sent_cards_find(transaction->db, arena, message->request, message->destination,
+                           message->version);
+}
+
+static bool is_worth_sending(Transaction *transaction, Arena *arena, const OutboxItem *item)
+{
+    const Batch *batch = transaction->batch;
+    const Message *message = &item->message;
+    const Channel *channel = destination_read(batch->config, message->destination).channel;
+    if (message->purpose == PURPOSE_UPDATE && channel && channel->type != CHANNEL_WEBHOOK &&
+        earlier_card(transaction, arena, message).extent <= SHOWN_DIGEST) {
+        take_out(transaction, message); /* There is no card to bring up to date. */
+        return false;
+    }
+    Instant due_at = batch->now - message->created_at < NOTE_LIFETIME ? batch->now : NEVER;
+    if (item->request)
+        due_at = delivery_due(batch->config, item->request, message, batch->now);
+
+    if (due_at == NEVER)
+        dispatch_settle_one(transaction, message,
+                            (DeliveryResult){DELIVERY_DROPPED, .detail = "it is out of date"});
+    else if (due_at > batch->now)
+        outbox_postpone(transaction->db, message, due_at);
+    else if (!channel)
+        dispatch_settle_one(
+            transaction, message,
+            (DeliveryResult){DELIVERY_FAILED, .detail = "the channel is no longer configured"});
+    return due_at == batch->now && channel;
+}
+
+/* Large requests then wait for those that are being sent. Small ones always go. */
+static bool is_short_of_memory(const Transaction *transaction)
+{
+    return transaction_is_full(transaction) ||
+           scheduler_size_in_flight(transaction->scheduler) > MAX_SIZE_IN_FLIGHT;
+}
+
+GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane, int limit)
+{
+    Instant now = transaction->batch->now;
+    GArray *items = g_array_new(FALSE, FALSE, sizeof(OutboxItem));
+    g_autoptr(GArray) due = outbox_due(transaction->db, arena, lane, now, limit);
+    FOR_EACH(message, &g_array_index(due, Message, 0), due->len)
+        transaction_expect(transaction, message->request);
+    for (guint i = 0; i < due->len; i++) {
+        const Message *message = &g_array_index(due, Message, i);
+        if (is_short_of_memory(transaction) &&
+            requests_is_large(transaction->db, message->request)) {
+            outbox_postpone(transaction->db, message, now + FIRST_RETRY / 4);
+            continue;
+        }
+        g_autoptr(RequestRef) request =
+            message->request ? transaction_load(transaction, message->request, NULL) : NULL;
+
+        OutboxItem item = {*message, request};
+        if (message->request && !request) {
+            outbox_postpone(transaction->db, message, now + MAX_RETRY);
+        } else if (is_worth_sending(transaction, arena, &item)) {
+            if (request)
+                arena_keep(arena, request->arena);
+            g_array_append_val(items, item);
+        }
+    }
+    return items;
+}
+
+void dispatch_lease(Transaction *transaction, const char *lane, OutboxItem *items, int count)
+{
+    Batch *batch = transaction->batch;
+    for (int i = 0; i < count; i++) {
+        items[i].message.attempts++;
+        outbox_lease(transaction->db, &items[i].message, batch->now + ATTEMPT_LEASE);
+    }
+    SendAttempt *attempt = attempt_new(batch->config, batch->keyring, items, count);
+    attempt->lane = lane;
+    attempt->clock_set_back = batch->clock_set_back;
+    attempt->leased_at = batch->now;
+    g_ptr_array_add(batch->attempts, attempt);
+
+    const Message *message = &items->message;
+    ChannelType type = attempt->to.channel->type;
+    if (count > 1 || !message->request || type == CHANNEL_WEBHOOK)
+        return;
+    attempt->earlier = earlier_card(transaction, attempt->arena, message);
+    if (type == CHANNEL_SMS && message->status == STATUS_PENDING)
+        attempt->code = reply_codes_issue(transaction->db, batch->keyring, attempt->to.person_id,
+                                          message->request, message->version, batch->now);
+}

@@ -1,0 +1,27 @@
+/* A message's life in the outbox, on the writer's thread: queued, looked at, leased, settled. */
+#pragma once
+
+#include "engine/transaction.h"
+
+#define MAX_RETRY HOUR
+
+void dispatch_queue(Transaction *transaction, const Message *message);
+
+/* The same, but quicker, for a request's very first message. */
+void dispatch_queue_first(Transaction *transaction, const Message *message);
+
+/* Of up to `limit` that are due in a lane, those worth sending now, as an array of OutboxItem that
+ * lives on `arena`. The rest are dropped or postponed. So are large requests, while memory is
+ * short. */
+GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane, int limit);
+
+/* Adds one attempt to the batch. */
+void dispatch_lease(Transaction *transaction, const char *lane, OutboxItem *items, int count);
+
+/* Records how an attempt ended, and removes its messages or sets when to try again. */
+void dispatch_settle(Transaction *transaction, const SendAttempt *attempt);
+void dispatch_settle_one(Transaction *transaction, const Message *message, DeliveryResult receipt);
+
+/* Records only: for a message that has left the outbox, when its service reports on it later. */
+void dispatch_record(Transaction *transaction, const Message *message,
+                     const DeliveryResult *receipt);

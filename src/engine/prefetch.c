@@ -1,0 +1,110 @@
+/* What a transaction reads, in as few round trips as it can. */
+#include "engine/transaction.h"
+
+#include "policy/state_machine.h"
+#include "store/requests.h"
+
+#include <string.h>
+
+/* Half of a key tells keys apart well enough: a false match costs only a query. */
+static bool is_first_use(GHashTable *used, IndexKey *key)
+{
+    return !index_key_is_set(key) || g_hash_table_add(used, key);
+}
+
+static RequestId subject_of(const Command *command)
+{
+    if (command->attempt)
+        return command->attempt->items->message.request;
+    return command->event ? command->event->id : 0;
+}
+
+void transaction_prefetch(Transaction *transaction)
+{
+    typedef struct {
+        int64_t is_used;
+        IndexKey key;
+        IndexKey duplicate_key;
+        Event *event;
+    } Question;
+    const GPtrArray *commands = transaction->batch->commands;
+    g_autofree Question *questions = g_new(Question, commands->len);
+    guint count = 0;
+    for (guint i = 0; i < commands->len; i++) {
+        const Command *command = commands->pdata[i];
+        Event *event = command->event;
+        if (!event || event->kind != EVENT_SUBMIT) {
+            transaction_expect(transaction, subject_of(command));
+            continue;
+        }
+        const Submission *submission = event->submission;
+        Question *question = &questions[count++];
+        *question = (Question){0, requests_key(submission->agent, submission->request_id),
+                               duplicate_key(submission), event};
+        requests_ask_keys(transaction->db, &question->is_used, &question->key,
+                          &question->duplicate_key);
+    }
+    if (!count)
+        return;
+    db_wait(transaction->db);
+    g_autoptr(GHashTable) used = g_hash_table_new(g_int64_hash, g_int64_equal);
+    FOR_EACH(question, questions, count) {
+        bool is_first = is_first_use(used, &question->key);
+        is_first &= is_first_use(used, &question->duplicate_key);
+        question->event->is_fresh = is_first && !question->is_used;
+    }
+}
+
+static const Request *find_known(const Transaction *transaction, RequestId id)
+{
+    const Batch *batch = transaction->batch;
+    const Request *known = g_hash_table_lookup(batch->changed, &id);
+    if (!known && batch->cache)
+        known = request_cache_find(batch->cache, id);
+    const GPtrArray *loaded = transaction->loaded;
+    for (guint i = 0; !known && loaded && i < loaded->len; i++)
+        if (((const Request *)loaded->pdata[i])->id == id)
+            known = loaded->pdata[i];
+    return known;
+}
+
+void transaction_expect(Transaction *transaction, RequestId id)
+{
+    if (id && !find_known(transaction, id))
+        g_array_append_val(transaction->expected, id);
+}
+
+/* If it is expected, loads it together with those that are expected next. */
+static void load_ahead(Transaction *transaction, RequestId id)
+{
+    GArray *expected = transaction->expected;
+    guint first = 0;
+    while (first < expected->len && g_array_index(expected, RequestId, first) != id)
+        first++;
+    guint count = MIN(expected->len - first, REQUESTS_PER_LOAD);
+    if (count < 2)
+        return;
+    RequestId ids[REQUESTS_PER_LOAD] = {0};
+    memcpy(ids, &g_array_index(expected, RequestId, first), count * sizeof *ids);
+    g_array_remove_range(expected, 0, first + count);
+    g_clear_pointer(&transaction->loaded, g_ptr_array_unref);
+    transaction->loaded = requests_load_some(transaction->db, ids);
+}
+
+const Request *transaction_load(Transaction *transaction, RequestId id, GError **error)
+{
+    if (!find_known(transaction, id))
+        load_ahead(transaction, id);
+    const Request *known = find_known(transaction, id);
+    if (known)
+        return request_ref(known);
+    const Request *request = requests_load(transaction->db, id, error);
+    transaction->loaded_size += request ? submission_size(request->submission) : 0;
+    return request;
+}
+
+bool transaction_is_full(const Transaction *transaction)
+{
+    enum { MAX_LOADED = 32 * 1024 * 1024 };
+    return transaction->loaded_size > MAX_LOADED;
+}

@@ -1,0 +1,183 @@
+#include "engine/subscriptions.h"
+
+#include "engine/internal.h"
+#include "engine/reads.h"
+#include "policy/access.h"
+#include "util/problem.h"
+
+typedef struct {
+    RequestId id;
+    GQueue waiters;
+    int64_t heard_to; /* The cursor as of which they have been told of it. */
+} WaiterList;
+
+struct Waiter {
+    GList link;
+    Engine *engine;
+    WaiterList *room;
+    void (*changed)(const Request *request, void *data);
+    void *data;
+};
+
+struct Feed {
+    GList link;
+    Engine *engine;
+    Caller caller;
+    int64_t cursor; /* Everything up to here has been handed over, or was not for it. */
+    bool is_paused;
+    bool is_reading;
+    FeedHandler *handler; /* NULL once stopped. */
+    void *data;
+};
+
+Waiter *waiter_start(Engine *engine, RequestId id, void (*changed)(const Request *, void *),
+                     void *data)
+{
+    WaiterList *room = g_hash_table_lookup(engine->waiters, &id);
+    if (!room) {
+        room = g_new0(WaiterList, 1);
+        room->id = id;
+        g_hash_table_insert(engine->waiters, &room->id, room);
+    }
+    Waiter *waiter = g_new(Waiter, 1);
+    *waiter = (Waiter){{.data = waiter}, engine, room, changed, data};
+    g_queue_push_tail_link(&room->waiters, &waiter->link);
+    return waiter;
+}
+
+void waiter_stop(Waiter *waiter)
+{
+    WaiterList *room = waiter->room;
+    g_queue_unlink(&room->waiters, &waiter->link);
+    if (!room->waiters.length)
+        g_hash_table_remove(waiter->engine->waiters, &room->id);
+    g_free(waiter);
+}
+
+/* `request` is as it stood at `cursor`, or later. */
+static void wake_waiters(Engine *engine, const Request *request, int64_t cursor)
+{
+    WaiterList *room = g_hash_table_lookup(engine->waiters, &request->id);
+    if (!room || room->heard_to > cursor)
+        return;
+    room->heard_to = cursor;
+    for (GList *link = room->waiters.head; link;) {
+        const Waiter *waiter = link->data;
+        link = link->next;
+        waiter->changed(request, waiter->data);
+    }
+}
+
+/* `notices` are all the events between the feed's cursor and `cursor`. */
+static void hand_over(Feed *feed, const GArray *notices, int64_t cursor)
+{
+    for (guint i = 0; i < notices->len; i++) {
+        const RequestEvent *notice = &g_array_index(notices, RequestEvent, i);
+        if (feed->is_paused)
+            return;
+        feed->cursor = notice->cursor;
+        if (access_may_see(feed->engine->config, notice->request, feed->caller))
+            feed->is_paused = !feed->handler(notice, feed->data);
+    }
+    feed->cursor = cursor;
+}
+
+static void catch_up(Feed *feed);
+
+static void on_page(const ReadPage *page, void *data)
+{
+    Feed *feed = data;
+    feed->is_reading = false;
+    if (!feed->handler) {
+        g_free(feed);
+    } else if (page->error) {
+        feed->is_paused = true;
+        feed->handler(NULL, feed->data);
+    } else {
+        hand_over(feed, page->notices, page->cursor);
+        catch_up(feed);
+    }
+}
+
+static void catch_up(Feed *feed)
+{
+    if (feed->is_paused || feed->is_reading || feed->cursor >= feed->engine->cursor)
+        return;
+    feed->is_reading = true;
+    engine_read_events(feed->engine, feed->caller, feed->cursor, on_page, feed);
+}
+
+Feed *feed_start(Engine *engine, Caller caller, int64_t after, FeedHandler *handler, void *data)
+{
+    Feed *feed = g_new(Feed, 1);
+    *feed = (Feed){{.data = feed},     engine,      caller, after, .is_paused = true,
+                   .handler = handler, .data = data};
+    g_queue_push_tail_link(&engine->feeds, &feed->link);
+    return feed;
+}
+
+void feed_resume(Feed *feed)
+{
+    feed->is_paused = false;
+    catch_up(feed);
+}
+
+void feed_stop(Feed *feed)
+{
+    g_queue_unlink(&feed->engine->feeds, &feed->link);
+    feed->handler = NULL;
+    if (!feed->is_reading)
+        g_free(feed);
+}
+
+typedef struct {
+    Engine *engine;
+    int64_t cursor;
+} WaiterRefresh;
+
+static void on_fetched(const CommandOutcome *outcome, void *data)
+{
+    g_autofree WaiterRefresh *fetch = data;
+    if (outcome->request)
+        wake_waiters(fetch->engine, outcome->request, fetch->cursor);
+    else
+        fetch->engine->missed_news |= outcome->error->code != PROBLEM_NOT_FOUND;
+}
+
+static void fetch_for_waiters(void *id, void *room G_GNUC_UNUSED, void *data)
+{
+    Engine *engine = data;
+    if (g_hash_table_contains(engine->waiters, id))
+        reads_fetch(engine, *(RequestId *)id, on_fetched,
+                    g_memdup2(&(WaiterRefresh){engine, engine->cursor}, sizeof(WaiterRefresh)));
+}
+
+static void announce_news(Engine *engine, const Batch *batch)
+{
+    bool missed_news = engine->missed_news;
+    engine->missed_news = false;
+    if (missed_news || (batch->others_wrote && !batch->news))
+        g_hash_table_foreach(engine->waiters, fetch_for_waiters, engine);
+    else if (batch->others_wrote)
+        FOR_EACH(id, &g_array_index(batch->news, RequestId, 0), batch->news->len)
+            fetch_for_waiters(id, NULL, engine);
+}
+
+void subscriptions_notify(Engine *engine, const Batch *batch)
+{
+    GHashTableIter each;
+    const Request *request;
+    g_hash_table_iter_init(&each, batch->changed);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&request))
+        wake_waiters(engine, request, batch->cursor);
+    if (batch->is_outdated)
+        engine->missed_news = true;
+    else
+        announce_news(engine, batch);
+    for (GList *link = engine->feeds.head; link; link = link->next) {
+        Feed *feed = link->data;
+        if (feed->cursor == batch->first_cursor && !feed->is_reading)
+            hand_over(feed, batch->notices, engine->cursor);
+        catch_up(feed);
+    }
+}

@@ -1,0 +1,73 @@
+#include "gate/line_pipe.h"
+
+#include <string.h>
+
+enum { CHUNK = 64 * 1024, MAX_LINE_LENGTH = 64 * 1024 * 1024 };
+
+void line_pipe_init(LinePipe *lines, uv_loop_t *loop)
+{
+    *lines = (LinePipe){.unread = g_string_new(NULL)};
+    uv_pipe_init(loop, &lines->pipe, 0);
+    lines->pipe.data = lines;
+}
+
+static void make_room(uv_handle_t *pipe, size_t wanted G_GNUC_UNUSED, uv_buf_t *room)
+{
+    GString *unread = ((LinePipe *)pipe->data)->unread;
+    size_t length = unread->len;
+    g_string_truncate(g_string_set_size(unread, length + CHUNK), length);
+    *room = uv_buf_init(unread->str + length, CHUNK);
+}
+
+static void on_bytes(uv_stream_t *pipe, ssize_t count, const uv_buf_t *room)
+{
+    LinePipe *lines = pipe->data;
+    GString *unread = lines->unread;
+    if (count < 0 || unread->len > MAX_LINE_LENGTH) {
+        uv_read_stop(pipe);
+        lines->reader(NULL, 0, lines->data);
+        return;
+    }
+    g_string_set_size(unread, unread->len + (size_t)count);
+    char *line = unread->str;
+    char *last = unread->str + unread->len;
+    for (char *end = room->base; (end = memchr(end, '\n', (size_t)(last - end))); line = ++end) {
+        *end = '\0';
+        lines->reader(line, (size_t)(end - line), lines->data);
+    }
+    if (line != unread->str)
+        g_string_erase(unread, 0, line - unread->str);
+}
+
+void line_pipe_read(LinePipe *lines, LineReader *reader, void *data)
+{
+    lines->reader = reader;
+    lines->data = data;
+    uv_read_start((uv_stream_t *)&lines->pipe, make_room, on_bytes);
+}
+
+static void on_written(uv_write_t *write, int status G_GNUC_UNUSED)
+{
+    g_free(write);
+}
+
+void line_pipe_write(LinePipe *lines, const char *line, size_t length)
+{
+    uv_write_t *write = g_malloc(sizeof *write + length + 1);
+    uv_buf_t bytes = uv_buf_init((char *)(write + 1), (unsigned)length + 1);
+    *(char *)mempcpy(bytes.base, line, length) = '\n';
+    if (uv_is_closing((uv_handle_t *)&lines->pipe) ||
+        uv_write(write, (uv_stream_t *)&lines->pipe, &bytes, 1, on_written) < 0)
+        g_free(write);
+}
+
+static void on_closed(uv_handle_t *pipe)
+{
+    g_string_free(((LinePipe *)pipe->data)->unread, TRUE);
+}
+
+void line_pipe_close(LinePipe *lines)
+{
+    if (!uv_is_closing((uv_handle_t *)&lines->pipe))
+        uv_close((uv_handle_t *)&lines->pipe, on_closed);
+}

@@ -1,0 +1,178 @@
+#include "console/api_client.h"
+#include "gate/gate.h"
+
+#include "util/json_write.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+typedef struct {
+    ApiClient api;
+    const char *type;
+    const char *description;
+    const char *expires_in;
+    Names files;
+    Names texts;
+} RunOptions;
+
+/* NULL after saying why. A file may be larger than memory. */
+static const char *digest_file(Arena *arena, const char *path)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    FILE *file = fopen(path, "rbe");
+    guchar chunk[BUFSIZ];
+    for (size_t length; file && (length = fread(chunk, 1, sizeof chunk, file));)
+        g_checksum_update(sum, chunk, (gssize)length);
+    int fault = !file || ferror(file) ? errno : 0;
+    if (file)
+        fclose(file);
+    if (fault)
+        cli_fail("Cannot read %s: %s.", path, g_strerror(fault));
+    return fault ? NULL : arena_printf(arena, "sha256:%s", g_checksum_get_string(sum));
+}
+
+static const char *read_text(Invocation *cli, const char *path)
+{
+    const GString *text = cli_read(cli, path);
+    if (text && !g_utf8_validate(text->str, (gssize)text->len, NULL)) {
+        cli_fail("%s is not UTF-8 text. Bind it with --file instead.", path);
+        return NULL;
+    }
+    return text ? text->str : NULL;
+}
+
+/* Each path with its digest, or with its text. NULL after saying why. */
+static const Json *describe_files(Invocation *cli, Names paths, bool as_text)
+{
+    const Json *files = json_read_own(cli->arena, "{}");
+    FOR_EACH_NAME(path, paths) {
+        const char *value = as_text ? read_text(cli, path) : digest_file(cli->arena, path);
+        if (!value)
+            return NULL;
+        files = json_with(cli->arena, files, path, json_new_string(cli->arena, value));
+    }
+    return files;
+}
+
+static const Json *build_request(const RunOptions *run)
+{
+    Invocation *cli = run->api.cli;
+    const Json *files = describe_files(cli, run->files, false);
+    const Json *texts = files ? describe_files(cli, run->texts, true) : NULL;
+    if (!texts)
+        return NULL;
+    g_autofree char *folder = g_get_current_dir();
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_open_object(out, "action");
+    json_put_text(out, "type", run->type ? run->type : "run");
+    if (run->description)
+        json_put_text(out, "description", run->description);
+    json_put_texts(out, "argv", cli->words);
+    json_put_text(out, "cwd", folder);
+    json_put(out, "files", files);
+    json_close_object(out);
+    json_put(out, "supporting_data", texts->length ? texts : NULL);
+    json_put_text(out, "expires_in", run->expires_in);
+    json_close_object(out);
+    const Json *request = json_reread(cli->arena, out);
+    if (!request)
+        cli_fail("This folder's name is not UTF-8.");
+    return request;
+}
+
+/* NULL unless it is a list of texts, as an edit may not be. */
+static char **vars_of(Arena *arena, const Json *list)
+{
+    if (!json_is(list, JSON_ARRAY) || !list->length)
+        return NULL;
+    char **words = ARENA_NEW(arena, char *, list->length + 1);
+    for (uint32_t i = 0; i < list->length; i++) {
+        const Json *word = &list->items[i];
+        if (!json_is_c_string(word))
+            return NULL;
+        words[i] = arena_text(arena, word->text);
+    }
+    return words;
+}
+
+/* Why it could not be started; NULL if it was. */
+static const char *start(const RunOptions *run, const Json *action, GPid *process)
+{
+    Invocation *cli = run->api.cli;
+    char **words = vars_of(cli->arena, json_get(action, "argv"));
+    const Json *files = describe_files(cli, run->files, false);
+    if (!words)
+        return "The edited argv is not a list of texts.";
+    if (!files || !g_str_equal(json_canonical(cli->arena, files),
+                               json_canonical(cli->arena, json_get(action, "files"))))
+        return "A file has changed since it was asked about.";
+    if (gate_was_signalled(NULL))
+        return "Its caller left.";
+    g_auto(GStrv) environment = gate_environment(run->api.known_keys);
+    g_autoptr(GError) error = NULL;
+    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                        G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+    return g_spawn_async(NULL, words, environment, flags, NULL, NULL, process, &error)
+               ? NULL
+               : arena_text(cli->arena, error->message);
+}
+
+static Exit execute(const RunOptions *run, const GateResult *passage)
+{
+    Arena *arena = run->api.cli->arena;
+    if (passage->is_edited)
+        cli_note("It was approved as %s.",
+                 json_canonical(arena, json_get(passage->action, "argv")));
+    GPid process = 0;
+    const char *obstacle = start(run, passage->action, &process);
+    if (obstacle) {
+        cli_fail("Not run. %s", obstacle);
+        gate_report(run->api.client, passage->id, false, obstacle, 0);
+        return EXIT_NOT_RUN;
+    }
+    gate_pass_signals_to(process);
+    int status = 0;
+    while (waitpid(process, &status, 0) < 0 && errno == EINTR)
+        continue;
+    gate_pass_signals_to(0);
+    int code = WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    gate_report(run->api.client, passage->id, code == 0, arena_printf(arena, "exit %d", code),
+                MINUTE);
+    return (Exit)code;
+}
+
+static Exit run_gated(Invocation *cli)
+{
+    RunOptions run = {.api = {cli, .acting = AS_AGENT, .is_gate = true}};
+    cli_text(cli, "type", &run.type, "TYPE", "The action's type (run)");
+    cli_text(cli, "description", &run.description, "TEXT", "The action in one line");
+    cli_texts(cli, "file", &run.files, "PATH",
+              "Bind the permission to this file's digest (repeatable)");
+    cli_texts(cli, "data", &run.texts, "FILE", "Show this text to the approver (repeatable)");
+    cli_text(cli, "expires-in", &run.expires_in, "DURATION", "The deadline, such as 30m");
+    cli_takes_command(cli);
+    const Json *request = api_client_open(&run.api, 1, G_MAXINT) ? build_request(&run) : NULL;
+    if (!request)
+        return EXIT_NOT_RUN;
+
+    signal(SIGCHLD, SIG_DFL); /* If it is ignored, the command's exit code is lost. */
+    gate_catch_signals();
+    GateResult passage =
+        gate_pass(&(Gate){run.api.client, request, "argv", .caller_has_left = gate_was_signalled},
+                  cli->arena);
+    if (passage.action)
+        return execute(&run, &passage);
+    cli_fail("Not run. %s", passage.message);
+    return EXIT_NOT_RUN;
+}
+
+const CliCommand run_command = {
+    "run", "-- COMMAND...", "Run a command once it is approved, and report how it went.",
+    "Examples:\n"
+    "  okayd run --type deploy -- ./deploy.sh production\n"
+    "  okayd run --file plan.bin --data plan.txt -- terraform apply plan.bin\n\n"
+    "Exit: as the command did, or 77 without running it.",
+    run_gated};

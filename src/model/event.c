@@ -1,0 +1,171 @@
+#include "model/event.h"
+
+#include "model/fields.h"
+#include "util/problem.h"
+
+#include <string.h>
+
+enum { MAX_TOKEN_LENGTH = 16384, MAX_CHANGES = 100 };
+
+Credential credential_from_config(const Config *config)
+{
+    return (Credential){CREDENTIAL_CONFIG, config->fingerprint, config_generation(config)};
+}
+
+Event *event_new(EventKind kind, Caller caller, RequestId id)
+{
+    Arena *arena = arena_new();
+    Event event = {.arena = arena, .kind = kind, .caller = caller, .id = id, .via = VIA_API};
+    return arena_copy(arena, &event, sizeof event);
+}
+
+void event_free(Event *event)
+{
+    arena_unref(event->arena);
+}
+
+bool event_is_proven_enough(const Event *event, const PolicyResult *policy_result)
+{
+    return policy_result->handling.risk != RISK_HIGH ||
+           (!event->is_in_batch && (event->via != VIA_LINK || event->is_signed_in));
+}
+
+Event *event_parse_submit(Caller caller, const char *body, size_t length,
+                          const char *default_request_id, GError **error)
+{
+    if (caller.role != CALLER_AGENT) {
+        fail(error, PROBLEM_FORBIDDEN,
+             "A person's key decides and cannot ask. Use an agent's key.");
+        return NULL;
+    }
+    g_autoptr(SubmissionRef) submission =
+        submission_parse(body, length, caller.name, default_request_id, error);
+    if (!submission)
+        return NULL;
+    Event *event = event_new(EVENT_SUBMIT, caller, 0);
+    arena_keep(event->arena, submission->arena);
+    event->submission = submission;
+    event->size = submission_size(submission);
+    return event;
+}
+
+static Event *finish(Event *event, Arena *arena, Fields *fields, GError **error)
+{
+    arena_keep(event->arena, arena);
+    event->size = arena_size(arena);
+    if (fields_close(fields, error))
+        return event;
+    event_free(event);
+    return NULL;
+}
+
+static const char *read_comment(Fields *fields)
+{
+    const char *comment = fields_text(fields, "comment", MAX_COMMENT_LENGTH);
+    return comment && *comment ? comment : NULL;
+}
+
+static int read_version(Fields *fields)
+{
+    fields_require(fields, "version");
+    const Json *number = fields_get(fields, "version", JSON_NUMBER);
+    guint64 version = 0;
+    if (number && !g_ascii_string_to_unsigned(number->text, 10, 1, G_MAXINT, &version, NULL))
+        fields_refuse(fields, "version", "must be a whole number from 1 up.");
+    return (int)version;
+}
+
+/* Sent with another decision it would be ignored, and the person would think that it had counted.
+ */
+static void require_only_for(Fields *fields, const char *name, Decision decision, Decision owner)
+{
+    if (decision == owner)
+        fields_require(fields, name);
+    else if (json_get(fields->object, name))
+        fields_refuse(fields, name, "is only for the decision %s.", decision_names[owner]);
+}
+
+Event *event_parse_decision(Caller caller, RequestId id, Arena *arena, const Json *body,
+                            GError **error)
+{
+    Event *event = event_new(EVENT_DECIDE, caller, id);
+    Fields fields = fields_open(
+        body, NAMES("decision", "version", "comment", "changes", "answer", "not_needed"));
+    fields_require(&fields, "decision");
+    event->decision = fields_keyword(&fields, "decision", decision_names, DECISION_REJECT);
+    event->version = read_version(&fields);
+    event->comment = read_comment(&fields);
+    require_only_for(&fields, "answer", event->decision, DECISION_ANSWER);
+    require_only_for(&fields, "changes", event->decision, DECISION_MODIFY);
+    event->not_needed =
+        fields_get(&fields, "not_needed", JSON_BOOL) && json_get_bool(body, "not_needed");
+    if (event->not_needed && event->decision != DECISION_APPROVE)
+        fields_refuse(&fields, "not_needed", "is only for the decision approve.");
+    event->answer = fields_text(&fields, "answer", MAX_COMMENT_LENGTH);
+    event->changes = fields_get(&fields, "changes", JSON_OBJECT);
+    if (event->changes && (!event->changes->length || event->changes->length > MAX_CHANGES))
+        fields_refuse(&fields, "changes", "must have 1 to %d paths.", MAX_CHANGES);
+    return finish(event, arena, &fields, error);
+}
+
+Event *event_parse_cancel(Caller caller, RequestId id, Arena *arena, const Json *body,
+                          GError **error)
+{
+    Event *event = event_new(EVENT_CANCEL, caller, id);
+    Fields fields = fields_open(body, NAMES("comment"));
+    event->comment = read_comment(&fields);
+    return finish(event, arena, &fields, error);
+}
+
+Event *event_parse_incident(Caller caller, RequestId id, Arena *arena, const Json *body,
+                            GError **error)
+{
+    Event *event = event_new(EVENT_INCIDENT, caller, id);
+    Fields fields = fields_open(body, NAMES("comment"));
+    fields_require(&fields, "comment");
+    event->comment = read_comment(&fields);
+    return finish(event, arena, &fields, error);
+}
+
+Event *event_parse_execution(Caller caller, RequestId id, Arena *arena, const Json *body,
+                             GError **error)
+{
+    /* In pairs, in the order of Execution. */
+    Names spellings = NAMES("succeeded", "failed", "success", "failure", "ok", "error");
+    Event *event = event_new(EVENT_EXECUTION, caller, id);
+    Fields fields = fields_open(body, NAMES("status", "result", "side_effects"));
+    fields_require(&fields, "status");
+    event->execution = fields_keyword(&fields, "status", spellings, EXECUTION_FAILED) % 2;
+    event->report = body;
+    return finish(event, arena, &fields, error);
+}
+
+Event *event_parse_redeem(Caller caller, const Keyring *keyring, Arena *arena, const Json *body,
+                          GError **error)
+{
+    Event *event = event_new(EVENT_REDEEM, caller, 0);
+    Fields fields = fields_open(body, NAMES("token", "action", "execution_id"));
+    fields_require(&fields, "token");
+    fields_require(&fields, "action");
+    event->execution_id = fields_text(&fields, "execution_id", MAX_ID_LENGTH);
+    if (event->execution_id)
+        fields_require(&fields, "execution_id");
+    const Json *action = fields_get(&fields, "action", JSON_OBJECT);
+    const char *token = fields_text(&fields, "token", MAX_TOKEN_LENGTH);
+    if (!token)
+        return finish(event, arena, &fields, error);
+
+    g_autofree char *trimmed = text_trim(token);
+    const Json *claims = jwt_verify(keyring, event->arena, trimmed);
+    event->id = request_id_parse(json_get_text(claims, "jti")); /* A signed head has none. */
+    if (event->id) {
+        event->version = (int)json_get_int(claims, "version");
+        event->token_hash = json_get_text(claims, "action_hash");
+        event->action_hash = arena_text(event->arena, digest_of_action(action).text);
+    } else {
+        fail_at(&fields.error, PROBLEM_INVALID_TOKEN, "token",
+                "The token is not one that this service signed, or its key was withdrawn by a "
+                "restore or a rotation.");
+    }
+    return finish(event, arena, &fields, error);
+}

@@ -1,0 +1,118 @@
+#include "model/fields.h"
+
+#include "util/problem.h"
+
+#include <string.h>
+
+enum { MAX_QUOTED_LENGTH = 60 };
+
+const Json *fields_parse(Arena *arena, const char *body, size_t length, GError **error)
+{
+    if (length <= MAX_BODY_BYTES)
+        return json_read(arena, body, length, MAX_BODY_DEPTH, error);
+    fail(error, PROBLEM_TOO_LARGE, "The body is larger than 2 MiB.");
+    return NULL;
+}
+
+Fields fields_open(const Json *object, Names known)
+{
+    Fields fields = {object, NULL};
+    if (!json_is(object, JSON_OBJECT)) {
+        fail(&fields.error, PROBLEM_INVALID_FIELD, "The body must be a JSON object.");
+        return fields;
+    }
+    FOR_EACH(member, object->members, object->length) {
+        if (!names_contain(known, member->key)) {
+            g_autofree char *name = text_shorten(member->key, MAX_QUOTED_LENGTH);
+            g_autofree char *hint = names_suggest(known, name);
+            fail_at(&fields.error, PROBLEM_UNKNOWN_FIELD, name, "There is no field \"%s\". %s",
+                    name, hint);
+            break;
+        }
+    }
+    return fields;
+}
+
+bool fields_close(Fields *fields, GError **error)
+{
+    if (!fields->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&fields->error));
+    return false;
+}
+
+void fields_refuse(Fields *fields, const char *name, const char *format, ...)
+{
+    if (fields->error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *fault = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fail_at(&fields->error, PROBLEM_INVALID_FIELD, name, "%s %s", name, fault);
+}
+
+void fields_require(Fields *fields, const char *name)
+{
+    const Json *value = json_find(fields->object, name);
+    if (!value)
+        fields_refuse(fields, name, "is required.");
+    else if (value->type == JSON_STRING && !value->text[strspn(value->text, " \t\r\n")])
+        fields_refuse(fields, name, "may not be empty.");
+}
+
+const Json *fields_get(Fields *fields, const char *name, JsonType type)
+{
+    static const char *const type_names[] = {"null", "true or false", "a number",
+                                             "text", "a list",        "an object"};
+    const Json *value = fields->error ? NULL : json_find(fields->object, name);
+    if (!value || value->type == type)
+        return value;
+    fields_refuse(fields, name, "must be %s, not %s.", type_names[type], type_names[value->type]);
+    return NULL;
+}
+
+const char *fields_text(Fields *fields, const char *name, long max_length)
+{
+    const Json *value = fields_get(fields, name, JSON_STRING);
+    if (!value)
+        return NULL;
+    if (!json_is_c_string(value))
+        fields_refuse(fields, name, "may not hold NUL.");
+    else if (g_utf8_strlen(value->text, -1) > max_length)
+        fields_refuse(fields, name, "is longer than %ld characters.", max_length);
+    return fields->error ? NULL : value->text;
+}
+
+Names fields_texts(Fields *fields, Arena *arena, const char *name)
+{
+    const Json *list = fields_get(fields, name, JSON_ARRAY);
+    if (!list)
+        return NULL;
+    const char **texts = ARENA_NEW(arena, const char *, list->length + 1);
+    for (uint32_t i = 0; i < list->length; i++) {
+        const Json *item = &list->items[i];
+        if (!json_is_c_string(item) || !item->length) {
+            fields_refuse(fields, name, "must be a list of texts, and item %u is not one.", i + 1);
+            return NULL;
+        }
+        texts[i] = item->text;
+    }
+    return texts;
+}
+
+int fields_match(Fields *fields, const char *name, const char *word, Names keywords, int absent)
+{
+    int index = word ? keyword_find(keywords, word) : absent;
+    if (!word || index >= 0)
+        return index;
+    g_autofree char *quoted = text_shorten(word, MAX_QUOTED_LENGTH);
+    g_autofree char *hint = names_suggest(keywords, quoted);
+    fields_refuse(fields, name, "cannot be \"%s\". %s", quoted, hint);
+    return absent;
+}
+
+int fields_keyword(Fields *fields, const char *name, Names keywords, int absent)
+{
+    return fields_match(fields, name, fields_text(fields, name, MAX_ID_LENGTH), keywords, absent);
+}

@@ -1,0 +1,153 @@
+#include "model/submission.h"
+
+#include "directory/aliases.h"
+#include "model/fields.h"
+#include "util/decimal.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+static const char *folded_in(Arena *arena, const char *text)
+{
+    return text ? arena_take(arena, text_fold(text)) : NULL;
+}
+
+const Submission *submission_restore(const char *body, const char *checkpoint)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Submission *made = ARENA_NEW(arena, Submission, 1);
+    made->body = arena_text(arena, body);
+    made->fields = json_read_own(arena, made->body);
+    made->agent = json_get_text(made->fields, "agent_id");
+    const char *kind = json_get_text(made->fields, "kind");
+    if (!made->agent || !names_contain(kind_names, kind))
+        return NULL;
+
+    made->arena = arena_ref(arena);
+    made->checkpoint = arena_text(arena, checkpoint);
+    made->kind = keyword_find(kind_names, kind);
+    made->request_id = json_get_text(made->fields, "request_id");
+    const char *beneficiary = json_get_text(made->fields, "on_behalf_of");
+    made->on_behalf_of = beneficiary ? aliases_in_text(arena, beneficiary) : NULL;
+    const JsonMember *action = json_member(made->fields, "action");
+    if (action) {
+        Digest digest = digest_of(action->source.start, action->source.length);
+        made->action = &action->value;
+        made->action_text = action->source;
+        made->action_hash = arena_text(arena, digest_text(&digest).text);
+        made->type = json_get_text(made->action, "type");
+        made->folded_type = folded_in(arena, made->type);
+    }
+    return made;
+}
+
+const Submission *submission_erased(const char *agent, Kind kind, const char *folded_type)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    json_open_object(body, NULL);
+    json_put_text(body, "agent_id", agent);
+    json_put_text(body, "kind", kind_names[kind]);
+    json_close_object(body);
+    Submission *made = (Submission *)submission_restore(body->str, NULL);
+    if (made)
+        made->type = made->folded_type = arena_text(made->arena, folded_type);
+    return made;
+}
+
+const Submission *submission_with_action(const Submission *submission, const Json *action,
+                                         GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *body =
+        json_canonical(arena, json_with(arena, submission->fields, "action", action));
+    Submission *made = (Submission *)submission_parse(body, strlen(body), NULL, NULL, error);
+    if (made)
+        made->checkpoint = arena_text(made->arena, submission->checkpoint);
+    return made;
+}
+
+void submission_unref(const Submission *submission)
+{
+    arena_unref(submission->arena);
+}
+
+size_t submission_size(const Submission *submission)
+{
+    return arena_size(submission->arena);
+}
+
+IndexKey submission_fingerprint(const Submission *submission)
+{
+    if (!submission->checkpoint)
+        return index_key_of(NAMES(submission->body));
+    g_autoptr(Arena) arena = arena_new();
+    const Json *checkpoint = json_read_own(arena, submission->checkpoint);
+    return index_key_of(NAMES(submission->body, json_canonical(arena, checkpoint)));
+}
+
+static const Json *lowest_factor(const Json *factors)
+{
+    const Json *lowest = NULL;
+    FOR_EACH(factor, factors->members, factors->length)
+        if (!lowest || decimal_compare(factor->value.text, lowest->text) < 0)
+            lowest = &factor->value;
+    return lowest;
+}
+
+const Json *submission_value(const Submission *submission, const char *path)
+{
+    static const Json no_signals = {.type = JSON_ARRAY};
+    const Json *value = json_find(submission->fields, path);
+    if (!value && g_str_equal(path, "signals"))
+        return &no_signals;
+    if (value && value->type == JSON_OBJECT && g_str_equal(path, "confidence"))
+        return lowest_factor(value);
+    return value;
+}
+
+bool submission_has_signals(const Submission *submission)
+{
+    return json_get(submission->fields, "signals");
+}
+
+static int keyword_in(const Submission *submission, const char *name, Names keywords, int absent)
+{
+    const char *word = json_get_text(submission->fields, name);
+    return word ? keyword_find(keywords, word) : absent;
+}
+
+Risk submission_risk(const Submission *submission)
+{
+    return keyword_in(submission, "risk", risk_names, RISK_LOW);
+}
+
+OnExpiry submission_on_expiry(const Submission *submission)
+{
+    /* Only the policy can say "approve". */
+    OnExpiry wish = keyword_in(submission, "default_on_expiry", on_expiry_names, EXPIRY_UNSTATED);
+    return wish == EXPIRY_APPROVE ? EXPIRY_UNSTATED : wish;
+}
+
+EnumSet submission_options(const Submission *submission)
+{
+    const Json *options = json_get(submission->fields, "options");
+    if (!options)
+        return EVERYTHING;
+    EnumSet set = 0;
+    FOR_EACH(option, options->items, options->length)
+        for (int decision = 0; decision_names[decision]; decision++)
+            if (g_str_equal(option->text, decision_names[decision]))
+                set |= ONLY(decision);
+    return set;
+}
+
+Instant submission_deadline(const Submission *submission, Instant created_at)
+{
+    const char *at = json_get_text(submission->fields, "expires_at");
+    const Json *in = json_get(submission->fields, "expires_in");
+    Instant deadline;
+    Duration lifetime;
+    if (at && instant_parse(at, NULL, &deadline))
+        return deadline;
+    return in && duration_parse(in->text, &lifetime) ? created_at + lifetime : NEVER;
+}

@@ -1,0 +1,230 @@
+/* Checks what a caller sent, and puts it in the form in which it is kept. */
+#include "model/submission.h"
+
+#include "model/fields.h"
+#include "util/decimal.h"
+#include "util/json_write.h"
+#include "util/problem.h"
+
+#include <string.h>
+
+enum { MAX_SIGNALS = 100 };
+
+const char *const submission_fields[] = {
+    "action",      "request_id",   "kind",       "agent_id",          "agent_version",
+    "session_id",  "on_behalf_of", "reasoning",  "supporting_data",   "impact",
+    "assumptions", "reversible",   "confidence", "signals",           "risk",
+    "options",     "expires_at",   "expires_in", "default_on_expiry", "question",
+    "choices",     "handoff",      "usage",      "checkpoint",        NULL};
+
+/* A caller's fields, and the form in which they are kept. */
+typedef struct {
+    Arena *arena;
+    Fields fields;
+    const Json *kept;
+} Draft;
+
+static void keep(Draft *draft, const char *name, const Json *value)
+{
+    draft->kept = json_with(draft->arena, draft->kept, name, value);
+}
+
+static void keep_text(Draft *draft, const char *name, const char *text)
+{
+    keep(draft, name, json_new_string(draft->arena, text));
+}
+
+static void keep_texts(Draft *draft, const char *name, Names texts)
+{
+    int count = names_count(texts);
+    Json *items = ARENA_NEW(draft->arena, Json, count);
+    for (int i = 0; i < count; i++)
+        items[i] = *json_new_string(draft->arena, texts[i]);
+    keep(draft, name, &(Json){JSON_ARRAY, (uint32_t)count, .items = items});
+}
+
+static void keep_keyword(Draft *draft, const char *name, Names keywords)
+{
+    int index = fields_keyword(&draft->fields, name, keywords, -1);
+    if (index >= 0)
+        keep_text(draft, name, keywords[index]);
+}
+
+/* An id may be written as a number, and is kept as text. */
+static void keep_id(Draft *draft, const char *name)
+{
+    const Json *value = json_get(draft->fields.object, name);
+    if (json_is(value, JSON_NUMBER) && value->length <= MAX_ID_LENGTH)
+        keep_text(draft, name, value->text);
+    else if (fields_text(&draft->fields, name, MAX_ID_LENGTH))
+        fields_require(&draft->fields, name);
+}
+
+static void check_action(Fields *fields, Kind kind)
+{
+    if (kind == KIND_AUTHORIZE || kind == KIND_REVIEW)
+        fields_require(fields, "action");
+    if (!fields_get(fields, "action", JSON_OBJECT))
+        return;
+    fields_require(fields, "action.type");
+    const char *type = fields_text(fields, "action.type", MAX_ID_LENGTH);
+    g_autofree char *visible = type ? text_visible(type) : NULL;
+    if (g_strcmp0(type, visible) != 0)
+        fields_refuse(fields, "action.type", "may not hold control or invisible characters.");
+}
+
+static bool is_between(const Json *value, const char *min, const char *max)
+{
+    return value->type == JSON_NUMBER && decimal_compare(value->text, min) >= 0 &&
+           decimal_compare(value->text, max) <= 0;
+}
+
+static bool all_between(const Json *object, const char *min, const char *max)
+{
+    FOR_EACH(member, object->members, object->length)
+        if (!is_between(&member->value, min, max))
+            return false;
+    return true;
+}
+
+static void check_numbers(Fields *fields)
+{
+    const Json *confidence = json_get(fields->object, "confidence");
+    bool has_factors = json_is(confidence, JSON_OBJECT) && confidence->length;
+    if (confidence &&
+        !(has_factors ? all_between(confidence, "0", "1") : is_between(confidence, "0", "1")))
+        fields_refuse(fields, "confidence",
+                      "must be a number from 0 to 1, or an object of such numbers.");
+    const Json *usage = fields_get(fields, "usage", JSON_OBJECT);
+    if (usage && !all_between(usage, "0", "1e18"))
+        fields_refuse(fields, "usage", "must be an object of totals, each a number from 0 up.");
+}
+
+static void check_deadline(Fields *fields)
+{
+    const char *at = fields_text(fields, "expires_at", MAX_ID_LENGTH);
+    const Json *in = json_get(fields->object, "expires_in");
+    Instant instant;
+    Duration duration = 0;
+    if (at && in)
+        fields_refuse(fields, "expires_in", "and expires_at cannot both be given.");
+    if (at && !instant_parse(at, NULL, &instant))
+        fields_refuse(
+            fields, "expires_at",
+            "must be an RFC 3339 time with an offset, such as 2027-01-12T10:00:00+07:00.");
+    bool is_scalar = json_is(in, JSON_NUMBER) ||
+                     (json_is(in, JSON_STRING) && fields_text(fields, "expires_in", MAX_ID_LENGTH));
+    if (in && !(is_scalar && duration_parse(in->text, &duration) && duration > 0))
+        fields_refuse(
+            fields, "expires_in",
+            "must be a duration above zero and up to ten years, such as 90s, 1h30m or 3d.");
+}
+
+static void check_question(Draft *draft, Kind kind)
+{
+    Fields *fields = &draft->fields;
+    bool has_question = fields_get(fields, "question", JSON_STRING);
+    bool has_choices = fields_texts(fields, draft->arena, "choices");
+    if (kind == KIND_CLARIFY)
+        fields_require(fields, "question");
+    else if (has_question || has_choices)
+        fields_refuse(fields, has_question ? "question" : "choices",
+                      "is only for the kind clarify.");
+}
+
+static void keep_signals(Draft *draft)
+{
+    Names written = fields_texts(&draft->fields, draft->arena, "signals");
+    if (names_count(written) > MAX_SIGNALS) {
+        fields_refuse(&draft->fields, "signals", "has more than %d items.", MAX_SIGNALS);
+        return;
+    }
+    Names signals = NULL;
+    FOR_EACH_NAME(signal, written) {
+        g_autofree char *trimmed = text_trim(signal);
+        if (!*trimmed)
+            fields_refuse(&draft->fields, "signals", "may not have a blank item.");
+        char *lower = arena_take(draft->arena, g_utf8_strdown(trimmed, -1));
+        signals = names_with(draft->arena, signals, g_strdelimit(lower, "- ", '_'));
+    }
+    if (signals)
+        keep_texts(draft, "signals", signals);
+    else if (written)
+        keep(draft, "signals", NULL);
+}
+
+static void keep_options(Draft *draft, Kind kind)
+{
+    Names written = fields_texts(&draft->fields, draft->arena, "options");
+    EnumSet options = 0;
+    FOR_EACH_NAME(word, written) {
+        int option = fields_match(&draft->fields, "options", word, decision_names, DECISION_REJECT);
+        if (!(kind_decisions(kind) & ONLY(option)))
+            fields_refuse(&draft->fields, "options", "has %s, which is not for the kind %s.",
+                          decision_names[option], kind_names[kind]);
+        options |= ONLY(option);
+    }
+    if (written)
+        keep_texts(draft, "options", set_names(draft->arena, options, decision_names));
+}
+
+static void keep_agent(Draft *draft, const char *agent)
+{
+    const char *claimed = fields_text(&draft->fields, "agent_id", MAX_ID_LENGTH);
+    if (!agent) {
+        fields_require(&draft->fields, "agent_id");
+        return;
+    }
+    g_autofree char *folded_claim = claimed ? text_fold(claimed) : NULL;
+    g_autofree char *folded = claimed ? text_fold(agent) : NULL;
+    if (g_strcmp0(folded_claim, folded) != 0)
+        fail_at(&draft->fields.error, PROBLEM_FORBIDDEN, "agent_id",
+                "agent_id is \"%s\", but the agent that is asking is \"%s\".", claimed, agent);
+    keep_text(draft, "agent_id", agent);
+}
+
+static void check_draft(Draft *draft, const char *agent)
+{
+    Fields *fields = &draft->fields;
+    FOR_EACH(member, fields->object->members, fields->object->length)
+        if (member->value.type == JSON_NULL || g_str_equal(member->key, "checkpoint"))
+            keep(draft, member->key, NULL);
+
+    Kind kind = fields_keyword(fields, "kind", kind_names, KIND_AUTHORIZE);
+    keep_text(draft, "kind", kind_names[kind]);
+    check_action(fields, kind);
+    check_question(draft, kind);
+    keep_agent(draft, agent);
+    FOR_EACH_NAME(name, NAMES("request_id", "session_id", "agent_version", "on_behalf_of"))
+        keep_id(draft, name);
+    fields_get(fields, "reasoning", JSON_STRING);
+    fields_get(fields, "reversible", JSON_BOOL);
+    fields_get(fields, "handoff", JSON_OBJECT);
+    check_numbers(fields);
+    check_deadline(fields);
+    keep_signals(draft);
+    keep_options(draft, kind);
+    keep_keyword(draft, "risk", risk_names);
+    keep_keyword(draft, "default_on_expiry", on_expiry_names);
+}
+
+const Submission *submission_parse(const char *text, size_t length, const char *agent,
+                                   const char *default_request_id, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Json *sent = fields_parse(arena, text, length, error);
+    if (!sent)
+        return NULL;
+    if (default_request_id && json_is(sent, JSON_OBJECT) && !json_get(sent, "request_id"))
+        sent = json_with(arena, sent, "request_id", json_new_string(arena, default_request_id));
+
+    Draft draft = {arena, fields_open(sent, submission_fields), sent};
+    if (!draft.fields.error)
+        check_draft(&draft, agent);
+    if (!fields_close(&draft.fields, error))
+        return NULL;
+    const JsonMember *checkpoint =
+        json_get(sent, "checkpoint") ? json_member(sent, "checkpoint") : NULL;
+    return submission_restore(json_canonical(arena, draft.kept),
+                              checkpoint ? json_compact(arena, checkpoint->source) : NULL);
+}

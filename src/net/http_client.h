@@ -1,0 +1,46 @@
+/* Outgoing requests through libcurl, on the loop. None blocks it, and connections are reused. */
+#pragma once
+
+#include "util/instant.h"
+
+#include <uv.h>
+
+typedef struct HttpClient HttpClient;
+
+typedef struct {
+    const char *failure; /* Why there was no answer, without the URL; else NULL. */
+    long status;
+    Duration retry_after; /* 0 if none was given. */
+    const char *body;     /* NULL unless it was asked for. */
+    void *transfer;
+} HttpResponse;
+
+/* The answer is borrowed. */
+typedef void ResponseHandler(const HttpResponse *answer, void *data);
+
+/* NULL if it has none. */
+const char *http_response_header(const HttpResponse *answer, const char *name);
+
+#define CONTENT_IS_JSON "Content-Type: application/json"
+
+typedef struct {
+    const char *url;
+    const char *const *headers; /* "Name: value", up to a NULL. */
+    const char *body;           /* NULL for a GET. It must last until `done` is called. */
+    const char *username;       /* For Basic authentication; or NULL. */
+    const char *password;
+    bool keeps_body;
+} HttpClientRequest;
+
+HttpClient *http_client_new(uv_loop_t *loop);
+
+/* `done` is called once, within 15 s. Redirects are not followed. */
+void http_client_start(HttpClient *http_client, const HttpClientRequest *fetch,
+                       ResponseHandler *done, void *data);
+bool http_client_is_idle(const HttpClient *http_client);
+
+/* Ends every transfer now, as a failure. */
+void http_client_abort(HttpClient *http_client);
+
+/* None may be in flight. The loop must run again to finish freeing. */
+void http_client_close(HttpClient *http_client);

@@ -1,0 +1,245 @@
+#include "net/http_connection.h"
+
+#include "util/problem.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+/* Shorter waits are not worth watching for a client that leaves. */
+#define BRIEF_WAIT (SECOND / 4)
+/* Each exchange has an allowance of memory of its own, and past that draws on the budget. */
+enum { ALLOWANCE = 32 * 1024, BUDGET = 128 * 1024 * 1024 };
+
+bool http_request_reserve_memory(HttpRequest *http_request, size_t size, GError **error)
+{
+    HttpServer *http = http_request->connection->http;
+    size_t share = size - MIN(size, ALLOWANCE);
+    if (http->reserved - http_request->reserved + share > BUDGET)
+        return fail(error, PROBLEM_UNAVAILABLE, "Too many large requests are under way.");
+    http->reserved = http->reserved - http_request->reserved + share;
+    http_request->reserved = share;
+    return true;
+}
+
+Arena *http_request_arena(HttpRequest *http_request)
+{
+    return http_request->arena;
+}
+
+const char *http_request_method(const HttpRequest *http_request)
+{
+    return http_request->method;
+}
+
+const char *http_request_path(const HttpRequest *http_request)
+{
+    return http_request->path;
+}
+
+const char *http_request_header(const HttpRequest *http_request, const char *name)
+{
+    return MHD_lookup_connection_value(http_request->mhd, MHD_HEADER_KIND, name);
+}
+
+typedef struct {
+    const char *name;
+    int count;
+} HeaderCount;
+
+static enum MHD_Result tally(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
+                             const char *value G_GNUC_UNUSED)
+{
+    ((HeaderCount *)data)->count += g_ascii_strcasecmp(name, ((HeaderCount *)data)->name) == 0;
+    return MHD_YES;
+}
+
+const char *http_request_only_header(const HttpRequest *http_request, const char *name)
+{
+    HeaderCount found = {name, 0};
+    MHD_get_connection_values(http_request->mhd, MHD_HEADER_KIND, tally, &found);
+    return found.count == 1 ? http_request_header(http_request, name) : NULL;
+}
+
+const char *http_request_cookie(const HttpRequest *http_request, const char *name)
+{
+    return MHD_lookup_connection_value(http_request->mhd, MHD_COOKIE_KIND, name);
+}
+
+const char *http_request_peer(HttpRequest *http_request)
+{
+    char *address = arena_alloc(http_request->arena, INET6_ADDRSTRLEN);
+    uv_ip_name(
+        MHD_get_connection_info(http_request->mhd, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        address, INET6_ADDRSTRLEN);
+    return address + (g_str_has_prefix(address, "::ffff:") ? strlen("::ffff:") : 0);
+}
+
+const GString *http_request_body(const HttpRequest *http_request)
+{
+    return http_request->body;
+}
+
+static enum MHD_Result collect(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
+                               const char *value)
+{
+    const char ***next = data;
+    *(*next)++ = name;
+    *(*next)++ = value ? value : "";
+    return MHD_YES;
+}
+
+Names http_request_query(HttpRequest *http_request)
+{
+    int count = MHD_get_connection_values(http_request->mhd, MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    const char **pairs = ARENA_NEW(http_request->arena, const char *, 2 * count + 1);
+    const char **next = pairs;
+    MHD_get_connection_values(http_request->mhd, MHD_GET_ARGUMENT_KIND, collect, &next);
+    return pairs;
+}
+
+void http_add_response_header(HttpRequest *http_request, const char *name, const char *value)
+{
+    Header header = {name, arena_text(http_request->arena, value), http_request->headers};
+    http_request->headers = arena_copy(http_request->arena, &header, sizeof header);
+}
+
+static void free_handle(uv_handle_t *handle)
+{
+    g_free(handle);
+}
+
+static void resume(HttpRequest *http_request)
+{
+    if (http_request->departure)
+        uv_close((uv_handle_t *)g_steal_pointer(&http_request->departure), free_handle);
+    connection_resume(http_request);
+}
+
+static void set_response(HttpRequest *http_request, unsigned status, const char *type,
+                         struct MHD_Response *response)
+{
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    for (const Header *header = http_request->headers; header; header = header->next)
+        MHD_add_response_header(response, header->name, header->value);
+    http_request->status = status;
+    http_request->response = response;
+}
+
+void http_respond(HttpRequest *http_request, unsigned status, const char *type, GString *body)
+{
+    size_t length = body->len;
+    g_autoptr(GError) error = NULL;
+    /* What a command did must be told, and its body has paid for that. */
+    if (!g_str_equal(http_request->method, MHD_HTTP_METHOD_POST) &&
+        !http_request_reserve_memory(http_request, length, &error)) {
+        g_string_free(body, TRUE);
+        http_respond_error(http_request, error);
+        return;
+    }
+    set_response(http_request, status, type,
+                 MHD_create_response_from_buffer_with_free_callback(
+                     length, g_string_free(body, FALSE), g_free));
+    resume(http_request);
+}
+
+static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *bytes, size_t room)
+{
+    HttpRequest *http_request = data;
+    size_t length = MIN(room, http_request->body->len - http_request->sent);
+    memcpy(bytes, http_request->body->str + http_request->sent, length);
+    http_request->sent += length;
+    connection_set_deadline(http_request->connection, TRANSFER_DEADLINE);
+    if (length || http_request->outcome)
+        return length ? (ssize_t)length : http_request->outcome;
+    connection_suspend(http_request);
+    http_request->over(http_request->over_data);
+    return 0;
+}
+
+void http_stream_start(HttpRequest *http_request, const char *type, void (*more)(void *data),
+                       void *data)
+{
+    http_request->over = more;
+    http_request->over_data = data;
+    set_response(http_request, 200, type,
+                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, HEADER_MEMORY, read_piece,
+                                                   http_request, NULL));
+}
+
+void http_stream_write(HttpRequest *http_request, GString *piece, bool is_last)
+{
+    g_string_free(http_request->body, TRUE);
+    http_request->body = piece;
+    http_request->sent = 0;
+    http_request->outcome = is_last ? MHD_CONTENT_READER_END_OF_STREAM : 0;
+    resume(http_request);
+}
+
+void http_stream_abort(HttpRequest *http_request)
+{
+    http_request->outcome = MHD_CONTENT_READER_END_WITH_ERROR;
+    resume(http_request);
+}
+
+void http_respond_json(HttpRequest *http_request, unsigned status, GString *json)
+{
+    http_respond(http_request, status, "application/json", g_string_append_c(json, '\n'));
+}
+
+void http_respond_error(HttpRequest *http_request, const GError *error)
+{
+    if (error->code == PROBLEM_UNAUTHORIZED)
+        http_add_response_header(http_request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+    if (error->code == PROBLEM_UNAVAILABLE || error->code == PROBLEM_TOO_MANY_PENDING)
+        http_add_response_header(http_request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    GString *body = g_string_new(NULL);
+    problem_put(body, NULL, error);
+    http_respond(http_request, problem_status(error), "application/problem+json",
+                 g_string_append_c(body, '\n'));
+}
+
+static void on_departure(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+{
+    HttpRequest *http_request = poll->data;
+    uv_poll_stop(poll);
+    http_request->over(http_request->over_data);
+}
+
+static void on_waited(uv_timer_t *timer)
+{
+    Connection *connection = timer->data;
+    HttpRequest *http_request = connection->http_request;
+    if (!http_request->wait_left) {
+        http_request->over(http_request->over_data);
+        return;
+    }
+    http_request->departure = g_new(uv_poll_t, 1);
+    uv_poll_init_socket(timer->loop, http_request->departure, connection->fd);
+    http_request->departure->data = http_request;
+    uv_poll_start(http_request->departure, UV_DISCONNECT, on_departure);
+    uv_timer_start(timer, on_waited, (uint64_t)http_request->wait_left, 0);
+    http_request->wait_left = 0;
+}
+
+void http_request_wait(HttpRequest *http_request, Duration wait, void (*over)(void *data),
+                       void *data)
+{
+    http_request->over = over;
+    http_request->over_data = data;
+    http_request->wait_left = MAX(wait - BRIEF_WAIT, 0);
+    uv_timer_start(&http_request->connection->timer, on_waited, (uint64_t)MIN(wait, BRIEF_WAIT), 0);
+}
+
+int http_request_take_socket(HttpRequest *http_request)
+{
+    http_request->connection->is_upgraded = true;
+    http_request->connection->http->connections++;
+    return fcntl(http_request->connection->fd, F_DUPFD_CLOEXEC, 0);
+}
+
+void http_request_drop(HttpRequest *http_request)
+{
+    http_request->is_dropped = true;
+    resume(http_request);
+}

@@ -1,0 +1,293 @@
+#include "net/http_connection.h"
+
+#include "model/fields.h"
+#include "util/problem.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define IDLE_LIMIT (75 * SECOND)
+enum { MAX_CONNECTIONS = 30000, BACKLOG = 4096 };
+
+static void run_daemon(HttpServer *http);
+
+static void on_again(uv_idle_t *again)
+{
+    run_daemon(again->data);
+}
+
+static void run_daemon(HttpServer *http)
+{
+    uv_idle_stop(&http->again);
+    MHD_run(http->daemon);
+    MHD_UNSIGNED_LONG_LONG timeout;
+    if (MHD_get_timeout(http->daemon, &timeout) == MHD_YES && timeout == 0)
+        uv_idle_start(&http->again, on_again);
+}
+
+static void on_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+{
+    run_daemon(poll->data);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    shutdown(((Connection *)timer->data)->fd, SHUT_RDWR);
+}
+
+void connection_set_deadline(Connection *connection, Duration limit)
+{
+    uv_timer_start(&connection->timer, on_deadline,
+                   connection->is_surplus ? SECOND : (uint64_t)limit, 0);
+}
+
+static void free_data(uv_handle_t *handle)
+{
+    g_free(handle->data);
+}
+
+static Connection *connection_of(struct MHD_Connection *mhd)
+{
+    return MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static void on_connection(void *data, struct MHD_Connection *mhd, void **context,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    Connection *connection = *context;
+    HttpServer *http = data;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        http->connections -= 1 + connection->is_upgraded;
+        uv_close((uv_handle_t *)&connection->timer, free_data);
+        return;
+    }
+    *context = connection = g_new(Connection, 1);
+    *connection = (Connection){
+        http, .timer.data = connection,
+        .fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+    connection->is_surplus = ++http->connections > http->max_connections;
+    uv_timer_init(http->poll.loop, &connection->timer);
+    connection_set_deadline(connection, TRANSFER_DEADLINE);
+}
+
+static void *on_request_line(void *data G_GNUC_UNUSED, const char *uri G_GNUC_UNUSED,
+                             struct MHD_Connection *mhd)
+{
+    connection_set_deadline(connection_of(mhd), TRANSFER_DEADLINE);
+    return NULL;
+}
+
+static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *mhd G_GNUC_UNUSED,
+                         void **context, enum MHD_RequestTerminationCode why G_GNUC_UNUSED)
+{
+    HttpRequest *http_request = g_steal_pointer(context);
+    if (!http_request)
+        return;
+    connection_set_deadline(http_request->connection, IDLE_LIMIT);
+    g_clear_pointer(&http_request->response, MHD_destroy_response);
+    http_request_reserve_memory(http_request, 0, NULL);
+    g_clear_error(&http_request->refusal);
+    g_string_free(http_request->body, TRUE);
+    arena_unref(http_request->arena);
+}
+
+typedef struct {
+    int framings;
+    bool is_odd;
+} Framing;
+
+/* A body that a proxy in front could frame differently might smuggle a second request. */
+static enum MHD_Result check_framing(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                     const char *name, const char *value)
+{
+    Framing *framing = data;
+    bool is_coding = g_ascii_strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0;
+    framing->framings += is_coding || g_ascii_strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0;
+    framing->is_odd |= strpbrk(name, " \t") ||
+                       (is_coding && (!value || g_ascii_strcasecmp(value, "chunked") != 0));
+    return MHD_YES;
+}
+
+static void refuse_as(HttpRequest *http_request, Problem problem, const char *detail)
+{
+    g_autoptr(GError) error = NULL;
+    fail(&error, problem, "%s", detail);
+    http_respond_error(http_request, error);
+}
+
+static bool fits(HttpRequest *http_request, guint64 size)
+{
+    return size <= MAX_BODY_BYTES ||
+           fail(&http_request->refusal, PROBLEM_TOO_LARGE, "The body is larger than 2 MiB.");
+}
+
+static void take_bytes(HttpRequest *http_request, const char *bytes, size_t length)
+{
+    size_t size = http_request->body->len + length;
+    if (http_request->refusal)
+        return;
+    if (fits(http_request, size) &&
+        http_request_reserve_memory(http_request, size, &http_request->refusal)) {
+        g_string_append_len(http_request->body, bytes, (gssize)length);
+        return;
+    }
+    /* Or those that were refused would keep out the rest until they end. */
+    http_request_reserve_memory(http_request, 0, NULL);
+    g_string_free(http_request->body, TRUE);
+    http_request->body = g_string_new(NULL);
+}
+
+static HttpRequest *start_exchange(struct MHD_Connection *mhd, const char *method, const char *path)
+{
+    Arena *arena = arena_new();
+    HttpRequest *http_request = ARENA_NEW(arena, HttpRequest, 1);
+    *http_request =
+        (HttpRequest){arena, connection_of(mhd), mhd, method, path, .body = g_string_new(NULL)};
+    http_request->connection->http_request = http_request;
+
+    Framing framing = {0};
+    MHD_get_connection_values(mhd, MHD_HEADER_KIND, check_framing, &framing);
+    const char *length = http_request_header(http_request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    if (fits(http_request, length ? g_ascii_strtoull(length, NULL, 10) : 0) &&
+        http_request->connection->is_surplus) {
+        fail(&http_request->refusal, PROBLEM_UNAVAILABLE, "There are too many connections.");
+        http_add_response_header(http_request, MHD_HTTP_HEADER_CONNECTION, "close");
+    }
+    if (framing.framings > 1 || framing.is_odd)
+        refuse_as(http_request, PROBLEM_BAD_REQUEST,
+                  "Send one Content-Length, or Transfer-Encoding: chunked.");
+    /* Clients that are already sending would see a broken pipe, so they are answered at the end. */
+    else if (http_request->refusal && http_request_header(http_request, MHD_HTTP_HEADER_EXPECT))
+        http_respond_error(http_request, http_request->refusal);
+    return http_request;
+}
+
+void connection_suspend(HttpRequest *http_request)
+{
+    http_request->is_suspended = true;
+    http_request->connection->http->suspended++;
+    MHD_suspend_connection(http_request->mhd);
+}
+
+void connection_resume(HttpRequest *http_request)
+{
+    HttpServer *http = http_request->connection->http;
+    connection_set_deadline(http_request->connection, TRANSFER_DEADLINE);
+    if (!http_request->is_suspended)
+        return;
+    http_request->is_suspended = false;
+    http->suspended--;
+    MHD_resume_connection(http_request->mhd);
+    uv_idle_start(&http->again, on_again);
+}
+
+static void dispatch(HttpServer *http, HttpRequest *http_request)
+{
+    http_request->is_dispatched = true;
+    uv_timer_stop(&http_request->connection->timer);
+    if (http_request->refusal)
+        http_respond_error(http_request, http_request->refusal);
+    else if (http->is_shutting_down)
+        refuse_as(http_request, PROBLEM_UNAVAILABLE, "The service is stopping.");
+    else
+        http->handler(http_request, http->data);
+    if (!http_request->response && !http_request->is_dropped)
+        connection_suspend(http_request);
+}
+
+static enum MHD_Result on_request(void *data, struct MHD_Connection *mhd, const char *path,
+                                  const char *method, const char *version G_GNUC_UNUSED,
+                                  const char *bytes, size_t *length, void **context)
+{
+    HttpRequest *http_request = *context;
+    if (!http_request) {
+        *context = http_request = start_exchange(mhd, method, path);
+    } else if (*length) {
+        take_bytes(http_request, bytes, *length);
+        *length = 0;
+    } else if (!http_request->is_dispatched) {
+        dispatch(data, http_request);
+    }
+    if (http_request->response)
+        return MHD_queue_response(mhd, http_request->status, http_request->response);
+    return http_request->is_dropped ? MHD_NO : MHD_YES;
+}
+
+int http_server_listen(const char *host, int port, GError **error)
+{
+    struct sockaddr_storage address;
+    bool is_v6 = strchr(host, ':');
+    if (is_v6)
+        uv_ip6_addr(host, port, (struct sockaddr_in6 *)&address);
+    else
+        uv_ip4_addr(host, port, (struct sockaddr_in *)&address);
+    int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, BACKLOG) == 0)
+        return fd;
+    fail(error, PROBLEM_SETUP, "Cannot listen on %s port %d: %s.", host, port, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+HttpServer *http_server_open(uv_loop_t *loop, int listener, HttpHandler *handler, void *data,
+                             GError **error)
+{
+    g_autofree HttpServer *http = g_new0(HttpServer, 1);
+    http->handler = handler;
+    http->data = data;
+    http->listener = listener;
+    /* The other descriptors are for sends, the store, and telling the surplus. */
+    http->max_connections = (int)MIN(MAX_CONNECTIONS, sysconf(_SC_OPEN_MAX) * 3 / 5);
+    http->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
+        MHD_OPTION_LISTEN_SOCKET, http->listener, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)(http->max_connections * 5 / 4), MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)HEADER_MEMORY, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
+        MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http, MHD_OPTION_NOTIFY_COMPLETED,
+        on_completed, http, MHD_OPTION_END);
+    if (!http->daemon) {
+        fail(error, PROBLEM_SETUP, "libmicrohttpd did not start.");
+        return NULL;
+    }
+    uv_poll_init(loop, &http->poll,
+                 MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_idle_init(loop, &http->again);
+    http->poll.data = http->again.data = http;
+    http->open_handles = 2;
+    uv_poll_start(&http->poll, UV_READABLE, on_ready);
+    return g_steal_pointer(&http);
+}
+
+void http_server_stop(HttpServer *http)
+{
+    http->is_shutting_down = true;
+    MHD_quiesce_daemon(http->daemon);
+    close(http->listener);
+}
+
+bool http_server_is_idle(const HttpServer *http)
+{
+    return !http->suspended && !uv_is_active((const uv_handle_t *)&http->again);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    HttpServer *http = handle->data;
+    if (--http->open_handles == 0)
+        g_free(http);
+}
+
+void http_server_close(HttpServer *http)
+{
+    uv_close((uv_handle_t *)&http->poll, on_closed);
+    uv_close((uv_handle_t *)&http->again, on_closed);
+    MHD_stop_daemon(http->daemon);
+}
+
+int http_server_max_connections(const HttpServer *http)
+{
+    return http->max_connections;
+}

@@ -1,0 +1,96 @@
+#include "policy/facts.h"
+
+#include "util/json_write.h"
+
+Facts *facts_new(void)
+{
+    Arena *arena = arena_new();
+    Facts *facts = ARENA_NEW(arena, Facts, 1);
+    facts->arena = arena;
+    return facts;
+}
+
+void facts_free(Facts *facts)
+{
+    arena_unref(facts->arena);
+}
+
+/* Equal for "Customer-7 " and "customer-7", and for 7 and "7". Caller frees. */
+static char *loosely(const Json *value)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return text_fold(value->type == JSON_STRING ? value->text : json_canonical(arena, value));
+}
+
+IndexKey target_key(const Json *target)
+{
+    g_autofree char *loose = target ? loosely(target) : NULL;
+    return loose ? index_key_of(NAMES(loose)) : (IndexKey){0};
+}
+
+bool recent_keys(const RecentIndex *watch, const Submission *submission, RecentKeys *keys)
+{
+    const char *type = submission->folded_type;
+    if (!type || !g_pattern_spec_match_string(watch->pattern, type))
+        return false;
+    const Json *value = submission_value(submission, watch->path);
+    if (!value)
+        return false;
+    g_autoptr(Arena) arena = arena_new();
+    g_autofree char *loose = loosely(value);
+    keys->loose = index_key_of(NAMES(type, loose));
+    keys->exact = index_key_of(NAMES(json_canonical(arena, value)));
+    return true;
+}
+
+static void ask_for_rules(Facts *facts, Rules rules, GArray *recent)
+{
+    FOR_EACH(rule, rules.rules, rules.count) {
+        FOR_EACH(condition, rule->conditions, rule->count) {
+            RecentFact fact = {.condition = condition};
+            facts->wants_track_record |= condition->subject == SUBJECT_TRACK_RECORD;
+            if (condition->watch && recent_keys(condition->watch, facts->subject, &fact.keys))
+                g_array_append_val(recent, fact);
+        }
+    }
+}
+
+void facts_ask_history(Facts *facts, const Config *config, const Submission *subject,
+                       RequestId self, Instant as_of)
+{
+    arena_keep(facts->arena, subject->arena);
+    facts->subject = subject;
+    facts->action = config_action(config, subject->folded_type);
+    facts->self = self;
+    facts->as_of = as_of;
+    if (!subject->action)
+        return;
+    g_autoptr(GArray) recent = g_array_new(FALSE, FALSE, sizeof(RecentFact));
+    ask_for_rules(facts, facts->action->rules, recent);
+    ask_for_rules(facts, config->triggers, recent);
+    facts->recent = arena_copy(facts->arena, recent->data, recent->len * sizeof(RecentFact));
+    facts->recent_count = (int)recent->len;
+}
+
+IndexKey duplicate_key(const Submission *subject)
+{
+    if (!subject->action)
+        return (IndexKey){0};
+    const Json *target = json_get(subject->action, "target");
+    g_autofree char *thing = target ? loosely(target) : g_strdup(subject->action_hash);
+    return index_key_of(NAMES(subject->agent, subject->folded_type, thing));
+}
+
+void facts_ask_duplicates(Facts *facts)
+{
+    const Submission *subject = facts->subject;
+    if (!subject->action)
+        return;
+    facts->duplicate_key = duplicate_key(subject);
+
+    /* The same action with another question is another request. */
+    const char *question = json_get_text(subject->fields, "question");
+    facts->asked_key = index_key_of(
+        NAMES(subject->agent, kind_names[subject->kind], subject->action_hash, question));
+    facts->cooldown = facts->action->cooldown;
+}

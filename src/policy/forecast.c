@@ -1,0 +1,96 @@
+#include "policy/forecast.h"
+
+#include "policy/state_machine.h"
+#include "policy/transitions/ladder.h"
+
+typedef struct {
+    Arena *arena;
+    const Config *config;
+    Forecast *forecast;
+    const Request *request;
+} ForecastRun;
+
+static void add_moment(ForecastRun *run, Instant at, const char *event, bool is_message)
+{
+    const Request *request = run->request;
+    TimelineEntry moment = {at, event, .request = request};
+    if (is_message) {
+        moment.via = request_step(request)->via;
+        moment.people = ladder_people_at_work(run->arena, run->config, request, request->step, at);
+    }
+    g_array_append_val(run->forecast->timeline, moment);
+}
+
+/* On the route `notify`, people are told when they are next at work, which may be after it ends. */
+static void add_ending(ForecastRun *run, Instant now)
+{
+    const Request *request = run->request;
+    bool is_news = request->reason == REASON_ALLOWED_BY_POLICY && request_step(request);
+    Instant told_at = is_news ? ladder_opens_at(run->config, request, request->step, now) : NEVER;
+    if (told_at == now)
+        add_moment(run, now, "notified", true);
+    add_moment(run, now, status_names[request->status], false);
+    if (told_at > now && told_at != NEVER)
+        add_moment(run, told_at, "notified", true);
+}
+
+static void add_entry(ForecastRun *run, AuditEntryType type, Instant now)
+{
+    if (type == ENTRY_NOTIFIED || type == ENTRY_ESCALATED)
+        add_moment(run, now, "notified", true);
+    else if (type == ENTRY_QUEUED || type == ENTRY_REMINDED || type == ENTRY_EXTENDED)
+        add_moment(run, now, entry_type_names[type], type == ENTRY_REMINDED);
+    else if (type == ENTRY_CLOSED)
+        add_ending(run, now);
+}
+
+/* Takes the event. */
+static bool apply_event(ForecastRun *run, Event *taken, Instant now, GError **error)
+{
+    g_autoptr(Event) event = taken;
+    g_autoptr(Facts) facts = state_machine_facts_needed(run->config, run->request, event, now);
+    if (!run->request)
+        policy_evaluate(run->config, facts, event->draw, run->forecast->trials);
+    g_autoptr(Transition) transition =
+        state_machine_apply(run->config, facts, run->request, event, now);
+    if (transition->refusal) {
+        g_propagate_error(error, g_steal_pointer(&transition->refusal));
+        return false;
+    }
+    run->request = transition->request;
+    arena_keep(run->arena, run->request->arena);
+    for (guint i = 0; i < transition->entries->len; i++)
+        add_entry(run, g_array_index(transition->entries, AuditEntry, i).type, now);
+
+    for (guint i = 0; i < transition->messages->len; i++) {
+        Event *delivered =
+            event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, run->request->id);
+        delivered->message = g_array_index(transition->messages, Message, i);
+        delivered->receipt = (DeliveryResult){DELIVERY_DONE, .extent = SHOWN_WHOLE};
+        apply_event(run, delivered, now, NULL);
+    }
+    return true;
+}
+
+static GArray *new_array(Arena *arena, guint item_size)
+{
+    return arena_adopt(arena, g_array_new(FALSE, FALSE, item_size), (GDestroyNotify)g_array_unref);
+}
+
+bool forecast_run(Arena *arena, const Config *config, const Submission *submission, Instant at,
+                  Forecast *forecast, GError **error)
+{
+    *forecast = (Forecast){NULL, new_array(arena, sizeof(RuleResult)),
+                           new_array(arena, sizeof(TimelineEntry))};
+    ForecastRun run = {arena, config, forecast, NULL};
+    Event *submit = event_new(EVENT_SUBMIT, (Caller){CALLER_AGENT, submission->agent},
+                              request_id_after(0, at, 0));
+    submit->submission = submission;
+    if (!apply_event(&run, submit, at, error))
+        return false;
+    forecast->submitted = run.request;
+    while (run.request->status == STATUS_PENDING)
+        apply_event(&run, event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, run.request->id),
+                    run.request->wake_at, NULL);
+    return true;
+}

@@ -1,0 +1,106 @@
+#include "policy/outcome.h"
+
+#include "policy/mask.h"
+
+enum { MAX_REASON_LENGTH = 40 };
+
+const char *const outcome_names[] = {"pending",
+                                     "approved_by_policy",
+                                     "approved_on_expiry",
+                                     "approved_by_person",
+                                     "modified",
+                                     "accepted",
+                                     "revised",
+                                     "answered",
+                                     "taken_over",
+                                     "resumed",
+                                     "rejected_by_person",
+                                     "rejected_by_policy",
+                                     "turned_away",
+                                     "expired",
+                                     "cancelled",
+                                     NULL};
+
+static Outcome rejection(const Request *request)
+{
+    if (request->reason == REASON_DENIED_BY_POLICY)
+        return OUTCOME_REJECTED_BY_POLICY;
+    return request->reason == REASON_REJECTED_BY_PERSON && !request->related
+               ? OUTCOME_REJECTED_BY_PERSON
+               : OUTCOME_TURNED_AWAY;
+}
+
+Outcome request_outcome(const Request *request)
+{
+    static const Outcome plain[] = {
+        [STATUS_PENDING] = OUTCOME_PENDING,       [STATUS_APPROVED] = OUTCOME_APPROVED_BY_PERSON,
+        [STATUS_MODIFIED] = OUTCOME_MODIFIED,     [STATUS_ACCEPTED] = OUTCOME_ACCEPTED,
+        [STATUS_REVISED] = OUTCOME_REVISED,       [STATUS_ANSWERED] = OUTCOME_ANSWERED,
+        [STATUS_TAKEN_OVER] = OUTCOME_TAKEN_OVER, [STATUS_RESUMED] = OUTCOME_RESUMED,
+        [STATUS_EXPIRED] = OUTCOME_EXPIRED,       [STATUS_CANCELLED] = OUTCOME_CANCELLED};
+    if (request->reason == REASON_ALLOWED_BY_POLICY)
+        return OUTCOME_APPROVED_BY_POLICY;
+    if (request->reason == REASON_APPROVED_ON_EXPIRY)
+        return OUTCOME_APPROVED_ON_EXPIRY;
+    return request->status == STATUS_REJECTED ? rejection(request) : plain[request->status];
+}
+
+EnumSet outcomes_named(const char *word)
+{
+    int status = keyword_find(status_names, word);
+    if (status == STATUS_APPROVED)
+        return ONLY(OUTCOME_APPROVED_BY_POLICY) | ONLY(OUTCOME_APPROVED_ON_EXPIRY) |
+               ONLY(OUTCOME_APPROVED_BY_PERSON);
+    if (status == STATUS_REJECTED)
+        return ONLY(OUTCOME_REJECTED_BY_PERSON) | ONLY(OUTCOME_REJECTED_BY_POLICY) |
+               ONLY(OUTCOME_TURNED_AWAY);
+    int outcome = keyword_find(outcome_names, word);
+    return outcome < 0 ? 0 : ONLY(outcome);
+}
+
+static EnumSet trait_if(Trait trait, bool holds)
+{
+    return holds ? ONLY(trait) : 0;
+}
+
+EnumSet request_traits(const Request *request)
+{
+    Kind kind = request->submission->kind;
+    Outcome outcome = request_outcome(request);
+    bool was_asked =
+        request->step >= 0 && (request->policy_result.needs_person || request->version > 1);
+    bool was_judged =
+        (kind == KIND_AUTHORIZE || kind == KIND_REVIEW) && OUTCOMES_BY_PERSON & ONLY(outcome);
+    bool is_plain_yes = outcome == OUTCOME_APPROVED_BY_PERSON || outcome == OUTCOME_ACCEPTED;
+    return trait_if(TRAIT_ASKED, was_asked) |
+           trait_if(TRAIT_ESCALATED, was_asked && request->step > 0) |
+           trait_if(TRAIT_JUDGED, was_judged) |
+           trait_if(TRAIT_TOO_QUICK, is_plain_yes && request->too_quick) |
+           trait_if(TRAIT_NOT_NEEDED, request->not_needed) |
+           trait_if(TRAIT_REDEEMED, request->redeemed_at) |
+           trait_if(TRAIT_EXECUTED, request->execution != EXECUTION_UNREPORTED) |
+           trait_if(TRAIT_FAILED, request->execution == EXECUTION_FAILED) |
+           trait_if(TRAIT_INCIDENT, request->incident_at) |
+           trait_if(TRAIT_APPROVED_BY_PERSON,
+                    request->merit != TRACK_RECORD_NONE &&
+                        (status_permits(request->status) || outcome == OUTCOME_CANCELLED));
+}
+
+char *request_handoff_reason(const Request *request)
+{
+    if (request->is_handoff)
+        return g_strdup(request->policy_result.rule);
+    if (request->submission->kind != KIND_TAKEOVER)
+        return NULL;
+    if (masks_cover(&request->policy_result.handling, "handoff.reason"))
+        return g_strdup("[masked]");
+    const char *given = json_get_text(json_get(request->submission->fields, "handoff"), "reason");
+    g_autofree char *folded = text_fold(given ? given : "");
+    return *folded ? text_shorten(folded, MAX_REASON_LENGTH) : g_strdup("unstated");
+}
+
+int64_t confidence_scaled(const Json *number)
+{
+    return number ? (int64_t)(g_ascii_strtod(number->text, NULL) * FULL_CONFIDENCE * 2 + 1) / 2
+                  : -1;
+}

@@ -1,0 +1,114 @@
+#include "policy/state_machine.h"
+
+#include "policy/mask.h"
+#include "policy/transitions/config_review.h"
+#include "policy/transitions/delivery.h"
+#include "policy/transitions/edit.h"
+#include "policy/transitions/erasure.h"
+#include "policy/transitions/escalation.h"
+#include "policy/transitions/intake.h"
+#include "policy/transitions/loop_guard.h"
+#include "policy/transitions/permission.h"
+#include "policy/transitions/vote.h"
+#include "render/status_text.h"
+#include "util/json_write.h"
+
+Facts *state_machine_facts_needed(const Config *config, const Request *request, const Event *event,
+                                  Instant now)
+{
+    Facts *facts = facts_new();
+    if (!request) {
+        intake_ask(facts, config, event, now);
+        return facts;
+    }
+    if (request->status == STATUS_PENDING || request->is_handoff)
+        facts->session_key = request->session_key;
+
+    if (event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY && !event->is_probe)
+        edit_ask(facts, config, request, event, now);
+    else if ((event->kind == EVENT_REDEEM && !request->erased_at) ||
+             (event->kind == EVENT_REVIEW && !request->is_handoff) ||
+             (event->kind == EVENT_TICK && request->delivered_at && now >= request->expires_at))
+        permission_ask(facts, config, request);
+    return facts;
+}
+
+static void apply(Transition *transition)
+{
+    switch (transition->event->kind) {
+    case EVENT_SUBMIT:
+        intake_submit(transition);
+        break;
+    case EVENT_HAND_OFF:
+        intake_hand_off(transition);
+        break;
+    case EVENT_TICK:
+        escalation_catch_up(transition);
+        break;
+    case EVENT_DELIVERY:
+        delivery_note(transition);
+        break;
+    case EVENT_DECIDE:
+        vote_decide(transition);
+        break;
+    case EVENT_CANCEL:
+        vote_cancel(transition);
+        break;
+    case EVENT_REDEEM:
+        permission_redeem(transition);
+        break;
+    case EVENT_EXECUTION:
+        permission_report_execution(transition);
+        break;
+    case EVENT_OPEN:
+        delivery_note_opened(transition);
+        break;
+    case EVENT_ERASE:
+        erasure_apply(transition);
+        break;
+    case EVENT_REVIEW:
+        review_apply(transition);
+        break;
+    case EVENT_INCIDENT:
+        permission_report_incident(transition);
+        break;
+    }
+}
+
+/* To an agent, another's request does not exist. Presenting its token is the exception: that goes
+ * on record. */
+static bool is_hidden_from_caller(const Transition *transition)
+{
+    const Event *event = transition->event;
+    if (!transition->request || event->caller.role != CALLER_AGENT || event->kind == EVENT_REDEEM)
+        return false;
+    return event->kind == EVENT_EXECUTION
+               ? !permission_caller_may_execute(transition)
+               : !g_str_equal(event->caller.name, transition->request->agent);
+}
+
+static void close_entry(const Transition *transition, AuditEntry *entry)
+{
+    json_close_object(entry->payload);
+    if (entry->type != ENTRY_EDITED && entry->type != ENTRY_EXECUTED)
+        return;
+    g_autoptr(Arena) arena = arena_new();
+    g_auto(Masker) masker = masker_for_storage(&transition->request->policy_result.handling);
+    masker_put_payload(&masker, NULL, NULL, json_read_own(arena, entry->payload->str), false);
+    entry->is_secret = masker.hidden_count;
+}
+
+Transition *state_machine_apply(const Config *config, const Facts *facts, const Request *request,
+                                const Event *event, Instant now)
+{
+    Transition *transition = transition_new(config, facts, request, event, now);
+    if (is_hidden_from_caller(transition))
+        fail(&transition->refusal, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+    else if (!erasure_bars(transition))
+        apply(transition);
+    session_follow(transition);
+    delivery_follow(transition);
+    for (guint i = 0; i < transition->entries->len; i++)
+        close_entry(transition, &g_array_index(transition->entries, AuditEntry, i));
+    return transition;
+}

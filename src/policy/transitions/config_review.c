@@ -1,0 +1,166 @@
+#include "policy/transitions/config_review.h"
+
+#include "policy/access.h"
+#include "policy/rules.h"
+#include "policy/transitions/delivery.h"
+#include "policy/transitions/edit_rules.h"
+#include "policy/transitions/escalation.h"
+#include "policy/transitions/intake.h"
+#include "util/json_write.h"
+
+bool review_is_due(const Config *config, const Request *request)
+{
+    return request->status == STATUS_PENDING && request->generation < config_generation(config);
+}
+
+static bool ladder_works(const Config *config, const Request *request)
+{
+    const Ladder *ladder = request_ladder(request);
+    FOR_EACH(step, ladder->steps, ladder->count)
+        if (!g_str_equal(step->group, OWNER_GROUP) &&
+            !g_hash_table_contains(config->groups, step->group))
+            return false;
+    return access_has_enough_people(config, request);
+}
+
+static bool has_same_groups(const Ladder *a, const Ladder *b)
+{
+    for (int i = 0; i < a->count && a->count == b->count; i++)
+        if (!g_str_equal(a->steps[i].group, b->steps[i].group))
+            return false;
+    return a->count == b->count;
+}
+
+static bool demands_more(const PolicyResult *judged, const PolicyResult *old)
+{
+    const ApprovalSettings *wanted = &judged->handling;
+    return judged->needs_person &&
+           (judged->route > MAX(old->route, ROUTE_ASK) || wanted->risk > old->handling.risk ||
+            wanted->approvals > old->handling.approvals ||
+            old->handling.decide_via & ~wanted->decide_via ||
+            !g_str_equal(wanted->ladder.name, old->handling.ladder.name));
+}
+
+/* The new terms, but in nothing milder than the old. */
+static PolicyResult combine(Arena *arena, const PolicyResult *old, const PolicyResult *judged)
+{
+    PolicyResult policy_result = *judged;
+    policy_result.handling = old->handling;
+    approval_settings_demand_both(arena, &policy_result.handling, &judged->handling);
+    policy_result.handling.ladder = judged->handling.ladder;
+    policy_result.route = MAX(MAX(old->route, judged->route), ROUTE_ASK);
+    policy_result.needs_person = true;
+    if (policy_result.route > judged->route) {
+        policy_result.rule = old->rule;
+        policy_result.floor = old->floor;
+    }
+    if (policy_result.route == ROUTE_TAKEOVER)
+        policy_result.handling.approvals = judged->handling.approvals;
+    return policy_result;
+}
+
+static void record_new_terms(Transition *transition)
+{
+    GString *payload = transition_record(transition, ENTRY_REROUTED, "request.rerouted");
+    intake_describe_version(payload, transition->request);
+    if (transition->request->policy_result.route != ROUTE_DENY)
+        json_put_text(payload, "group", request_step(transition->request)->group);
+}
+
+static void record_voided_votes(Transition *transition)
+{
+    Names voided = NULL;
+    FOR_EACH_NAME(id, transition->before->deciders)
+        if (!names_contain(transition->request->deciders, id))
+            voided = names_with(transition->arena, voided, id);
+    if (voided)
+        json_put_texts(transition_record(transition, ENTRY_VOTES_VOIDED, "request.voted"), "voters",
+                       voided);
+}
+
+static void deny(Transition *transition, const PolicyResult *judged)
+{
+    PolicyResult *policy_result = &transition_edit(transition)->policy_result;
+    policy_result->route = ROUTE_DENY;
+    policy_result->rule = judged->rule;
+    policy_result->unknown = judged->unknown;
+    policy_result->policy = judged->policy;
+    record_new_terms(transition);
+    escalation_end_unanswered(transition, STATUS_REJECTED, REASON_DENIED_BY_POLICY);
+}
+
+static void reroute(Transition *transition, const PolicyResult *judged)
+{
+    Request *request = transition_edit(transition);
+    const PolicyResult old = request->policy_result;
+    request->policy_result = combine(request->arena, &old, judged);
+    const ApprovalSettings *handling = &request->policy_result.handling;
+    int last = handling->ladder.count - 1;
+    bool is_same_ladder = g_str_equal(handling->ladder.name, old.handling.ladder.name);
+    request->first_step = MAX(policy_result_first_step(&request->policy_result),
+                              is_same_ladder ? MIN(request->first_step, last) : 0);
+    bool keeps_step =
+        is_same_ladder && request->step >= request->first_step && request->step <= last;
+    if (!keeps_step)
+        request->step = request->first_step;
+    if (handling->expires_in && handling->expires_in != old.handling.expires_in)
+        request->deadline = MIN(request->deadline, transition->now + handling->expires_in);
+    /* A yes by link, or in a batch, may not be enough any more. */
+    if (handling->risk > old.handling.risk || request->vias & ~handling->decide_via)
+        request->deciders = NULL;
+    request->objected = true; /* Its people have not had these terms for the whole window. */
+    record_new_terms(transition);
+    if (!keeps_step) {
+        request->messaged_at = 0;
+        escalation_move_to(transition, request->step);
+    }
+}
+
+static void follow_policy(Transition *transition)
+{
+    const Request *request = transition->request;
+    if (g_str_equal(request->policy_result.policy, transition->config->digest))
+        return;
+    PolicyResult judged =
+        request->is_handoff
+            ? intake_hand_off_terms(transition->config, request,
+                                    MAX(keyword_find(limit_names, request->policy_result.rule), 0),
+                                    transition->now)
+            : policy_evaluate(transition->config, transition->facts,
+                              (uint32_t)request->policy_result.draw, NULL);
+    judged.duplicate = request->policy_result.duplicate;
+    judged.judged_at = request->policy_result.judged_at;
+
+    if (judged.route == ROUTE_DENY) {
+        deny(transition, &judged);
+    } else if (demands_more(&judged, &request->policy_result) ||
+               (!ladder_works(transition->config, request) &&
+                !has_same_groups(&judged.handling.ladder, request_ladder(request)))) {
+        reroute(transition, &judged);
+    } else {
+        Request *next = transition_edit(transition);
+        approval_settings_limit_edits(next->arena, &next->policy_result.handling, &judged.handling);
+    }
+}
+
+void review_apply(Transition *transition)
+{
+    escalation_check_deadline(transition);
+    if (transition->request->status != STATUS_PENDING)
+        return;
+    Request *request = transition_edit(transition);
+    Names votes = NULL;
+    FOR_EACH_NAME(id, request->deciders)
+        if (config_person_generation(transition->config, id) <= request->generation)
+            votes = names_with(request->arena, votes, id);
+    request->deciders = votes;
+    delivery_forget_old_addresses(transition);
+    request->generation = config_generation(transition->config);
+
+    follow_policy(transition);
+    escalation_catch_up(transition);
+    if (request->status != STATUS_PENDING)
+        return;
+    record_voided_votes(transition);
+    delivery_send_missing_cards(transition);
+}

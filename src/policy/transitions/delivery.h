@@ -1,0 +1,31 @@
+/* Who is sent what, whether a message is still worth sending, and what its fate means. */
+#pragma once
+
+#include "policy/transition.h"
+
+/* Sends a card to the current step, on each of its channels. `people` are the ids of those to tell.
+ */
+void delivery_send_cards(Transition *transition, Names people);
+
+/* For a review. The first forgets the destinations whose address has changed since the request's
+ * generation. The second sends a card to each of the current step's that has had none. */
+void delivery_forget_old_addresses(Transition *transition);
+void delivery_send_missing_cards(Transition *transition);
+
+/* Brings the cards that are out up to date with what the step did, and tells the agent if it
+ * closed. */
+void delivery_follow(Transition *transition);
+
+/* When to send it: `now`, or when its people are next at work, or NEVER if it is stale. */
+Instant delivery_due(const Config *config, const Request *request, const Message *message,
+                     Instant now);
+
+/* Records an attempt. If it is not getting through, its people's other channels are tried; and when
+ * nobody on the step can be reached, the next starts. */
+void delivery_note(Transition *transition);
+
+/* Records who was shown which version on its page. */
+void delivery_note_opened(Transition *transition);
+
+/* The entry for an attempt. The caller frees its payload. */
+AuditEntry delivery_entry(const Message *message, const DeliveryResult *receipt);

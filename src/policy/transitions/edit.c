@@ -1,0 +1,208 @@
+#include "policy/transitions/edit.h"
+
+#include "model/fields.h"
+#include "policy/access.h"
+#include "policy/mask.h"
+#include "policy/rules.h"
+#include "policy/transitions/edit_rules.h"
+#include "policy/transitions/escalation.h"
+#include "policy/transitions/intake.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+#define ACTION_PREFIX "action."
+
+static bool is_within(const char *path, const char *parent)
+{
+    size_t length = strlen(parent);
+    return strncmp(path, parent, length) == 0 && (!path[length] || path[length] == '.');
+}
+
+static bool refuse_path(GError **error, const char *path, const char *why)
+{
+    return edit_refuse(error, path, "cannot be changed: %s", why);
+}
+
+/* A new member that differs from an old one only in letter case is a typing mistake. Taking it
+ * would approve the old value. Returns the old one's name, or NULL. */
+static const char *mistyped_member(const Json *fields, const char *path)
+{
+    const char *name = strrchr(path, '.') + 1;
+    g_autofree char *parent_path = g_strndup(path, (size_t)(name - 1 - path));
+    const Json *parent = json_find(fields, parent_path);
+    if (!json_is(parent, JSON_OBJECT) || json_member(parent, name))
+        return NULL;
+    FOR_EACH(member, parent->members, parent->length)
+        if (g_ascii_strcasecmp(member->key, name) == 0)
+            return member->key;
+    return NULL;
+}
+
+static bool may_change(const Config *config, const Request *request, const Event *event,
+                       const JsonMember *change, GError **error)
+{
+    const char *path = change->key;
+    Names editable = request->policy_result.handling.editable;
+    if (!g_str_has_prefix(path, ACTION_PREFIX) || g_str_has_suffix(path, ".") ||
+        strlen(path) > MAX_ID_LENGTH)
+        return refuse_path(error, path, "it is not a path into the action, such as action.amount");
+    const char *meant = mistyped_member(request->submission->fields, path);
+    if (meant)
+        return edit_refuse(error, path, "is not in the action, but %s is", meant);
+    if (!edit_allows_path(&request->policy_result.handling, path)) {
+        g_autofree char *allowed = names_join(editable, "and");
+        g_autofree char *why = g_strdup_printf("only %s can", allowed);
+        return refuse_path(error, path, editable ? why : "it says what the action is");
+    }
+    FOR_EACH(other, event->changes->members, event->changes->length)
+        if (other != change && is_within(path, other->key))
+            return refuse_path(error, path, "another of the changes replaces its parent");
+
+    g_auto(Masker) masker = masker_for(config, request, event->caller);
+    bool is_masked = masker_hides(&masker, path, json_find(request->submission->fields, path)) ||
+                     masker_hides(&masker, path, &change->value);
+    return !is_masked || refuse_path(error, path, "it is masked, in whole or in part");
+}
+
+static const Submission *edited(const Config *config, const Request *request, const Event *event,
+                                GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Json *fields = request->submission->fields;
+    /* Each change copies the containers that it is in. */
+    size_t max = MAX(4 * (size_t)MAX_BODY_BYTES / strlen(request->submission->body), 1);
+    if (event->changes->length > max) {
+        fail_at(error, PROBLEM_EDIT_REFUSED, "changes",
+                "A request this large takes at most %zu changes at once.", max);
+        return NULL;
+    }
+    FOR_EACH(change, event->changes->members, event->changes->length) {
+        if (!may_change(config, request, event, change, error))
+            return NULL;
+        fields = json_with_path(arena, fields, change->key, &change->value);
+        if (!fields) {
+            refuse_path(error, change->key, "the action has no such place");
+            return NULL;
+        }
+    }
+    const Json *before = request->submission->fields;
+    if (!edit_check_values(&request->policy_result.handling,
+                           request_undo_edits(arena, before, request->edits), before, fields,
+                           error))
+        return NULL;
+    g_autoptr(SubmissionRef) submission =
+        submission_with_action(request->submission, json_get(fields, "action"), error);
+    if (submission && g_str_equal(submission->action_hash, request->submission->action_hash)) {
+        fail_at(error, PROBLEM_EDIT_REFUSED, "changes", "changes leave the action as it is.");
+        return NULL;
+    }
+    return g_steal_pointer(&submission);
+}
+
+void edit_ask(Facts *facts, const Config *config, const Request *request, const Event *event,
+              Instant now)
+{
+    const Person *editor =
+        event->caller.role == CALLER_PERSON ? config_person(config, event->caller.name) : NULL;
+    if (!(request_options(request) & ONLY(DECISION_MODIFY)) ||
+        !access_is_entitled(config, request, editor))
+        return;
+    g_autoptr(SubmissionRef) submission = edited(config, request, event, NULL);
+    if (!submission)
+        return;
+    facts_ask_history(facts, config, submission, request->id, now);
+    facts_ask_duplicates(facts);
+}
+
+static const Json *edits_after(Arena *arena, const Request *request, const Event *event)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_array(out, NULL);
+    for (uint32_t i = 0; request->edits && i < request->edits->length; i++)
+        json_put(out, NULL, &request->edits->items[i]);
+    FOR_EACH(change, event->changes->members, event->changes->length) {
+        json_open_object(out, NULL);
+        json_put_text(out, "path", change->key);
+        json_put(out, "from", json_find(request->submission->fields, change->key));
+        json_put(out, "to", &change->value);
+        json_put_text(out, "by", event->caller.name);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    return json_reread(arena, out);
+}
+
+static void place_on_ladder(Request *next, const Request *old, Instant now)
+{
+    ApprovalSettings *handling = &next->policy_result.handling;
+    if (!next->policy_result.needs_person) {
+        /* The policy would let this version through with nobody, so its editor is enough. */
+        handling->ladder = *request_ladder(old);
+        handling->decide_via = old->policy_result.handling.decide_via;
+        handling->approvals = 1;
+    } else if (g_str_equal(handling->ladder.name, request_ladder(old)->name)) {
+        handling->ladder = *request_ladder(old);
+        next->first_step = MAX(old->first_step, policy_result_first_step(&next->policy_result));
+        next->step = MAX(old->step, next->first_step);
+    } else {
+        next->step = next->first_step = policy_result_first_step(&next->policy_result);
+    }
+    if (handling->expires_in)
+        next->deadline = MIN(next->deadline, now + handling->expires_in);
+}
+
+bool edit_apply(Transition *transition, const Person *editor)
+{
+    const Request *old = transition->request;
+    const Event *event = transition->event;
+    if (!transition->facts->subject) {
+        g_autoptr(SubmissionRef) refused =
+            edited(transition->config, old, event, &transition->refusal);
+        g_assert(!refused);
+        return false;
+    }
+    PolicyResult policy_result = policy_evaluate(transition->config, transition->facts,
+                                                 (uint32_t)old->policy_result.draw, NULL);
+    if (policy_result.route == ROUTE_DENY)
+        return transition_refuse(transition, PROBLEM_EDIT_REFUSED,
+                                 "The policy denies the action as edited.");
+
+    Request *next = request_copy(old);
+    request_set_submission(next, transition->facts->subject);
+    next->version++;
+    next->policy_result = policy_result;
+    next->edits = edits_after(next->arena, old, event);
+    next->messaged_at = next->asked_at = 0;
+    next->reviews++;
+    next->comment = event->comment;
+    /* What was hidden in the old version is still there in the new. */
+    approval_settings_add_masks(next->arena, &next->policy_result.handling,
+                                &old->policy_result.handling);
+    next->edited_duplicate_key = transition->facts->duplicate_key;
+    next->edited_asked_key = transition->facts->asked_key;
+    place_on_ladder(next, old, transition->now);
+
+    bool could_approve = access_is_entitled(transition->config, next, editor) &&
+                         event_is_proven_enough(event, &next->policy_result) &&
+                         next->policy_result.handling.decide_via & ONLY(event->via) &&
+                         request_options(next) & (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT));
+    next->deciders = could_approve ? names_with(next->arena, NULL, editor->id) : NULL;
+    if (names_count(next->deciders) < next->policy_result.handling.approvals) {
+        if (!escalation_can_ask(transition->config, next, next->step, transition->now))
+            next->step = next->first_step;
+        if (!escalation_can_ask(transition->config, next, next->step, transition->now)) {
+            request_unref(next);
+            return transition_refuse(transition, PROBLEM_EDIT_REFUSED,
+                                     "As edited, it needs people who cannot be asked in time.");
+        }
+    }
+
+    transition_replace(transition, next);
+    GString *payload = transition_record(transition, ENTRY_EDITED, "request.edited");
+    intake_describe_version(payload, next);
+    json_put(payload, "changes", event->changes);
+    json_put_text(payload, "via", via_names[event->via]);
+    json_put_text(payload, "comment", event->comment);
+    return true;
+}

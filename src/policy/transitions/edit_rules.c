@@ -1,0 +1,268 @@
+#include "policy/transitions/edit_rules.h"
+
+#include "model/fields.h"
+#include "util/decimal.h"
+#include "util/json_write.h"
+#include "util/problem.h"
+#include "util/typed_value.h"
+
+#include <string.h>
+
+bool edit_refuse(GError **error, const char *path, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *why = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *quoted = text_shorten(path, MAX_ID_LENGTH);
+    g_autofree char *field = g_strconcat("changes.", quoted, NULL);
+    return fail_at(error, PROBLEM_EDIT_REFUSED, field, "%s %s.", quoted, why);
+}
+
+/* What is left of `pattern` after its first name, if that matches `name`; else NULL. */
+static const char *after_name(const char *pattern, const char *name)
+{
+    size_t length = strcspn(pattern, ".");
+    g_autofree char *first = g_strndup(pattern, length);
+    return g_pattern_match_simple(first, name) ? pattern + length + (pattern[length] == '.') : NULL;
+}
+
+/* Whether `path` is what the pattern names, or inside that. */
+static bool pattern_covers(const char *pattern, const char *path)
+{
+    g_autofree char *names = g_strdup(path);
+    for (char *rest = names; rest && pattern && *pattern;)
+        pattern = after_name(pattern, strsep(&rest, "."));
+    return pattern && !*pattern;
+}
+
+static bool is_covered(Names patterns, const char *path)
+{
+    FOR_EACH_NAME(pattern, patterns)
+        if (pattern_covers(pattern, path))
+            return true;
+    return false;
+}
+
+bool edit_allows_path(const ApprovalSettings *handling, const char *path)
+{
+    /* The type says what the action is, so neither the default nor a glob opens it. */
+    if (pattern_covers("action.type", path))
+        return names_contain(handling->editable, "action.type");
+    return !handling->editable || is_covered(handling->editable, path);
+}
+
+static bool is_among(Arena *arena, const Json *value, const Json *list)
+{
+    const char *text = json_canonical(arena, value);
+    FOR_EACH(item, list ? list->items : NULL, list->length)
+        if (g_str_equal(json_canonical(arena, item), text))
+            return true;
+    return false;
+}
+
+/* A bound allows a change of sign only if `other` has it too. */
+static void put_bounds(GString *out, Arena *arena, const Json *bounds, const Json *other,
+                       bool skips_shared)
+{
+    FOR_EACH(bound, bounds ? bounds->items : NULL, bounds->length) {
+        bool is_shared = is_among(arena, bound, other);
+        const Json *narrowed = is_shared ? bound : json_with(arena, bound, "sign", NULL);
+        if (!skips_shared || !(is_shared || is_among(arena, narrowed, other)))
+            json_put(out, NULL, narrowed);
+    }
+}
+
+void approval_settings_limit_edits(Arena *arena, ApprovalSettings *handling,
+                                   const ApprovalSettings *other)
+{
+    Names own = handling->editable;
+    if (own && other->editable) {
+        Names both = ARENA_NEW(arena, const char *, 1);
+        FOR_EACH_NAME(path, own)
+            both = is_covered(other->editable, path) ? names_with(arena, both, path) : both;
+        FOR_EACH_NAME(path, other->editable)
+            both = is_covered(own, path) ? names_with(arena, both, path) : both;
+        handling->editable = g_strv_equal(both, own) ? own : both;
+    } else if (!own) {
+        handling->editable = other->editable;
+    }
+    if (!handling->bounds && !other->bounds)
+        return;
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_array(out, NULL);
+    put_bounds(out, arena, handling->bounds, other->bounds, false);
+    put_bounds(out, arena, other->bounds, handling->bounds, true);
+    json_close_array(out);
+    handling->bounds = json_reread(arena, out);
+}
+
+/* A bound that applies, or may apply further down. `rest` is what is left of its path. */
+typedef struct {
+    const Json *bound;
+    const char *rest;
+} Match;
+
+typedef struct {
+    Arena *arena;
+    GPtrArray *path; /* The names down to the value that is being compared. */
+    GError **error;
+} Check;
+
+G_GNUC_PRINTF(2, 3)
+static bool refuse(const Check *check, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *why = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(check->path, NULL);
+    g_autofree char *path = g_strjoinv(".", (char **)check->path->pdata);
+    return edit_refuse(check->error, path, "%s", why);
+}
+
+/* Some tools take amounts as strings, so a string that is a number counts as one. */
+static const char *number_in(Arena *arena, const Json *value)
+{
+    if (!value)
+        return NULL;
+    if (value->type == JSON_NUMBER)
+        return value->text;
+    const char *end;
+    const char *number = value->type == JSON_STRING ? decimal_read(arena, value->text, &end) : NULL;
+    return number && end == value->text + value->length ? number : NULL;
+}
+
+static bool is_within_bound(const Check *check, const Json *bound, const Json *asked,
+                            const Json *value)
+{
+    const Json *values = json_get(bound, "values");
+    const Json *min = json_get(bound, "min");
+    const Json *max = json_get(bound, "max");
+    const char *only = json_get_text(bound, "only");
+    if (values && !is_among(check->arena, value, values))
+        return refuse(check, "must be one of %s", json_canonical(check->arena, values));
+    if (!min && !max && !only)
+        return true;
+
+    const char *number = number_in(check->arena, value);
+    const char *original = number_in(check->arena, asked);
+    if (!number || (only && !original))
+        return refuse(check, "has bounds, so it must be a number");
+    g_autoptr(GError) unclear = NULL;
+    if (value && value->type == JSON_STRING &&
+        !typed_value_read(check->arena, "it", JSON_NUMBER, value->text, &unclear))
+        return refuse(check, "has bounds, and %.*s", (int)strlen(unclear->message) - 1,
+                      unclear->message);
+    if (min && decimal_compare(number, min->text) < 0)
+        return refuse(check, "must be at least %s", min->text);
+    if (max && decimal_compare(number, max->text) > 0)
+        return refuse(check, "must be at most %s", max->text);
+    int order = only ? decimal_compare(number, original) : 0;
+    return !order || (order < 0) == g_str_equal(only, "lower") ||
+           refuse(check, "can only be made %s than the %.40s that was asked for", only, original);
+}
+
+static bool check_leaf(const Check *check, const Match *matches, int count, const Json *asked,
+                       const Json *value)
+{
+    bool may_change_sign = false;
+    FOR_EACH(match, matches, count) {
+        if (*match->rest)
+            continue;
+        if (!is_within_bound(check, match->bound, asked, value))
+            return false;
+        may_change_sign |= json_get_bool(match->bound, "sign");
+    }
+    const char *number = number_in(check->arena, value);
+    const char *original = number_in(check->arena, asked);
+    bool changes_sign =
+        number && original && (*number == '-') != (*original == '-') && !g_str_equal(number, "0");
+    return !changes_sign || may_change_sign ||
+           refuse(check, "cannot change its sign: the policy's `editable` does not allow that");
+}
+
+/* One value in the three versions. Any of them may be NULL. */
+typedef struct {
+    const Json *asked;
+    const Json *before;
+    const Json *edited;
+} Versions;
+
+static bool compare(const Check *check, const Match *matches, int count, Versions value);
+
+static bool compare_child(const Check *check, const Match *matches, int count, Versions parent,
+                          const char *name)
+{
+    Versions child = {json_child(parent.asked, name), json_child(parent.before, name),
+                      json_child(parent.edited, name)};
+    g_autofree Match *deeper = g_new(Match, count);
+    int kept = 0;
+    FOR_EACH(match, matches, count) {
+        const char *rest = *match->rest ? after_name(match->rest, name) : match->rest;
+        if (rest)
+            deeper[kept++] = (Match){match->bound, rest};
+    }
+    g_ptr_array_add(check->path, (void *)name);
+    bool is_allowed = compare(check, deeper, kept, child);
+    g_ptr_array_set_size(check->path, (int)check->path->len - 1);
+    return is_allowed;
+}
+
+/* Compares the children that `listed` has and `skipped` lacks. */
+static bool compare_children(const Check *check, const Match *matches, int count, Versions value,
+                             const Json *listed, const Json *skipped)
+{
+    for (uint32_t i = 0; listed && listed->type > JSON_STRING && i < listed->length; i++) {
+        char index[sizeof "4294967295"];
+        const char *name = listed->type == JSON_OBJECT ? listed->members[i].key : index;
+        if (listed->type == JSON_ARRAY)
+            g_snprintf(index, sizeof index, "%u", i);
+        if (!json_child(skipped, name) && !compare_child(check, matches, count, value, name))
+            return false;
+    }
+    return true;
+}
+
+static bool is_same(const Json *a, const Json *b)
+{
+    /* An edit shares what it does not change, so containers are compared by address. */
+    return a && b && a->type == b->type && a->length == b->length &&
+           (a->type > JSON_STRING ? a->items == b->items
+                                  : memcmp(a->text, b->text, a->length) == 0);
+}
+
+static bool compare(const Check *check, const Match *matches, int count, Versions value)
+{
+    static const char *const type_names[] = {"null",     "true or false", "a number",
+                                             "a string", "a list",        "an object"};
+    const Json *edited = value.edited;
+    if (is_same(value.before, edited))
+        return true;
+    const Json *typed = value.asked && value.asked->type != JSON_NULL ? value.asked : value.before;
+    if (edited && typed && typed->type != JSON_NULL && typed->type != edited->type)
+        return refuse(check, "must stay %s, but the new value is %s", type_names[typed->type],
+                      type_names[edited->type]);
+    const Json *shape = edited ? edited : value.before;
+    if (shape->type <= JSON_STRING)
+        return check_leaf(check, matches, count, value.asked, edited);
+    /* A value with bounds must not escape them by being removed. */
+    return compare_children(check, matches, count, value, edited, NULL) &&
+           (!count || json_is(edited, JSON_ARRAY) ||
+            compare_children(check, matches, count, value, value.before, edited));
+}
+
+bool edit_check_values(const ApprovalSettings *handling, const Json *asked, const Json *before,
+                       const Json *edited, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    int count = handling->bounds ? (int)handling->bounds->length : 0;
+    Match *matches = ARENA_NEW(arena, Match, count);
+    for (int i = 0; i < count; i++) {
+        const Json *bound = &handling->bounds->items[i];
+        matches[i] = (Match){bound, json_get_text(bound, "path")};
+    }
+    return compare_child(&(Check){arena, path, error}, matches, count,
+                         (Versions){asked, before, edited}, "action");
+}

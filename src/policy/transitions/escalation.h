@@ -1,0 +1,23 @@
+/* Moves a pending request along its ladder as time passes, and ends it at its deadline. */
+#pragma once
+
+#include "policy/transition.h"
+
+/* Puts a new request on its first step, or rejects it if nobody can be asked. */
+void escalation_start(Transition *transition);
+
+/* Whether enough people remain, and one of them can be asked in time, from `ladder_step` on. */
+bool escalation_can_ask(const Config *config, const Request *request, int ladder_step, Instant now);
+
+/* Makes it `ladder_step`'s turn now. Does nothing if no step from there on can be asked. */
+void escalation_move_to(Transition *transition, int ladder_step);
+
+/* Applies the deadline, if it has come. Every decision starts here, so that a late timer admits no
+ * late yes. */
+void escalation_check_deadline(Transition *transition);
+
+/* Does whatever is due, and sets the timer. Harmless when early, repeated or closed. */
+void escalation_catch_up(Transition *transition);
+
+/* Closes it without any person's decision. */
+void escalation_end_unanswered(Transition *transition, Status status, Reason reason);

@@ -1,0 +1,172 @@
+#include "policy/transitions/intake.h"
+
+#include "policy/rules.h"
+#include "policy/transitions/delivery.h"
+#include "policy/transitions/escalation.h"
+#include "policy/transitions/ladder.h"
+#include "policy/transitions/loop_guard.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+void intake_ask(Facts *facts, const Config *config, const Event *event, Instant now)
+{
+    if (event->kind == EVENT_HAND_OFF) {
+        facts->session_key = event->paused->session_key;
+        facts->wants_last_requests = true;
+        return;
+    }
+    facts->wants_pending_count = true;
+    facts_ask_history(facts, config, event->submission, event->id, now);
+    facts_ask_duplicates(facts);
+    session_ask(facts, config);
+}
+
+void intake_describe_version(GString *payload, const Request *request)
+{
+    const Submission *submission = request->submission;
+    const PolicyResult *policy_result = &request->policy_result;
+    Digest body = digest_of(submission->body, strlen(submission->body));
+    json_put_int(payload, "version", request->version);
+    json_put_text(payload, "kind", kind_names[submission->kind]);
+    json_put_text(payload, "action_hash", submission->action_hash);
+    json_put_text(payload, "body_hash", digest_text(&body).text);
+    json_put_text(payload, "route", route_names[policy_result->route]);
+    json_put_text(payload, "rule", policy_result->rule);
+    json_put_text(payload, "risk", risk_names[policy_result->handling.risk]);
+    json_put_text(payload, "ladder", policy_result->handling.ladder.name);
+    json_put_int(payload, "approvals", policy_result->handling.approvals);
+    if (policy_result->floor != RAISED_BY_NONE)
+        json_put_text(payload, "raised_by", floor_names[policy_result->floor]);
+    if (policy_result->unknown)
+        json_put_text(payload, "unknown", policy_result->unknown);
+}
+
+static Request *create(Transition *transition, const Submission *submission,
+                       const PolicyResult *policy_result)
+{
+    Request *request = request_new();
+    transition_replace(transition, request);
+    request_set_submission(request, submission);
+    request->id = transition->event->id;
+    request->created_at = transition->now;
+    request->generation = config_generation(transition->config);
+    request->clock_set_back = transition->facts->clock_set_back;
+    request->version = 1;
+    request->policy_result = *policy_result;
+    request->first_step = policy_result_first_step(policy_result);
+    request->session_key = transition->facts->session_key;
+    request->deadline =
+        submission_deadline(submission, transition->now - transition->event->queued_for);
+    if (policy_result->handling.expires_in)
+        request->deadline =
+            MIN(request->deadline, transition->now + policy_result->handling.expires_in);
+    intake_describe_version(transition_record(transition, ENTRY_SUBMITTED, NULL), request);
+    return request;
+}
+
+static bool admits(Transition *transition, const Agent *agent)
+{
+    if (!agent)
+        return fail(&transition->refusal, PROBLEM_FORBIDDEN, "This agent is no longer configured.");
+    const Event *event = transition->event;
+    bool is_late = submission_deadline(event->submission, transition->now - event->queued_for) <=
+                   transition->now;
+    if (is_late && json_get(event->submission->fields, "expires_in")) {
+        g_autofree char *waited = duration_describe(event->queued_for);
+        return fail_at(
+            &transition->refusal, PROBLEM_INVALID_FIELD, "expires_in",
+            "expires_in has already passed: the request expired during its %s in the queue.",
+            waited);
+    }
+    if (is_late)
+        return fail_at(&transition->refusal, PROBLEM_INVALID_FIELD, "expires_at",
+                       "expires_at is in the past: it is now %s.",
+                       instant_text(transition->now).text);
+    if (transition->facts->pending_count >= agent->max_pending)
+        return fail(&transition->refusal, PROBLEM_TOO_MANY_PENDING,
+                    "%s has %d requests pending, which is its max_pending.", agent->id,
+                    agent->max_pending);
+    return true;
+}
+
+/* It has no twin key, so nagging does not stretch the cool-down. */
+static void repeat_rejection(Transition *transition, const Request *rejection)
+{
+    Request *request = transition_edit(transition);
+    request->related = rejection->id;
+    request->deciders = names_copy(request->arena, rejection->deciders);
+    request->generation = rejection->generation;
+    request->last_via = rejection->last_via;
+    request->comment = arena_text(request->arena, rejection->comment);
+    transition_close(transition, STATUS_REJECTED, rejection->reason);
+}
+
+static void allow(Transition *transition)
+{
+    transition_close(transition, STATUS_APPROVED, REASON_ALLOWED_BY_POLICY);
+    Request *request = transition_edit(transition);
+    if (request->policy_result.route != ROUTE_NOTIFY)
+        return;
+    request->step = 0;
+    Instant opens_at = ladder_opens_at(transition->config, request, 0, transition->now);
+    if (opens_at != NEVER)
+        delivery_send_cards(transition, ladder_people_at_work(transition->arena, transition->config,
+                                                              request, 0, opens_at));
+}
+
+void intake_submit(Transition *transition)
+{
+    const Facts *facts = transition->facts;
+    if (!admits(transition, config_agent(transition->config, transition->event->submission->agent)))
+        return;
+    PolicyResult policy_result =
+        policy_evaluate(transition->config, facts, transition->event->draw, NULL);
+    Request *request = create(transition, transition->event->submission, &policy_result);
+    request->asked_key = facts->asked_key;
+    if (!session_admits(transition))
+        return;
+
+    if (facts->rejection) {
+        repeat_rejection(transition, facts->rejection);
+    } else if (policy_result.route == ROUTE_DENY) {
+        transition_close(transition, STATUS_REJECTED, REASON_DENIED_BY_POLICY);
+    } else if (policy_result.needs_person) {
+        request->duplicate_key = facts->duplicate_key;
+        escalation_start(transition);
+    } else {
+        allow(transition);
+    }
+}
+
+PolicyResult intake_hand_off_terms(const Config *config, const Request *paused, Limit limit,
+                                   Instant now)
+{
+    const Agent *agent = config_agent(config, paused->agent);
+    return (PolicyResult){
+        .route = ROUTE_ASK,
+        .rule = limit_names[limit],
+        .needs_person = true,
+        .judged_at = now,
+        .policy = config->digest,
+        .handling = {.risk = RISK_MEDIUM,
+                     .ladder = agent && agent->session ? *agent->session->ladders[limit]
+                                                       : config->unlisted.handling.ladder,
+                     .approvals = 1,
+                     .on_expiry = EXPIRY_REJECT,
+                     .decide_via = EVERYTHING,
+                     .masks = paused->policy_result.handling.masks,
+                     .mask_count = paused->policy_result.handling.mask_count},
+    };
+}
+
+void intake_hand_off(Transition *transition)
+{
+    if (!transition->facts->session) /* The store has failed, and nothing of this will be kept. */
+        return;
+    PolicyResult policy_result = intake_hand_off_terms(
+        transition->config, transition->event->paused, transition->event->limit, transition->now);
+    g_autoptr(SubmissionRef) submission = session_describe_hand_off(transition);
+    create(transition, submission, &policy_result)->is_handoff = true;
+    escalation_start(transition);
+}

@@ -1,0 +1,238 @@
+#include "policy/transitions/permission.h"
+
+#include "policy/access.h"
+#include "policy/rules.h"
+#include "policy/transitions/ladder.h"
+#include "render/status_text.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+char *permission_claims(const Config *config, const Request *request)
+{
+    GString *out = g_string_sized_new(400);
+    json_open_object(out, NULL);
+    json_put_text(out, "iss", config->public_url);
+    json_put_text(out, "sub", request->agent);
+    request_id_put(out, "jti", request->id);
+    json_put_int(out, "iat", request->closed_at / SECOND);
+    json_put_int(out, "exp", request_token_expiry(request) / SECOND);
+    json_put_int(out, "version", request->version);
+    json_put_text(out, "action_hash", request->submission->action_hash);
+    json_put_texts(out, "approvers", request->deciders);
+    json_close_object(out);
+    return g_string_free(out, FALSE);
+}
+
+void permission_ask(Facts *facts, const Config *config, const Request *request)
+{
+    if (!g_str_equal(request->policy_result.policy, config->digest))
+        facts_ask_history(facts, config, request->submission, request->id,
+                          request->policy_result.judged_at);
+}
+
+/* `trial` is the request under the new terms. */
+static bool deciders_suffice(const Transition *transition, const Request *trial)
+{
+    const ApprovalSettings *wanted = &trial->policy_result.handling;
+    Names entitled =
+        access_valid_votes(transition->arena, transition->config, trial, trial->deciders);
+    return names_count(entitled) >= wanted->approvals && !(trial->vias & ~wanted->decide_via) &&
+           wanted->risk <= transition->request->policy_result.handling.risk;
+}
+
+bool permission_policy_stands(const Transition *transition)
+{
+    const Request *request = transition->request;
+    if (g_str_equal(request->policy_result.policy, transition->config->digest))
+        return true;
+    PolicyResult policy_result = policy_evaluate(transition->config, transition->facts,
+                                                 (uint32_t)request->policy_result.draw, NULL);
+    bool is_approved = status_permits(request->status);
+    if (policy_result.route >= ROUTE_TAKEOVER ||
+        (is_approved && transition_steady_now(transition) >=
+                            request->closed_at + policy_result.handling.token_ttl))
+        return false;
+    if (!policy_result.needs_person)
+        return true;
+    Request trial = *request;
+    trial.policy_result = policy_result;
+    if (g_str_equal(policy_result.handling.ladder.name, request_ladder(request)->name))
+        trial.policy_result.handling.ladder = *request_ladder(request);
+    trial.first_step = policy_result_first_step(&trial.policy_result);
+    if (!is_approved || request->reason == REASON_APPROVED_ON_EXPIRY)
+        return policy_result_may_lapse_into_approval(&policy_result, request->submission) &&
+               ladder_own_end(transition->config, &trial) <= request->expires_at;
+    return deciders_suffice(transition, &trial);
+}
+
+static const char *first_void_approver(const Config *config, const Request *request)
+{
+    FOR_EACH_NAME(id, request->deciders)
+        if (!access_vote_counts(config, request, id))
+            return id;
+    return NULL;
+}
+
+bool permission_is_revoked(const Config *config, const Request *request, Instant now)
+{
+    if (first_void_approver(config, request))
+        return true;
+    if (g_str_equal(request->policy_result.policy, config->digest))
+        return false;
+    g_autoptr(Facts) facts = facts_new();
+    permission_ask(facts, config, request);
+    g_autoptr(Transition) transition = transition_new(config, facts, request, NULL, now);
+    return !facts->recent_count && !facts->wants_track_record &&
+           !permission_policy_stands(transition);
+}
+
+bool permission_caller_may_execute(const Transition *transition)
+{
+    Caller caller = transition->event->caller;
+    const char *asker = transition->request->agent;
+    const Agent *agent =
+        caller.role == CALLER_AGENT ? config_agent(transition->config, caller.name) : NULL;
+    return agent && (g_str_equal(agent->id, asker) || names_contain(agent->redeems_for, asker));
+}
+
+static bool may_execute(Transition *transition)
+{
+    return permission_caller_may_execute(transition) ||
+           transition_refuse(
+               transition, PROBLEM_FORBIDDEN,
+               "Only the agent that asked, or one whose redeems_for names it, may do this.");
+}
+
+static bool token_fits(Transition *transition)
+{
+    const Request *request = transition->request;
+    const Event *event = transition->event;
+    const char *approved = request->submission->action_hash;
+    if (!status_permits(request->status) || event->version != request->version ||
+        g_strcmp0(event->token_hash, approved) != 0)
+        return transition_refuse(transition, PROBLEM_NOT_APPROVED,
+                                 "The token is void: its request is %s.",
+                                 status_names[request->status]);
+    if (g_strcmp0(event->action_hash, approved) != 0)
+        return transition_refuse(
+            transition, PROBLEM_ACTION_MISMATCH,
+            "This is not the action that was approved: its hash is %s, not %s.", event->action_hash,
+            approved);
+    /* The token was checked before this transaction, which may have found the rollback. */
+    if (request->closed_at <= transition->facts->void_until)
+        return transition_refuse(transition, PROBLEM_INVALID_TOKEN, TEXT_VOID);
+    if (transition_steady_now(transition) >= request_token_expiry(request))
+        return transition_refuse(transition, PROBLEM_TOKEN_EXPIRED,
+                                 "The token expired at %s. Ask again.",
+                                 instant_text(request_token_expiry(request)).text);
+    return true;
+}
+
+static bool is_unspent(Transition *transition)
+{
+    const Request *request = transition->request;
+    const Event *event = transition->event;
+    if (!request->redeemed_at)
+        return true;
+    transition->repeated = event->execution_id &&
+                           g_strcmp0(event->execution_id, request->execution_id) == 0 &&
+                           g_str_equal(event->caller.name, request->redeemed_by) &&
+                           request->execution == EXECUTION_UNREPORTED;
+    if (!transition->repeated)
+        transition_refuse(transition, PROBLEM_ALREADY_REDEEMED,
+                          "The token was redeemed at %s, and works once.",
+                          instant_text(request->redeemed_at).text);
+    return false;
+}
+
+static bool approval_stands(Transition *transition)
+{
+    const char *id = first_void_approver(transition->config, transition->request);
+    if (id)
+        return transition_refuse(transition, PROBLEM_APPROVER_NOT_ENTITLED,
+                                 "%s approved this but has since been replaced, or is no longer "
+                                 "entitled to. Ask again.",
+                                 id);
+    return permission_policy_stands(transition) ||
+           transition_refuse(
+               transition, PROBLEM_POLICY_CHANGED,
+               "The policy has changed: it now denies this, or needs more approval than it "
+               "had. Ask again.");
+}
+
+void permission_redeem(Transition *transition)
+{
+    if (!may_execute(transition) || !token_fits(transition) || !is_unspent(transition) ||
+        !approval_stands(transition))
+        return;
+    Request *request = transition_edit(transition);
+    request->redeemed_at = transition->now;
+    request->redeemed_by = transition->event->caller.name;
+    request->execution_id = transition->event->execution_id;
+
+    GString *payload = transition_record(transition, ENTRY_REDEEMED, "request.redeemed");
+    json_put_int(payload, "version", request->version);
+    json_put_text(payload, "action_hash", request->submission->action_hash);
+    json_put_text(payload, "execution_id", request->execution_id);
+}
+
+static bool may_report(Transition *transition, const IndexKey *report)
+{
+    const Request *request = transition->request;
+    if (!request->redeemed_at)
+        return transition_refuse(
+            transition, PROBLEM_NOT_REDEEMED,
+            "Nothing may have run: no permission for this request was redeemed.");
+    if (!g_str_equal(transition->event->caller.name, request->redeemed_by))
+        return transition_refuse(transition, PROBLEM_FORBIDDEN,
+                                 "Only %s, which redeemed it, may report on it.",
+                                 request->redeemed_by);
+    if (request->execution == EXECUTION_UNREPORTED)
+        return true;
+    transition->repeated =
+        memcmp(report->bytes, request->report_key.bytes, sizeof report->bytes) == 0;
+    if (!transition->repeated)
+        transition_refuse(transition, PROBLEM_ALREADY_REPORTED,
+                          "Its execution was already reported, as %s.",
+                          execution_names[request->execution]);
+    return false;
+}
+
+void permission_report_execution(Transition *transition)
+{
+    const Event *event = transition->event;
+    IndexKey report = index_key_of(NAMES(json_canonical(transition->arena, event->report)));
+    if (!may_execute(transition) || !may_report(transition, &report))
+        return;
+    Request *request = transition_edit(transition);
+    request->execution = event->execution;
+    request->report_key = report;
+
+    GString *payload = transition_record(transition, ENTRY_EXECUTED, "request.executed");
+    json_put_text(payload, "status", execution_names[event->execution]);
+    json_put(payload, "result", json_get(event->report, "result"));
+    json_put(payload, "side_effects", json_get(event->report, "side_effects"));
+}
+
+void permission_report_incident(Transition *transition)
+{
+    if (!transition_person(transition) ||
+        !access_may_see(transition->config, transition->request, transition->event->caller)) {
+        transition_refuse(transition, PROBLEM_NOT_ENTITLED,
+                          "Only a person on its ladder, or an auditor, may report an incident.");
+        return;
+    }
+    if (!status_permits(transition->request->status)) {
+        transition_refuse(transition, PROBLEM_NOT_APPROVED,
+                          "An incident is reported against an approval, and this request is %s.",
+                          status_names[transition->request->status]);
+        return;
+    }
+    if (transition->event->is_probe)
+        return;
+    if (!transition->request->incident_at)
+        transition_edit(transition)->incident_at = transition->now;
+    json_put_text(transition_record(transition, ENTRY_INCIDENT, "request.incident"), "comment",
+                  transition->event->comment);
+}

@@ -1,0 +1,326 @@
+#include "policy/transitions/vote.h"
+
+#include "policy/access.h"
+#include "policy/outcome.h"
+#include "policy/rules.h"
+#include "policy/transitions/edit.h"
+#include "policy/transitions/escalation.h"
+#include "policy/transitions/loop_guard.h"
+#include "util/json_write.h"
+
+static bool refuse_unentitled(Transition *transition)
+{
+    Caller caller = transition->event->caller;
+    if (caller.role == CALLER_AGENT)
+        return transition_refuse(transition, PROBLEM_FORBIDDEN,
+                                 "An agent's key asks and cannot decide. Use a person's key.");
+    if (!access_may_see(transition->config, transition->request, caller))
+        return transition_refuse(transition, PROBLEM_NOT_ENTITLED,
+                                 "%s is not on this request's ladder.", caller.name);
+    return transition_refuse(
+        transition, PROBLEM_NOT_ENTITLED,
+        "%s may see this request but not decide it. Auditors, a step that was passed "
+        "over, the person it is on behalf of and the agent's owner cannot.",
+        caller.name);
+}
+
+static bool is_yes(Decision decision)
+{
+    return decision == DECISION_APPROVE || decision == DECISION_ACCEPT ||
+           decision == DECISION_RESUME;
+}
+
+static bool may_decide(Transition *transition, const Person *person)
+{
+    const Event *event = transition->event;
+    const Request *request = transition->request;
+    if (!access_is_entitled(transition->config, request, person))
+        return refuse_unentitled(transition);
+    if (event->decision == DECISION_RESUME &&
+        session_may_resume_late(request, person, transition->now))
+        return true;
+    if (request->status != STATUS_PENDING)
+        return transition_refuse_closed(transition);
+    if (!is_yes(event->decision) && !request->objected &&
+        policy_result_may_lapse_into_approval(&request->policy_result, request->submission))
+        transition_edit(transition)->objected = true;
+    if (event->version != request->version) {
+        const Json *edits = request->edits;
+        const char *editor = edits ? json_get_text(&edits->items[edits->length - 1], "by") : NULL;
+        return transition_refuse(transition, PROBLEM_STALE_VERSION,
+                                 "This request is at version %d, not %d%s%s. Read it again.",
+                                 request->version, event->version,
+                                 editor ? ": it was edited by " : "",
+                                 editor ? config_person_name(transition->config, editor) : "");
+    }
+    EnumSet vias = request->policy_result.handling.decide_via;
+    if (!(vias & ONLY(event->via))) {
+        g_autofree char *allowed = names_join(set_names(transition->arena, vias, via_names), "or");
+        return transition_refuse(transition, PROBLEM_NOT_ENTITLED,
+                                 "This request can be decided only via %s, not via %s.", allowed,
+                                 via_names[event->via]);
+    }
+    EnumSet options = request_options(request);
+    if (!(options & ONLY(event->decision))) {
+        g_autofree char *offered =
+            names_join(set_names(transition->arena, options, decision_names), "or");
+        return fail_at(&transition->refusal, PROBLEM_NOT_OFFERED, "decision",
+                       "decision cannot be %s for this request. It offers %s.",
+                       decision_names[event->decision], offered);
+    }
+    if (DECISIONS_THAT_SAY_YES & ONLY(event->decision) &&
+        !event_is_proven_enough(event, &request->policy_result))
+        return transition_refuse(transition, PROBLEM_NOT_ENTITLED,
+                                 "This is high risk. Sign in, and decide it on its own page.");
+    bool picks_by_number = event->choice && json_get(request->submission->fields, "choices");
+    if (event->saw_part && (DECISIONS_THAT_SAY_YES & ONLY(event->decision) || picks_by_number))
+        return transition_refuse(
+            transition, PROBLEM_NOT_ENTITLED,
+            "You were not shown the whole action. Open the link to read it and decide.");
+    if (is_yes(event->decision) && names_contain(request->deciders, person->id))
+        return transition_refuse(transition, PROBLEM_ALREADY_VOTED,
+                                 "%s has already said yes. It needs another person.", person->name);
+    return true;
+}
+
+/* A comment reaches the agent even if a later edit or reload voids the vote that it came with. */
+static void keep_comment(Transition *transition)
+{
+    const Event *event = transition->event;
+    if (!event->comment)
+        return;
+    Request *request = transition_edit(transition);
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_array(out, NULL);
+    FOR_EACH(earlier, request->comments ? request->comments->items : NULL,
+             request->comments->length)
+        json_put(out, NULL, earlier);
+    json_open_object(out, NULL);
+    json_put_text(out, "by", event->caller.name);
+    json_put_text(out, "name", config_person_name(transition->config, event->caller.name));
+    json_put_text(out, "decision", decision_names[event->decision]);
+    json_put_int(out, "version", event->version);
+    json_put_text(out, "comment", event->comment);
+    json_close_object(out);
+    json_close_array(out);
+    request->comments = json_reread(request->arena, out);
+}
+
+static GString *record_vote(Transition *transition, const char *announced)
+{
+    const Event *event = transition->event;
+    Request *request = transition_edit(transition);
+    Instant asked_at = request->asked_at ? request->asked_at : request->policy_result.judged_at;
+    keep_comment(transition);
+    request->reviews++;
+    request->too_quick |= is_yes(event->decision) && transition->now - asked_at < MIN_READING_TIME;
+    request->not_needed |= event->not_needed;
+
+    GString *payload = transition_record(transition, ENTRY_VOTE, announced);
+    json_put_text(payload, "decision", decision_names[event->decision]);
+    json_put_int(payload, "version", event->version);
+    json_put_text(payload, "action_hash", transition->request->submission->action_hash);
+    json_put_text(payload, "via", via_names[event->via]);
+    if (event->comment)
+        json_put_text(payload, "comment", event->comment);
+    if (event->not_needed)
+        json_put_bool(payload, "not_needed", true);
+    return payload;
+}
+
+static void sign(Transition *transition, const Person *person, Names others)
+{
+    Request *request = transition_edit(transition);
+    request->deciders = names_with(request->arena, others, person->id);
+    request->vias = (others ? request->vias : 0) | ONLY(transition->event->via);
+    request->last_via = transition->event->via;
+    request->generation = config_generation(transition->config);
+    const char *comment = transition->event->comment;
+    if (others && request->comment && comment)
+        request->comment = arena_printf(request->arena, "%s\n%s", request->comment, comment);
+    else if (comment || !others)
+        request->comment = comment;
+}
+
+static void close_by_person(Transition *transition, Status status)
+{
+    Request *request = transition_edit(transition);
+    if (request->submission->kind == KIND_AUTHORIZE)
+        request->merit = status == STATUS_APPROVED ? TRACK_RECORD_CLEAN : TRACK_RECORD_BLEMISHED;
+    transition_close(transition, status,
+                     status == STATUS_REJECTED ? REASON_REJECTED_BY_PERSON
+                                               : REASON_DECIDED_BY_PERSON);
+}
+
+static Status status_for_yes(const Request *request)
+{
+    if (request->submission->kind == KIND_AUTHORIZE)
+        return request->edits ? STATUS_MODIFIED : STATUS_APPROVED;
+    if (request->submission->kind == KIND_REVIEW)
+        return request->edits ? STATUS_REVISED : STATUS_ACCEPTED;
+    return STATUS_RESUMED;
+}
+
+static bool has_quorum(const Request *request)
+{
+    return names_count(request->deciders) >= request->policy_result.handling.approvals;
+}
+
+static void say_yes(Transition *transition, const Person *person)
+{
+    Request *request = transition_edit(transition);
+    Names votes = request->status == STATUS_PENDING ? request->deciders : NULL;
+    sign(transition, person,
+         access_valid_votes(request->arena, transition->config, request, votes));
+    record_vote(transition, has_quorum(request) ? NULL : "request.voted");
+    if (has_quorum(request))
+        close_by_person(transition, status_for_yes(request));
+    else
+        escalation_catch_up(transition);
+}
+
+static void modify(Transition *transition, const Person *person)
+{
+    if (!edit_apply(transition, person))
+        return;
+    keep_comment(transition);
+    Request *request = transition_edit(transition);
+    if (request->deciders)
+        sign(transition, person, NULL);
+    if (has_quorum(request))
+        close_by_person(transition, status_for_yes(request));
+    else
+        escalation_move_to(transition, request->step);
+}
+
+/* A choice, typed in another letter case or given by its number, is that choice. Anything else is
+ * the person's own words. */
+static const char *as_offered(const Submission *submission, const Event *event)
+{
+    const Json *choices = json_get(submission->fields, "choices");
+    int count = choices ? (int)choices->length : 0;
+    const char *nearest = event->choice > 0 && event->choice <= count
+                              ? choices->items[event->choice - 1].text
+                              : event->answer;
+    g_autofree char *folded = event->answer ? text_fold(event->answer) : NULL;
+    for (int i = 0; folded && i < count; i++) {
+        g_autofree char *choice = text_fold(choices->items[i].text);
+        if (g_str_equal(choices->items[i].text, event->answer))
+            return event->answer;
+        if (g_str_equal(choice, folded))
+            nearest = choices->items[i].text;
+    }
+    return nearest;
+}
+
+static void settle_alone(Transition *transition, const Person *person, Status status)
+{
+    sign(transition, person, NULL);
+    GString *payload = record_vote(transition, NULL);
+    if (status == STATUS_ANSWERED) {
+        transition_edit(transition)->answer =
+            as_offered(transition->request->submission, transition->event);
+        json_put_text(payload, "answer", transition->request->answer);
+    }
+    close_by_person(transition, status);
+}
+
+/* The step that a person speaks for: their latest that has begun, else their next. */
+static int step_of(const Transition *transition, const Person *person)
+{
+    const Request *request = transition->request;
+    int own = -1;
+    for (int at = request->first_step; at < request_ladder(request)->count; at++)
+        if ((own < 0 || at <= request->step) &&
+            access_decides_at(transition->config, request, at, person))
+            own = at;
+    return own;
+}
+
+static void escalate(Transition *transition, const Person *person)
+{
+    Request trial = *transition->request;
+    trial.first_step = step_of(transition, person) + 1;
+    trial.deciders =
+        access_valid_votes(transition->arena, transition->config, &trial, trial.deciders);
+    if (!escalation_can_ask(transition->config, &trial, trial.first_step, transition->now)) {
+        transition_refuse(transition, PROBLEM_CANNOT_ESCALATE,
+                          "There is no later step with enough people who can be asked in time.");
+        return;
+    }
+    Request *request = transition_edit(transition);
+    request->first_step = trial.first_step;
+    request->deciders = names_copy(request->arena, trial.deciders);
+    request->escalation = transition->event->comment;
+    record_vote(transition, "request.voted");
+    if (request->step < request->first_step)
+        escalation_move_to(transition, request->first_step);
+    else
+        escalation_catch_up(transition);
+}
+
+void vote_decide(Transition *transition)
+{
+    const Person *person = transition_person(transition);
+    escalation_check_deadline(transition);
+    if (!may_decide(transition, person) || transition->event->is_probe)
+        return;
+    switch (transition->event->decision) {
+    case DECISION_APPROVE:
+    case DECISION_ACCEPT:
+    case DECISION_RESUME:
+        say_yes(transition, person);
+        break;
+    case DECISION_MODIFY:
+        modify(transition, person);
+        break;
+    case DECISION_ANSWER:
+        if (as_offered(transition->request->submission, transition->event))
+            settle_alone(transition, person, STATUS_ANSWERED);
+        else
+            fail_at(&transition->refusal, PROBLEM_INVALID_FIELD, "answer", "answer is required.");
+        break;
+    case DECISION_TAKE_OVER:
+        settle_alone(transition, person, STATUS_TAKEN_OVER);
+        break;
+    case DECISION_REJECT:
+        settle_alone(transition, person, STATUS_REJECTED);
+        break;
+    case DECISION_ESCALATE:
+        escalate(transition, person);
+        break;
+    }
+}
+
+static bool may_cancel(Transition *transition, const Person *person)
+{
+    const Request *request = transition->request;
+    Caller caller = transition->event->caller;
+
+    if (caller.role != CALLER_AGENT && !access_is_entitled(transition->config, request, person))
+        return refuse_unentitled(transition);
+    if (request->redeemed_at)
+        return transition_refuse(transition, PROBLEM_ALREADY_REDEEMED,
+                                 "It is too late to cancel: the permission was redeemed at %s.",
+                                 instant_text(request->redeemed_at).text);
+    transition->repeated = request->status == STATUS_CANCELLED;
+    if (!transition->repeated && request->status != STATUS_PENDING &&
+        !status_permits(request->status))
+        return transition_refuse_closed(transition);
+    return !transition->repeated;
+}
+
+void vote_cancel(Transition *transition)
+{
+    const Person *person = transition_person(transition);
+    escalation_check_deadline(transition);
+    if (!may_cancel(transition, person))
+        return;
+    Request *request = transition_edit(transition);
+    request->deciders = NULL;
+    request->comment = transition->event->comment;
+    if (person)
+        sign(transition, person, NULL);
+    transition_close(transition, STATUS_CANCELLED,
+                     person ? REASON_CANCELLED_BY_PERSON : REASON_CANCELLED_BY_AGENT);
+}

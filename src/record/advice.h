@@ -1,7 +1,0 @@
-/* What a report's figures suggest, in plain sentences. */
-#pragma once
-
-#include "record/figures.h"
-
-/* Adds any to an open array. `subject` is such as "refund requests". */
-void advice_put(GString *out, const char *subject, const Figures *figures);

@@ -1,0 +1,315 @@
+#include "render/card.h"
+
+#include "policy/transitions/ladder.h"
+#include "render/status_text.h"
+#include "render/view.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+enum {
+    MAX_LINES_IN_A_MESSAGE = 1000,
+    MAX_ABOUT_LENGTH = 80,
+    MAX_WORD_LENGTH = 300,
+    MIN_SUBJECT = 24
+};
+
+static void add_named(Lines *lines, const Json *object, Names names)
+{
+    FOR_EACH_NAME(name, names)
+        if (json_get(object, name))
+            lines_add(lines, 0, name, json_get(object, name), json_get(object, name));
+}
+
+/* From 1, as a reply may give them. */
+static void add_choices(Lines *lines, const Json *choices)
+{
+    for (uint32_t i = 0; json_is(choices, JSON_ARRAY) && i < choices->length && !lines->is_partial;
+         i++) {
+        g_autofree char *number = g_strdup_printf("%u", i + 1);
+        lines_add(lines, 1, number, &choices->items[i], &choices->items[i]);
+    }
+}
+
+void card_add_action(Lines *lines, int depth, const Json *action, const Json *earlier)
+{
+    lines_add_members(lines, depth, action, earlier,
+                      NAMES("type", "description", "amount", "currency", "target"));
+}
+
+CardLines card_lines(Arena *arena, const Json *view, guint max)
+{
+    CardLines lines = {lines_new(arena, max), lines_new(arena, max)};
+    const Json *handoff = json_get(view, "handoff");
+    bool is_handoff = json_is(handoff, JSON_OBJECT) &&
+                      g_strcmp0(json_get_text(view, "kind"), kind_names[KIND_TAKEOVER]) == 0;
+    add_named(&lines.subject, view, NAMES("question"));
+    add_choices(&lines.subject, json_get(view, "choices"));
+    if (is_handoff) {
+        const Json *recent = json_get(handoff, "recent_actions");
+        const Json *rest = json_with(arena, handoff, "recent_actions", NULL);
+        lines_add_members(&lines.subject, 0, rest, rest, NAMES("summary", "reason"));
+        if (recent)
+            lines_add(&lines.claims, 0, "recent_actions", recent, recent);
+    }
+
+    const Json *action = json_get(view, "action");
+    int depth = lines.subject.all->len > 0;
+    if (json_is(action, JSON_OBJECT) && depth)
+        g_array_append_vals(lines.subject.all, &(Line){.label = "action"}, 1);
+    if (json_is(action, JSON_OBJECT))
+        card_add_action(
+            &lines.subject, depth, action,
+            json_get(request_undo_edits(arena, view, json_get(view, "edits")), "action"));
+    add_named(&lines.claims, view,
+              NAMES("reasoning", "impact", "reversible", "confidence", "signals", "assumptions",
+                    "supporting_data", "usage", is_handoff ? NULL : "handoff"));
+    return lines;
+}
+
+static const char *brief(Arena *arena, const char *text, long limit)
+{
+    if (!text)
+        return NULL;
+    g_autofree char *start = text_shorten(text, limit);
+    g_autofree char *visible = text_visible(start);
+    return arena_take(arena, text_shorten(visible, limit));
+}
+
+/* At a glance, 9000000 and 900000 look alike. */
+static const char *grouped(Arena *arena, const char *number)
+{
+    GString *out = g_string_new(number);
+    gssize first = *number == '-';
+    gssize end = first + (gssize)strspn(number + first, "0123456789");
+    for (gssize at = end - 3; end - first > 4 && end < MAX_ABOUT_LENGTH && at > first; at -= 3)
+        g_string_insert_c(out, at, ',');
+    return arena_take(arena, g_string_free(out, FALSE));
+}
+
+const char *card_about(Arena *arena, const Json *view)
+{
+    g_autoptr(GString) about = g_string_new(NULL);
+    FOR_EACH_NAME(path, NAMES("question", "handoff.reason", "action.type", "action.amount",
+                              "action.currency")) {
+        const Json *value = json_find(view, path);
+        bool is_claim =
+            *path == 'h' && g_strcmp0(json_get_text(view, "kind"), kind_names[KIND_TAKEOVER]) != 0;
+        if (value && value->type <= JSON_STRING && !is_claim)
+            g_string_append_printf(about, "%s%s", about->len ? " " : "",
+                                   value->type == JSON_NUMBER ? grouped(arena, value->text)
+                                                              : value->text);
+    }
+    return brief(arena, about->len ? about->str : json_get_text(view, "agent_id"),
+                 MAX_ABOUT_LENGTH);
+}
+
+typedef struct {
+    Arena *arena;
+    GString *out;
+} VarsWriter;
+
+static void put_word(VarsWriter *words, const char *name, const char *text)
+{
+    json_put_text(words->out, name,
+                  brief(words->arena, vars_on_one_line(words->arena, text), MAX_WORD_LENGTH));
+}
+
+static void put_taken_word(VarsWriter *words, const char *name, char *text)
+{
+    put_word(words, name, text);
+    g_free(text);
+}
+
+static Names texts_of(Arena *arena, const Json *list, const char *member)
+{
+    Names texts = NULL;
+    for (uint32_t i = 0; list && i < list->length; i++)
+        texts = names_with(arena, texts,
+                           member ? json_get_text(&list->items[i], member) : list->items[i].text);
+    return texts;
+}
+
+static void put_deadline(VarsWriter *words, const Request *request, const CardContext *audience)
+{
+    if (request->status != STATUS_PENDING)
+        return;
+    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(request->expires_at / SECOND);
+    g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, audience->zone) : NULL;
+    bool is_soon = request->expires_at - audience->now < 6 * DAY;
+    put_taken_word(words, "deadline",
+                   instant_describe(request->expires_at / MINUTE * MINUTE, audience->zone));
+    put_taken_word(words, "short_deadline",
+                   local ? g_date_time_format(local, is_soon ? "%a %H:%M %Z" : "%-d %b %H:%M %Z")
+                         : NULL);
+}
+
+static void put_standing(VarsWriter *words, const Request *request, const Json *view,
+                         const CardContext *audience)
+{
+    GString *out = words->out;
+    bool is_pending = request->status == STATUS_PENDING;
+    Urgency urgency = request_urgency(request, audience->now);
+    json_put_bool(out, "pending", is_pending);
+    json_put_bool(out, "critical", is_pending && urgency == URGENCY_CRITICAL);
+    json_put_bool(out, "urgent", is_pending && urgency == URGENCY_HIGH);
+    json_put_bool(out, "unhurried", is_pending && urgency > URGENCY_HIGH);
+    json_put_bool(out, "high_risk", request->policy_result.handling.risk == RISK_HIGH);
+    json_put_bool(out, "notice", !request->policy_result.needs_person && request->version == 1);
+    json_put_bool(out, "escalated", request->step > 0);
+    json_put_bool(out, "quorum", request->policy_result.handling.approvals > 1);
+    json_put_bool(out, "erased", request->erased_at);
+    json_put_bool(out, "incident", request->incident_at);
+    json_put_int(out, "approvals_needed", request->policy_result.handling.approvals);
+    json_put_int(out, "approvals_given", names_count(request->deciders));
+    put_taken_word(words, "approved_by",
+                   status_text_people(audience->config, request, request->deciders));
+    put_taken_word(words, "editors",
+                   status_text_people(audience->config, request,
+                                      texts_of(words->arena, json_get(view, "edits"), "by")));
+    Names waiting_for = texts_of(words->arena, json_get(view, "waiting_for"), NULL);
+    put_taken_word(words, "waiting_for",
+                   waiting_for ? names_join(waiting_for, "or") : g_strdup("another approver"));
+    put_taken_word(words, "outcome", status_text_ending(audience->config, request));
+    put_taken_word(words, "why", status_text_why(request));
+    put_word(words, "comment", request->comment);
+    put_word(words, "answer", request->answer);
+    put_deadline(words, request, audience);
+}
+
+const Json *card_words(Arena *arena, const Request *request, const Json *view,
+                       const CardContext *audience)
+{
+    g_autoptr(GString) out = g_string_sized_new(1000);
+    VarsWriter words = {arena, out};
+    json_open_object(out, NULL);
+    FOR_EACH_NAME(name, NAMES("id", "kind", "status", "risk", "urgency", "group", "on_behalf_of",
+                              "escalation_comment", "execution", "asked_before"))
+        put_word(&words, name, json_get_text(view, name));
+    json_put_int(out, "version", request->version);
+    json_put_bool(out, kind_names[request->submission->kind], true);
+    json_put_text(out, "link", audience->link);
+    json_put_bool(out, "reminder", audience->is_reminder);
+    json_put_bool(out, "superseded", audience->is_superseded);
+    json_put_bool(out, "irreversible",
+                  json_is(json_get(view, "reversible"), JSON_BOOL) &&
+                      !json_get_bool(view, "reversible"));
+    json_put_bool(out, "masked", json_get(view, "masked"));
+    put_word(&words, "agent", request->agent);
+    put_word(&words, "type", request->submission->type);
+    put_word(&words, "about", card_about(arena, view));
+    put_word(
+        &words, "summary",
+        brief(arena, json_get_text(json_get(view, "action"), "description"), MAX_ABOUT_LENGTH));
+    put_standing(&words, request, view, audience);
+    json_close_object(out);
+    return json_reread(arena, out);
+}
+
+const Json *card_view(Arena *arena, const Request *request, const CardContext *audience)
+{
+    GString *view = g_string_sized_new(2000);
+    view_put(view, NULL, request,
+             &(ViewContext){audience->config, NULL, audience->viewer, .now = audience->now}, NULL);
+    return json_read_own(arena, arena_take(arena, g_string_free(view, FALSE)));
+}
+
+Card *card_new(Arena *arena, const Request *request, const CardContext *audience)
+{
+    const Json *view = card_view(arena, request, audience);
+    Card card = {arena,
+                 request,
+                 *audience,
+                 view,
+                 card_lines(arena, view, audience->is_page ? G_MAXUINT : MAX_LINES_IN_A_MESSAGE),
+                 texts_of(arena, json_get(view, "masked"), NULL),
+                 card_words(arena, request, view, audience)};
+    return arena_copy(arena, &card, sizeof card);
+}
+
+const Json *card_digest_words(Arena *arena, const Request *const *requests, int count,
+                              const CardContext *audience)
+{
+    int listed = MIN(count, LISTED_IN_DIGEST);
+    Json *items = ARENA_NEW(arena, Json, listed);
+    for (int i = 0; i < listed; i++)
+        items[i] =
+            *card_words(arena, requests[i], card_view(arena, requests[i], audience), audience);
+    const Json *words = vars_with_text(arena, NULL, "link", audience->link);
+    words = vars_with_text(arena, words, "count", arena_printf(arena, "%d", count));
+    words = vars_with_text(arena, words, "more",
+                           count > listed ? arena_printf(arena, "%d", count - listed) : NULL);
+    words = json_with(arena, words, "first", items);
+    return json_with(arena, words, "requests",
+                     &(Json){JSON_ARRAY, (uint32_t)listed, .items = items});
+}
+
+const char *subject_of(Arena *arena, const Request *request)
+{
+    return arena_printf(arena, "%s %d", request_id_text(request->id).text, request->version);
+}
+
+bool subject_read(const char *text, RequestId *id, int *version)
+{
+    g_auto(GStrv) parts = g_strsplit(text ? text : "", " ", 2);
+    guint64 number = 0;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, G_MAXINT, &number, NULL))
+        return false;
+    *version = (int)number;
+    *id = request_id_parse(parts[0]);
+    return *id;
+}
+
+GTimeZone *card_zone(const Config *config, const Request *request, const Person *person)
+{
+    if (person && person->schedule.calendar)
+        return person->schedule.calendar->zone;
+    /* Someone who is always on call most likely lives where the rest of the ladder does. */
+    GTimeZone *utc = calendar_zone(NULL);
+    GTimeZone *zone = request->step < 0 ? utc : ladder_zone(config, request, request->step);
+    for (int step = 0; zone == utc && step < request_ladder(request)->count; step++)
+        zone = ladder_zone(config, request, step);
+    return zone;
+}
+
+static Layout lay_out(const Card *card, Lines subject, Lines claims, bool is_whole, bool is_roomy)
+{
+    Arena *arena = card->arena;
+    const CardContext *audience = &card->audience;
+    EnumSet options = request_options(card->request);
+    if (audience->is_superseded || audience->is_notice ||
+        !(card->request->policy_result.handling.decide_via & ONLY(audience->via)))
+        options = 0;
+    if (!is_whole)
+        options &= ~DECISIONS_THAT_SAY_YES;
+    const Json *words = vars_with_flag(
+        arena, vars_with_flag(arena, card->words, "shortened", !is_whole), "roomy", is_roomy);
+    for (int decision = 0; decision_names[decision]; decision++)
+        if (options & ONLY(decision))
+            words = vars_with_flag(arena, words,
+                                   arena_printf(arena, "can_%s", decision_names[decision]), true);
+    return (Layout){card, subject, claims, is_whole, options, words};
+}
+
+Rendering card_fit(const Card *card, const CardFormat *medium)
+{
+    const Lines *subject = &card->lines.subject;
+    Lines none = lines_new(card->arena, 0);
+    Lines claims =
+        medium->max_claims ? lines_shorten(&card->lines.claims, medium->max_claims) : none;
+    size_t size = strlen(lines_text(subject));
+    for (int is_roomy = 1; is_roomy >= 0 && size <= medium->max_subject && !subject->is_partial;
+         is_roomy--) {
+        Layout layout = lay_out(card, *subject, is_roomy ? claims : none, true, is_roomy);
+        const char *text = medium->render(&layout, false, medium->data);
+        if (text)
+            return (Rendering){text, SHOWN_WHOLE};
+    }
+    for (size_t budget = MIN(size, medium->max_subject) * 7 / 8;; budget = budget * 3 / 4) {
+        Layout layout = lay_out(card, lines_shorten(subject, budget), none, false, false);
+        const char *text = medium->render(&layout, budget < MIN_SUBJECT, medium->data);
+        if (text)
+            return (Rendering){text, SHOWN_SHORTENED};
+    }
+}

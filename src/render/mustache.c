@@ -1,0 +1,209 @@
+#include "render/mustache.h"
+
+#include "render/template.h"
+#include "util/problem.h"
+
+#include <string.h>
+
+enum { DEEPEST = 16 };
+
+typedef struct {
+    Arena *arena;
+    const char *file;
+    const char *start;
+    const char *at;
+    int line;
+    GError **error;
+} Parser;
+
+typedef struct {
+    const char *from; /* With the rest of its line, if it stands alone and prints nothing. */
+    const char *until;
+    char sigil;
+    const char *name;
+} Tag;
+
+static void advance(Parser *parser, const char *to)
+{
+    for (; parser->at < to; parser->at++)
+        parser->line += *parser->at == '\n';
+}
+
+static bool read_tag(Parser *parser, const char *open, Tag *tag)
+{
+    const char *close = strstr(open, "}}");
+    if (!close) {
+        advance(parser, open);
+        return fail(parser->error, PROBLEM_SETUP, "%s:%d: This {{ is never closed.", parser->file,
+                    parser->line);
+    }
+    *tag = (Tag){open, close + 2, .sigil = open[2]};
+    if (!strchr("#^/>!", tag->sigil))
+        tag->sigil = '\0';
+    const char *name = open + 2 + (tag->sigil != '\0');
+    tag->name = g_strstrip(arena_copy(parser->arena, name, (size_t)(close - name)));
+
+    const char *before = open;
+    while (before > parser->start && before[-1] == ' ')
+        before--;
+    const char *after = tag->until + strspn(tag->until, " ");
+    if (tag->sigil && tag->sigil != '>' && (before == parser->start || before[-1] == '\n') &&
+        *after == '\n') {
+        tag->from = MAX(before, parser->at);
+        tag->until = after + 1;
+    }
+    return true;
+}
+
+static Node *add(Parser *parser, const Node ***end, NodeKind kind, const char *text)
+{
+    Node *node = arena_copy(parser->arena, &(Node){kind, text, .line = parser->line}, sizeof(Node));
+    **end = node;
+    *end = &node->next;
+    return node;
+}
+
+/* Up to the tag that closes `section`, or to the end if that is NULL. */
+static bool parse(Parser *parser, const Node *section, int depth, const Node **first)
+{
+    for (const Node **end = first;;) {
+        const char *open = strstr(parser->at, "{{");
+        Tag tag = {.from = parser->at + (open ? 0 : strlen(parser->at))};
+        if (open && !read_tag(parser, open, &tag))
+            return false;
+        add(parser, &end, NODE_TEXT,
+            arena_copy(parser->arena, parser->at, (size_t)(tag.from - parser->at)));
+        if (!open)
+            return !section ||
+                   fail(parser->error, PROBLEM_SETUP, "%s:%d: The section %s is never closed.",
+                        parser->file, section->line, section->text);
+        advance(parser, open);
+        if (tag.sigil == '/' && !(section && g_str_equal(section->text, tag.name)))
+            return fail(parser->error, PROBLEM_SETUP, "%s:%d: {{/%s}} closes no section here.",
+                        parser->file, parser->line, tag.name);
+        if (depth > DEEPEST)
+            return fail(parser->error, PROBLEM_SETUP, "%s:%d: Sections are nested too deeply.",
+                        parser->file, parser->line);
+
+        static const NodeKind kinds[] = {['\0'] = NODE_VARIABLE,
+                                         ['#'] = NODE_SECTION,
+                                         ['^'] = NODE_INVERTED,
+                                         ['>'] = NODE_PARTIAL};
+        if (tag.sigil == '!' || tag.sigil == '/') {
+            advance(parser, tag.until);
+            if (tag.sigil == '/')
+                return true;
+            continue;
+        }
+        Node *node = add(parser, &end, kinds[(int)tag.sigil], tag.name);
+        advance(parser, tag.until);
+        if ((tag.sigil == '#' || tag.sigil == '^') &&
+            !parse(parser, node, depth + 1, &node->inside))
+            return false;
+    }
+}
+
+const Node *mustache_parse(Arena *arena, const char *file, int first_line, const char *text,
+                           GError **error)
+{
+    Parser parser = {arena, file, text, text, first_line, error};
+    const Node *first = NULL;
+    return parse(&parser, NULL, 0, &first) ? first : NULL;
+}
+
+void escape_plain(GString *out, const char *text)
+{
+    g_string_append(out, text);
+}
+
+void escape_html(GString *out, const char *text)
+{
+    g_autofree char *escaped = g_markup_escape_text(text, -1);
+    g_string_append(out, escaped);
+}
+
+typedef struct Scope {
+    const Json *words;
+    const struct Scope *outer;
+} Scope;
+
+typedef struct {
+    GString *out;
+    const Templates *templates;
+    const TemplateInput *filling;
+} Renderer;
+
+static const Json *look_up(const Scope *scope, const char *name)
+{
+    for (; scope; scope = scope->outer)
+        if (json_member(scope->words, name))
+            return json_get(scope->words, name);
+    return NULL;
+}
+
+static const RenderedVariable *slot_named(const TemplateInput *filling, const char *name)
+{
+    for (const RenderedVariable *slot = filling->slots; slot && slot->name; slot++)
+        if (g_str_equal(slot->name, name))
+            return slot;
+    return NULL;
+}
+
+static bool is_true(const RenderedVariable *slot, const Json *value)
+{
+    if (slot)
+        return slot->rendered && *slot->rendered;
+    if (!value || value->type == JSON_BOOL)
+        return value && value->text[0] == 't';
+    return value->type == JSON_OBJECT || value->length;
+}
+
+static void render(const Renderer *renderer, const Node *node, const Scope *scope);
+
+static void render_tag(const Renderer *renderer, const Node *node, const Scope *scope)
+{
+    const RenderedVariable *slot = slot_named(renderer->filling, node->text);
+    const Json *value = slot ? NULL : look_up(scope, node->text);
+    if (is_true(slot, value) == (node->kind == NODE_INVERTED))
+        return;
+    if (node->kind == NODE_SECTION && value && value->type == JSON_ARRAY) {
+        FOR_EACH(item, value->items, value->length)
+            render(renderer, node->inside, &(Scope){item, scope});
+    } else if (node->kind != NODE_VARIABLE) {
+        render(renderer, node->inside, &(Scope){value, scope});
+    } else if (slot) {
+        g_string_append(renderer->out, slot->rendered);
+    } else if (value && value->type <= JSON_STRING) {
+        g_autoptr(GString) visible = g_string_new(NULL);
+        text_append_visible(visible, value->text, value->length);
+        renderer->filling->escape(renderer->out, visible->str);
+    }
+}
+
+static void render(const Renderer *renderer, const Node *node, const Scope *scope)
+{
+    for (; node; node = node->next) {
+        if (node->kind == NODE_TEXT)
+            g_string_append(renderer->out, node->text);
+        else if (node->kind == NODE_PARTIAL)
+            render(renderer, g_hash_table_lookup(renderer->templates->by_name, node->text), scope);
+        else
+            render_tag(renderer, node, scope);
+    }
+}
+
+const char *template_render(Arena *arena, const Templates *templates, const char *name,
+                            const TemplateInput *filling)
+{
+    const Node *template = g_hash_table_lookup(templates->by_name, name);
+    g_assert(template);
+    Renderer renderer = {g_string_sized_new(1000), templates, filling};
+    render(&renderer, template, &(Scope){filling->words, NULL});
+    return g_strstrip(arena_adopt(arena, g_string_free(renderer.out, FALSE), g_free));
+}
+
+const char *template_phrase(Arena *arena, const Templates *templates, const char *name,
+                            const Json *words)
+{
+    return template_render(arena, templates, name, &(TemplateInput){words, .escape = escape_plain});
+}

@@ -1,0 +1,210 @@
+#include "render/template.h"
+
+#include "render/mustache.h"
+#include "util/embed.h"
+#include "util/problem.h"
+
+#include <string.h>
+
+#define PHRASES "phrases.txt"
+enum { MAX_DEPTH_PARTIAL = 4 };
+
+/* The Makefile defines TEMPLATE_FILES from the contents of templates/. */
+#define EMBED_FILE(symbol, path) EMBED(symbol, path);
+TEMPLATE_FILES(EMBED_FILE)
+
+typedef struct {
+    const char *path;
+    const char *built_in;
+} TemplateFile;
+
+#define FILE_ROW(symbol, path) {path, symbol},
+static const TemplateFile files[] = {TEMPLATE_FILES(FILE_ROW)};
+
+static const char *name_of(const TemplateFile *file)
+{
+    return strrchr(file->path, '/') + 1;
+}
+
+/* What an override may use, besides whatever the built-in templates do. */
+static const char *const spare_variables[] = {"type", "kind", "can_modify", "can_reject", NULL};
+
+typedef struct {
+    Templates *templates;
+    GHashTable
+        *variables;      /* Gathered from the built-in templates, and then held against the rest. */
+    GHashTable *origins; /* Each template's file. */
+    bool is_built_in;
+} TemplateLoader;
+
+static bool refuse_name(const char *file, int line, const char *what, const char *name,
+                        GHashTable *known, GError **error)
+{
+    g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(known, NULL);
+    g_autofree char *hint = names_suggest(names, name);
+    return fail(error, PROBLEM_SETUP, "%s:%d: There is no %s \"%s\". %s", file, line, what, name,
+                hint);
+}
+
+static bool check_variables(TemplateLoader *loader, const char *file, const Node *node,
+                            GError **error)
+{
+    for (; node; node = node->next) {
+        if (node->kind == NODE_TEXT || node->kind == NODE_PARTIAL)
+            continue;
+        if (loader->is_built_in)
+            g_hash_table_add(loader->variables, (void *)node->text);
+        if (!g_hash_table_contains(loader->variables, node->text))
+            return refuse_name(file, node->line, "variable", node->text, loader->variables, error);
+        if (!check_variables(loader, file, node->inside, error))
+            return false;
+    }
+    return true;
+}
+
+static const Node *add(TemplateLoader *loader, const char *name, const char *file, int line,
+                       const char *text, GError **error)
+{
+    Templates *templates = loader->templates;
+    const Node *node = mustache_parse(templates->arena, file, line, text, error);
+    if (!node || !check_variables(loader, file, node, error))
+        return NULL;
+    name = arena_text(templates->arena, name);
+    g_hash_table_insert(templates->by_name, (void *)name, (void *)node);
+    g_hash_table_insert(loader->origins, (void *)name, arena_text(templates->arena, file));
+    return node;
+}
+
+static bool add_phrases(TemplateLoader *loader, const char *file, const char *text, GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (int i = 0; lines[i]; i++) {
+        char *rest = g_strstrip(lines[i]);
+        if (!*rest || *rest == '#')
+            continue;
+        const char *name = g_strchomp(strsep(&rest, ":"));
+        if (!rest || !*g_strchug(rest))
+            return fail(error, PROBLEM_SETUP, "%s:%d: Expected \"name: wording\".", file, i + 1);
+        if (!loader->is_built_in &&
+            (strchr(name, '.') || !g_hash_table_contains(loader->origins, name)))
+            return refuse_name(file, i + 1, "phrase", name, loader->origins, error);
+        if (!add(loader, name, file, i + 1, rest, error))
+            return false;
+    }
+    return true;
+}
+
+static bool shows_action(const Node *node)
+{
+    for (; node; node = node->next)
+        if (node->kind == NODE_VARIABLE && g_str_equal(node->text, "action"))
+            return true;
+    return false;
+}
+
+static bool add_file(TemplateLoader *loader, const TemplateFile *known, const char *file,
+                     const char *text, GError **error)
+{
+    if (g_str_equal(name_of(known), PHRASES))
+        return add_phrases(loader, file, text, error);
+    const Node *built_in = g_hash_table_lookup(loader->templates->by_name, name_of(known));
+    const Node *node = add(loader, name_of(known), file, 1, text, error);
+    if (!node || !shows_action(built_in) || shows_action(node))
+        return node;
+    return fail(error, PROBLEM_SETUP,
+                "%s: This must show {{action}}, outside any section: nobody may approve what they "
+                "were not shown.",
+                file);
+}
+
+static bool add_override(TemplateLoader *loader, const char *folder, const char *name,
+                         GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    Names names = NULL;
+    FOR_EACH(file, files, G_N_ELEMENTS(files))
+        names = names_with(arena, names, name_of(file));
+    int index = keyword_find(names, name);
+    if (index < 0) {
+        g_autofree char *hint = names_suggest(names, name);
+        return fail(error, PROBLEM_SETUP, "%s: There is no such template. %s", path, hint);
+    }
+    g_autofree char *contents = NULL;
+    gsize length;
+    if (!g_file_get_contents(path, &contents, &length, NULL) ||
+        !g_utf8_validate_len(contents, length, NULL))
+        return fail(error, PROBLEM_SETUP, "%s: This cannot be read as UTF-8 text.", path);
+    g_autoptr(GString) text = g_string_new(contents);
+    g_string_replace(text, "\xEF\xBB\xBF", "", 1);
+    g_string_replace(text, "\r\n", "\n", 0);
+    return add_file(loader, &files[index], path, text->str, error);
+}
+
+static bool add_overrides(TemplateLoader *loader, const char *folder, GError **error)
+{
+    g_autoptr(GError) unread = NULL;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, &unread);
+    if (!listing)
+        return fail(error, PROBLEM_SETUP, "templates: %s.", unread->message);
+    for (const char *name; (name = g_dir_read_name(listing));)
+        if (*name != '.' && !g_str_has_suffix(name, "~") &&
+            !add_override(loader, folder, name, error))
+            return false;
+    return true;
+}
+
+static bool check_partials(const TemplateLoader *loader, const char *file, const Node *node,
+                           int depth, GError **error)
+{
+    for (; node; node = node->next) {
+        const Node *partial = node->kind == NODE_PARTIAL
+                                  ? g_hash_table_lookup(loader->templates->by_name, node->text)
+                                  : NULL;
+        if (node->kind == NODE_PARTIAL && !partial)
+            return refuse_name(file, node->line, "template", node->text, loader->origins, error);
+        if (partial && depth == MAX_DEPTH_PARTIAL)
+            return fail(error, PROBLEM_SETUP,
+                        "%s:%d: {{> %s}} includes itself, or is included too deeply.", file,
+                        node->line, node->text);
+        if (!check_partials(loader, file, node->inside, depth, error) ||
+            (partial && !check_partials(loader, g_hash_table_lookup(loader->origins, node->text),
+                                        partial, depth + 1, error)))
+            return false;
+    }
+    return true;
+}
+
+const Templates *templates_load(const char *folder, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) origins = g_hash_table_new(g_str_hash, g_str_equal);
+    Templates *templates = ARENA_NEW(arena, Templates, 1);
+    *templates = (Templates){arena, arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                                (GDestroyNotify)g_hash_table_unref)};
+    TemplateLoader loader = {templates, variables, origins, .is_built_in = true};
+    FOR_EACH_NAME(name, spare_variables)
+        g_hash_table_add(variables, (void *)name);
+    FOR_EACH(file, files, G_N_ELEMENTS(files))
+        if (!add_file(&loader, file, name_of(file), file->built_in, error))
+            return NULL;
+    loader.is_built_in = false;
+    if (folder && !add_overrides(&loader, folder, error))
+        return NULL;
+
+    GHashTableIter each;
+    const char *name;
+    const Node *node;
+    g_hash_table_iter_init(&each, templates->by_name);
+    while (g_hash_table_iter_next(&each, (void **)&name, (void **)&node))
+        if (!check_partials(&loader, g_hash_table_lookup(origins, name), node, 0, error))
+            return NULL;
+    arena_ref(arena);
+    return templates;
+}
+
+void templates_unref(const Templates *templates)
+{
+    arena_unref(templates->arena);
+}

@@ -1,0 +1,42 @@
+#include "render/timeline.h"
+
+#include "util/json_write.h"
+
+#include <string.h>
+
+const Json *timeline_vars(Arena *arena, const Json *entries, const CardContext *audience)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    json_open_array(out, NULL);
+    for (uint32_t i = entries ? entries->length : 0; i-- > 0;) {
+        const Json *entry = &entries->items[i];
+        const Json *payload = json_get(entry, "payload");
+        const char *actor = json_get_text(entry, "actor");
+        const char *name = actor && strchr(actor, ':') ? strchr(actor, ':') + 1 : NULL;
+        const char *decision = json_get_text(payload, "decision");
+        g_autofree char *when =
+            instant_describe(json_get_int(entry, "at") / MINUTE * MINUTE, audience->zone);
+        json_open_object(out, NULL);
+        json_put_text(out, "when", when);
+        json_put_text(out, "actor",
+                      name && *actor == 'p' ? config_person_name_as_of(audience->config, name,
+                                                                       json_get_int(entry, "seq"))
+                                            : name);
+        json_put_bool(out, arena_printf(arena, "was_%s", json_get_text(entry, "type")), true);
+        json_put_text(out, "decision",
+                      decision && names_contain(decision_names, decision)
+                          ? template_phrase(arena, audience->templates, decision, NULL)
+                          : NULL);
+        FOR_EACH_NAME(member, NAMES("group", "comment"))
+            json_put_text(out, member, vars_on_one_line(arena, json_get_text(payload, member)));
+        json_put_text(out, "status",
+                      g_strdelimit(arena_printf(arena, "%s",
+                                                json_get_text(payload, "status")
+                                                    ? json_get_text(payload, "status")
+                                                    : ""),
+                                   "_", ' '));
+        json_close_object(out);
+    }
+    json_close_array(out);
+    return json_reread(arena, out);
+}

@@ -1,0 +1,241 @@
+#include "render/view.h"
+
+#include "policy/mask.h"
+#include "policy/transitions/ladder.h"
+#include "policy/transitions/permission.h"
+#include "render/status_text.h"
+#include "util/json_write.h"
+
+void view_put_step(GString *out, const Request *request)
+{
+    const LadderStep *step = request_step(request);
+    if (step)
+        json_put_int(out, "step", request->step + 1);
+    else
+        json_put_raw(out, "step", NULL);
+    json_put_text(out, "group", step ? step->group : NULL);
+}
+
+static Instant void_until(const ViewContext *from)
+{
+    return from->keyring ? keyring_void_until(from->keyring) : 0;
+}
+
+static Permission permission_of(const Request *request, const ViewContext *from)
+{
+    Permission permission =
+        request_permission(request, from->now, from->clock_set_back, void_until(from));
+    return permission == PERMISSION_VALID && permission_is_revoked(from->config, request, from->now)
+               ? PERMISSION_REVOKED
+               : permission;
+}
+
+static void put_standing(GString *out, const Request *request, const ViewContext *from,
+                         Permission permission)
+{
+    Instant now = from->now;
+    Instant expires_at = request->expires_at ? request->expires_at : request->deadline;
+    g_autofree char *message = status_text_message(from->config, request, permission);
+    json_put_text(out, "route", route_names[request->policy_result.route]);
+    json_put_text(out, "rule", request->policy_result.rule);
+    json_put_text(out, "risk", risk_names[request->policy_result.handling.risk]);
+    json_put_text(out, "urgency", urgency_names[request_urgency(request, now)]);
+    view_put_step(out, request);
+    json_put_instant(out, "created_at", request->created_at);
+    json_put_instant(out, "queued_until", request->queued_until);
+    json_put_instant(out, "expires_at", expires_at == NEVER ? 0 : expires_at);
+    json_put_text(out, "reason", reason_names[request->reason]);
+    json_put_text(out, "message", message);
+}
+
+void view_put_standing(GString *out, const Config *config, const Request *request, Instant now)
+{
+    ViewContext from = {config, .now = now};
+    put_standing(out, request, &from, permission_of(request, &from));
+}
+
+static void put_prospects(GString *out, const Request *request, const ViewContext *from)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Instant asked_at = ladder_opens_at(from->config, request, request->step, from->now);
+    Names people = asked_at == NEVER ? NULL
+                                     : ladder_people_at_work(arena, from->config, request,
+                                                             request->step, asked_at);
+    json_open_array(out, "waiting_for");
+    FOR_EACH_NAME(id, people)
+        json_put_text(out, NULL, config_person_name(from->config, id));
+    json_close_array(out);
+
+    g_autofree char *why = status_text_why(request);
+    json_put_text(out, "why", why);
+    json_put_texts(out, "options", set_names(arena, request_options(request), decision_names));
+    json_open_object(out, "approvals");
+    json_put_int(out, "needed", request->policy_result.handling.approvals);
+    json_put_texts(out, "by", request->deciders);
+    json_close_object(out);
+    if (request->escalation)
+        json_put_text(out, "escalation_comment", request->escalation);
+}
+
+static void put_edit(Masker *masker, GString *out, const char *key, const Json *edit,
+                     const char *side)
+{
+    masker_put(masker, out, key, json_get_text(edit, "path"), json_get(edit, side));
+}
+
+static void put_edits(Masker *masker, GString *out, const Json *edits)
+{
+    json_open_array(out, "edits");
+    FOR_EACH(edit, edits->items, edits->length) {
+        json_open_object(out, NULL);
+        json_put(out, "path", json_get(edit, "path"));
+        put_edit(masker, out, "from", edit, "from");
+        put_edit(masker, out, "to", edit, "to");
+        json_put(out, "by", json_get(edit, "by"));
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+/* Each path once, with the last value that it was given. */
+static void put_changes(Masker *masker, GString *out, const Json *edits)
+{
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
+    json_open_object(out, "changes");
+    for (uint32_t i = edits->length; i-- > 0;) {
+        const char *path = json_get_text(&edits->items[i], "path");
+        if (g_hash_table_add(written, (void *)path))
+            put_edit(masker, out, path, &edits->items[i], "to");
+    }
+    json_close_object(out);
+}
+
+static const char *decided_via(const Request *request)
+{
+    if (names_count(request->deciders))
+        return via_names[request->last_via];
+    return request->reason == REASON_CANCELLED_BY_AGENT ? "agent" : "policy";
+}
+
+static void put_decision(Masker *masker, GString *out, const Request *request)
+{
+    json_open_object(out, "decision");
+    json_put_texts(out, "by", request->deciders);
+    json_put_text(out, "via", decided_via(request));
+    json_put_instant(out, "at", request->closed_at);
+    json_put_text(out, "comment", request->comment);
+    if (request->comments)
+        json_put(out, "comments", request->comments);
+    json_put_text(out, "answer", request->answer);
+    if (request->edits)
+        put_changes(masker, out, request->edits);
+    else
+        json_put_raw(out, "changes", NULL);
+    json_close_object(out);
+}
+
+static void put_permission(GString *out, const Request *request, Permission permission)
+{
+    if (permission == PERMISSION_NONE)
+        return;
+    json_put_text(out, "permission", permission_names[permission]);
+    json_put_instant(out, "permission_expires_at", request_token_expiry(request));
+}
+
+static void put_sequel(GString *out, const Request *request)
+{
+    if (request->related)
+        request_id_put(out, request->reason == REASON_REJECTED_BY_PERSON ? "repeats" : "handoff_id",
+                       request->related);
+    if (request->policy_result.duplicate)
+        request_id_put(out, "asked_before", request->policy_result.duplicate);
+    if (request->redeemed_at)
+        json_put_instant(out, "redeemed_at", request->redeemed_at);
+    if (request->execution != EXECUTION_UNREPORTED)
+        json_put_text(out, "execution", execution_names[request->execution]);
+    if (request->incident_at)
+        json_put_bool(out, "incident", true);
+    if (request->erased_at)
+        json_put_instant(out, "erased_at", request->erased_at);
+}
+
+static void put_claims(Masker *masker, GString *out, const Submission *submission)
+{
+    static const char *const claims[] = {
+        "agent_version", "session_id", "on_behalf_of",    "question", "choices",
+        "handoff",       "reasoning",  "supporting_data", "impact",   "assumptions",
+        "reversible",    "confidence", "signals",         "usage",    NULL};
+    FOR_EACH(field, submission->fields->members, submission->fields->length)
+        if (names_contain(claims, field->key))
+            masker_put(masker, out, field->key, field->key, &field->value);
+}
+
+static void put_private(GString *out, const Request *request, const ViewContext *from)
+{
+    bool has_token = from->keyring && status_permits(request->status) && !request->erased_at &&
+                     request->closed_at > void_until(from);
+    g_autofree char *claims = has_token ? permission_claims(from->config, request) : NULL;
+    g_autofree char *token = claims ? jwt_sign(from->keyring, claims) : NULL;
+    if (token)
+        json_put_text(out, "token", token);
+    if (request->status != STATUS_PENDING && request->submission->checkpoint)
+        json_put_raw(out, "checkpoint", request->submission->checkpoint);
+}
+
+void view_put(GString *out, const char *key, const Request *request, const ViewContext *from,
+              GStrv *masked)
+{
+    const Submission *submission = request->submission;
+    g_auto(Masker) masker = masker_for(from->config, request, from->viewer);
+    json_open_object(out, key);
+    request_id_put(out, "id", request->id);
+    json_put_text(out, "request_id", submission->request_id);
+    json_put_text(out, "agent_id", request->agent);
+    json_put_text(out, "kind", kind_names[submission->kind]);
+    json_put_text(out, "status", status_names[request->status]);
+    json_put_int(out, "version", request->version);
+    if (submission->action && masker.sees_all)
+        json_put_span(out, "action", submission->action_text);
+    else
+        masker_put(&masker, out, "action", "action", submission->action);
+    /* With the hash, a short masked value could be found by trying each. */
+    json_put_text(out, "action_hash", masker.hidden_count ? NULL : submission->action_hash);
+    Permission permission = permission_of(request, from);
+    put_standing(out, request, from, permission);
+    put_permission(out, request, permission);
+
+    if (request->status == STATUS_PENDING) {
+        json_put_raw(out, "decision", NULL);
+        put_prospects(out, request, from);
+    } else {
+        put_decision(&masker, out, request);
+    }
+    if (request->edits)
+        put_edits(&masker, out, request->edits);
+    put_sequel(out, request);
+    put_claims(&masker, out, submission);
+    if (masker.sees_all)
+        put_private(out, request, from);
+    if (masker.hidden->len) {
+        g_ptr_array_add(masker.hidden, NULL);
+        json_put_texts(out, "masked", (Names)masker.hidden->pdata);
+        if (masked)
+            *masked = g_strdupv((char **)masker.hidden->pdata);
+    }
+    json_close_object(out);
+}
+
+void view_put_receipt(GString *out, const Request *request, bool replayed)
+{
+    json_open_object(out, NULL);
+    request_id_put(out, "id", request->id);
+    json_put_bool(out, "redeemed", true);
+    json_put_bool(out, "replayed", replayed);
+    json_put_instant(out, "redeemed_at", request->redeemed_at);
+    json_put_text(out, "execution_id", request->execution_id);
+    json_put_int(out, "version", request->version);
+    json_put_span(out, "action", request->submission->action_text);
+    json_put_text(out, "action_hash", request->submission->action_hash);
+    json_put_texts(out, "approvers", request->deciders);
+    json_close_object(out);
+}

@@ -1,0 +1,347 @@
+#include "okayd.h"
+
+#include "util/digest.h"
+#include "util/json_write.h"
+#include "util/url.h"
+
+#include <curl/curl.h>
+#include <sodium.h>
+#include <string.h>
+
+#define DEFAULT_TIMEOUT (30 * SECOND)
+#define CONNECT_TIMEOUT (5 * SECOND)
+#define ANSWER_TIMEOUT (30 * SECOND)
+#define POLL (30 * SECOND) /* Below the usual proxy's limit of 60 s. */
+#define OBSERVED_POLL (5 * SECOND)
+#define FIRST_PAUSE (SECOND / 20)
+#define MAX_PAUSE SECOND
+enum { MAX_ANSWER_SIZE = 64 * 1024 * 1024 };
+
+struct okayd_client {
+    CURL *curl;
+    char *url;
+    char *key;
+    Duration timeout;
+    okayd_observer *observer;
+    void *observer_data;
+    int (*should_stop)(void *data);
+    void *stop_data;
+};
+
+typedef struct {
+    okayd_reply shown;
+    Arena *arena;
+    const Json *root;
+    bool is_passing; /* The failure may be over soon. */
+} ClientReply;
+
+typedef struct {
+    const char *path;
+    const char *body; /* NULL for a GET. */
+    const char *idempotency_key;
+    const char *action_hash; /* What a redeem must be answered with. */
+    bool is_listing;
+    Duration wait;
+    Duration timeout;
+} ClientCall;
+
+static Duration from_seconds(double seconds)
+{
+    return seconds < 0 || seconds * SECOND > MAX_DURATION ? MAX_DURATION
+                                                          : (Duration)(seconds * SECOND);
+}
+
+okayd_client *okayd_client_new(const char *url, const char *key)
+{
+    if (sodium_init() < 0)
+        g_error("libsodium did not start");
+    okayd_client client = {curl_easy_init(), g_strstrip(g_strdup(url ? url : OKAYD_DEFAULT_URL)),
+                           g_strstrip(g_strdup(key ? key : "")), .timeout = DEFAULT_TIMEOUT};
+    while (g_str_has_suffix(client.url, "/"))
+        client.url[strlen(client.url) - 1] = '\0';
+    return g_memdup2(&client, sizeof client);
+}
+
+void okayd_client_free(okayd_client *client)
+{
+    if (!client)
+        return;
+    curl_easy_cleanup(client->curl);
+    g_free(client->url);
+    g_free(client->key);
+    g_free(client);
+}
+
+void okayd_set_patience(okayd_client *client, double seconds)
+{
+    client->timeout = from_seconds(seconds);
+}
+
+void okayd_observe(okayd_client *client, okayd_observer *observer, void *data)
+{
+    client->observer = observer;
+    client->observer_data = data;
+}
+
+void okayd_set_interrupt(okayd_client *client, int (*should_stop)(void *data), void *data)
+{
+    client->should_stop = should_stop;
+    client->stop_data = data;
+}
+
+static int check_interrupt(void *data, curl_off_t due G_GNUC_UNUSED,
+                           curl_off_t received G_GNUC_UNUSED, curl_off_t to_send G_GNUC_UNUSED,
+                           curl_off_t sent G_GNUC_UNUSED)
+{
+    const okayd_client *client = data;
+    return client->should_stop(client->stop_data) != 0;
+}
+
+void okayd_reply_free(okayd_reply *reply)
+{
+    if (reply)
+        arena_unref(((ClientReply *)reply)->arena);
+}
+
+static ClientReply *reply_new(void)
+{
+    Arena *arena = arena_new();
+    return arena_copy(arena, &(ClientReply){.arena = arena}, sizeof(ClientReply));
+}
+
+static okayd_reply *bad_argument(const char *message)
+{
+    ClientReply *reply = reply_new();
+    reply->shown.error = "bad_argument";
+    reply->shown.message = arena_text(reply->arena, message);
+    return &reply->shown;
+}
+
+static size_t collect(const char *bytes, size_t size, size_t count, void *data)
+{
+    GString *answer = g_string_append_len(data, bytes, (gssize)(size * count));
+    return answer->len > MAX_ANSWER_SIZE ? 0 : size * count;
+}
+
+static CURLcode perform(okayd_client *client, const ClientCall *call, GString *answer)
+{
+    g_autofree char *url = g_strconcat(client->url, call->path, NULL);
+    g_autofree char *authorization = g_strconcat("Authorization: Bearer ", client->key, NULL);
+    g_autofree char *idempotency = g_strconcat("Idempotency-Key: ", call->idempotency_key, NULL);
+    struct curl_slist *headers = NULL;
+    FOR_EACH_NAME(header, NAMES(authorization, "Content-Type: application/json",
+                                call->idempotency_key ? idempotency : NULL))
+        headers = curl_slist_append(headers, header);
+
+    CURL *curl = client->curl;
+    curl_easy_reset(curl);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    if (url_is_loopback(url))
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "okayd/" OKAYD_VERSION);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    if (call->body)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(call->wait + ANSWER_TIMEOUT));
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!client->should_stop);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_interrupt);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, client);
+    CURLcode result = curl_easy_perform(curl);
+    curl_slist_free_all(headers);
+    return result;
+}
+
+/* Whatever else answers 200, such as a proxy's own page, must not pass for a yes. */
+static bool is_sound(const Json *root, const ClientCall *call)
+{
+    if (call->is_listing)
+        return json_is(json_get(root, "requests"), JSON_ARRAY);
+    if (!json_get_text(root, "id"))
+        return false;
+    if (!call->action_hash)
+        return json_get_text(root, "status") && json_get_text(root, "message");
+    return json_get_bool(root, "redeemed") && json_get(root, "action") &&
+           g_str_equal(digest_of_action(json_get(root, "action")).text, call->action_hash);
+}
+
+static void read_answer(ClientReply *reply, const ClientCall *call)
+{
+    okayd_reply *shown = &reply->shown;
+    const Json *root = reply->root;
+    bool is_success = shown->http_status / 100 == 2;
+    reply->is_passing = shown->http_status >= 502 && shown->http_status <= 504;
+    if (is_success ? !is_sound(root, call) : !json_get_text(root, "code")) {
+        shown->json = NULL;
+        shown->error = "bad_answer";
+        shown->message =
+            arena_printf(reply->arena, "The answer (HTTP %ld) is not okayd's.", shown->http_status);
+    } else if (!is_success) {
+        const char *detail = json_get_text(root, "detail");
+        shown->error = json_get_text(root, "code");
+        shown->message = detail ? detail : shown->error;
+    } else {
+        const Json *action = json_get(root, "action");
+        shown->message = json_get_text(root, "message");
+        shown->id = json_get_text(root, "id");
+        shown->status = json_get_text(root, "status");
+        shown->version = (int)json_get_int(root, "version");
+        shown->action = action ? json_canonical(reply->arena, action) : NULL;
+        shown->token = json_get_text(root, "token");
+    }
+}
+
+static ClientReply *try_once(okayd_client *client, const ClientCall *call)
+{
+    ClientReply *reply = reply_new();
+    g_autoptr(GString) answer = g_string_new(NULL);
+    bool is_stopped = client->should_stop && client->should_stop(client->stop_data);
+    CURLcode result = is_stopped ? CURLE_ABORTED_BY_CALLBACK : perform(client, call, answer);
+    if (result == CURLE_ABORTED_BY_CALLBACK) {
+        reply->shown.error = "interrupted";
+        reply->shown.message = "The service did not answer in time.";
+        return reply;
+    }
+    if (result != CURLE_OK) {
+        reply->is_passing = result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_WRITE_ERROR;
+        reply->shown.error = "unreachable";
+        reply->shown.message = arena_printf(reply->arena, "Cannot reach okayd at %s: %s.",
+                                            client->url, curl_easy_strerror(result));
+        return reply;
+    }
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &reply->shown.http_status);
+    reply->shown.json = g_strchomp(arena_copy(reply->arena, answer->str, answer->len));
+    reply->root = json_read_own(reply->arena, reply->shown.json);
+    read_answer(reply, call);
+    return reply;
+}
+
+static void observe(const okayd_client *client, const okayd_reply *reply)
+{
+    if (client->observer)
+        client->observer(reply, client->observer_data);
+}
+
+static okayd_reply *make(okayd_client *client, ClientCall call)
+{
+    if (!url_is_web(client->url))
+        return bad_argument("The service's URL must start with http:// or https://.");
+    if (!*client->key || strpbrk(client->key, "\r\n"))
+        return bad_argument("The key is missing, or is more than one line.");
+    Instant gives_up_at = 0;
+    for (Duration pause = FIRST_PAUSE;; pause = MIN(pause * 2, MAX_PAUSE)) {
+        ClientReply *reply = try_once(client, &call);
+        Instant now = instant_monotonic();
+        bool is_first = !gives_up_at;
+        if (is_first)
+            gives_up_at = now + (call.timeout ? call.timeout : client->timeout);
+        if (!reply->is_passing || now >= gives_up_at)
+            return &reply->shown;
+        if (is_first)
+            observe(client, &reply->shown);
+        okayd_reply_free(&reply->shown);
+        g_usleep((gulong)MIN(pause, gives_up_at - now) * 1000);
+    }
+}
+
+static okayd_reply *make_about(okayd_client *client, const char *id, const char *suffix,
+                               ClientCall call)
+{
+    g_autofree char *escaped = g_uri_escape_string(id, NULL, FALSE);
+    g_autofree char *path = g_strconcat("/v1/requests/", escaped, suffix, NULL);
+    call.path = path;
+    return make(client, call);
+}
+
+okayd_reply *okayd_submit(okayd_client *client, const char *request_json)
+{
+    g_autofree char *key = random_text("");
+    return make(client, (ClientCall){"/v1/requests", request_json, .idempotency_key = key});
+}
+
+/* How long an outage is worth sitting out for a pending request. */
+static Duration time_to_deadline(const ClientReply *reply)
+{
+    const char *text = json_get_text(reply->root, "expires_at");
+    Instant expires_at = 0;
+    if (text)
+        instant_parse(text, NULL, &expires_at);
+    Instant now = instant_now();
+    return MAX(expires_at - now, 0);
+}
+
+okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds)
+{
+    Instant ends_at = instant_monotonic() + from_seconds(seconds);
+    okayd_reply *reply = make_about(
+        client, id, "", (ClientCall){.timeout = MIN(from_seconds(seconds), client->timeout)});
+    for (Duration left;
+         g_strcmp0(reply->status, "pending") == 0 && (left = ends_at - instant_monotonic()) > 0;) {
+        observe(client, reply);
+        Duration worth = time_to_deadline((ClientReply *)reply) + client->timeout;
+        ClientCall call = {.wait = MIN(left, client->observer ? OBSERVED_POLL : POLL),
+                           .timeout = MIN(left, worth)};
+        g_autofree char *query = g_strdup_printf("?wait=%dms", (int)call.wait);
+        okayd_reply_free(reply);
+        reply = make_about(client, id, query, call);
+    }
+    return reply;
+}
+
+okayd_reply *okayd_list(okayd_client *client, const char *query)
+{
+    g_autofree char *path = g_strconcat("/v1/requests", query ? "?" : NULL, query, NULL);
+    return make(client, (ClientCall){path, .is_listing = true});
+}
+
+okayd_reply *okayd_decide(okayd_client *client, const char *id, const char *decision_json)
+{
+    return make_about(client, id, "/decision", (ClientCall){.body = decision_json});
+}
+
+static okayd_reply *comment_on(okayd_client *client, const char *id, const char *route,
+                               const char *comment)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    json_open_object(body, NULL);
+    json_put_text(body, "comment", comment);
+    json_close_object(body);
+    return make_about(client, id, route, (ClientCall){.body = body->str});
+}
+
+okayd_reply *okayd_cancel(okayd_client *client, const char *id, const char *comment)
+{
+    return comment_on(client, id, "/cancel", comment);
+}
+
+okayd_reply *okayd_report_incident(okayd_client *client, const char *id, const char *comment)
+{
+    return comment_on(client, id, "/incident", comment);
+}
+
+okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *action_json)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GError) error = NULL;
+    const Json *action = json_read(arena, action_json, strlen(action_json), JSON_OWN_DEPTH, &error);
+    if (!action)
+        return bad_argument(error->message);
+    /* The same id on every try, so that a repeat of one whose answer was lost succeeds. */
+    g_autofree char *execution_id = random_text("");
+    g_autoptr(GString) body = g_string_new(NULL);
+    json_open_object(body, NULL);
+    json_put_text(body, "token", token);
+    json_put(body, "action", action);
+    json_put_text(body, "execution_id", execution_id);
+    json_close_object(body);
+    DigestText hash = digest_of_action(action);
+    return make(client, (ClientCall){"/v1/redeem", body->str, .action_hash = hash.text});
+}
+
+okayd_reply *okayd_report_execution(okayd_client *client, const char *id, const char *report_json)
+{
+    return make_about(client, id, "/execution", (ClientCall){.body = report_json});
+}

@@ -1,0 +1,151 @@
+#include "service/reload_socket.h"
+
+#include "util/digest.h"
+#include "util/log.h"
+#include "util/problem.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { BACKLOG = 16, MAX_ANSWER = 4096, ANSWER_TIMEOUT_SECONDS = 60 };
+
+struct ReloadSocket {
+    uv_poll_t poll;
+    int listener;
+
+    GArray *waiting; /* Sockets. The first `answerable` asked before the file was read. */
+    guint answerable;
+    void (*asked)(void *data);
+    void *data;
+};
+
+/* Binds or connects. The file itself is not resolved: it may be a link that is replaced. */
+static int open_socket(const char *config_file, bool listens)
+{
+    g_autofree char *folder = g_path_get_dirname(config_file);
+    g_autofree char *real_folder = realpath(folder, NULL);
+    g_autofree char *name = g_path_get_basename(config_file);
+    g_autofree char *path = g_build_filename(real_folder ? real_folder : folder, name, NULL);
+    Digest digest = digest_of(path, strlen(path));
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "okayd/%s",
+               digest_text(&digest).text);
+
+    struct sockaddr *generic = (struct sockaddr *)&address;
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listens ? SOCK_NONBLOCK : 0), 0);
+    if (fd < 0 || (listens ? bind(fd, generic, sizeof address) == 0 && listen(fd, BACKLOG) == 0
+                           : connect(fd, generic, sizeof address) == 0))
+        return fd;
+    int failure = errno;
+    close(fd);
+    errno = failure;
+    return -1;
+}
+
+static uid_t peer_user(int fd)
+{
+    struct ucred peer = {.uid = (uid_t)-1};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.uid;
+}
+
+static void answer_client(int client, const char *answer)
+{
+    send(client, answer, MIN(strlen(answer), MAX_ANSWER), MSG_NOSIGNAL);
+    close(client);
+}
+
+static void on_client(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+{
+    ReloadSocket *control = poll->data;
+    int client = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (client < 0)
+        return;
+    if (peer_user(client) != 0 && peer_user(client) != geteuid()) {
+        answer_client(client, "Only root or the service's own user may ask for a reload.");
+        return;
+    }
+    g_array_append_val(control->waiting, client);
+    control->asked(control->data);
+}
+
+ReloadSocket *reload_socket_open(uv_loop_t *loop, const char *config_file,
+                                 void (*asked)(void *data), void *data)
+{
+    ReloadSocket *control = g_new(ReloadSocket, 1);
+    *control = (ReloadSocket){
+        .waiting = g_array_new(FALSE, FALSE, sizeof(int)), .asked = asked, .data = data};
+    control->listener = open_socket(config_file, true);
+    if (control->listener < 0) {
+        log_warning("`okayd reload` will not reach this process, but SIGHUP will: %s.",
+                    g_strerror(errno));
+        return control;
+    }
+    uv_poll_init(loop, &control->poll, control->listener);
+    control->poll.data = control;
+    uv_poll_start(&control->poll, UV_READABLE, on_client);
+    return control;
+}
+
+void reload_socket_note_reading(ReloadSocket *control)
+{
+    control->answerable = control->waiting->len;
+}
+
+void reload_socket_answer(ReloadSocket *control, const char *answer)
+{
+    FOR_EACH(client, &g_array_index(control->waiting, int, 0), control->answerable)
+        answer_client(*client, answer);
+    g_array_remove_range(control->waiting, 0, control->answerable);
+    control->answerable = 0;
+}
+
+static void free_control(ReloadSocket *control)
+{
+    g_array_unref(control->waiting);
+
+    g_free(control);
+}
+
+static void on_closed(uv_handle_t *poll)
+{
+    free_control(poll->data);
+}
+
+void reload_socket_close(ReloadSocket *control)
+{
+    reload_socket_note_reading(control);
+    reload_socket_answer(control, "The service is stopping.");
+    if (control->listener < 0) {
+        free_control(control);
+        return;
+    }
+    uv_close((uv_handle_t *)&control->poll, on_closed);
+    close(control->listener);
+}
+
+const char *reload_socket_ask(Arena *arena, const char *config_file, GError **error)
+{
+    int fd = open_socket(config_file, false);
+    if (fd < 0) {
+        fail(error, PROBLEM_UNAVAILABLE, "No service is running with %s on this machine.",
+             config_file);
+        return NULL;
+    }
+    char *answer = arena_alloc(arena, MAX_ANSWER + 1);
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ANSWER_TIMEOUT_SECONDS, 0},
+               sizeof(struct timeval));
+    bool is_allowed = !geteuid() || peer_user(fd) == geteuid();
+    ssize_t length = is_allowed ? recv(fd, answer, MAX_ANSWER, MSG_WAITALL) : 0;
+    close(fd);
+    if (length > 0)
+        return answer;
+    fail(error, PROBLEM_UNAVAILABLE, "%s",
+         is_allowed ? "The service did not answer. See its log."
+                    : "Run this as root or as the service's user.");
+    return NULL;
+}

@@ -1,0 +1,299 @@
+#include "api/context.h"
+
+#include "api/body_parser.h"
+#include "audit/report.h"
+#include "model/fields.h"
+#include "render/status_text.h"
+#include "util/embed.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+enum { ROOM_FOR_ENVELOPE = 4096 };
+
+bool server_channel_is_up(const Server *server, ChannelType type)
+{
+    return !channels_trouble(server->channels, type) &&
+           !engine_counts(server->engine)->is_failing[type];
+}
+
+/* A channel in trouble does not stop the service taking requests, so this still succeeds. */
+static void health(RouteCall *call)
+{
+    bool is_degraded = call->server->has_failed_reload;
+    GString *out = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_open_object(out, "channels");
+    for (ChannelType type = CHANNEL_SLACK; type < CHANNEL_WEBHOOK; type++) {
+        if (!config_channel_of_type(engine_config(call->server->engine), type))
+            continue;
+        bool has_trouble = !server_channel_is_up(call->server, type);
+        json_put_text(out, channel_type_names[type], has_trouble ? "degraded" : "ok");
+        is_degraded |= has_trouble;
+    }
+    json_close_object(out);
+    if (call->server->has_failed_reload)
+        json_put_text(out, "reload", "failed");
+    json_put_text(out, "status", is_degraded ? "degraded" : "ok");
+    json_close_object(out);
+    http_respond_json(call->http_request, 200, out);
+}
+
+static void readiness(RouteCall *call)
+{
+    GError *error = NULL;
+    if (engine_is_ready(call->server->engine, &error))
+        health(call);
+    else
+        call_refuse(call, error);
+}
+
+EMBED(openapi_json, "docs/openapi.json");
+
+static void openapi(RouteCall *call)
+{
+    http_respond_json(call->http_request, 200, g_string_new(openapi_json));
+}
+
+static void keys(RouteCall *call)
+{
+    GString *out = g_string_new(NULL);
+    keyring_write_jwks(engine_keyring(call->server->engine), out);
+    http_respond_json(call->http_request, 200, out);
+}
+
+typedef struct {
+    const char *method;
+    const char *path; /* "*" stands for any one part. */
+    RouteHandler *handle;
+    Names parameters;
+    EventParser *parse;
+    bool is_public; /* It needs no key, and does its own checking. */
+} Endpoint;
+
+static const Endpoint endpoints[] = {
+    {"POST", "/v1/requests", api_submit, .parameters = NAMES("wait")},
+    {"GET", "/v1/requests", api_list,
+     .parameters = NAMES("status", "kind", "type", "agent", "request_id", "limit", "after")},
+    {"GET", "/v1/requests/*", api_get, .parameters = NAMES("wait")},
+    {"POST", "/v1/requests/*/decision", api_command, .parse = event_parse_decision},
+    {"POST", "/v1/requests/*/cancel", api_command, .parse = event_parse_cancel},
+    {"POST", "/v1/requests/*/execution", api_command, .parse = event_parse_execution},
+    {"POST", "/v1/requests/*/incident", api_command, .parse = event_parse_incident},
+    {"POST", "/v1/redeem", .handle = api_redeem},
+    {"GET", "/v1/audit", api_audit, .parameters = NAMES(QUERY_FILTERS, "format", "limit", "after")},
+    {"GET", "/v1/audit/export", api_audit_export, .parameters = NAMES("limit", "after")},
+    {"GET", "/v1/audit/head", .handle = api_audit_head},
+    {"GET", "/v1/report", api_report, .parameters = NAMES(REPORT_FILTERS)},
+    {"GET", "/metrics", .handle = api_metrics},
+    {"GET", "/v1/socket", .handle = socket_open},
+    {"GET", "/", page_inbox, .is_public = true},
+    {"GET", "/requests/*", page_request, .is_public = true},
+    {"POST", "/requests/*", page_request, .is_public = true},
+    {"GET", "/d/*", page_link, .is_public = true},
+    {"POST", "/d/*", page_link, .is_public = true},
+    {"GET", "/report", page_report, .is_public = true},
+    {"POST", "/batch", page_batch, .is_public = true},
+    {"GET", "/sign-in", page_sign_in, .is_public = true},
+    {"POST", "/sign-in", page_sign_in, .is_public = true},
+    {"GET", "/s/*", page_sign_in_link, .is_public = true},
+    {"POST", "/s/*", page_sign_in_link, .is_public = true},
+    {"POST", "/sign-out", page_sign_out, .is_public = true},
+    {"GET", "/assets/*", page_asset, .is_public = true},
+    {"POST", "/slack/interactions", callback_from_slack, .is_public = true},
+    {"POST", TWILIO_REPLY_PATH, callback_from_twilio, .is_public = true},
+    {"POST", TWILIO_STATUS_PATH, callback_from_twilio, .is_public = true},
+    {"GET", "/.well-known/jwks.json", keys, .is_public = true},
+    {"GET", "/openapi.json", openapi, .is_public = true},
+    {"GET", "/healthz", health, .is_public = true},
+    {"GET", "/readyz", readiness, .is_public = true},
+};
+
+static bool path_matches(const char *pattern, const char *path, Span *id)
+{
+    for (; *pattern; pattern++) {
+        if (*pattern == '*') {
+            *id = (Span){path, strcspn(path, "/")};
+            path += id->length;
+        } else if (*pattern != *path++) {
+            return false;
+        }
+    }
+    return !*path;
+}
+
+/* Also gathers the methods that the path has. */
+static const Endpoint *match(RouteCall *call, const char *path, Names *allowed)
+{
+    const char *method = http_request_method(call->http_request);
+    FOR_EACH(endpoint, endpoints, G_N_ELEMENTS(endpoints)) {
+        Span part = {"", 0};
+        if (!path_matches(endpoint->path, path, &part))
+            continue;
+        *allowed = names_with(call->arena, *allowed, endpoint->method);
+        if (g_str_equal(endpoint->method, g_str_equal(method, "HEAD") ? "GET" : method)) {
+            call->path = endpoint->path;
+            call->part =
+                arena_take(call->arena, g_utf8_make_valid(part.start, (gssize)part.length));
+            call->id = request_id_parse(call->part);
+            return endpoint;
+        }
+    }
+    return NULL;
+}
+
+static const Endpoint *find_endpoint(RouteCall *call, GError **error)
+{
+    static const Endpoint missing_page = {.handle = page_not_found, .is_public = true};
+    static const Endpoint page_socket = {.handle = socket_open_for_page, .is_public = true};
+    const char *path = http_request_path(call->http_request);
+    const char *prefix = engine_config(call->server->engine)->public_path;
+    Names allowed = NULL;
+    const Endpoint *endpoint = match(call, path, &allowed);
+    /* A proxy may or may not take the public URL's path off. */
+    if (!allowed && *prefix && g_str_has_prefix(path, prefix))
+        endpoint = match(call, path[strlen(prefix)] ? path + strlen(prefix) : "/", &allowed);
+    /* A proxy may pass on an Authorization header of its own. */
+    const char *authorization = http_request_header(call->http_request, "Authorization");
+    if (endpoint && endpoint->handle == socket_open &&
+        (!authorization || g_ascii_strncasecmp(authorization, "Bearer", strlen("Bearer")) != 0))
+        return &page_socket;
+    const char *accepted = http_request_header(call->http_request, "Accept");
+    if (endpoint || (accepted && strstr(accepted, "text/html")))
+        return endpoint ? endpoint : &missing_page;
+
+    if (!allowed) {
+        fail(error, PROBLEM_NOT_FOUND,
+             "There is nothing at this path. The API is under /v1/requests.");
+        return NULL;
+    }
+    g_autofree char *methods = g_strjoinv(", ", (char **)allowed);
+    http_add_response_header(call->http_request, "Allow", methods);
+    fail(error, PROBLEM_METHOD_NOT_ALLOWED, "This path takes only %s.", methods);
+    return NULL;
+}
+
+static bool authenticate(RouteCall *call, GError **error)
+{
+    const char *header = http_request_header(call->http_request, "Authorization");
+    if (!header || g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) != 0)
+        return fail(error, PROBLEM_UNAUTHORIZED,
+                    "Send a key in the header \"Authorization: Bearer KEY\".");
+    const char *key = g_strstrip(arena_text(call->arena, header + strlen("Bearer ")));
+    call->key = digest_of(key, strlen(key));
+    call->caller = config_caller(engine_config(call->server->engine), &call->key);
+    return call->caller.role != CALLER_NOBODY ||
+           fail(error, PROBLEM_UNAUTHORIZED, "This key is not in the configuration.");
+}
+
+static bool read_query(RouteCall *call, Names known, GError **error)
+{
+    static const Json none = {.type = JSON_OBJECT};
+    call->query = &none;
+    for (Names pair = http_request_query(call->http_request); *pair; pair += 2) {
+        if (!g_utf8_validate(pair[0], -1, NULL) || !g_utf8_validate(pair[1], -1, NULL))
+            return fail(error, PROBLEM_BAD_REQUEST, "The query is not UTF-8.");
+        if (!names_contain(known, pair[0])) {
+            g_autofree char *hint =
+                known ? names_suggest(known, pair[0]) : g_strdup("This path takes none.");
+            return fail_at(error, PROBLEM_UNKNOWN_FIELD, pair[0],
+                           "There is no parameter \"%s\". %s", pair[0], hint);
+        }
+        if (json_get(call->query, pair[0]))
+            return fail_at(error, PROBLEM_INVALID_FIELD, pair[0], "%s is given twice.", pair[0]);
+        call->query =
+            json_with(call->arena, call->query, pair[0], json_new_string(call->arena, pair[1]));
+    }
+    return true;
+}
+
+static bool admit(RouteCall *call, const Endpoint *endpoint, GError **error)
+{
+    if (endpoint->is_public)
+        return true;
+    if (!authenticate(call, error) || !read_query(call, endpoint->parameters, error))
+        return false;
+    if (call->caller.role == CALLER_MONITOR && endpoint->handle != api_metrics)
+        return fail(error, PROBLEM_FORBIDDEN, "metrics_key is only for /metrics.");
+    return call->id || !strchr(endpoint->path, '*') ||
+           fail(error, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+}
+
+static void route(HttpRequest *http_request, void *server)
+{
+    Arena *arena = http_request_arena(http_request);
+    RouteCall *call =
+        arena_copy(arena, &(RouteCall){server, http_request, .arena = arena}, sizeof(RouteCall));
+    GError *error = NULL;
+    const Endpoint *endpoint = find_endpoint(call, &error);
+    if (!endpoint || !admit(call, endpoint, &error)) {
+        call_refuse(call, error);
+        return;
+    }
+    call->parse = endpoint->parse;
+    endpoint->handle(call);
+}
+
+void call_refuse(RouteCall *call, GError *error)
+{
+    http_respond_error(call->http_request, error);
+    g_error_free(error);
+}
+
+bool server_still_knows(const Server *server, const Digest *key, Caller caller)
+{
+    Caller holder = config_caller(engine_config(server->engine), key);
+    return holder.role == caller.role && holder.name == caller.name;
+}
+
+Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *channels,
+                    GError **error)
+{
+    g_autofree Server *server = g_new0(Server, 1);
+    server->engine = engine;
+    server->channels = channels;
+    server->http = http_server_open(loop, listener, route, server, error);
+    if (!server->http)
+        return NULL;
+    server->websockets = websockets_new(loop, MAX_BODY_BYTES + ROOM_FOR_ENVELOPE, false, error);
+    if (!server->websockets) {
+        http_server_close(server->http);
+        return NULL;
+    }
+    server->parser = parser_new(loop);
+    server->holds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return g_steal_pointer(&server);
+}
+
+void server_note_reload(Server *server, bool has_failed)
+{
+    server->has_failed_reload = has_failed;
+    sockets_check_keys(server);
+}
+
+void server_begin_shutdown(Server *server)
+{
+    server->is_shutting_down = true;
+    http_server_stop(server->http);
+    api_end_polls(server);
+    sockets_begin_shutdown(server);
+}
+
+bool server_is_idle(const Server *server)
+{
+    return http_server_is_idle(server->http) && !thread_pool_load(server->parser);
+}
+
+void server_close(Server *server)
+{
+    thread_pool_close(server->parser);
+    websockets_close(server->websockets);
+    http_server_close(server->http);
+}
+
+void server_free(Server *server)
+{
+    websockets_free(server->websockets);
+    g_hash_table_unref(server->holds);
+    g_free(server);
+}

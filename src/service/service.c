@@ -1,0 +1,264 @@
+#include "service/service.h"
+
+#include "config/load.h"
+#include "net/http_server.h"
+#include "net/loop.h"
+#include "queues/intake.h"
+#include "service/reload_socket.h"
+#include "service/routes.h"
+#include "util/log.h"
+#include "util/problem.h"
+
+#include <curl/curl.h>
+#include <malloc.h>
+#include <sys/resource.h>
+
+#define TRIM_EVERY (2 * SECOND)
+#define SENDS_MAY_FINISH_FOR (3 * SECOND)
+/* libwebsockets keeps tables as large as this limit, so it is not raised any further. */
+enum { MAX_FILES = 65536 };
+
+static const int signal_numbers[] = {SIGHUP, SIGTERM, SIGINT};
+
+typedef struct {
+    const char *config_file;
+    uv_loop_t loop;
+    uv_signal_t signals[G_N_ELEMENTS(signal_numbers)];
+    uv_timer_t timeout;
+    uv_timer_t trimming;
+    uv_work_t loading;
+    Channels *channels;
+    Queues *queues;
+    Engine *engine;
+    Server *server;
+    ReloadSocket *control;
+    bool is_stopping;
+
+    /* A reload reads the file off the loop. It lasts until the engine has taken or refused it. */
+    bool is_loading;
+    bool loads_again;
+    const Config *loaded;
+    const Templates *loaded_templates;
+    GError *load_error;
+} Service;
+
+static const Config *load_servable(const char *file, const Templates **templates, GError **error)
+{
+    g_autoptr(ConfigRef) config = config_load(file, WITH_SECRETS, error);
+    if (!config)
+        return NULL;
+    *templates = templates_load(config->templates_dir, error);
+    if (!*templates)
+        return NULL;
+    FOR_EACH_NAME(warning, config->warnings)
+        log_warning("%s", warning);
+    return g_steal_pointer(&config);
+}
+
+static void send_attempt(SendAttempt *attempt, void *data)
+{
+    Service *service = data;
+    if (attempt->to.channel->format == FORMAT_STREAM)
+        queues_send(attempt, service->queues);
+    else
+        channels_send(attempt, service->channels);
+}
+
+static void start_listening(Service *service)
+{
+    channels_listen(service->channels, service->engine);
+    queues_listen(service->queues, service->engine);
+}
+
+static void start_reload(void *data);
+
+/* All or nothing: the templates change only once the configuration is in force. */
+static void finish_reload(Service *service, const GError *error)
+{
+    g_autoptr(TemplatesRef) templates = g_steal_pointer(&service->loaded_templates);
+    if (!error)
+        channels_set_templates(service->channels, g_steal_pointer(&templates));
+    if (!error && !service->is_stopping)
+        start_listening(service);
+    server_note_reload(service->server, error);
+    if (error)
+        log_error("Not reloaded; the old configuration is still in force. %s", error->message);
+    else
+        log_info("Reloaded %s.", service->config_file);
+    reload_socket_answer(service->control, error ? error->message : CONTROL_OK);
+
+    service->is_loading = false;
+    if (service->loads_again)
+        start_reload(service);
+}
+
+static void on_reloaded(const CommandOutcome *outcome, void *service)
+{
+    finish_reload(service, outcome->error);
+}
+
+static bool can_change_live(const Config *old, const Config *config, GError **error)
+{
+    return (g_str_equal(old->listen_host, config->listen_host) &&
+            old->listen_port == config->listen_port &&
+            g_str_equal(old->data_dir, config->data_dir) &&
+            g_strcmp0(old->database, config->database) == 0) ||
+           fail(error, PROBLEM_SETUP, "Changing listen, data_dir or database needs a restart.");
+}
+
+static void load_again(uv_work_t *loading)
+{
+    Service *service = loading->data;
+    service->loaded =
+        load_servable(service->config_file, &service->loaded_templates, &service->load_error);
+}
+
+static void on_loaded(uv_work_t *loading, int status G_GNUC_UNUSED)
+{
+    Service *service = loading->data;
+    g_autoptr(ConfigRef) config = g_steal_pointer(&service->loaded);
+    g_autoptr(GError) error = g_steal_pointer(&service->load_error);
+    if (!error && service->is_stopping)
+        fail(&error, PROBLEM_UNAVAILABLE, "The service is stopping.");
+    if (!error && can_change_live(engine_config(service->engine), config, &error))
+        engine_reload(service->engine, config, on_reloaded, service);
+    else
+        finish_reload(service, error);
+}
+
+static void start_reload(void *data)
+{
+    Service *service = data;
+    service->loads_again = service->is_loading;
+    if (service->is_loading || service->is_stopping)
+        return;
+    service->is_loading = true;
+    service->loading.data = service;
+    reload_socket_note_reading(service->control);
+    uv_queue_work(&service->loop, &service->loading, load_again, on_loaded);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    Service *service = handle->data;
+    if (number != SIGHUP)
+        service->is_stopping = true;
+    else if (service->control)
+        start_reload(service);
+}
+
+static void prepare_process(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ,
+           SIG_IGN); /* A write past the limit on file size then fails, like a full disk. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = MIN(files.rlim_max, MAX_FILES);
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static void on_timeout_over(uv_timer_t *timeout)
+{
+    channels_abort(((Service *)timeout->data)->channels);
+}
+
+static bool is_stopping(void *service)
+{
+    return ((Service *)service)->is_stopping;
+}
+
+static bool is_idle(void *data)
+{
+    const Service *service = data;
+    return !service->is_loading && server_is_idle(service->server) &&
+           engine_is_idle(service->engine) && channels_is_idle(service->channels) &&
+           queues_is_idle(service->queues);
+}
+
+/* Otherwise the process would keep all that its busiest moment took. */
+static void on_trimming(uv_timer_t *trimming)
+{
+    if (engine_is_idle(((Service *)trimming->data)->engine))
+        malloc_trim(0);
+}
+
+static void begin_shutdown(Service *service)
+{
+    log_info("Stopping.");
+    server_begin_shutdown(service->server);
+    channels_begin_shutdown(service->channels);
+    queues_begin_shutdown(service->queues);
+    engine_begin_shutdown(service->engine);
+    uv_timer_start(&service->timeout, on_timeout_over, SENDS_MAY_FINISH_FOR, SECOND / 10);
+    loop_run_until(&service->loop, is_idle, service);
+}
+
+static void close_all(Service *service)
+{
+    g_clear_pointer(&service->control, reload_socket_close);
+    if (service->server)
+        server_close(service->server);
+    if (service->engine)
+        engine_close(service->engine);
+    channels_close(service->channels);
+    queues_close(service->queues);
+    FOR_EACH(handle, service->signals, G_N_ELEMENTS(service->signals))
+        uv_close((uv_handle_t *)handle, NULL);
+    uv_close((uv_handle_t *)&service->timeout, NULL);
+    uv_close((uv_handle_t *)&service->trimming, NULL);
+    uv_run(&service->loop, UV_RUN_DEFAULT);
+    g_clear_pointer(&service->server, server_free);
+    channels_free(service->channels);
+    uv_loop_close(&service->loop);
+}
+
+static void open_loop(Service *service)
+{
+    uv_loop_init(&service->loop);
+    uv_timer_init(&service->loop, &service->timeout);
+    uv_timer_init(&service->loop, &service->trimming);
+    service->timeout.data = service->trimming.data = service;
+    for (size_t i = 0; i < G_N_ELEMENTS(signal_numbers); i++) {
+        uv_signal_init(&service->loop, &service->signals[i]);
+        service->signals[i].data = service;
+        uv_signal_start(&service->signals[i], on_signal, signal_numbers[i]);
+    }
+}
+
+bool service_run(const char *config_file, bool may_revert, GError **error)
+{
+    const Templates *templates = NULL;
+    g_autoptr(ConfigRef) config = load_servable(config_file, &templates, error);
+    if (!config)
+        return false;
+    prepare_process();
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    Service service = {.config_file = config_file};
+    open_loop(&service);
+    service.channels = channels_new(&service.loop, templates);
+    service.queues = queues_new(&service.loop);
+    /* First, so that a node that cannot start does not put its configuration in force for all. */
+    int listener = http_server_listen(config->listen_host, config->listen_port, error);
+    service.engine = listener < 0 ? NULL
+                                  : engine_open(&service.loop, config, may_revert, send_attempt,
+                                                &service, error);
+    service.server = service.engine ? server_open(&service.loop, listener, service.engine,
+                                                  service.channels, error)
+                                    : NULL;
+
+    bool started = service.server;
+    if (started) {
+        service.control = reload_socket_open(&service.loop, config_file, start_reload, &service);
+        start_listening(&service);
+        uv_timer_start(&service.trimming, on_trimming, TRIM_EVERY, TRIM_EVERY);
+        log_info("Listening on %s, with data in %s.", config->local_url,
+                 config->has_database ? "PostgreSQL" : config->data_dir);
+        loop_run_until(&service.loop, is_stopping, &service);
+        begin_shutdown(&service);
+    }
+    close_all(&service);
+    curl_global_cleanup();
+    return started;
+}

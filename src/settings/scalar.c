@@ -1,0 +1,252 @@
+#include "settings/document.h"
+
+#include "util/decimal.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+#define SECRET_MARK "\"[secret]\""
+#define FILE_PREFIX "file:"
+#define VARIABLE_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
+
+static void record(Setting setting, const Json *value)
+{
+    const char **recorded = &setting.document->recorded[setting.node];
+    /* An alias may use a secret's node again. */
+    if (g_strcmp0(*recorded, SECRET_MARK) != 0)
+        *recorded = value ? json_canonical(setting.document->scratch, value) : SECRET_MARK;
+}
+
+/* The length of the "${NAME}" that starts `text`, or 0. */
+static size_t variable_length(const char *text)
+{
+    size_t name = g_str_has_prefix(text, "${") ? strspn(text + 2, VARIABLE_LETTERS) : 0;
+    return name && text[2 + name] == '}' ? name + 3 : 0;
+}
+
+static const char *expand(Setting setting, const char *text, bool may_be_missing)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    while (*text) {
+        size_t length = variable_length(text);
+        if (!length) {
+            g_string_append_c(out, *text);
+            text += *text == '$' && variable_length(text + 1) ? 2 : 1; /* "$${X}" is "${X}". */
+            continue;
+        }
+        g_autofree char *name = g_strndup(text + 2, length - 3);
+        const char *value = g_getenv(name);
+        if (!value || !*value || !g_utf8_validate(value, -1, NULL)) {
+            if (!may_be_missing)
+                setting_refuse(setting, "The environment variable %s is %s.", name,
+                               !value   ? "not set"
+                               : *value ? "not UTF-8"
+                                        : "empty");
+            return NULL;
+        }
+        g_string_append(out, value);
+        text += length;
+    }
+    return arena_text(setting.document->kept, out->str);
+}
+
+static const char *read_scalar(Setting setting, bool may_be_missing)
+{
+    const yaml_node_t *node = setting_node(setting);
+    if (!node)
+        return NULL;
+    if (node->type != YAML_SCALAR_NODE) {
+        setting_refuse(setting, "Expected a single value here.");
+        return NULL;
+    }
+    const char *written = (const char *)node->data.scalar.value;
+    if (node_is_empty(node) || strlen(written) != node->data.scalar.length) {
+        setting_refuse(setting, "This has no value, or one with NUL in it.");
+        return NULL;
+    }
+    const char *text = expand(setting, written, may_be_missing);
+    record(setting, json_new_string(setting.document->scratch, text ? text : written));
+    return text;
+}
+
+static const char *trimmed(Setting setting, const char *text)
+{
+    if (!text)
+        return NULL;
+    g_autofree char *inner = text_trim(text);
+    if (*inner)
+        return arena_text(setting.document->kept, inner);
+    setting_refuse(setting, "This is empty.");
+    return NULL;
+}
+
+const char *setting_text(Setting setting)
+{
+    return trimmed(setting, read_scalar(setting, false));
+}
+
+const char *setting_detail(Setting setting)
+{
+    return trimmed(setting, read_scalar(setting, !setting.document->needs_secrets));
+}
+
+static const char *beside_file(const Document *document, const char *path)
+{
+    g_autofree char *file = g_canonicalize_filename(document->file, NULL);
+    g_autofree char *folder = g_path_get_dirname(file);
+    return arena_take(document->kept, g_canonicalize_filename(path, folder));
+}
+
+const char *setting_path(Setting setting, const char *absent)
+{
+    const char *path = setting_detail(setting);
+    return beside_file(setting.document, path ? path : absent);
+}
+
+static const char *read_secret(Setting setting)
+{
+    const char *text = setting_detail(setting);
+    if (setting_given(setting))
+        record(setting, NULL);
+    if (!text || !g_str_has_prefix(text, FILE_PREFIX))
+        return text;
+
+    g_autofree char *path = text_trim(text + strlen(FILE_PREFIX));
+    g_autofree char *contents = NULL;
+    g_autoptr(GError) error = NULL;
+    if (!g_file_get_contents(beside_file(setting.document, path), &contents, NULL, &error)) {
+        if (setting.document->needs_secrets)
+            setting_refuse(setting, "%s.", error->message);
+        return NULL;
+    }
+    if (!g_utf8_validate(contents, -1, NULL)) {
+        setting_refuse(setting, "The file %s is not UTF-8 text.", path);
+        return NULL;
+    }
+    return trimmed(setting, contents + (g_str_has_prefix(contents, "\xEF\xBB\xBF") ? 3 : 0));
+}
+
+const char *setting_secret(Setting setting)
+{
+    const char *secret = read_secret(setting);
+    if (secret)
+        setting.document->secrets[setting.node] = secret;
+    return secret;
+}
+
+int setting_keyword(Setting setting, Names keywords, int absent)
+{
+    const char *text = setting_text(setting);
+    int index = text ? keyword_find(keywords, text) : absent;
+    if (!text || index >= 0)
+        return index;
+    g_autofree char *hint = names_suggest(keywords, text);
+    setting_refuse(setting, "This cannot be \"%s\". %s", text, hint);
+    return absent;
+}
+
+static const Json *as_number(Arena *arena, const char *text)
+{
+    const char *end;
+    const char *canonical = decimal_read(arena, text, &end);
+    if (!canonical || *end)
+        return NULL;
+    Json number = {JSON_NUMBER, (uint32_t)strlen(canonical), .text = canonical};
+    return arena_copy(arena, &number, sizeof number);
+}
+
+const Json *setting_number(Setting setting)
+{
+    const char *text = setting_text(setting);
+    if (!text)
+        return NULL;
+    g_autoptr(GString) plain = g_string_new(text + (*text == '+'));
+    g_string_replace(plain, "_", "", 0);
+    g_string_replace(plain, " %", "%", 1);
+    g_string_replace(plain, "%", "e-2", 1);
+    if (*plain->str == '.')
+        g_string_prepend_c(plain, '0');
+    const Json *number = as_number(setting.document->kept, plain->str);
+    if (!number)
+        setting_refuse(setting, "\"%s\" is not a number. Write it like 1500000, 0.95 or 95%%.",
+                       text);
+    return number;
+}
+
+int setting_count(Setting setting, int absent)
+{
+    const Json *number = setting_number(setting);
+    guint64 count = (guint64)absent;
+    if (number && !g_ascii_string_to_unsigned(number->text, 10, 1, G_MAXINT - 1, &count, NULL)) {
+        setting_refuse(setting, "This must be a whole number from 1 up, not %s.", number->text);
+        return absent;
+    }
+    return (int)count;
+}
+
+double setting_share(Setting setting, double absent)
+{
+    const Json *number = setting_number(setting);
+    double share = number ? g_ascii_strtod(number->text, NULL) : absent;
+    if (number && (share <= 0 || share > 1))
+        setting_refuse(setting, "This must be above 0 and at most 1, such as 0.1 or 10%%.");
+    return share;
+}
+
+Duration setting_duration(Setting setting, Duration absent)
+{
+    const char *text = setting_text(setting);
+    Duration duration = absent;
+    if (text && !duration_parse(text, &duration))
+        setting_refuse(setting,
+                       "\"%s\" is not a duration of up to ten years, such as 90s, 1h30m or 3d.",
+                       text);
+    return duration;
+}
+
+Duration setting_period(Setting setting, Duration absent)
+{
+    Duration duration = setting_duration(setting, absent);
+    if (setting_given(setting) && !duration)
+        setting_refuse(setting, "This must be longer than zero.");
+    return duration;
+}
+
+const Json *setting_value(Setting setting)
+{
+    static const Json truths[] = {{JSON_BOOL, 5, .text = "false"}, {JSON_BOOL, 4, .text = "true"}};
+    const char *text = read_scalar(setting, false);
+    if (!text)
+        return NULL;
+    Arena *arena = setting.document->kept;
+    const Json *value = NULL;
+    if (setting_node(setting)->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
+        int truth = keyword_find(NAMES("false", "true"), text);
+        value = truth >= 0 ? &truths[truth] : as_number(arena, text);
+    }
+    value = value ? value : json_new_string(arena, text);
+    record(setting, value);
+    return value;
+}
+
+void *setting_lookup_name(Setting setting, const char *name, GHashTable *table, const char *what)
+{
+    void *found = name ? g_hash_table_lookup(table, name) : NULL;
+    if (found || !name)
+        return found;
+    Names names = names_of_table(setting.document->scratch, table);
+    g_autofree char *folded = text_fold(name);
+    FOR_EACH_NAME(known, names) {
+        g_autofree char *other = text_fold(known);
+        if (g_str_equal(other, folded))
+            return g_hash_table_lookup(table, known);
+    }
+    g_autofree char *hint = names_suggest(names, name);
+    setting_refuse(setting, "There is no %s \"%s\". %s", what, name, hint);
+    return NULL;
+}
+
+void *setting_lookup(Setting setting, GHashTable *table, const char *what)
+{
+    return setting_lookup_name(setting, setting_text(setting), table, what);
+}

@@ -1,0 +1,14 @@
+/* Which configuration is in force, so that the nodes of one service all go by the same. Each call
+ * runs inside the caller's transaction. */
+#pragma once
+
+#include "db/db.h"
+#include "model/config.h"
+#include "util/jwt.h"
+
+typedef enum { CONFIG_NEVER, CONFIG_IN_FORCE, CONFIG_REPLACED } ConfigStatus;
+
+ConfigStatus active_config_status(Db *db, const Keyring *keyring, const Config *config);
+
+/* Puts it in force, as of the audit entry `seq`. */
+void active_config_save(Db *db, const Keyring *keyring, const Config *config, int64_t seq);

@@ -1,0 +1,68 @@
+/* The audit chain: each entry's hash covers the one before it. docs/audit.md gives the format.
+ * Each call runs inside the caller's transaction. */
+#pragma once
+
+#include "db/db.h"
+#include "policy/transition.h"
+
+/* The last entry. All zeros for an empty log. */
+typedef struct {
+    int64_t seq;
+    Digest hash;
+    Digest config; /* The one in force, which the next entry cites. */
+} AuditHead;
+
+AuditHead audit_head(Db *db);
+
+/* Moves `head` on. */
+void audit_append(Db *db, AuditHead *head, Instant at, RequestId request, const AuditEntry *entry);
+
+/* The same, for an entry about no request that says only what came of something. */
+void audit_append_outcome(Db *db, AuditHead *head, Instant at, AuditEntryType type, Caller actor,
+                          const char *outcome);
+
+/* Records that `config` was loaded. */
+void audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at);
+/* A configuration that was recorded, without its secrets; NULL if there is none. */
+const Json *audit_read_config(Db *db, Arena *arena, const Digest *digest);
+
+/* The requests that had an event after `seq`, as an array of RequestId. */
+GArray *audit_changed_since(Db *db, int64_t seq);
+
+enum { AUDIT_FORMAT = 1 };
+
+typedef struct {
+    uint8_t bytes[16];
+} Salt;
+
+/* An entry as it is stored. Its texts last until the next row. */
+typedef struct {
+    int64_t seq;
+    Instant at;
+    const char *type;
+    const char *event;
+    RequestId request;
+    const char *actor;
+    Digest config;
+    Digest payload_digest;
+    int64_t format;
+    Digest hash;
+    Salt salt;
+    const char *payload; /* NULL once erased. */
+} StoredEntry;
+
+/* A row for audit_read() starts with these. */
+#define AUDIT_COLUMNS \
+    "seq, at, type, event, request, actor, config, payload_digest, format, hash, salt, payload"
+enum { AUDIT_COLUMN_COUNT = 12 };
+
+/* Oldest first: every entry from `seq` on, or all of one request's. */
+DbRows *audit_scan(Db *db, int64_t seq);
+DbRows *audit_scan_request(Db *db, RequestId request);
+/* A sealed payload is opened into the arena. */
+StoredEntry audit_read(DbRows *row, Arena *arena);
+
+/* Writes the members that its hash covers, in canonical order, into an open object. */
+void audit_put_link(GString *out, const StoredEntry *entry, const Digest *previous);
+Digest audit_hash(const StoredEntry *entry, const Digest *previous);
+Digest audit_hash_payload(const StoredEntry *entry);

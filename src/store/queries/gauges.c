@@ -1,0 +1,27 @@
+#include "store/queries/gauges.h"
+
+int64_t gauges_pending(Db *db, Urgency urgency, Instant now)
+{
+    return db_number(db,
+                     "SELECT count(*) FROM requests"
+                     " WHERE status = 'pending' AND expires_at >= ?1 AND expires_at < ?2",
+                     db_int(urgency == URGENCY_CRITICAL ? 0 : now + urgency_limits[urgency - 1]),
+                     db_int(urgency == URGENCY_LOW ? NEVER : now + urgency_limits[urgency]));
+}
+
+GArray *gauges_outbox(Db *db, Arena *arena, Instant now)
+{
+    GArray *backlogs = g_array_new(FALSE, FALSE, sizeof(Backlog));
+    g_autoptr(DbRows) rows = db_query(
+        db,
+        "SELECT lane, count(*), count(*) FILTER (WHERE attempts > leased),"
+        " min(CASE WHEN attempts > leased THEN created_at WHEN due_at <= ?1 THEN due_at END)"
+        " FROM outbox GROUP BY lane",
+        db_int(now));
+    while (rows_next(rows)) {
+        Backlog backlog = {arena_text(arena, rows_text(rows, 0)), rows_int(rows, 1),
+                           rows_int(rows, 2), rows_int(rows, 3)};
+        g_array_append_val(backlogs, backlog);
+    }
+    return backlogs;
+}

@@ -1,0 +1,164 @@
+#include "store/queries/listing.h"
+
+#include "db/sealing.h"
+#include "store/queries/acl_filter.h"
+#include "store/requests.h"
+#include "util/json_write.h"
+#include "util/log.h"
+
+#include <string.h>
+
+enum { MAX_PAGE_SIZE = 4 * 1024 * 1024, MAX_EVENTS = 200, MAX_SEARCHED = 5000 };
+
+typedef struct {
+    Db *db;
+    AclFilter acl;
+    GArray *found;
+    size_t size;
+} ListingScan;
+
+static void clear_notice(void *notice)
+{
+    request_unref(((RequestEvent *)notice)->request);
+}
+
+GArray *request_events_new(void)
+{
+    GArray *notices = g_array_new(FALSE, FALSE, sizeof(RequestEvent));
+    g_array_set_clear_func(notices, clear_notice);
+    return notices;
+}
+
+/* For a row that starts with id, agent and audience. */
+static const Request *load_if_visible(ListingScan *sieve, DbRows *row)
+{
+    if (!acl_filter_allows(&sieve->acl, rows_text(row, 1), rows_text(row, 2)))
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    const Request *request = requests_load(sieve->db, rows_int(row, 0), &error);
+    if (!request && !db_has_failed(sieve->db))
+        log_line("error", request_id_text(rows_int(row, 0)).text, "%s", error->message);
+    return request;
+}
+
+static void keep(ListingScan *sieve, RequestEvent notice)
+{
+    sieve->size += submission_size(notice.request->submission);
+    g_array_append_val(sieve->found, notice);
+}
+
+char *page_cursor_text(PageCursor bookmark)
+{
+    return g_strdup_printf("%" G_GINT64_FORMAT "-%s", bookmark.expires_at,
+                           request_id_text(bookmark.id).text);
+}
+
+PageCursor page_cursor_read(const char *text)
+{
+    char *rest = NULL;
+    Instant expires_at = text ? g_ascii_strtoll(text, &rest, 10) : 0;
+    RequestId id = rest && *rest == '-' ? request_id_parse(rest + 1) : 0;
+    return id ? (PageCursor){expires_at, id} : (PageCursor){0};
+}
+
+#define SELECT_FILTERED                                                                           \
+    "SELECT id, agent, audience, expires_at FROM requests WHERE (?1 IS NULL OR status = ?1)"      \
+    " AND (?2 IS NULL OR kind = ?2) AND (?3 IS NULL OR type = ?3) AND (?4 IS NULL OR agent = ?4)" \
+    " AND (?5 IS NULL OR risk = ?5) AND (?6 = 0 OR ?6 = CASE status WHEN 'pending' THEN 1 + "     \
+    "queued ELSE 3 END)"
+
+/* Each variant is written so that it has an index to walk. */
+static DbRows *query(Db *db, const ListFilter *filter, const char *agent)
+{
+#define FILTERS                                                                                   \
+    db_text(filter->status), db_text(filter->kind), db_text(filter->folded_type), db_text(agent), \
+        db_text(filter->risk), db_int(filter->stage)
+    if (filter->request_id || filter->id)
+        return db_query(db, SELECT_FILTERED " AND id = ?7", FILTERS,
+                        db_int(filter->id
+                                   ? filter->id
+                                   : requests_find_key(db, agent, filter->request_id, NULL)));
+    if (g_strcmp0(filter->status, status_names[STATUS_PENDING]) == 0)
+        return db_scan(
+            db,
+            SELECT_FILTERED
+            " AND status = 'pending' AND (expires_at, id) > (?7, ?8) ORDER BY expires_at, id",
+            FILTERS, db_int(filter->after.expires_at), db_int(filter->after.id));
+    return db_scan(db,
+                   agent ? SELECT_FILTERED " AND agent = ?4 AND id < ?7 ORDER BY id DESC"
+                         : SELECT_FILTERED " AND id < ?7 ORDER BY id DESC",
+                   FILTERS, db_int(filter->after.id ? filter->after.id : INT64_MAX));
+#undef FILTERS
+}
+
+PageCursor listing_requests(Db *db, const Config *config, Caller caller, const ListFilter *filter,
+                            GArray *found)
+{
+    g_autoptr(Arena) arena = arena_new();
+    ListingScan sieve = {db, acl_filter_for(arena, config, caller), found, 0};
+    bool own = caller.role == CALLER_AGENT && !filter->agent;
+    g_autoptr(DbRows) rows = query(db, filter, own ? caller.name : filter->agent);
+    PageCursor last = {0};
+    int searched = 0;
+    while (rows_next(rows)) {
+        g_autoptr(RequestRef) request = load_if_visible(&sieve, rows);
+        if (!request)
+            continue;
+        bool is_wanted = !filter->wants || filter->wants(request, filter->data);
+        bool is_full = (int)found->len == filter->limit || sieve.size > MAX_PAGE_SIZE;
+        if ((is_wanted && is_full) || ++searched > MAX_SEARCHED)
+            return last;
+        last = (PageCursor){rows_int(rows, 3), request->id};
+        if (is_wanted)
+            keep(&sieve, (RequestEvent){.request = g_steal_pointer(&request)});
+    }
+    return (PageCursor){0};
+}
+
+int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t after, int64_t until,
+                       GArray *found)
+{
+    g_autoptr(Arena) arena = arena_new();
+    ListingScan sieve = {db, acl_filter_for(arena, config, caller), found, 0};
+    g_autoptr(DbRows) rows =
+        db_scan(db,
+                "SELECT id, agent, audience, seq, event FROM audit CROSS JOIN requests"
+                " WHERE id = request AND seq > ?1 AND seq <= ?2 AND event IS NOT NULL ORDER BY seq",
+                db_int(after), db_int(until));
+    while (rows_next(rows)) {
+        const Request *request = load_if_visible(&sieve, rows);
+        if (request)
+            keep(&sieve,
+                 (RequestEvent){rows_int(rows, 3), g_intern_string(rows_text(rows, 4)), request});
+        if (found->len == MAX_EVENTS || sieve.size > MAX_PAGE_SIZE)
+            return rows_int(rows, 3);
+    }
+    return until;
+}
+
+const Json *listing_timeline(Db *db, Arena *arena, RequestId id)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(DbRows) rows = db_query(
+        db,
+        "SELECT at, type, actor, payload, seq FROM audit WHERE request = ?1"
+        " AND (event IS NOT NULL OR type IN ('submitted', 'vote')) ORDER BY seq DESC LIMIT 100",
+        db_int(id));
+    json_open_array(out, NULL);
+    while (rows_next(rows)) {
+        g_autoptr(Arena) scratch = arena_new();
+        const Json *payload = json_read_own(scratch, sealing_read(rows, 3, scratch));
+        json_open_object(out, NULL);
+        json_put_int(out, "seq", rows_int(rows, 4));
+        json_put_int(out, "at", rows_int(rows, 0));
+        json_put_text(out, "type", rows_text(rows, 1));
+        json_put_text(out, "actor", rows_text(rows, 2));
+        json_open_object(out, "payload");
+        FOR_EACH_NAME(name, NAMES("decision", "status", "group", "comment"))
+            json_put_text(out, name, json_get_text(payload, name));
+        json_close_object(out);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    return json_reread(arena, out);
+}

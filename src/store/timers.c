@@ -1,0 +1,85 @@
+#include "store/timers.h"
+
+GArray *timers_due(Db *db, Instant now, int limit)
+{
+    return rows_numbers(
+        db_query(db, "SELECT id FROM requests WHERE wake_at <= ?1 ORDER BY wake_at LIMIT ?2",
+                 db_int(now), db_int(limit)));
+}
+
+Instant timers_next_due(Db *db)
+{
+    Instant due =
+        db_number_with(db, "SELECT min(wake_at) FROM requests WHERE wake_at IS NOT NULL", NULL);
+    return due ? due : NEVER;
+}
+
+GArray *timers_closed_before(Db *db, Instant before, RequestId *after, int limit)
+{
+    enum { MAX_LOOKED_AT = 256 };
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
+    /* One that closed while the clock was far behind has an id from before that step, since ids
+     * never go back. After a step ahead, ids are in the future and say nothing. */
+    g_autoptr(DbRows) rows =
+        db_query(db,
+                 "SELECT id, closed_at < ?2 AND erased_at IS NULL AND id NOT BETWEEN ?4 AND ?5"
+                 " FROM requests WHERE id > ?1 ORDER BY id LIMIT ?3",
+                 db_int(*after), db_int(before), db_int(MAX_LOOKED_AT),
+                 db_int(request_id_at(before)), db_int(request_id_at(db_now(db) + SECOND)));
+    *after = 0;
+    while ((int)ids->len < limit && rows_next(rows)) {
+        *after = rows_int(rows, 0);
+        if (rows_int(rows, 1))
+            g_array_append_vals(ids, after, 1);
+    }
+    return ids;
+}
+
+void timers_postpone(Db *db, RequestId id, Instant until)
+{
+    db_run(db, "UPDATE requests SET wake_at = ?2 WHERE id = ?1 AND wake_at IS NOT NULL", db_int(id),
+           db_int(until));
+}
+
+static void set_review(Db *db, Instant expires_at, RequestId id)
+{
+    db_run(db, "INSERT INTO review VALUES (?1, ?2)", db_int(expires_at), db_int(id));
+}
+
+static void end_review(Db *db)
+{
+    db_run_with(db, "DELETE FROM review WHERE true", NULL);
+}
+
+void timers_start_review(Db *db)
+{
+    end_review(db);
+    set_review(db, 0, 0);
+}
+
+GArray *timers_take_for_review(Db *db, int limit)
+{
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
+    DbRows *rows = db_query_with(db, "SELECT expires_at, request FROM review", NULL);
+    bool is_under_way = rows_next(rows);
+    Instant expires_at = is_under_way ? rows_int(rows, 0) : 0;
+    RequestId id = is_under_way ? rows_int(rows, 1) : 0;
+    rows_close(rows);
+    if (!is_under_way)
+        return ids;
+
+    rows = db_query(db,
+                    "SELECT expires_at, id FROM requests WHERE status = 'pending'"
+                    " AND (expires_at, id) > (?1, ?2) ORDER BY expires_at, id LIMIT ?3",
+                    db_int(expires_at), db_int(id), db_int(limit));
+    while (rows_next(rows)) {
+        expires_at = rows_int(rows, 0);
+        id = rows_int(rows, 1);
+        g_array_append_val(ids, id);
+    }
+    rows_close(rows);
+    end_review(db);
+    if ((int)ids->len == limit)
+        set_review(db, expires_at, id);
+    return ids;
+}

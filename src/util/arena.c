@@ -1,0 +1,134 @@
+#include "util/arena.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum { ALIGNMENT = 8, FIRST_BLOCK = 896, MAX_BLOCK_SIZE = 64 * 1024 };
+
+typedef struct Owned {
+    struct Owned *next;
+    void *object;
+    GDestroyNotify destroy;
+} Owned;
+
+typedef struct Block {
+    struct Block *next;
+    char bytes[];
+} Block;
+
+struct Arena {
+    atomic_int references;
+    char *free;
+    size_t room;
+    size_t block_size;
+    size_t size;
+    Block *blocks;
+    Owned *owned;
+    char first[FIRST_BLOCK]; /* Most arenas need no second allocation. */
+};
+
+Arena *arena_new(void)
+{
+    Arena *arena = g_new(Arena, 1);
+    atomic_init(&arena->references, 1);
+    arena->free = arena->first;
+    arena->room = arena->block_size = arena->size = FIRST_BLOCK;
+    arena->blocks = NULL;
+    arena->owned = NULL;
+    return arena;
+}
+
+Arena *arena_ref(Arena *arena)
+{
+    atomic_fetch_add_explicit(&arena->references, 1, memory_order_relaxed);
+    return arena;
+}
+
+void arena_unref(Arena *arena)
+{
+    if (atomic_fetch_sub(&arena->references, 1) != 1)
+        return;
+    for (Owned *owned = arena->owned; owned; owned = owned->next)
+        owned->destroy(owned->object);
+    while (arena->blocks) {
+        Block *block = arena->blocks;
+        arena->blocks = block->next;
+        g_free(block);
+    }
+    g_free(arena);
+}
+
+static char *add_block(Arena *arena, size_t size)
+{
+    Block *block = g_malloc(sizeof(Block) + size);
+    block->next = arena->blocks;
+    arena->blocks = block;
+    arena->size += size;
+    return block->bytes;
+}
+
+static void *take(Arena *arena, size_t size)
+{
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (size > arena->room) {
+        if (size > arena->block_size / 2)
+            return add_block(arena, size);
+        arena->room = arena->block_size = MIN(arena->block_size * 2, MAX_BLOCK_SIZE);
+        arena->free = add_block(arena, arena->room);
+    }
+    void *memory = arena->free;
+    arena->free += size;
+    arena->room -= size;
+    return memory;
+}
+
+void *arena_alloc(Arena *arena, size_t size)
+{
+    return memset(take(arena, size), 0, size);
+}
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size)
+{
+    char *copy = take(arena, size + 1);
+    if (size)
+        memcpy(copy, bytes, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+char *arena_text(Arena *arena, const char *text)
+{
+    return text ? arena_copy(arena, text, strlen(text)) : NULL;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return arena_adopt(arena, text, g_free);
+}
+
+void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy)
+{
+    Owned *owned = take(arena, sizeof(Owned));
+    *owned = (Owned){arena->owned, object, destroy};
+    arena->owned = owned;
+    return object;
+}
+
+char *arena_take(Arena *arena, char *text)
+{
+    return arena_adopt(arena, text, g_free);
+}
+
+void arena_keep(Arena *arena, Arena *other)
+{
+    arena_adopt(arena, arena_ref(other), (GDestroyNotify)arena_unref);
+}
+
+size_t arena_size(const Arena *arena)
+{
+    return arena->size;
+}

@@ -1,0 +1,131 @@
+#include "util/decimal.h"
+
+#include <string.h>
+
+enum { MAX_EXPONENT_SIZE = 999999999, PLAIN_UP_TO = 21, PLAIN_DOWN_TO = -6 };
+
+/* The value 0.DIGITS times ten to the `point`. The digits, from `first` up to `last`, have no zero
+ * at either end but may have the decimal point among them. Zero has no digits. */
+typedef struct {
+    int sign;
+    const char *first;
+    const char *last;
+    int64_t point;
+} Decimal;
+
+static const char *skip_digits(const char *at)
+{
+    while (g_ascii_isdigit(*at))
+        at++;
+    return at;
+}
+
+/* Returns the end of the exponent, or NULL. */
+static const char *split_exponent(const char *at, int64_t *exponent)
+{
+    *exponent = 0;
+    if (*at != 'e' && *at != 'E')
+        return at;
+    const char *digits = at + 1 + (at[1] == '+' || at[1] == '-');
+    if (!g_ascii_isdigit(*digits))
+        return NULL;
+    *exponent = g_ascii_strtoll(at + 1, NULL, 10);
+    return *exponent > MAX_EXPONENT_SIZE || *exponent < -MAX_EXPONENT_SIZE ? NULL
+                                                                           : skip_digits(digits);
+}
+
+/* Returns the end of the number, or NULL. */
+static const char *split(const char *text, Decimal *number)
+{
+    const char *first = text + (*text == '-');
+    const char *point = skip_digits(first);
+    if (point == first || (*first == '0' && point > first + 1))
+        return NULL;
+    const char *last = *point == '.' ? skip_digits(point + 1) : point;
+    if (last == point + 1)
+        return NULL;
+    int64_t exponent;
+    const char *end = split_exponent(last, &exponent);
+    if (!end)
+        return NULL;
+
+    while (first < last && (*first == '0' || *first == '.'))
+        first++;
+    while (first < last && (last[-1] == '0' || last[-1] == '.'))
+        last--;
+    int sign = *text == '-' ? -1 : 1;
+    *number = (Decimal){first < last ? sign : 0, first, last,
+                        exponent + (point - first) + (first > point)};
+    return end;
+}
+
+static void append_zeros(GString *out, int64_t count)
+{
+    for (; count > 0; count--)
+        g_string_append_c(out, '0');
+}
+
+static void lay_out(GString *out, const Decimal *number)
+{
+    for (const char *digit = number->first; digit < number->last; digit++)
+        if (*digit != '.')
+            g_string_append_c(out, *digit);
+    int64_t count = (int64_t)out->len;
+    int64_t point = number->point;
+
+    if (point > PLAIN_UP_TO || point <= PLAIN_DOWN_TO) {
+        if (count > 1)
+            g_string_insert_c(out, 1, '.');
+        g_string_append_printf(out, "e%+" G_GINT64_FORMAT, point - 1);
+    } else if (point >= count) {
+        append_zeros(out, point - count);
+    } else if (point > 0) {
+        g_string_insert_c(out, point, '.');
+    } else {
+        g_string_prepend_len(out, "0.00000", 2 - point);
+    }
+    if (number->sign < 0)
+        g_string_prepend_c(out, '-');
+}
+
+const char *decimal_read(Arena *arena, const char *text, const char **end)
+{
+    Decimal number;
+    *end = split(text, &number);
+    if (!*end)
+        return NULL;
+    if (!number.sign)
+        return "0";
+    if (skip_digits(text) == *end && number.point <= PLAIN_UP_TO)
+        return arena_copy(arena, text, (size_t)(*end - text));
+    /* Otherwise the canonical form could not be read back. */
+    if (ABS(number.point - 1) > MAX_EXPONENT_SIZE)
+        return NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    lay_out(out, &number);
+    return arena_copy(arena, out->str, out->len);
+}
+
+static int compare_size(Decimal a, Decimal b)
+{
+    if (a.point != b.point)
+        return a.point < b.point ? -1 : 1;
+    for (; a.first < a.last && b.first < b.last; a.first++, b.first++) {
+        a.first += *a.first == '.';
+        b.first += *b.first == '.';
+        if (*a.first != *b.first)
+            return *a.first - *b.first;
+    }
+    return (a.first < a.last) - (b.first < b.last);
+}
+
+int decimal_compare(const char *a, const char *b)
+{
+    Decimal left = {0};
+    Decimal right = {0};
+    split(a, &left);
+    split(b, &right);
+    if (left.sign != right.sign)
+        return left.sign - right.sign;
+    return left.sign * compare_size(left, right);
+}

@@ -1,0 +1,131 @@
+#include "util/json.h"
+
+#include <string.h>
+
+int json_compare_keys(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    int left = (unsigned char)*a;
+    int right = (unsigned char)*b;
+    /* UTF-8's order differs in one place: U+E000 to U+FFFF come after the surrogate pairs. */
+    if (left >= 0xEE && right >= 0xEE && (left >= 0xF0) != (right >= 0xF0))
+        return right - left;
+    return left - right;
+}
+
+bool json_is(const Json *value, JsonType type)
+{
+    return value && value->type == type;
+}
+
+/* The index of the first member whose key is not before `key`. */
+static uint32_t position_of(const Json *object, const char *key)
+{
+    uint32_t low = 0;
+    for (uint32_t high = object->length; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (json_compare_keys(object->members[middle].key, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const JsonMember *json_member(const Json *object, const char *key)
+{
+    if (!json_is(object, JSON_OBJECT))
+        return NULL;
+    uint32_t at = position_of(object, key);
+    return at < object->length && g_str_equal(object->members[at].key, key) ? &object->members[at]
+                                                                            : NULL;
+}
+
+const Json *json_get(const Json *object, const char *key)
+{
+    const JsonMember *member = json_member(object, key);
+    return member && member->value.type != JSON_NULL ? &member->value : NULL;
+}
+
+bool json_is_c_string(const Json *value)
+{
+    return json_is(value, JSON_STRING) && strlen(value->text) == value->length;
+}
+
+const char *json_get_text(const Json *object, const char *key)
+{
+    const Json *value = json_get(object, key);
+    return json_is(value, JSON_STRING) ? value->text : NULL;
+}
+
+int64_t json_get_int(const Json *object, const char *key)
+{
+    const Json *value = json_get(object, key);
+    return json_is(value, JSON_NUMBER) ? g_ascii_strtoll(value->text, NULL, 10) : 0;
+}
+
+bool json_get_bool(const Json *object, const char *key)
+{
+    const Json *value = json_get(object, key);
+    return json_is(value, JSON_BOOL) && value->text[0] == 't';
+}
+
+const Json *json_child(const Json *parent, const char *name)
+{
+    if (json_is(parent, JSON_ARRAY)) {
+        /* One spelling for each index, so that paths can be compared as text. */
+        guint64 index;
+        bool padded = name[0] == '0' && name[1];
+        if (padded || !g_ascii_string_to_unsigned(name, 10, 0, G_MAXUINT32, &index, NULL))
+            return NULL;
+        return index < parent->length ? &parent->items[index] : NULL;
+    }
+    const JsonMember *member = json_member(parent, name);
+    return member ? &member->value : NULL;
+}
+
+const Json *json_find(const Json *root, const char *path)
+{
+    g_autofree char *names = g_strdup(path);
+    for (char *rest = names; rest && root;)
+        root = json_child(root, strsep(&rest, "."));
+    return json_is(root, JSON_NULL) ? NULL : root;
+}
+
+const Json *json_new_string(Arena *arena, const char *text)
+{
+    Json value = {JSON_STRING, (uint32_t)strlen(text), .text = arena_text(arena, text)};
+    return arena_copy(arena, &value, sizeof value);
+}
+
+const Json *json_with(Arena *arena, const Json *object, const char *key, const Json *value)
+{
+    uint32_t before = position_of(object, key);
+    uint32_t rest = before + (json_member(object, key) != NULL);
+    JsonMember *members = ARENA_NEW(arena, JsonMember, object->length + 1);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < before; i++)
+        members[count++] = object->members[i];
+    if (value)
+        members[count++] = (JsonMember){.key = arena_text(arena, key), .value = *value};
+    for (uint32_t i = rest; i < object->length; i++)
+        members[count++] = object->members[i];
+    return arena_copy(arena, &(Json){JSON_OBJECT, count, .members = members}, sizeof(Json));
+}
+
+const Json *json_with_path(Arena *arena, const Json *root, const char *path, const Json *value)
+{
+    const char *dot = strchr(path, '.');
+    const char *name = dot ? arena_copy(arena, path, (size_t)(dot - path)) : path;
+    const Json *child = json_child(root, name);
+    if (dot)
+        value = child ? json_with_path(arena, child, dot + 1, value) : NULL;
+    if (value && json_is(root, JSON_OBJECT))
+        return json_with(arena, root, name, value);
+    if (!value || !child)
+        return NULL;
+    Json *items = arena_copy(arena, root->items, root->length * sizeof(Json));
+    items[child - root->items] = *value;
+    return arena_copy(arena, &(Json){JSON_ARRAY, root->length, .items = items}, sizeof(Json));
+}

@@ -1,0 +1,77 @@
+/* Exact JSON: a strict RFC 8259 reader, and the immutable tree that it builds.
+ *
+ * What is hashed, tested or shown must be what was sent. So numbers keep every digit, and input
+ * that two readers could take differently is refused: duplicate keys, NUL in a key, lone
+ * surrogates and invalid UTF-8. Every value lives in the arena that it was read into. */
+#pragma once
+
+#include "util/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { JSON_NULL, JSON_BOOL, JSON_NUMBER, JSON_STRING, JSON_ARRAY, JSON_OBJECT } JsonType;
+
+typedef struct JsonMember JsonMember;
+
+typedef struct Json {
+    JsonType type;
+    uint32_t length; /* Of `text` in bytes; else the number of items or members. */
+    union {
+        const char *text; /* Any scalar. Ends in NUL, but a string may also hold NULs. */
+        const struct Json *items;
+        const JsonMember *members; /* In RFC 8785's order. */
+    };
+} Json;
+
+/* Some bytes, with no NUL after them. */
+typedef struct {
+    const char *start;
+    size_t length;
+} Span;
+
+struct JsonMember {
+    const char *key;
+    Json value;
+    Span source; /* The value as it was written, inside the text that was read. */
+};
+
+/* For text that okayd wrote: the deepest request, inside the deepest wrapping. */
+enum { JSON_OWN_DEPTH = 80 };
+
+/* Reads one value, after an optional BOM. `text[length]` must be NUL. Only members' `source` points
+ * into `text`. Fails with PROBLEM_INVALID_JSON, naming the place. */
+const Json *json_read(Arena *arena, const char *text, size_t length, int max_depth, GError **error);
+
+/* Reads text that okayd wrote; NULL if it is NULL or damaged. */
+const Json *json_read_own(Arena *arena, const char *text);
+
+/* The readers below take NULL, or a value of another type, and then find nothing. */
+bool json_is(const Json *value, JsonType type);
+const JsonMember *json_member(const Json *object, const char *key);
+
+/* A string with no NUL, at which one reader would stop and another would not. */
+bool json_is_c_string(const Json *value);
+
+/* A member's value; NULL if it is missing or null. */
+const Json *json_get(const Json *object, const char *key);
+const char *json_get_text(const Json *object, const char *key);
+int64_t json_get_int(const Json *object, const char *key); /* 0 if there is none. */
+bool json_get_bool(const Json *object, const char *key);
+
+/* One step of a path: a member by name, or an item by its index. A null is returned as such. */
+const Json *json_child(const Json *parent, const char *name);
+
+/* Follows a path such as "action.items.0.price"; NULL if it ends in nothing or null. */
+const Json *json_find(const Json *root, const char *path);
+
+const Json *json_new_string(Arena *arena, const char *text);
+
+/* A copy of `object` with one member set, or removed if `value` is NULL. Shares the rest. */
+const Json *json_with(Arena *arena, const Json *object, const char *key, const Json *value);
+
+/* A copy of `root` with `value` at `path`. NULL if the path's parent does not exist. */
+const Json *json_with_path(Arena *arena, const Json *root, const char *path, const Json *value);
+
+/* RFC 8785's order of keys, which is by UTF-16 code units. */
+int json_compare_keys(const char *a, const char *b);

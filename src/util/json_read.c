@@ -1,0 +1,304 @@
+#include "util/json.h"
+
+#include "util/decimal.h"
+#include "util/problem.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Arena *arena;
+    const char *at;
+    const char *end;
+    int depth_left;
+    char *stack; /* The members and items of unfinished containers. */
+    size_t stack_used;
+    size_t stack_size;
+    const char *fault; /* Why reading stopped at `at`. */
+    GString *path;     /* Where: built while unwinding. */
+} JsonReader;
+
+static bool read_value(JsonReader *reader, Json *value);
+
+static bool stop(JsonReader *reader, const char *fault)
+{
+    reader->fault = reader->at < reader->end ? fault : "the text ends too early";
+    reader->path = g_string_new(NULL);
+    return false;
+}
+
+static bool stopped_inside(JsonReader *reader, const char *name)
+{
+    if (reader->path->len)
+        g_string_prepend_c(reader->path, '.');
+    g_string_prepend(reader->path, name);
+    return false;
+}
+
+static void skip_space(JsonReader *reader)
+{
+    while (*reader->at == ' ' || *reader->at == '\n' || *reader->at == '\r' || *reader->at == '\t')
+        reader->at++;
+}
+
+static bool take(JsonReader *reader, char wanted)
+{
+    skip_space(reader);
+    if (*reader->at != wanted)
+        return false;
+    reader->at++;
+    return true;
+}
+
+/* The code unit of a \uXXXX at `at`, or -1. */
+static int code_unit(const char *at)
+{
+    if (at[0] != '\\' || at[1] != 'u')
+        return -1;
+    int unit = 0;
+    for (int i = 2; i < 6; i++) {
+        if (!g_ascii_isxdigit(at[i]))
+            return -1;
+        unit = unit * 16 + g_ascii_xdigit_value(at[i]);
+    }
+    return unit;
+}
+
+static bool read_escape(JsonReader *reader, char **out)
+{
+    static const char written[] = "\"\\/bfnrt";
+    static const char meant[] = "\"\\/\b\f\n\r\t";
+    const char *simple = memchr(written, reader->at[1], sizeof written - 1);
+    if (simple) {
+        *(*out)++ = meant[simple - written];
+        reader->at += 2;
+        return true;
+    }
+    int code = code_unit(reader->at);
+    if (code < 0)
+        return stop(reader, "this is not a valid escape");
+    if (code >= 0xD800 && code <= 0xDFFF) {
+        int low = code_unit(reader->at + 6);
+        if (code > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
+            return stop(reader, "a surrogate has no partner");
+        code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
+        reader->at += 6;
+    }
+    reader->at += 6;
+    *out += g_unichar_to_utf8((gunichar)code, *out);
+    return true;
+}
+
+/* Starts after the opening quote. */
+static bool read_string(JsonReader *reader, Json *value)
+{
+    const char *close = reader->at;
+    unsigned seen = 0;
+    bool escaped = false;
+    for (; *close != '"'; close++) {
+        if (*close == '\\') {
+            escaped = true;
+            close++;
+        }
+        if ((unsigned char)*close < ' ') {
+            reader->at = close;
+            return stop(reader, "a control character in a string must be escaped");
+        }
+        seen |= (unsigned char)*close;
+    }
+    size_t length = (size_t)(close - reader->at);
+    const char *invalid;
+    if (seen > 0x7F && !g_utf8_validate_len(reader->at, length, &invalid)) {
+        reader->at = invalid;
+        return stop(reader, "this is not valid UTF-8");
+    }
+
+    char *text = arena_copy(reader->arena, reader->at, length);
+    if (escaped) {
+        char *out = text;
+        while (reader->at < close) {
+            if (*reader->at != '\\')
+                *out++ = *reader->at++;
+            else if (!read_escape(reader, &out))
+                return false;
+        }
+        *out = '\0';
+        length = (size_t)(out - text);
+    }
+    reader->at = close + 1;
+    *value = (Json){JSON_STRING, (uint32_t)length, .text = text};
+    return true;
+}
+
+static void push(JsonReader *reader, const void *child, size_t size)
+{
+    if (reader->stack_used + size > reader->stack_size)
+        reader->stack = g_realloc(reader->stack, reader->stack_size *= 2);
+    memcpy(reader->stack + reader->stack_used, child, size);
+    reader->stack_used += size;
+}
+
+/* Moves what was stacked since `mark` into the arena. */
+static void *close_container(JsonReader *reader, size_t mark)
+{
+    void *children = arena_copy(reader->arena, reader->stack + mark, reader->stack_used - mark);
+    reader->stack_used = mark;
+    return children;
+}
+
+static bool read_array(JsonReader *reader, Json *value)
+{
+    size_t mark = reader->stack_used;
+    uint32_t count = 0;
+    for (; !take(reader, ']'); count++) {
+        if (count && !take(reader, ','))
+            return stop(reader, "expected ',' or ']'");
+        Json item;
+        if (!read_value(reader, &item))
+            return stopped_inside(reader, arena_printf(reader->arena, "%u", count));
+        push(reader, &item, sizeof item);
+    }
+    *value = (Json){JSON_ARRAY, count, .items = close_container(reader, mark)};
+    return true;
+}
+
+static bool read_member(JsonReader *reader, JsonMember *member)
+{
+    Json key;
+    if (!take(reader, '"'))
+        return stop(reader, "expected a key in double quotes");
+    if (!read_string(reader, &key))
+        return false;
+    if (strlen(key.text) != key.length)
+        return stop(reader, "a key may not hold NUL");
+    if (!take(reader, ':'))
+        return stop(reader, "expected ':'");
+    skip_space(reader);
+    const char *start = reader->at;
+    if (!read_value(reader, &member->value))
+        return stopped_inside(reader, key.text);
+    member->key = key.text;
+    member->source = (Span){start, (size_t)(reader->at - start)};
+    return true;
+}
+
+static int compare_members(const void *a, const void *b)
+{
+    return json_compare_keys(((const JsonMember *)a)->key, ((const JsonMember *)b)->key);
+}
+
+/* The first member that does not come strictly after the one before it, or NULL. */
+static const JsonMember *first_out_of_order(const JsonMember *members, uint32_t count)
+{
+    for (uint32_t i = 1; i < count; i++)
+        if (compare_members(&members[i - 1], &members[i]) >= 0)
+            return &members[i];
+    return NULL;
+}
+
+static bool read_object(JsonReader *reader, Json *value)
+{
+    size_t mark = reader->stack_used;
+    uint32_t count = 0;
+    for (; !take(reader, '}'); count++) {
+        if (count && !take(reader, ','))
+            return stop(reader, "expected ',' or '}'");
+        JsonMember member;
+        if (!read_member(reader, &member))
+            return false;
+        push(reader, &member, sizeof member);
+    }
+    JsonMember *members = close_container(reader, mark);
+    *value = (Json){JSON_OBJECT, count, .members = members};
+    if (!first_out_of_order(members, count))
+        return true;
+
+    qsort(members, count, sizeof *members, compare_members);
+    const JsonMember *repeated = first_out_of_order(members, count);
+    if (!repeated)
+        return true;
+    reader->at = repeated->source.start;
+    stop(reader, "this is a duplicate key");
+    return stopped_inside(reader, repeated->key);
+}
+
+static bool read_container(JsonReader *reader, Json *value)
+{
+    if (reader->depth_left-- == 0)
+        return stop(reader, "it is nested too deeply");
+    bool read = *reader->at++ == '{' ? read_object(reader, value) : read_array(reader, value);
+    reader->depth_left++;
+    return read;
+}
+
+static bool read_value(JsonReader *reader, Json *value)
+{
+    static const Json words[] = {{JSON_NULL, 4, .text = "null"},
+                                 {JSON_BOOL, 4, .text = "true"},
+                                 {JSON_BOOL, 5, .text = "false"}};
+    if (take(reader, '"'))
+        return read_string(reader, value);
+    if (*reader->at == '{' || *reader->at == '[')
+        return read_container(reader, value);
+    if (*reader->at == '-' || g_ascii_isdigit(*reader->at)) {
+        const char *end;
+        const char *number = decimal_read(reader->arena, reader->at, &end);
+        if (!number)
+            return stop(reader, "this is not a valid number");
+        *value = (Json){JSON_NUMBER, (uint32_t)strlen(number), .text = number};
+        reader->at = end;
+        return true;
+    }
+    FOR_EACH(word, words, G_N_ELEMENTS(words)) {
+        if (strncmp(reader->at, word->text, word->length) == 0) {
+            *value = *word;
+            reader->at += word->length;
+            return true;
+        }
+    }
+    return stop(reader, "expected a value");
+}
+
+static void report(const JsonReader *reader, const char *text, GError **error)
+{
+    unsigned line = 1;
+    unsigned column = 1;
+    for (; text < reader->at; text++) {
+        line += *text == '\n';
+        column = *text == '\n' ? 1 : column + ((*text & 0xC0) != 0x80);
+    }
+    g_autofree char *path =
+        g_utf8_substring(reader->path->str, 0, MIN(g_utf8_strlen(reader->path->str, -1), 200));
+    fail_at(error, PROBLEM_INVALID_JSON, *path ? path : NULL,
+            "Invalid JSON at line %u, column %u%s%s: %s.", line, column, *path ? ", in " : "", path,
+            reader->fault);
+}
+
+const Json *json_read(Arena *arena, const char *text, size_t length, int max_depth, GError **error)
+{
+    enum { FIRST_STACK = 1000 };
+    JsonReader reader = {
+        arena, text, text + length, max_depth, g_malloc(FIRST_STACK), .stack_size = FIRST_STACK};
+    if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
+        reader.at = text += 3;
+
+    Json *root = ARENA_NEW(arena, Json, 1);
+    if (strncmp(text, "\xFF\xFE", 2) == 0 || strncmp(text, "\xFE\xFF", 2) == 0) {
+        stop(&reader, "this is UTF-16; save it as UTF-8");
+    } else if (read_value(&reader, root)) {
+        skip_space(&reader);
+        if (reader.at != reader.end)
+            stop(&reader, "there is more after the value");
+    }
+    g_free(reader.stack);
+    if (!reader.fault)
+        return root;
+    report(&reader, text, error);
+    g_string_free(reader.path, TRUE);
+    return NULL;
+}
+
+const Json *json_read_own(Arena *arena, const char *text)
+{
+    return text ? json_read(arena, text, strlen(text), JSON_OWN_DEPTH, NULL) : NULL;
+}

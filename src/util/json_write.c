@@ -1,0 +1,191 @@
+#include "util/json_write.h"
+
+#include <string.h>
+
+static void append_escape(GString *out, char character)
+{
+    static const char meant[] = "\"\\\b\f\n\r\t";
+    static const char written[] = "\"\\bfnrt";
+    const char *simple = memchr(meant, character, sizeof meant - 1);
+    g_string_append_c(out, '\\');
+    if (simple)
+        g_string_append_c(out, written[simple - meant]);
+    else
+        g_string_append_printf(out, "u%04x", character);
+}
+
+/* How many bytes at the start need no escape. Most text is all such, so it is taken eight at a
+ * time. */
+static size_t plain_length(const char *text, size_t length)
+{
+    const uint64_t ones = 0x0101010101010101;
+    size_t count = 0;
+    for (uint64_t word; count + sizeof word <= length; count += sizeof word) {
+        memcpy(&word, text + count, sizeof word);
+        uint64_t borrows =
+            (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+        if (borrows & ~word & ones * 0x80)
+            break;
+    }
+    while (count < length && (unsigned char)text[count] >= ' ' && text[count] != '"' &&
+           text[count] != '\\')
+        count++;
+    return count;
+}
+
+static void append_string(GString *out, const char *text, size_t length)
+{
+    g_string_append_c(out, '"');
+    for (const char *end = text + length; text < end;) {
+        size_t plain = plain_length(text, (size_t)(end - text));
+        g_string_append_len(out, text, (gssize)plain);
+        text += plain;
+        if (text < end)
+            append_escape(out, *text++);
+    }
+    g_string_append_c(out, '"');
+}
+
+static void begin(GString *out, const char *key)
+{
+    if (out->len && out->str[out->len - 1] != '{' && out->str[out->len - 1] != '[')
+        g_string_append_c(out, ',');
+    if (key) {
+        append_string(out, key, strlen(key));
+        g_string_append_c(out, ':');
+    }
+}
+
+void json_open_object(GString *out, const char *key)
+{
+    begin(out, key);
+    g_string_append_c(out, '{');
+}
+
+void json_close_object(GString *out)
+{
+    g_string_append_c(out, '}');
+}
+
+void json_open_array(GString *out, const char *key)
+{
+    begin(out, key);
+    g_string_append_c(out, '[');
+}
+
+void json_close_array(GString *out)
+{
+    g_string_append_c(out, ']');
+}
+
+void json_put_span(GString *out, const char *key, Span json)
+{
+    begin(out, key);
+    g_string_append_len(out, json.start, (gssize)json.length);
+}
+
+void json_put_raw(GString *out, const char *key, const char *json)
+{
+    begin(out, key);
+    g_string_append(out, json ? json : "null");
+}
+
+void json_put_text(GString *out, const char *key, const char *text)
+{
+    if (!text) {
+        json_put_raw(out, key, NULL);
+        return;
+    }
+    begin(out, key);
+    append_string(out, text, strlen(text));
+}
+
+void json_put_int(GString *out, const char *key, int64_t number)
+{
+    char digits[sizeof "-9223372036854775808"];
+    g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, number);
+    json_put_raw(out, key, digits);
+}
+
+void json_put_ratio(GString *out, const char *key, int64_t part, int64_t whole, int decimals)
+{
+    if (!whole) {
+        json_put_raw(out, key, NULL);
+        return;
+    }
+    int64_t scale = 1;
+    for (int i = 0; i < decimals; i++)
+        scale *= 10;
+    int64_t scaled = part / whole * scale + (part % whole * scale * 2 + whole) / (whole * 2);
+    json_put_int(out, key, scaled / scale);
+    if (scaled % scale)
+        g_string_append_printf(out, ".%0*" G_GINT64_FORMAT, decimals, scaled % scale);
+    while (scaled % scale && out->str[out->len - 1] == '0')
+        g_string_truncate(out, out->len - 1);
+}
+
+void json_put_bool(GString *out, const char *key, bool truth)
+{
+    json_put_raw(out, key, truth ? "true" : "false");
+}
+
+void json_put_instant(GString *out, const char *key, Instant at)
+{
+    json_put_text(out, key, at ? instant_text(at).text : NULL);
+}
+
+void json_put_texts(GString *out, const char *key, const char *const *texts)
+{
+    json_open_array(out, key);
+    for (; texts && *texts; texts++)
+        json_put_text(out, NULL, *texts);
+    json_close_array(out);
+}
+
+void json_put(GString *out, const char *key, const Json *value)
+{
+    if (json_is(value, JSON_OBJECT)) {
+        json_open_object(out, key);
+        FOR_EACH(member, value->members, value->length)
+            json_put(out, member->key, &member->value);
+        json_close_object(out);
+    } else if (json_is(value, JSON_ARRAY)) {
+        json_open_array(out, key);
+        FOR_EACH(item, value->items, value->length)
+            json_put(out, NULL, item);
+        json_close_array(out);
+    } else if (json_is(value, JSON_STRING)) {
+        begin(out, key);
+        append_string(out, value->text, value->length);
+    } else {
+        json_put_raw(out, key, value ? value->text : NULL);
+    }
+}
+
+const char *json_canonical(Arena *arena, const Json *value)
+{
+    GString *out = g_string_sized_new(1000);
+    json_put(out, NULL, value);
+    return arena_take(arena, g_string_free(out, FALSE));
+}
+
+const char *json_compact(Arena *arena, Span json)
+{
+    char *compact = arena_alloc(arena, json.length + 1);
+    char *out = compact;
+    bool in_string = false;
+    for (const char *at = json.start; at < json.start + json.length; at++) {
+        if (in_string || !g_ascii_isspace(*at))
+            *out++ = *at;
+        if (*at == '\\')
+            *out++ = *++at;
+        else if (*at == '"')
+            in_string = !in_string;
+    }
+    return compact;
+}
+
+const Json *json_reread(Arena *arena, const GString *out)
+{
+    return json_read_own(arena, arena_text(arena, out->str));
+}

@@ -1,0 +1,96 @@
+#include "util/problem.h"
+
+#include "util/json_write.h"
+
+#define PROBLEM_ROW(name, code, status) {code, status},
+static const struct {
+    const char *code;
+    unsigned status;
+} problems[] = {PROBLEMS(PROBLEM_ROW)};
+
+typedef struct {
+    char *field;
+} ProblemErrorPrivate;
+
+static void problem_error_private_init(ProblemErrorPrivate *extra)
+{
+    extra->field = NULL;
+}
+
+static void problem_error_private_copy(const ProblemErrorPrivate *from, ProblemErrorPrivate *to)
+{
+    to->field = g_strdup(from->field);
+}
+
+static void problem_error_private_clear(ProblemErrorPrivate *extra)
+{
+    g_free(extra->field);
+}
+
+GQuark problem_error_quark(void);
+G_DEFINE_EXTENDED_ERROR(ProblemError, problem_error)
+
+G_GNUC_PRINTF(4, 0)
+static void set(GError **error, Problem problem, const char *field, const char *format,
+                va_list arguments)
+{
+    GError *made = g_error_new_valist(problem_error_quark(), (int)problem, format, arguments);
+    problem_error_get_private(made)->field = g_strdup(field);
+    g_propagate_error(error, made);
+}
+
+bool fail(GError **error, Problem problem, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set(error, problem, NULL, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool fail_at(GError **error, Problem problem, const char *field, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set(error, problem, field, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+const char *problem_code(const GError *error)
+{
+    return problems[error->code].code;
+}
+
+unsigned problem_status(const GError *error)
+{
+    return problems[error->code].status;
+}
+
+const char *problem_field(const GError *error)
+{
+    return problem_error_get_private(error)->field;
+}
+
+/* A problem may quote a URL, which unlike a JSON body can hold any bytes. */
+static void put_valid(GString *out, const char *key, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_put_text(out, key, valid);
+}
+
+void problem_put(GString *out, const char *key, const GError *error)
+{
+    g_autofree char *type = g_strconcat("urn:okayd:problem:", problem_code(error), NULL);
+    g_autofree char *title = g_strdelimit(g_strdup(problem_code(error)), "_", ' ');
+    title[0] = g_ascii_toupper(title[0]);
+    json_open_object(out, key);
+    json_put_text(out, "type", type);
+    json_put_text(out, "title", title);
+    json_put_int(out, "status", problem_status(error));
+    json_put_text(out, "code", problem_code(error));
+    put_valid(out, "detail", error->message);
+    if (problem_field(error))
+        put_valid(out, "field", problem_field(error));
+    json_close_object(out);
+}

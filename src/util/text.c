@@ -1,0 +1,252 @@
+#include "util/text.h"
+
+#include <string.h>
+
+enum { MAX_NAME_COMPARED_LENGTH = 64, MAX_CHOICES_LISTED = 12 };
+
+int names_count(Names names)
+{
+    return names ? (int)g_strv_length((char **)names) : 0;
+}
+
+bool names_contain(Names names, const char *name)
+{
+    return names && name && g_strv_contains(names, name);
+}
+
+/* The other names, with room for one more. */
+static const char **others(Arena *arena, Names names, const char *left_out)
+{
+    const char **list = ARENA_NEW(arena, const char *, names_count(names) + 2);
+    int count = 0;
+    FOR_EACH_NAME(name, names)
+        if (g_strcmp0(name, left_out) != 0)
+            list[count++] = name;
+    return list;
+}
+
+Names names_with(Arena *arena, Names names, const char *name)
+{
+    const char **list = others(arena, names, NULL);
+    if (!names_contain(names, name))
+        list[names_count(list)] = name;
+    return list;
+}
+
+Names names_without(Arena *arena, Names names, const char *name)
+{
+    return others(arena, names, name);
+}
+
+Names names_copy(Arena *arena, Names names)
+{
+    if (!names)
+        return NULL;
+    const char **list = others(arena, names, NULL);
+    for (const char **name = list; *name; name++)
+        *name = arena_text(arena, *name);
+    return list;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+Names names_of_table(Arena *arena, GHashTable *table)
+{
+    guint count;
+    void **names = arena_adopt(arena, g_hash_table_get_keys_as_array(table, &count), g_free);
+    qsort(names, count, sizeof *names, compare_names);
+    return (Names)names;
+}
+
+char *names_join(Names names, const char *last)
+{
+    GString *out = g_string_new(NULL);
+    for (int i = 0; names && names[i]; i++) {
+        if (i && names[i + 1])
+            g_string_append(out, ", ");
+        else if (i)
+            g_string_append_printf(out, " %s ", last);
+        g_string_append(out, names[i]);
+    }
+    return g_string_free(out, FALSE);
+}
+
+static const char *skip_spaces(const char *text)
+{
+    while (g_unichar_isspace(g_utf8_get_char(text)))
+        text = g_utf8_next_char(text);
+    return text;
+}
+
+static bool spells(const char *text, const char *keyword)
+{
+    for (; *keyword; keyword++, text++)
+        if (g_ascii_tolower(*text) != *keyword &&
+            !(*keyword == '_' && (*text == '-' || *text == ' ')))
+            return false;
+    return !*skip_spaces(text);
+}
+
+int keyword_find(Names keywords, const char *text)
+{
+    text = skip_spaces(text);
+    for (int i = 0; keywords[i]; i++)
+        if (spells(text, keywords[i]))
+            return i;
+    return -1;
+}
+
+/* Edits from `a` to `b`, where swapping two neighbours is one. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t rows = strlen(a) + 1;
+    size_t columns = strlen(b) + 1;
+    g_autofree size_t *costs = g_new0(size_t, rows * columns);
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t j = 0; j < columns; j++) {
+            size_t *cost = &costs[i * columns + j];
+            if (!i || !j) {
+                *cost = i + j;
+                continue;
+            }
+            const size_t *above = cost - columns;
+            *cost = MIN(above[0], cost[-1]) + 1;
+            *cost =
+                MIN(*cost, above[-1] + (g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1])));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                *cost = MIN(*cost, (above - columns)[-2] + 1);
+        }
+    }
+    return costs[rows * columns - 1];
+}
+
+char *names_suggest(Names valid, const char *text)
+{
+    g_autofree char *start = g_strndup(text, MAX_NAME_COMPARED_LENGTH);
+    const char *nearest = NULL;
+    size_t min = G_MAXSIZE;
+    FOR_EACH_NAME(name, valid) {
+        size_t distance = edit_distance(start, name);
+        if (distance < min) {
+            min = distance;
+            nearest = name;
+        }
+    }
+    if (!nearest)
+        return g_strdup("None is defined.");
+    if (min <= (strlen(start) + 2) / 3)
+        return g_strdup_printf("Did you mean \"%s\"?", nearest);
+    if (names_count(valid) > MAX_CHOICES_LISTED)
+        return g_strdup_printf("The nearest is \"%s\".", nearest);
+    g_autofree char *choices = names_join(valid, "or");
+    return g_strdup_printf("Expected %s.", choices);
+}
+
+char *text_trim(const char *text)
+{
+    const char *end = text + strlen(text);
+    text = skip_spaces(text);
+    while (text < end && g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(end))))
+        end = g_utf8_prev_char(end);
+    return g_strndup(text, (size_t)(end - text));
+}
+
+static GString *fold_character(gunichar code)
+{
+    gunichar parts[G_UNICHAR_MAX_DECOMPOSITION_LENGTH];
+    gsize count = g_unichar_fully_decompose(code, TRUE, parts, G_N_ELEMENTS(parts));
+    g_autofree char *decomposed = g_ucs4_to_utf8(parts, (glong)count, NULL, NULL, NULL);
+    g_autofree char *folded = g_utf8_casefold(decomposed, -1);
+    return g_string_new(folded);
+}
+
+static void free_string(void *string)
+{
+    g_string_free(string, TRUE);
+}
+
+char *text_fold(const char *text)
+{
+    g_autofree char *trimmed = text_trim(text);
+    if (g_str_is_ascii(trimmed))
+        return g_ascii_strdown(trimmed, -1);
+    /* Character by character, because g_utf8_normalize() takes quadratic time on a run of accents.
+     * Each is folded only once, because one character can expand to eighteen. */
+    g_autoptr(GHashTable) known = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    GString *out = g_string_new(NULL);
+    for (const char *at = trimmed; *at; at = g_utf8_next_char(at)) {
+        gunichar code = g_utf8_get_char(at);
+        if (code < 0x80) {
+            g_string_append_c(out, g_ascii_tolower(*at));
+            continue;
+        }
+        void *key = GUINT_TO_POINTER(code); // NOLINT(performance-no-int-to-ptr)
+        GString *folded = g_hash_table_lookup(known, key);
+        if (!folded)
+            g_hash_table_insert(known, key, folded = fold_character(code));
+        g_string_append_len(out, folded->str, (gssize)folded->len);
+    }
+    return g_string_free(out, FALSE);
+}
+
+char *text_shorten(const char *text, long limit)
+{
+    const char *end = text;
+    for (long count = 0; count < limit && *end; count++)
+        end = g_utf8_next_char(end);
+    if (!*end)
+        return g_strdup(text);
+    g_autofree char *start = g_utf8_substring(text, 0, limit - 1);
+    return g_strconcat(start, "…", NULL);
+}
+
+char *text_fit(const char *text, size_t max)
+{
+    if (strnlen(text, max + 1) <= max)
+        return g_strdup(text);
+    return g_strdup_printf("%.*s...", (int)(g_utf8_find_prev_char(text, text + max - 2) - text),
+                           text);
+}
+
+/* Letters and marks that Unicode says to draw as nothing. */
+static bool is_drawn_as_nothing(gunichar code)
+{
+    return code == 0x034F || code == 0x115F || code == 0x1160 || code == 0x17B4 || code == 0x17B5 ||
+           (code >= 0x180B && code <= 0x180F) || code == 0x2800 || code == 0x3164 ||
+           (code >= 0xFE00 && code <= 0xFE0F) || code == 0xFFA0 ||
+           (code >= 0xE0100 && code <= 0xE01EF);
+}
+
+bool text_is_visible(gunichar code)
+{
+    return code == ' ' ||
+           (g_unichar_isprint(code) && !g_unichar_isspace(code) && !is_drawn_as_nothing(code));
+}
+
+void text_append_visible(GString *out, const char *text, size_t length)
+{
+    for (const char *end = text + length; text < end;) {
+        gunichar code = *text ? g_utf8_get_char_validated(text, end - text) : 0;
+        if (!g_unichar_validate(code)) {
+            g_string_append_printf(out, "\\x%02X", (unsigned char)*text++);
+            continue;
+        }
+        if (text_is_visible(code))
+            g_string_append_unichar(out, code);
+        else if (code == '\n')
+            g_string_append(out, "\\n");
+        else
+            g_string_append_printf(out, "\\u{%X}", code);
+        text = g_utf8_next_char(text);
+    }
+}
+
+char *text_visible(const char *text)
+{
+    GString *out = g_string_new(NULL);
+    text_append_visible(out, text, strlen(text));
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,231 @@
+/* The report as a page. Its charts are plain SVG, a hundred units high. */
+#include "web/web_request.h"
+
+#include "audit/report.h"
+#include "audit/stats_format.h"
+#include "policy/access.h"
+#include "util/form.h"
+#include "util/json_write.h"
+
+enum { BAR_PITCH = 10 };
+
+typedef struct {
+    Query query;
+    const Json *report;
+    const Json *periods;
+    GString *out;
+} ReportPage;
+
+static void put_number(GString *out, const char *key, double number)
+{
+    json_put_ratio(out, key, (int64_t)(number * 100), 100, 2);
+}
+
+/* A line through the periods that have a value, scaled to the highest or, for a rate, to all. */
+static void put_trend(const ReportPage *sheet, const Statistic *measure)
+{
+    const Json *periods = sheet->periods;
+    double top = measure->kind == MEASURE_RATE ? 1 : G_MINDOUBLE;
+    FOR_EACH(period, periods->items, periods->length)
+        top = MAX(top, measure_value(measure, period));
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (uint32_t i = 0; i < periods->length; i++) {
+        double value = measure_value(measure, &periods->items[i]);
+        if (value >= 0)
+            g_string_append_printf(path, "%c%u %.1fh0", path->len ? 'L' : 'M',
+                                   i * BAR_PITCH + BAR_PITCH / 2, 100 - 100 * value / top);
+    }
+    json_put_text(sheet->out, "trend", path->str);
+}
+
+static void put_measures(const ReportPage *sheet, const char *key, bool are_columns)
+{
+    json_open_array(sheet->out, key);
+    FOR_EACH(measure, measures, measure_count) {
+        if (!measure->label || !measure->heading == are_columns)
+            continue;
+        json_open_object(sheet->out, NULL);
+        json_put_text(sheet->out, "label", measure->label);
+        json_put_text(sheet->out, "value",
+                      measure_text(sheet->query.arena, measure, json_get(sheet->report, "total")));
+        if (are_columns)
+            put_trend(sheet, measure);
+        json_close_object(sheet->out);
+    }
+    json_close_array(sheet->out);
+}
+
+static void put_bar(const ReportPage *sheet, const Json *period, int64_t max)
+{
+    GString *out = sheet->out;
+    Arena *arena = sheet->query.arena;
+    const Json *outcomes = json_get(period, "outcomes");
+    int64_t all = json_get_int(period, "requests");
+    int64_t by_policy =
+        json_get_int(outcomes, "approved_by_policy") + json_get_int(outcomes, "rejected_by_policy");
+    int64_t by_people = 0;
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        by_people +=
+            OUTCOMES_BY_PERSON & ONLY(outcome) ? json_get_int(outcomes, outcome_names[outcome]) : 0;
+    json_open_object(out, NULL);
+    json_put_int(out, "x", (period - sheet->periods->items) * BAR_PITCH + 1);
+    json_put_text(out, "label", period_text(arena, sheet->report, period, sheet->query.zone));
+    json_put_text(out, "value", count_text(arena, all));
+    /* Each is drawn from the floor, the tallest first. */
+    put_number(out, "all", 100 * (double)all / (double)max);
+    put_number(out, "decided", 100 * (double)(by_policy + by_people) / (double)max);
+    put_number(out, "by_policy", 100 * (double)by_policy / (double)max);
+    json_close_object(out);
+}
+
+static void put_bars(const ReportPage *sheet)
+{
+    const Json *periods = sheet->periods;
+    Arena *arena = sheet->query.arena;
+    int64_t max = 1;
+    FOR_EACH(period, periods->items, periods->length)
+        max = MAX(max, json_get_int(period, "requests"));
+    json_put_int(sheet->out, "width", (int64_t)periods->length * BAR_PITCH);
+    json_put_text(sheet->out, "most", count_text(arena, max));
+    json_put_text(sheet->out, "first",
+                  period_text(arena, sheet->report, periods->items, sheet->query.zone));
+    json_put_text(
+        sheet->out, "last",
+        period_text(arena, sheet->report, &periods->items[periods->length - 1], sheet->query.zone));
+    json_open_array(sheet->out, "bars");
+    FOR_EACH(period, periods->items, periods->length)
+        put_bar(sheet, period, max);
+    json_close_array(sheet->out);
+}
+
+/* This report's query, with one filter more. NULL for a row that stands for no one name. */
+static const char *narrowed(const ReportPage *sheet, const char *key, const char *name)
+{
+    Arena *arena = sheet->query.arena;
+    const Json *given = json_with(arena, sheet->query.given, key, json_new_string(arena, name));
+    const char **pairs = ARENA_NEW(arena, const char *, 2 * given->length + 1);
+    for (size_t i = 0; i < given->length; i++) {
+        pairs[2 * i] = given->members[i].key;
+        pairs[2 * i + 1] = given->members[i].value.text;
+    }
+    return *name == '(' ? NULL : form_write(arena, pairs);
+}
+
+/* With NULL for `figures`, the headings. */
+static void put_cells(const ReportPage *sheet, const char *key, const Json *figures)
+{
+    json_open_array(sheet->out, key);
+    FOR_EACH(measure, measures, measure_count) {
+        if (!measure->heading)
+            continue;
+        json_open_object(sheet->out, NULL);
+        json_put_text(sheet->out, "value",
+                      figures ? measure_text(sheet->query.arena, measure, figures)
+                              : measure->heading);
+        json_close_object(sheet->out);
+    }
+    json_close_array(sheet->out);
+}
+
+/* `key` is NULL for the periods. */
+static void put_table(const ReportPage *sheet, const Json *rows, const char *key)
+{
+    GString *out = sheet->out;
+    json_open_object(out, NULL);
+    json_put_text(out, "by", key ? key : json_get_text(sheet->report, "unit"));
+    json_open_array(out, "rows");
+    FOR_EACH(row, rows->items, rows->length) {
+        if (!json_get_int(row, "requests"))
+            continue;
+        const char *name =
+            key ? json_get_text(row, key)
+                : period_text(sheet->query.arena, sheet->report, row, sheet->query.zone);
+        json_open_object(out, NULL);
+        json_put_text(out, "label", name);
+        json_put_text(out, "narrowed", key ? narrowed(sheet, key, name) : NULL);
+        put_cells(sheet, "cells", row);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    json_close_object(out);
+}
+
+static void put_report(ReportPage *sheet)
+{
+    GString *out = sheet->out;
+    Arena *arena = sheet->query.arena;
+    const Json *report = sheet->report;
+    const Json *advice = json_get(report, "advice");
+    sheet->periods = json_get(report, "over_time");
+    json_put_text(out, "span", span_text(arena, report, sheet->query.zone));
+    json_put_bool(out, "has_requests", json_get_int(json_get(report, "total"), "requests"));
+    json_put_text(out, "unit", json_get_text(report, "unit"));
+    json_put_text(out, "handoffs", handoffs_text(arena, json_get(report, "total")));
+    json_put_text(
+        out, "review",
+        arena_take(arena, duration_describe(json_get_int(report, "review_seconds") * SECOND)));
+    json_open_array(out, "advice");
+    FOR_EACH(sentence, advice->items, advice->length) {
+        json_open_object(out, NULL);
+        json_put_text(out, "text", sentence->text);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    put_measures(sheet, "tiles", true);
+    put_measures(sheet, "facts", false);
+    put_bars(sheet);
+    put_cells(sheet, "headings", NULL);
+    json_open_array(out, "tables");
+    put_table(sheet, json_get(report, "by_type"), "type");
+    put_table(sheet, json_get(report, "by_agent"), "agent");
+    put_table(sheet, sheet->periods, NULL);
+    json_close_array(out);
+}
+
+/* Their own calendar's, else that of a group that they are in. */
+static GTimeZone *zone_of(const WebRequest *web)
+{
+    const Calendar *calendar = web->person->schedule.calendar;
+    FOR_EACH_NAME(name, names_of_table(web->arena, web->config->groups))
+        if (!calendar && access_is_member(web->config, name, NULL, web->person))
+            calendar = config_group(web->config, name)->calendar;
+    return calendar_zone(calendar);
+}
+
+static void read_report(WebRequest *web, Db *db)
+{
+    if (!web->person) {
+        web_ask_sign_in(web, 0);
+        return;
+    }
+    Arena *arena = web->arena;
+    g_autoptr(GString) out = g_string_new(NULL);
+    ReportPage sheet = {{arena, web->config, web_caller(web),
+                         acl_filter_for(arena, web->config, web_caller(web)), web->now,
+                         zone_of(web), .given = json_read_own(arena, "{}")},
+                        .out = out};
+    FOR_EACH_NAME(name, NAMES(REPORT_FILTERS))
+        if (web_field(web, name))
+            sheet.query.given =
+                vars_with_text(arena, sheet.query.given, name, web_field(web, name));
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) report = g_string_new(NULL);
+    json_open_object(out, NULL);
+    json_put(out, "given", sheet.query.given);
+    json_put_bool(out, "sees_all", sheet.query.acl.sees_all);
+    if (report_put(report, &sheet.query, db, &error)) {
+        sheet.report = json_reread(arena, report);
+        put_report(&sheet);
+    }
+    json_put_text(out, "problem", error ? error->message : NULL);
+    json_close_object(out);
+    web_page(web, error ? problem_status(error) : 200, "report.html", json_reread(arena, out),
+             NULL);
+}
+
+void page_report(RouteCall *call)
+{
+    call->takes_long = true;
+    web_request_start(call, read_report, NULL);
+}

@@ -1,0 +1,270 @@
+#include "web/web_request.h"
+
+#include "engine/reads.h"
+#include "engine/transaction.h"
+#include "store/clock.h"
+#include "store/once.h"
+#include "store/sign_ins.h"
+#include "util/embed.h"
+#include "util/form.h"
+
+#include <string.h>
+
+EMBED(style_css, "templates/web/style.css");
+EMBED(inbox_js, "templates/web/inbox.js");
+EMBED(icon_svg, "templates/web/icon.svg");
+
+static void guard(HttpRequest *http_request, const Config *config)
+{
+    const char *policy =
+        arena_printf(http_request_arena(http_request),
+                     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+                     "connect-src 'self' ws%s;"
+                     " form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+                     config->public_origin + strlen("http"));
+    http_add_response_header(http_request, "Content-Security-Policy", policy);
+    http_add_response_header(http_request, "X-Frame-Options", "DENY");
+    http_add_response_header(http_request, "X-Content-Type-Options", "nosniff");
+    http_add_response_header(http_request, "X-Robots-Tag", "noindex");
+    /* No path, and so no link, is ever a referrer. With no-referrer a form's Origin would be
+     * "null". */
+    http_add_response_header(http_request, "Referrer-Policy", "strict-origin");
+}
+
+void page_asset(RouteCall *call)
+{
+    static const char *const assets[][3] = {
+        {"style.css", "text/css; charset=utf-8", style_css},
+        {"inbox.js", "text/javascript; charset=utf-8", inbox_js},
+        {"icon.svg", "image/svg+xml", icon_svg}};
+    for (size_t i = 0; i < G_N_ELEMENTS(assets); i++) {
+        if (g_str_equal(assets[i][0], call->part)) {
+            guard(call->http_request, engine_config(call->server->engine));
+            http_respond(call->http_request, 200, assets[i][1], g_string_new(assets[i][2]));
+            return;
+        }
+    }
+    page_not_found(call);
+}
+
+static void read_not_found(WebRequest *web, Db *db G_GNUC_UNUSED)
+{
+    web_show_message(web, 404, "not_found", NULL);
+}
+
+void page_not_found(RouteCall *call)
+{
+    web_request_start(call, read_not_found, NULL);
+}
+
+const char *web_field(const WebRequest *web, const char *name)
+{
+    const char *value = form_value(web->fields, name);
+    if (!value || !*value || !g_utf8_validate(value, -1, NULL))
+        return NULL;
+    g_autoptr(GString) text = g_string_new(value);
+    g_string_replace(text, "\r\n", "\n", 0); /* As a browser sends every line break. */
+    return arena_text(web->arena, text->str);
+}
+
+Caller web_caller(const WebRequest *web)
+{
+    return web->person ? (Caller){CALLER_PERSON, g_intern_string(web->person->id)}
+                       : (Caller){CALLER_NOBODY, NULL};
+}
+
+Credential web_credential(const WebRequest *web)
+{
+    return web->person && web->has_cookie
+               ? (Credential){CREDENTIAL_COOKIE, .digest = web->call->key}
+               : credential_from_config(web->config);
+}
+
+Card *web_card(const WebRequest *web, const Request *request, DecisionVia via)
+{
+    CardContext audience = {web->config,     web->templates,
+                            web_caller(web), card_zone(web->config, request, web->person),
+                            web->now,        via,
+                            .is_page = true};
+    arena_keep(web->arena, request->arena);
+    return card_new(web->arena, request, &audience);
+}
+
+const char *web_render(const WebRequest *web, const char *template, const Json *words,
+                       const RenderedVariable *slots)
+{
+    words = vars_with_text(web->arena, words, "base", web->config->public_path);
+    words = vars_with_text(web->arena, words, "visitor", web->person ? web->person->name : NULL);
+    words = vars_with_flag(web->arena, words, "can_sign_out", web->person && web->has_cookie);
+    return template_render(web->arena, web->templates, template,
+                           &(TemplateInput){words, escape_html, slots});
+}
+
+void web_page(WebRequest *web, unsigned status, const char *template, const Json *words,
+              const RenderedVariable *slots)
+{
+    web->status = status;
+    web->location = NULL;
+    web->html = web_render(web, template, words, slots);
+}
+
+void web_redirect(WebRequest *web, const char *path)
+{
+    web->status = 303;
+    web->html = "";
+    web->location = arena_printf(web->arena, "%s/%s", web->config->public_path, path);
+}
+
+static const Json *explanation(const WebRequest *web, const char *name, const char *problem)
+{
+    Arena *arena = web->arena;
+    const Json *words = vars_with_text(arena, NULL, "problem", problem);
+    words = vars_with_text(arena, words, "link", web->config->public_url);
+    words =
+        vars_with_text(arena, words, "text", template_phrase(arena, web->templates, name, words));
+    return vars_with_text(
+        arena, words, "heading",
+        template_phrase(arena, web->templates, arena_printf(arena, "%s_title", name), words));
+}
+
+void web_show_message(WebRequest *web, unsigned status, const char *name, const char *problem)
+{
+    web_page(web, status, "message.html", explanation(web, name, problem), NULL);
+}
+
+void web_show_error(WebRequest *web, const GError *error, const char *path)
+{
+    bool is_outage = error->code == PROBLEM_UNAVAILABLE;
+    const Json *words = explanation(web, is_outage ? "unavailable" : "refused", error->message);
+    web_page(web, problem_status(error), "message.html",
+             vars_with_text(web->arena, words, "back", path), NULL);
+}
+
+void web_ask_sign_in(WebRequest *web, RequestId id)
+{
+    const Json *words =
+        vars_with_flag(web->arena, NULL, "lost_form", web->is_post && web_field(web, "decision"));
+    web_page(web, 200, "sign_in.html",
+             vars_with_text(web->arena, words, "id", id ? request_id_text(id).text : NULL), NULL);
+}
+
+/* Once for each person, version and way, however often a scanner or a person loads it. */
+static void record_opening(Transaction *transaction, void *data, CommandResult *result)
+{
+    Event *event = data;
+    g_autofree char *version = g_strdup_printf("%d", event->version);
+    if (dedup_is_new(transaction->db,
+                     NAMES("opened", request_id_text(event->id).text, version, event->caller.name,
+                           via_names[event->via]),
+                     transaction->batch->now))
+        transaction_apply(transaction, event, result);
+}
+
+static void on_recorded(const CommandOutcome *outcome G_GNUC_UNUSED, void *event)
+{
+    event_free(event);
+}
+
+void web_record_opened(const WebRequest *web, const Card *card, Caller reader)
+{
+    Event *event = event_new(EVENT_OPEN, reader, card->request->id);
+    event->via = card->audience.via;
+    event->version = card->request->version;
+    event->receipt.masked = names_copy(event->arena, card->masked);
+    engine_run_job(web->call->server->engine, record_opening, on_recorded, event);
+}
+
+void web_set_cookie(WebRequest *web, const char *name, const char *value, Duration lifetime)
+{
+    const Config *config = web->config;
+    /* Lax, so that it comes with a link from a mail. No GET changes anything. */
+    http_add_response_header(
+        web->call->http_request, "Set-Cookie",
+        arena_printf(web->arena, "%s=%s; Path=%s/; Max-Age=%d; HttpOnly; SameSite=Lax%s", name,
+                     value, config->public_path, (int)(lifetime / SECOND),
+                     g_str_has_prefix(config->public_origin, "https") ? "; Secure" : ""));
+}
+
+void web_send(WebRequest *web)
+{
+    HttpRequest *http_request = web->call->http_request;
+    if (web->before_sending)
+        web->before_sending(web);
+    guard(http_request, web->config);
+    if (web->location)
+        http_add_response_header(http_request, "Location", web->location);
+    http_respond(http_request, web->status, "text/html; charset=utf-8", g_string_new(web->html));
+}
+
+static void read_visit(Db *db, void *data)
+{
+    WebRequest *web = data;
+    web->now = db_now(db); /* This machine's clock may have been set back since the last read. */
+    web->steady_now = clock_steady_now(db);
+    if (web->person) /* For a socket, which the proxy then checks again. */
+        web->signed_in_until = web->steady_now + HOUR;
+    if (web->has_cookie)
+        web->person =
+            sign_ins_find(db, web->config, &web->call->key, web->steady_now, &web->signed_in_until);
+    web->read(web, db);
+}
+
+static void on_read(const CommandOutcome *outcome, void *data)
+{
+    WebRequest *web = data;
+    if (outcome->error)
+        web_show_error(web, outcome->error, NULL);
+    if (web->status)
+        web_send(web);
+    else
+        web->act(web);
+}
+
+static void find_visitor(WebRequest *web)
+{
+    const Config *config = web->config;
+    HttpRequest *http_request = web->call->http_request;
+    const char *cookie = http_request_cookie(http_request, SIGN_IN_COOKIE);
+    const char *vouched =
+        config->proxy_header ? http_request_only_header(http_request, config->proxy_header) : NULL;
+    if (vouched && g_utf8_validate(vouched, -1, NULL) &&
+        names_contain(config->proxy_addresses, http_request_peer(http_request))) {
+        web->person = config_person_named(config, vouched);
+
+    } else if (cookie) {
+        web->has_cookie = true;
+        web->call->key = digest_of(cookie, strlen(cookie));
+    }
+}
+
+void web_request_start(RouteCall *call, WebRead *read, WebAction *act)
+{
+    Engine *engine = call->server->engine;
+    HttpRequest *http_request = call->http_request;
+    WebRequest *web = ARENA_NEW(call->arena, WebRequest, 1);
+    *web = (WebRequest){call,
+                        call->arena,
+                        engine_config(engine),
+                        channels_templates(call->server->channels),
+                        engine_keyring(engine),
+                        instant_now(),
+                        g_str_equal(http_request_method(http_request), "POST"),
+                        .read = read,
+                        .act = act};
+    arena_keep(call->arena, web->config->arena);
+    arena_keep(call->arena, web->templates->arena);
+    web->fields = web->is_post ? form_read(call->arena, http_request_body(http_request)->str)
+                               : http_request_query(http_request);
+
+    /* A browser names the origin of every form and socket. Without one, nobody is signed in. */
+    const char *origin = http_request_header(http_request, "Origin");
+    bool needs_origin = web->is_post || http_request_header(http_request, "Upgrade");
+    if (needs_origin && origin && !g_str_equal(origin, web->config->public_origin)) {
+        web_show_message(web, 403, "wrong_origin", NULL);
+        web_send(web);
+        return;
+    }
+    if (origin || !needs_origin)
+        find_visitor(web);
+    (call->takes_long ? engine_read_slow : engine_read_async)(engine, read_visit, on_read, web);
+}
