@@ -1,14 +1,14 @@
 /* The inside of the server: a call that has been routed, and the handlers that it goes to. */
 #pragma once
 
+#include "channels/channels.h"
 #include "engine/subscriptions.h"
 #include "net/http_server.h"
 #include "net/thread_pool.h"
 #include "net/websocket.h"
-#include "service/routes.h"
 #include "util/problem.h"
 
-struct Server {
+typedef struct Server {
     Engine *engine;
     Channels *channels;
     HttpServer *http;
@@ -19,7 +19,7 @@ struct Server {
     ThreadPool *parser; /* See body_parser.h. */
     bool has_failed_reload;
     bool is_shutting_down;
-};
+} Server;
 
 /* It lives in its exchange's arena. */
 typedef struct {
@@ -70,8 +70,6 @@ RouteHandler page_sign_out;
 RouteHandler page_asset;
 RouteHandler page_not_found;
 RouteHandler socket_open_for_page;
-RouteHandler callback_from_slack;
-RouteHandler callback_from_twilio;
 
 /* Answers with the problem, which it frees. */
 void call_refuse(RouteCall *call, GError *error);
@@ -80,7 +78,7 @@ void call_refuse(RouteCall *call, GError *error);
 bool server_still_knows(const Server *server, const Digest *key, Caller caller);
 
 /* Whether its last send did not fail, and its replies can be heard. */
-bool server_channel_is_up(const Server *server, ChannelType type);
+bool server_channel_is_up(const Server *server, const Channel *channel);
 
 void api_end_polls(Server *server);
 void sockets_check_keys(Server *server);

@@ -1,6 +1,7 @@
 /* GET /metrics, for Prometheus. No label comes from a request, so their number is bounded. */
 #include "api/context.h"
 
+#include "channels/providers.h"
 #include "engine/reads.h"
 #include "store/queries/gauges.h"
 
@@ -52,12 +53,13 @@ static void put_counts(GString *out, Arena *arena, const Counters *counts)
         [DELIVERY_DONE] = "delivered", [DELIVERY_RETRY] = "retried", [DELIVERY_FAILED] = "failed"};
     put_family(out, "sends_total", "counter",
                "This node's attempts at sending, by channel and result.");
-    for (ChannelType type = CHANNEL_SLACK; type <= CHANNEL_WEBHOOK; type++)
+    FOR_EACH(provider, channel_providers, CHANNEL_TYPE_COUNT) {
+        const ChannelType *type = &(*provider)->type;
         for (DeliveryStatus result = DELIVERY_DONE; result <= DELIVERY_FAILED; result++)
-            put_sample(
-                out, "sends_total", "channel",
-                arena_printf(arena, "%s\",result=\"%s", channel_type_names[type], results[result]),
-                (double)counts->sends[type][result]);
+            put_sample(out, "sends_total", "channel",
+                       arena_printf(arena, "%s\",result=\"%s", type->name, results[result]),
+                       (double)counters_of_channel(counts, type)->sends[result]);
+    }
 }
 
 static void put_health(GString *out, const Server *server, bool is_ready)
@@ -69,10 +71,21 @@ static void put_health(GString *out, const Server *server, bool is_ready)
     put_sample(out, "config_last_reload_successful", NULL, NULL, !server->has_failed_reload);
     put_family(out, "channel_up", "gauge",
                "Whether a channel's last send worked, and its replies can be heard.");
-    for (ChannelType type = CHANNEL_SLACK; type < CHANNEL_WEBHOOK; type++)
-        if (config_channel_of_type(engine_config(server->engine), type))
-            put_sample(out, "channel_up", "channel", channel_type_names[type],
-                       server_channel_is_up(server, type));
+    const GPtrArray *channels = engine_config(server->engine)->person_channels;
+    for (guint i = 0; i < channels->len; i++) {
+        const Channel *channel = channels->pdata[i];
+        put_sample(out, "channel_up", "channel", channel->name,
+                   server_channel_is_up(server, channel));
+    }
+}
+
+/* Messages for a channel that was removed count towards the last provider, with the webhooks. */
+static int provider_index(const Channel *channel)
+{
+    for (int i = 0; channel && i < CHANNEL_TYPE_COUNT; i++)
+        if (g_str_equal(channel_providers[i]->type.name, channel->type->name))
+            return i;
+    return CHANNEL_TYPE_COUNT - 1;
 }
 
 static void put_gauges(GString *out, const Scrape *scrape, const Config *config)
@@ -82,23 +95,23 @@ static void put_gauges(GString *out, const Scrape *scrape, const Config *config)
         put_sample(out, "pending", "urgency", urgency_names[urgency],
                    (double)scrape->pending[urgency]);
 
-    int64_t depth[CHANNEL_WEBHOOK + 1] = {0};
-    Duration age[CHANNEL_WEBHOOK + 1] = {0};
+    int64_t depth[CHANNEL_TYPE_COUNT] = {0};
+    Duration age[CHANNEL_TYPE_COUNT] = {0};
     FOR_EACH(backlog, &g_array_index(scrape->backlogs, Backlog, 0), scrape->backlogs->len) {
         const Channel *channel = destination_read(config, backlog->lane).channel;
-        ChannelType type = channel ? channel->type : CHANNEL_WEBHOOK;
+        int type = provider_index(channel);
         depth[type] += backlog->count;
         age[type] = MAX(age[type], backlog->oldest ? scrape->now - backlog->oldest : 0);
     }
     put_family(out, "outbox_messages", "gauge",
                "Unsent messages in the store, those held for working hours included.");
-    for (ChannelType type = CHANNEL_SLACK; type <= CHANNEL_WEBHOOK; type++)
-        put_sample(out, "outbox_messages", "channel", channel_type_names[type],
+    for (int type = 0; type < CHANNEL_TYPE_COUNT; type++)
+        put_sample(out, "outbox_messages", "channel", channel_providers[type]->type.name,
                    (double)depth[type]);
     put_family(out, "outbox_age_seconds", "gauge",
                "How long the oldest message has been due or failing.");
-    for (ChannelType type = CHANNEL_SLACK; type <= CHANNEL_WEBHOOK; type++)
-        put_sample(out, "outbox_age_seconds", "channel", channel_type_names[type],
+    for (int type = 0; type < CHANNEL_TYPE_COUNT; type++)
+        put_sample(out, "outbox_age_seconds", "channel", channel_providers[type]->type.name,
                    seconds(age[type]));
 }
 
@@ -130,9 +143,7 @@ static void on_gauges(const CommandOutcome *outcome, void *data)
 void api_metrics(RouteCall *call)
 {
     Engine *engine = call->server->engine;
-    const Person *person = call->caller.role == CALLER_PERSON
-                               ? config_person(engine_config(engine), call->caller.name)
-                               : NULL;
+    const Person *person = config_person_of(engine_config(engine), call->caller);
     GError *error = NULL;
     if (call->caller.role == CALLER_MONITOR || (person && person->is_auditor)) {
         engine_read_async(engine, read_gauges, on_gauges,

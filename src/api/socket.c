@@ -56,7 +56,7 @@ static bool is_welcome(const Socket *socket)
     const Engine *engine = call->server->engine;
     if (call->signed_in_until)
         return engine_steady_time(engine, instant_now()) < call->signed_in_until &&
-               config_person_generation(engine_config(engine), call->caller.name) <=
+               directory_person_since(engine_config(engine)->directory, call->caller.name) <=
                    call->generation;
     return server_still_knows(call->server, &call->key, call->caller);
 }

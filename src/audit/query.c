@@ -65,10 +65,10 @@ static const char *read_person(QueryReader *reader)
 {
     const Config *config = reader->query->config;
     const char *text = given(reader, "person");
-    const Person *person = text ? config_person_named(config, text) : NULL;
+    const Person *person = text ? directory_find(config->directory, text) : NULL;
     if (text && !person && !search_knows_person(reader->db, text))
         refuse_unknown(reader, "person", text,
-                       names_of_table(reader->query->arena, config->people));
+                       directory_person_ids(reader->query->arena, config->directory));
     return person ? person->id : text;
 }
 

@@ -25,7 +25,7 @@ static IndexKey mac_for(const Config *config, const Keyring *keyring, RequestId 
     g_autoptr(Arena) arena = arena_new();
     return keyring_mac(keyring, NAMES("decision link", request_id_text(id).text,
                                       arena_printf(arena, "%d", version),
-                                      config_person_identity(arena, config, person)));
+                                      directory_identity(arena, config->directory, person->id)));
 }
 
 const char *link_for_person(Arena *arena, const Config *config, const Keyring *keyring,
@@ -45,12 +45,12 @@ LinkHolder link_read(const Config *config, const Keyring *keyring, const char *t
     const Token *given = (const Token *)bytes->str;
     LinkHolder holder = {NULL, (RequestId)GUINT64_FROM_BE(given->id),
                          (int)GUINT32_FROM_BE(given->version)};
-    GHashTableIter each;
-    const Person *person;
-    g_hash_table_iter_init(&each, config->people);
-    while (holder.request > 0 && g_hash_table_iter_next(&each, NULL, (void **)&person))
+    g_autoptr(Arena) arena = arena_new();
+    FOR_EACH_NAME(id, holder.request > 0 ? directory_person_ids(arena, config->directory) : NULL) {
+        const Person *person = directory_person(config->directory, id);
         if (sodium_memcmp(mac_for(config, keyring, holder.request, holder.version, person).bytes,
                           given->mac.bytes, sizeof given->mac) == 0)
             holder.person = person;
+    }
     return holder;
 }

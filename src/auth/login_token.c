@@ -43,15 +43,16 @@ const char *login_token_link(Arena *arena, const Config *config, const Keyring *
 {
     return arena_printf(arena, "%s/s/%s", config->public_url,
                         login_token_seal(arena, keyring, login_token, use,
-                                         config_person_identity(arena, config, person)));
+                                         directory_identity(arena, config->directory, person->id)));
 }
 
 const char *login_token_code(Arena *arena, const Config *config, const Keyring *keyring,
                              const char *login_token, const Person *person)
 {
-    return arena_printf(arena, "%08d",
-                        keyring_digits(keyring,
-                                       NAMES("sign-in code", login_token,
-                                             config_person_identity(arena, config, person)),
-                                       CODES));
+    return arena_printf(
+        arena, "%08d",
+        keyring_digits(keyring,
+                       NAMES("sign-in code", login_token,
+                             directory_identity(arena, config->directory, person->id)),
+                       CODES));
 }

@@ -1,53 +1,39 @@
-/* Reaching people: one attempt at each send, and their replies turned into commands.
- * Everything here is called on the loop. */
+/* Runs the channel providers: passes each send to the right one, and routes their replies.
+ * Every function is called on the event loop. */
 #pragma once
 
 #include "engine/engine.h"
+#include "net/http_request.h"
 #include "render/template.h"
 
 typedef struct Channels Channels;
 
-/* Takes `templates`. */
+/* Both take ownership of `templates`. */
 Channels *channels_new(uv_loop_t *loop, const Templates *templates);
-
-/* A Sender, whose data is the Channels. */
-void channels_send(SendAttempt *attempt, void *channels);
-
-/* What would be sent, in the attempt's arena: for `okayd preview`. `html` picks that part of an
- * email. */
-const char *channels_compose(const Templates *templates, SendAttempt *attempt, bool html);
-
-/* Starts taking replies, as the engine's configuration says. Call it again after a reload. */
-void channels_listen(Channels *channels, Engine *engine);
 void channels_set_templates(Channels *channels, const Templates *templates);
 const Templates *channels_templates(const Channels *channels);
 
-/* Why replies on a channel are not getting through; NULL if they are, as far as is known. */
-const char *channels_trouble(const Channels *channels, ChannelType type);
+void channels_send(Channels *channels, SendAttempt *attempt);
 
-/* Answers a service's call: with a problem if `error` is set, else with `body`, perhaps empty. */
-typedef void Acknowledge(const GError *error, const char *body, void *data);
+/* Starts receiving replies under the engine's configuration. Call it again after a reload. */
+void channels_listen(Channels *channels, Engine *engine);
 
-/* A signed form that Slack or Twilio posted. The texts are borrowed, and may be NULL. */
-typedef struct {
-    const char *path;
-    const char *signature;
-    const char *timestamp; /* Slack's. */
-    const GString *body;
-} Callback;
+/* Whether some provider's service posts to this path. */
+bool channels_have_path(const char *path);
+/* Passes a POST on such a path to its provider, which responds. */
+void channels_receive(Channels *channels, const char *path, HttpRequest *request);
 
-/* Each calls `acknowledge` once, now or after the commit. */
-typedef void Receiver(Channels *channels, const Callback *callback, Acknowledge *acknowledge,
-                      void *data);
-Receiver slack_receive;
-Receiver twilio_receive;
+/* Why replies on a channel are not arriving, or NULL if there is no known problem. */
+const char *channels_receive_error(const Channels *channels, const Channel *channel);
 
-#define TWILIO_REPLY_PATH "/twilio/sms"
-#define TWILIO_STATUS_PATH "/twilio/status"
+/* For `okayd doctor`. Both run the loop until they finish, and append each Finding to `findings`.
+ * The first sends no message. The second sends the attempt, and frees it. */
+void channels_diagnose(Channels *channels, Arena *arena, const Config *config, GArray *findings);
+void channels_send_test(Channels *channels, Arena *arena, SendAttempt *attempt, GArray *findings);
 
-/* To stop: channels_begin_shutdown() stops listening; run the loop until channels_is_idle(),
- * calling channels_abort() when sends have had long enough; channels_close(); run the loop dry;
- * channels_free(). */
+/* To stop, call channels_begin_shutdown(), and run the loop until channels_is_idle(). Call
+ * channels_abort() if sends take too long. Then call channels_close(), run the loop until it has
+ * no handles left, and call channels_free(). */
 void channels_begin_shutdown(Channels *channels);
 void channels_abort(Channels *channels);
 bool channels_is_idle(const Channels *channels);

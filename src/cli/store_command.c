@@ -46,9 +46,10 @@ static bool fill_query(StoreCommand *records)
             given =
                 json_with(arena, given, options[i][0], json_new_string(arena, records->values[i]));
     const char *name = json_get_text(given, "as");
-    const Person *person = name ? config_person_named(records->config, name) : NULL;
+    const Person *person = name ? directory_find(records->config->directory, name) : NULL;
     if (name && !person) {
-        g_autofree char *hint = names_suggest(names_of_table(arena, records->config->people), name);
+        g_autofree char *hint =
+            names_suggest(directory_person_ids(arena, records->config->directory), name);
         cli_fail("--as \"%s\" is not a person in the configuration. %s", name, hint);
         return false;
     }

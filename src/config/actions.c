@@ -109,8 +109,7 @@ static Rules load_rules(Loader *loader, Setting list, const ActionPolicy *action
         load_rule(loader, entry, types, &rules[i]);
         check_safety(loader, entry, rules[i].then, &rules[i].handling);
         if (i && !rules[i - 1].count)
-            load_warning(loader, entry,
-                         "This rule is never reached: the one before it always holds.");
+            setting_warn(entry, "This rule is never reached: the one before it always holds.");
     }
     return (Rules){rules, items.count};
 }
@@ -163,7 +162,7 @@ static void load_trigger(Loader *loader, Setting entry, Rule *trigger)
     load_rule(loader, entry, "*", trigger);
     if (trigger->then < ROUTE_ASK && trigger->handling.risk == RISK_HIGH)
         setting_refuse(setting_get(entry, "then"), "At high risk a person must decide: use ask.");
-    if (trigger->handling.approvals > (int)g_hash_table_size(loader->config->people))
+    if (trigger->handling.approvals > (int)g_hash_table_size(loader->people))
         setting_refuse(setting_get(entry, "approvals"),
                        "This is more approvals than there are people.");
 }

@@ -29,8 +29,9 @@ void load_agents(Loader *loader, Setting section)
                                         "redeems_for", "max_pending"));
         agent->key =
             load_key(loader, setting_need(entry, "key"), (Caller){CALLER_AGENT, agent->id}).text;
-        agent->owner =
-            setting_lookup(setting_get(entry, "owner"), loader->config->people, "person");
+        const Person *owner = setting_lookup(setting_get(entry, "owner"), loader->people, "person");
+        agent->owner = (Group){
+            OWNER_GROUP, .members = owner ? names_with(loader->arena, NULL, owner->id) : NULL};
         agent->callback = load_callback(loader, setting_get(entry, "callback"), agent->id);
         agent->redeems_for = load_agent_names(loader, setting_get(entry, "redeems_for"));
         agent->max_pending = setting_count(setting_get(entry, "max_pending"), DEFAULT_MAX_PENDING);

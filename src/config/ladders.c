@@ -2,22 +2,17 @@
 
 #define DEFAULT_WAIT HOUR
 
-/* A group's people or, for the built-in group, everyone who owns an agent. */
+/* For the built-in group, the members are everyone who owns an agent. */
 static Group possible_members(const Loader *loader, const char *name)
 {
-    const Group *group = config_group(loader->config, name);
+    const Group *group = directory_group(loader->directory, name);
     if (group)
         return *group;
-    GHashTable *agents = loader->config->agents;
-    const Person **owners = ARENA_NEW(loader->arena, const Person *, g_hash_table_size(agents));
-    int count = 0;
-    GHashTableIter each;
-    const Agent *agent;
-    g_hash_table_iter_init(&each, agents);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&agent))
-        if (agent->owner)
-            owners[count++] = agent->owner;
-    return (Group){.name = name, .people = owners, .count = count};
+    Names owners = NULL;
+    FOR_EACH_NAME(id, names_of_table(loader->arena, loader->config->agents))
+        FOR_EACH_NAME(owner, config_agent(loader->config, id)->owner.members)
+            owners = names_with(loader->arena, owners, owner);
+    return (Group){.name = name, .members = owners};
 }
 
 static Names load_via(Loader *loader, Setting list, const Group *group)
@@ -25,24 +20,22 @@ static Names load_via(Loader *loader, Setting list, const Group *group)
     Names via = NULL;
     Settings items = setting_items(list);
     FOR_EACH(item, items.items, items.count) {
-        const Channel *channel = setting_lookup(*item, loader->config->channels, "channel");
+        Channel *channel = setting_lookup(*item, loader->config->channels, "channel");
         if (!channel)
             break;
-        bool is_heard = channel->type == CHANNEL_SLACK && group->slack_channel;
-        FOR_EACH(member, group->people, group->count) {
-            is_heard |= person_has_address(*member, channel->type);
-            if (channel->type == CHANNEL_SLACK &&
-                !names_contain(loader->config->asked_in_slack, (*member)->id))
-                loader->config->asked_in_slack =
-                    names_with(loader->arena, loader->config->asked_in_slack, (*member)->id);
+        bool reaches_someone = channel_group_address(channel, group);
+        FOR_EACH_NAME(id, group->members) {
+            reaches_someone |= channel_can_reach(channel, directory_person(loader->directory, id));
+            if (!names_contain(channel->recipients, id))
+                channel->recipients = names_with(loader->arena, channel->recipients, id);
         }
         if (channel->agent)
             setting_refuse(*item, "An agent's callback or queue reaches no person.");
-        if (!is_heard)
+        if (!reaches_someone)
             setting_refuse(*item, "This reaches nobody: no one in %s has an address for %s.",
                            group->name, channel->name);
         if (!(channel->events & ONLY(STATUS_PENDING)))
-            load_warning(loader, *item, "Its events leave out request.pending, so it asks nobody.");
+            setting_warn(*item, "Its events leave out request.pending, so it asks nobody.");
         via = names_with(loader->arena, via, channel->name);
     }
     return via;
@@ -57,7 +50,7 @@ static LadderStep load_step(Loader *loader, Setting entry)
     if (!step.group)
         return step;
     Group group = possible_members(loader, step.group);
-    if (!group.count)
+    if (!names_count(group.members))
         setting_refuse(name, "This group is empty: no agent has an owner.");
     step.via = load_via(loader, setting_get(entry, "via"), &group);
     return step;
@@ -89,20 +82,19 @@ void load_ladders(Loader *loader, Setting section)
 
 int load_count_people(const Loader *loader, const Ladder *ladder, int first_step)
 {
-    g_autoptr(GHashTable) people = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) people = g_hash_table_new(g_str_hash, g_str_equal);
     bool has_owner = false;
     for (int i = first_step; i < ladder->count; i++) {
         const char *name = ladder->steps[i].group;
-        const Group *group = name ? config_group(loader->config, name) : NULL;
+        const Group *group = name ? directory_group(loader->config->directory, name) : NULL;
         has_owner |= !group;
-        for (int member = 0; group && member < group->count; member++)
-            g_hash_table_add(people, (void *)group->people[member]);
+        FOR_EACH_NAME(id, group ? group->members : NULL)
+            g_hash_table_add(people, (void *)id);
     }
     if (!has_owner)
         return (int)g_hash_table_size(people);
-    Group owners = possible_members(loader, OWNER_GROUP);
-    FOR_EACH(owner, owners.people, owners.count)
-        if (g_hash_table_add(people, (void *)*owner))
+    FOR_EACH_NAME(owner, possible_members(loader, OWNER_GROUP).members)
+        if (g_hash_table_add(people, (void *)owner))
             break;
     return (int)g_hash_table_size(people);
 }

@@ -9,48 +9,7 @@
 
 #define DEFAULT_HOST "127.0.0.1"
 #define DEFAULT_COOLDOWN (10 * MINUTE)
-enum { DEFAULT_PORT = 8470, MAX_NAME_LENGTH = 100 };
-
-Settings load_named(Setting section)
-{
-    Settings entries = setting_entries(section);
-    FOR_EACH(entry, entries.items, entries.count) {
-        g_autofree char *visible = text_visible(entry->name);
-        if (strpbrk(visible, "\\:,") || strlen(visible) > MAX_NAME_LENGTH)
-            setting_refuse(*entry,
-                           "A name is at most %d bytes, with no colon, comma, backslash or "
-                           "invisible character.",
-                           MAX_NAME_LENGTH);
-    }
-    return entries;
-}
-
-EnumSet load_set(Setting list, Names keywords, EnumSet absent, const char *if_empty)
-{
-    if (!setting_given(list))
-        return absent;
-    EnumSet set = 0;
-    Settings items = setting_items(list);
-    FOR_EACH(item, items.items, items.count)
-        set |= ONLY(setting_keyword(*item, keywords, 0));
-    if (!set)
-        setting_refuse(list, "%s", if_empty);
-    return set;
-}
-
-void load_warning(Loader *loader, Setting setting, const char *why)
-{
-    const char *warning = arena_printf(loader->arena, "%s: %s", setting_place(setting), why);
-    loader->config->warnings = names_with(loader->arena, loader->config->warnings, warning);
-}
-
-const char *load_url(Setting setting, const char *url)
-{
-    if (!url || url_is_web(url))
-        return url;
-    setting_refuse(setting, "This must be an http:// or https:// URL.");
-    return NULL;
-}
+enum { DEFAULT_PORT = 8470 };
 
 static void load_listen(Loader *loader, Setting setting)
 {
@@ -131,7 +90,7 @@ static void load_proxy(Loader *loader, Setting proxy)
     }
     if (names_contain(loader->config->proxy_addresses, DEFAULT_HOST) ||
         names_contain(loader->config->proxy_addresses, "::1"))
-        load_warning(loader, proxy,
+        setting_warn(proxy,
                      "Any program on this machine, an agent too, can send that header and decide "
                      "as anyone.");
 }
@@ -183,12 +142,6 @@ static void load_all(Loader *loader, Setting root)
     load_triggers(loader, setting_get(root, "triggers"));
 }
 
-static GHashTable *new_table(Arena *arena)
-{
-    return arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                       (GDestroyNotify)g_hash_table_unref);
-}
-
 static GPtrArray *new_list(Arena *arena)
 {
     return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
@@ -198,25 +151,34 @@ const Config *config_parse(const char *file, const char *text, size_t length, Se
                            GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
+    Directory *directory = directory_new(arena);
     Config *config = ARENA_NEW(arena, Config, 1);
     *config = (Config){
         .arena = arena,
-        .people = new_table(arena),
-        .groups = new_table(arena),
-        .channels = new_table(arena),
-        .agents = new_table(arena),
-        .callers = new_table(arena),
-        .exact_actions = new_table(arena),
+        .directory = directory,
+        .person_channels = new_list(arena),
+        .channels = arena_new_table(arena),
+        .agents = arena_new_table(arena),
+        .callers = arena_new_table(arena),
+        .exact_actions = arena_new_table(arena),
         .glob_actions = new_list(arena),
         .watches = new_list(arena),
     };
-    Loader loader = {arena, config, new_table(arena), new_table(arena), new_table(arena), 0};
+    Loader loader = {arena,
+                     config,
+                     directory,
+                     .people = arena_new_table(arena),
+                     .groups = arena_new_table(arena),
+                     .calendars = arena_new_table(arena),
+                     .ladders = arena_new_table(arena),
+                     .holders = arena_new_table(arena)};
 
     g_autoptr(Document) document =
         document_parse(arena, file, text, length, secrets == WITH_SECRETS);
     load_all(&loader, document_root(document));
     if (!document_is_sound(document, error))
         return NULL;
+    config->warnings = document_warnings(document);
     /* These may differ between the nodes of one service. */
     config->record =
         document_record(document, NAMES("listen", "data_dir", "database"), &config->fingerprint);

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "model/config.h"
-#include "settings/setting.h"
-
-/* ASCII, with nothing that could end an SMTP command or a header. */
-#define EMAIL_PATTERN "[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[A-Za-z0-9.-]+"
+#include "settings/values.h"
 
 typedef struct {
     Arena *arena;
     Config *config;
+    Directory *directory;
+    /* By name, for looking up what a setting refers to. */
+    GHashTable *people;
+    GHashTable *groups;
     GHashTable *calendars;
     GHashTable *ladders;
     GHashTable *holders; /* Who has each address or key, so that no two share one. */
@@ -29,19 +30,12 @@ void load_triggers(Loader *loader, Setting section);
 
 /* Shared by the parts. */
 
-/* A section's entries, whose names must be fit to stand in lists and logs. */
-Settings load_named(Setting section);
-
-void load_warning(Loader *loader, Setting setting, const char *why);
-
 Days load_days(Loader *loader, Setting list);
 typedef struct {
     const char *text; /* NULL if it was given as a digest. */
     const char *digest;
 } LoadedKey;
 LoadedKey load_key(Loader *loader, Setting setting, Caller holder);
-const char *load_url(Setting setting, const char *url);
-const char *load_phone(Loader *loader, Setting setting);
 const Channel *load_callback(Loader *loader, Setting setting, const char *agent);
 const Channel *load_queue(Loader *loader, Setting setting, const char *agent);
 
@@ -59,5 +53,3 @@ void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule
 
 /* Replaces the handling's `editable` and `bounds`, if the setting is given. */
 void load_editable(Loader *loader, Setting setting, ApprovalSettings *handling);
-/* A list of keywords. An empty one is refused with `if_empty`. */
-EnumSet load_set(Setting list, Names keywords, EnumSet absent, const char *if_empty);

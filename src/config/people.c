@@ -1,6 +1,8 @@
 #include "config/loader.h"
 
+#include "channels/providers.h"
 #include "directory/aliases.h"
+#include "util/form.h"
 
 #include <string.h>
 
@@ -43,59 +45,60 @@ LoadedKey load_key(Loader *loader, Setting setting, Caller holder)
     return (LoadedKey){is_digest ? NULL : key, text};
 }
 
-/* An address whose variable is not needed still shows that the person has one. */
-static const char *or_stand_in(Setting setting)
+/* `own` are the keys that every person or group has. Channels add the keys of their addresses. */
+static Names with_address_keys(Arena *arena, Names own, bool is_group)
 {
-    return setting_given(setting) ? setting_place(setting) : NULL;
+    FOR_EACH(provider, channel_providers, CHANNEL_TYPE_COUNT) {
+        const ChannelType *type = &(*provider)->type;
+        const char *key = is_group ? type->group_address : type->person_address;
+        if (key)
+            own = names_with(arena, own, key);
+    }
+    return own;
 }
 
-const char *load_phone(Loader *loader, Setting setting)
+static void add_address(Loader *loader, Person *person, Setting setting, const char *kind,
+                        const char *label, const char *address)
 {
-    const char *text = setting_detail(setting);
-    if (!text)
-        return or_stand_in(setting);
-    char *number = arena_take(loader->arena, phone_as_dialled(text));
-    if (!g_regex_match_simple("^\\+[1-9][0-9]{6,14}$", number, 0, 0))
-        setting_refuse(setting,
-                       "\"%s\" is not a phone number with its country code, such as "
-                       "+15555550101.",
-                       text);
-    return number;
-}
-
-static const char *load_address(Setting setting, const char *pattern, const char *what)
-{
-    const char *text = setting_detail(setting);
-    if (text && !g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0))
-        setting_refuse(setting, "\"%s\" is not %s.", text, what);
-    return text ? text : or_stand_in(setting);
-}
-
-static const char *load_slack_id(Loader *loader, Setting setting)
-{
-    const char *id = load_address(setting, "^[A-Z0-9]+$", "a Slack id, such as U024BE7LH");
-    return id ? arena_take(loader->arena, g_ascii_strup(id, -1)) : NULL;
+    claim(loader, setting, label, address, person->id);
+    person->addresses = form_with(loader->arena, person->addresses, kind, address);
 }
 
 static void load_addresses(Loader *loader, Setting entry, Person *person)
 {
-    Setting email = setting_get(entry, "email");
-    Setting phone = setting_get(entry, "phone");
-    Setting slack = setting_get(entry, "slack");
-    person->email = load_address(email, "^" EMAIL_PATTERN "$", "an email address in ASCII");
-    person->phone = load_phone(loader, phone);
-    person->slack = load_slack_id(loader, slack);
-    claim(loader, email, "email address", person->email, person->id);
-    claim(loader, phone, "phone number", person->phone, person->id);
-    claim(loader, slack, "Slack id", person->slack, person->id);
+    Setting email = setting_get(entry, ADDRESS_EMAIL);
+    Setting phone = setting_get(entry, ADDRESS_PHONE);
+    add_address(loader, person, email, ADDRESS_EMAIL, "email address",
+                load_address(email, "^" EMAIL_PATTERN "$", "an email address in ASCII"));
+    add_address(loader, person, phone, ADDRESS_PHONE, "phone number", load_phone(phone));
+    FOR_EACH(each, channel_providers, CHANNEL_TYPE_COUNT) {
+        const ChannelProvider *provider = *each;
+        if (!provider->read_address)
+            continue;
+        Setting setting = setting_get(entry, provider->type.person_address);
+        add_address(loader, person, setting, provider->type.person_address, provider->address_label,
+                    provider->read_address(setting));
+    }
+}
+
+static void load_group_addresses(Loader *loader, Setting entry, Group *group)
+{
+    FOR_EACH(provider, channel_providers, CHANNEL_TYPE_COUNT) {
+        const char *kind = (*provider)->type.group_address;
+        if (kind)
+            group->addresses = form_with(loader->arena, group->addresses, kind,
+                                         (*provider)->read_address(setting_get(entry, kind)));
+    }
 }
 
 void load_people(Loader *loader, Setting section)
 {
+    Names keys = with_address_keys(
+        loader->arena,
+        NAMES("name", "key", "roles", "calendar", "away", ADDRESS_EMAIL, ADDRESS_PHONE), false);
     Settings entries = load_named(section);
     FOR_EACH(entry, entries.items, entries.count) {
-        setting_allow_keys(
-            *entry, NAMES("name", "key", "email", "phone", "slack", "roles", "calendar", "away"));
+        setting_allow_keys(*entry, keys);
         Person *person = ARENA_NEW(loader->arena, Person, 1);
         const char *name = setting_text(setting_get(*entry, "name"));
         person->id = entry->name;
@@ -105,33 +108,32 @@ void load_people(Loader *loader, Setting section)
         person->key = key.text;
         person->key_digest = key.digest;
         load_addresses(loader, *entry, person);
-        person->aliases = aliases_of_person(loader->arena, person->id, name, person->email,
-                                            person->phone, person->slack);
+        person->aliases = aliases_of_person(loader->arena, person);
         person->schedule.calendar =
             setting_lookup(setting_get(*entry, "calendar"), loader->calendars, "calendar");
         person->schedule.away = load_days(loader, setting_get(*entry, "away"));
         Settings roles = setting_items(setting_get(*entry, "roles"));
         FOR_EACH(role, roles.items, roles.count)
             person->is_auditor |= setting_keyword(*role, NAMES("auditor"), -1) == 0;
-        g_hash_table_insert(loader->config->people, (void *)person->id, person);
+        g_hash_table_insert(loader->people, (void *)person->id, person);
+        directory_put_person(loader->directory, person);
     }
 }
 
 static void load_members(Loader *loader, Setting list, Group *group)
 {
     Settings members = setting_items(list);
-    const Person **people = ARENA_NEW(loader->arena, const Person *, members.count);
-    group->people = people;
+    const char **ids = ARENA_NEW(loader->arena, const char *, members.count + 1);
+    group->members = ids;
     if (!members.count)
         setting_refuse(list, "A group needs at least one person.");
-    FOR_EACH(member, members.items, members.count) {
-        const Person *person = setting_lookup(*member, loader->config->people, "person");
+    for (int i = 0; i < members.count; i++) {
+        const Person *person = setting_lookup(members.items[i], loader->people, "person");
         if (!person)
             return;
-        FOR_EACH(earlier, people, group->count)
-            if (*earlier == person)
-                setting_refuse(*member, "%s is in this group twice.", person->id);
-        people[group->count++] = person;
+        if (names_contain(ids, person->id))
+            setting_refuse(members.items[i], "%s is in this group twice.", person->id);
+        ids[i] = person->id;
     }
 }
 
@@ -141,14 +143,16 @@ void load_groups(Loader *loader, Setting section)
     FOR_EACH(entry, entries.items, entries.count) {
         if (keyword_find(NAMES(OWNER_GROUP), entry->name) == 0)
             setting_refuse(*entry, "This group is built in: it is the asking agent's owner.");
-        setting_allow_keys(*entry, NAMES("people", "calendar", "slack_channel"));
+        setting_allow_keys(*entry,
+                           with_address_keys(loader->arena, NAMES("people", "calendar"), true));
         Group *group = ARENA_NEW(loader->arena, Group, 1);
         group->name = entry->name;
         group->calendar =
             setting_lookup(setting_get(*entry, "calendar"), loader->calendars, "calendar");
-        group->slack_channel = load_slack_id(loader, setting_get(*entry, "slack_channel"));
+        load_group_addresses(loader, *entry, group);
         load_members(loader, setting_need(*entry, "people"), group);
-        g_hash_table_insert(loader->config->groups, (void *)group->name, group);
+        g_hash_table_insert(loader->groups, (void *)group->name, group);
+        directory_put_group(loader->directory, group);
     }
 }
 
@@ -157,6 +161,6 @@ const char *load_group_name(Loader *loader, Setting setting)
     const char *name = setting_text(setting);
     if (name && keyword_find(NAMES(OWNER_GROUP), name) == 0)
         return OWNER_GROUP;
-    const Group *group = setting_lookup(setting, loader->config->groups, "group");
+    const Group *group = setting_lookup(setting, loader->groups, "group");
     return group ? group->name : NULL;
 }

@@ -15,12 +15,11 @@ static const char *variable(const char *name)
 static const char *key_in(const Config *config, bool of_agent, const char *name)
 {
     const char *found = NULL;
-    const char *id;
-    const void *holder;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, of_agent ? config->agents : config->people);
-    while (g_hash_table_iter_next(&each, (void **)&id, (void **)&holder)) {
-        const char *key = of_agent ? ((const Agent *)holder)->key : ((const Person *)holder)->key;
+    g_autoptr(Arena) arena = arena_new();
+    FOR_EACH_NAME(id, of_agent ? names_of_table(arena, config->agents)
+                               : directory_person_ids(arena, config->directory)) {
+        const char *key =
+            of_agent ? config_agent(config, id)->key : directory_person(config->directory, id)->key;
         if (!key || (name && g_ascii_strcasecmp(name, id) != 0))
             continue;
         if (found)
@@ -70,8 +69,8 @@ static Names all_keys(Arena *arena, const Config *config)
         with_key(arena, with_key(arena, NULL, variable("OKAYD_KEY")), variable("OKAYD_PERSON_KEY"));
     FOR_EACH_NAME(id, config ? names_of_table(arena, config->agents) : NULL)
         keys = with_key(arena, keys, config_agent(config, id)->key);
-    FOR_EACH_NAME(id, config ? names_of_table(arena, config->people) : NULL)
-        keys = with_key(arena, keys, config_person(config, id)->key);
+    FOR_EACH_NAME(id, config ? directory_person_ids(arena, config->directory) : NULL)
+        keys = with_key(arena, keys, directory_person(config->directory, id)->key);
     return keys;
 }
 

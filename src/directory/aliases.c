@@ -63,20 +63,21 @@ static void add_phone_numbers(Aliases *aliases, const char *text)
     }
 }
 
-Names aliases_of_person(Arena *arena, const char *id, const char *name, const char *email,
-                        const char *phone, const char *slack)
+Names aliases_of_person(Arena *arena, const Person *person)
 {
     Aliases aliases = {arena, g_ptr_array_new()};
-    const char *const details[][2] = {
-        {"name ", id}, {"name ", name}, {"word ", email}, {"word ", slack}};
-    for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
-        g_autofree char *simple = simplify(details[i][1] ? details[i][1] : "");
-        add(&aliases, details[i][0], simple);
-        /* Marked apart, so that team+ann@ does not also match team+bob@. */
-        if (details[i][1] == email && untagged(arena, simple))
-            add(&aliases, "mailbox ", untagged(arena, simple));
+    FOR_EACH_NAME(name, NAMES(person->id, person->name))
+        add(&aliases, "name ", arena_take(arena, simplify(name)));
+    for (Names pair = person->addresses; pair && *pair; pair += 2) {
+        g_autofree char *address = simplify(pair[1]);
+        if (g_str_equal(pair[0], ADDRESS_PHONE))
+            add_phone_numbers(&aliases, address);
+        else
+            add(&aliases, "word ", address);
+        /* This has its own prefix, so that team+ann@ does not also match team+bob@. */
+        if (untagged(arena, address))
+            add(&aliases, "mailbox ", untagged(arena, address));
     }
-    add_phone_numbers(&aliases, phone ? phone : "");
     return finish(&aliases);
 }
 

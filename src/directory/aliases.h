@@ -2,11 +2,9 @@
  * the rules err towards matching. Two lists name the same person if they share an item. */
 #pragma once
 
-#include "util/text.h"
+#include "directory/directory.h"
 
-/* Any but `id` may be NULL. */
-Names aliases_of_person(Arena *arena, const char *id, const char *name, const char *email,
-                        const char *phone, const char *slack);
+Names aliases_of_person(Arena *arena, const Person *person);
 
 /* Every name, address, phone number and id that the text may hold. */
 Names aliases_in_text(Arena *arena, const char *text);

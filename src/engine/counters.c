@@ -15,10 +15,20 @@ void counters_note_closed(Counters *counts, const Request *request)
         counts->decided_within[i] += i == DECISION_BOUNDS || took <= decision_bounds[i];
 }
 
-void counters_note_send(Counters *counts, ChannelType type, DeliveryStatus delivery)
+const ChannelCounters *counters_of_channel(const Counters *counts, const ChannelType *type)
+{
+    const ChannelCounters *own = counts->channels;
+    while (own->type_name && !g_str_equal(own->type_name, type->name))
+        own++;
+    return own;
+}
+
+void counters_note_send(Counters *counts, const ChannelType *type, DeliveryStatus delivery)
 {
     if (delivery > DELIVERY_FAILED)
         return;
-    counts->sends[type][delivery]++;
-    counts->is_failing[type] = delivery != DELIVERY_DONE;
+    ChannelCounters *own = (ChannelCounters *)counters_of_channel(counts, type);
+    own->type_name = type->name;
+    own->sends[delivery]++;
+    own->is_failing = delivery != DELIVERY_DONE;
 }

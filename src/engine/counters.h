@@ -8,13 +8,19 @@ enum { DECISION_BOUNDS = 9 };
 extern const Duration decision_bounds[DECISION_BOUNDS];
 
 typedef struct {
+    const char *type_name;
+    int64_t sends[DELIVERY_FAILED + 1];
+    bool is_failing; /* Its last send failed. */
+} ChannelCounters;
+
+typedef struct {
     int64_t ended[OUTCOME_COUNT];
-    int64_t decided_within[DECISION_BOUNDS + 1]; /* By people. The last has no bound. */
-    Duration deciding;                           /* The sum of those times. */
-    int64_t sends[CHANNEL_WEBHOOK + 1][DELIVERY_FAILED + 1];
-    bool is_failing[CHANNEL_WEBHOOK + 1]; /* Its last send did not get through. */
+    int64_t decided_within[DECISION_BOUNDS + 1];  /* By people. The last has no bound. */
+    Duration deciding;                            /* The sum of those times. */
+    ChannelCounters channels[CHANNEL_TYPE_COUNT]; /* In the order of their first sends. */
 } Counters;
 
 /* For a request that has just closed. */
 void counters_note_closed(Counters *counts, const Request *request);
-void counters_note_send(Counters *counts, ChannelType type, DeliveryStatus delivery);
+void counters_note_send(Counters *counts, const ChannelType *type, DeliveryStatus delivery);
+const ChannelCounters *counters_of_channel(const Counters *counts, const ChannelType *type);

@@ -4,7 +4,8 @@
  * Names are spelt as where they are defined, and point into the configuration's arena. */
 #pragma once
 
-#include "directory/calendar.h"
+#include "directory/directory.h"
+#include "model/channel.h"
 #include "model/condition.h"
 #include "model/keywords.h"
 #include "model/request_id.h"
@@ -12,72 +13,6 @@
 
 /* The built-in group whose one member is the asking agent's owner. */
 #define OWNER_GROUP "owner"
-
-typedef struct {
-    const char *id;
-    const char *name;
-    const char *email; /* The addresses are NULL if not given. */
-    const char *phone;
-    const char *slack;
-    const char *key;        /* NULL if not given, or given as a digest. */
-    const char *key_digest; /* NULL if not given. */
-    Names aliases;          /* See aliases.h. */
-    bool is_auditor;
-    Schedule schedule; /* Without a calendar of their own, they follow the group's. */
-} Person;
-
-typedef struct {
-    const char *name;
-    const Person *const *people; /* At least one. */
-    int count;
-    const Calendar *calendar;
-    const char *slack_channel;
-} Group;
-
-typedef enum { CHANNEL_SLACK, CHANNEL_EMAIL, CHANNEL_SMS, CHANNEL_WEBHOOK } ChannelType;
-
-extern const char *const channel_type_names[];
-
-typedef enum {
-    FORMAT_SLACK,
-    FORMAT_TEAMS,
-    FORMAT_NTFY,
-    FORMAT_PAGERDUTY,
-    FORMAT_SIGNED,
-    FORMAT_STREAM
-} Format;
-
-/* A way to send messages. There is at most one of each type but webhook, named for its type. An
- * agent's callback and its queue count as webhooks too, under names of their own. What is not given
- * is NULL. */
-typedef struct {
-    const char *name;
-    ChannelType type;
-    const char *url; /* A webhook's, the mail server's, or the base of a service's API. */
-    EnumSet events;  /* The statuses that it is told of. */
-
-    const char *agent; /* Set for a callback or a queue. */
-    Format format;
-    Span secret;       /* FORMAT_SIGNED: the signing key, decoded. */
-    const char *topic; /* FORMAT_NTFY */
-    const char *token; /* Slack's bot token, ntfy's token or PagerDuty's routing key. */
-
-    const char *app_token;      /* Slack has one of these two. */
-    const char *signing_secret; /* Twilio's too. */
-
-    const char *username; /* The mail server's, or Twilio's account and token. */
-    const char *password;
-    const char *from; /* An email address, or a phone number. */
-    const char *from_name;
-    const char *ca_file;
-    bool polls; /* For replies by SMS. */
-
-    const char *host; /* FORMAT_STREAM: the parts of `url`, with the user above, and the streams. */
-    int port;
-    const char *database;
-    const char *requests;
-    const char *results;
-} Channel;
 
 /* A ladder names its groups and channels, because a request keeps it across reloads. */
 typedef struct {
@@ -172,7 +107,7 @@ typedef struct {
 typedef struct {
     const char *id;
     const char *key; /* NULL if given as a digest. */
-    const Person *owner;
+    Group owner;     /* The built-in group. Its one member, if it has any, owns this agent. */
     const Channel *callback;
     const Channel *queue;
     Names redeems_for;
@@ -199,10 +134,7 @@ typedef struct {
 /* What the store knows of earlier configurations. A generation is the number of the audit entry
  * that put a change in force, so generations only grow. */
 typedef struct {
-    int64_t generation;         /* Of the last change to the policy or to any identity. */
-    GHashTable *people;         /* By id: the generation in which their present identity began. */
-    GHashTable *groups;         /* By name: the same for the group's Slack channel. */
-    GHashTable *renamed_groups; /* From an old name to the present one. May be NULL. */
+    int64_t generation; /* Of the last change to the policy or the directory. */
     const AddedMask *masks;
     int mask_count;
 } ConfigHistory;
@@ -230,12 +162,12 @@ typedef struct {
     const char *database;      /* Its URL; NULL if that is a secret that was not at hand. */
     Duration retention;        /* 0 to keep everything. */
     const char *templates_dir; /* Absolute; NULL for none. */
-    Names asked_in_slack;      /* The people on a step that is sent to Slack. */
     Names warnings;            /* Settings that are valid but are probably not what was meant. */
 
+    const Directory *directory;
+    GPtrArray *person_channels; /* The channels that reach people, in the order of CHANNEL_LIST. */
+
     /* By name. */
-    GHashTable *people;
-    GHashTable *groups;
     GHashTable *channels;
     GHashTable *agents;
     GHashTable *callers; /* By the text of their key's digest. */
@@ -252,38 +184,20 @@ void config_unref(const Config *config);
 typedef const Config ConfigRef;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConfigRef, config_unref)
 
+/* The same settings with other people. The engine puts it in force like any configuration. */
+const Config *config_with_directory(const Config *config, const Directory *directory);
+
 void config_set_history(const Config *config, const ConfigHistory *history);
-/* Each is 0 without a history. */
-int64_t config_generation(const Config *config);
-int64_t config_person_generation(const Config *config, const char *id);
-int64_t config_group_generation(const Config *config, const char *name);
+int64_t config_generation(const Config *config); /* 0 without a history. */
 
 /* Each returns NULL if there is none by that name. */
-const Person *config_person(const Config *config, const char *id);
-const Group *config_group(const Config *config, const char *name); /* Also by a former name. */
 const Channel *config_channel(const Config *config, const char *name);
-const Channel *config_channel_of_type(const Config *config, ChannelType type);
+/* The provider's settings of the channel that reaches people and has this name. */
+const void *config_channel_settings(const Config *config, const char *name);
 const Agent *config_agent(const Config *config, const char *id);
 
-/* The person with this Slack id, email address (in any letter case) or phone number, or NULL. */
-const Person *config_person_at(const Config *config, ChannelType type, const char *address);
-
-/* The person whose id, email address or phone number someone typed, or NULL. */
-const Person *config_person_named(const Config *config, const char *typed);
-
-/* A phone number without what people put between its digits, and with + for 00. Caller frees. */
-char *phone_as_dialled(const char *typed);
-
-/* In Slack, a person can also be found by their email address. */
-bool person_has_address(const Person *person, ChannelType type);
-
-/* A person's name, or their id if they have since been removed. */
-const char *config_person_name(const Config *config, const char *id);
-/* The same for whoever had that id in `generation`: their id if it has passed to someone else. */
-const char *config_person_name_as_of(const Config *config, const char *id, int64_t generation);
-
-/* Stands for a person in links and sign-in tickets, so that these end with the identity. */
-const char *config_person_identity(Arena *arena, const Config *config, const Person *person);
+/* NULL unless the caller is a person who is in the directory. */
+const Person *config_person_of(const Config *config, Caller caller);
 
 /* The holder of a key; CALLER_NOBODY if there is none. Its name lasts as long as the process. */
 Caller config_caller(const Config *config, const Digest *key);

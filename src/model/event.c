@@ -24,12 +24,6 @@ void event_free(Event *event)
     arena_unref(event->arena);
 }
 
-bool event_is_proven_enough(const Event *event, const PolicyResult *policy_result)
-{
-    return policy_result->handling.risk != RISK_HIGH ||
-           (!event->is_in_batch && (event->via != VIA_LINK || event->is_signed_in));
-}
-
 Event *event_parse_submit(Caller caller, const char *body, size_t length,
                           const char *default_request_id, GError **error)
 {

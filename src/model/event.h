@@ -87,10 +87,6 @@ Event *event_new(EventKind kind, Caller caller, RequestId id);
 void event_free(Event *event);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, event_free)
 
-/* Whether a yes that came this way counts under these terms. At high risk it does not by a link
- * alone, which may have been forwarded, nor in a batch. */
-bool event_is_proven_enough(const Event *event, const PolicyResult *policy_result);
-
 /* `body` is a request, with a NUL after it. `default_request_id` may be NULL. */
 Event *event_parse_submit(Caller caller, const char *body, size_t length,
                           const char *default_request_id, GError **error);

@@ -16,7 +16,9 @@ const char *const risk_names[] = {"low", "medium", "high", NULL};
 const char *const urgency_names[] = {"critical", "high", "medium", "low", NULL};
 const char *const on_expiry_names[] = {"reject", "escalate", "approve", NULL};
 const char *const off_hours_names[] = {"queue", "skip", "reject", NULL};
-const char *const via_names[] = {"slack", "sms", "link", "web", "api", NULL};
+#define NAME_OF_CHANNEL(name, via) #name,
+const char *const via_names[] = {CHANNEL_LIST(NAME_OF_CHANNEL, CHANNEL_IGNORED) "link", "web",
+                                 "api", NULL};
 const char *const reason_names[] = {"awaiting_decision",
                                     "queued",
                                     "allowed_by_policy",

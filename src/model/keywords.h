@@ -1,6 +1,7 @@
 /* The words of the public contract. Each enum has a list of its names, in the same order. */
 #pragma once
 
+#include "model/channel_list.h"
 #include "util/instant.h"
 #include "util/text.h"
 
@@ -86,7 +87,12 @@ typedef enum { OFF_HOURS_QUEUE, OFF_HOURS_SKIP, OFF_HOURS_REJECT } OffHours;
 extern const char *const off_hours_names[];
 
 /* How a person's decision arrives. */
-typedef enum { VIA_SLACK, VIA_SMS, VIA_LINK, VIA_WEB, VIA_API } DecisionVia;
+#define VIA_OF_CHANNEL(name, via) via,
+typedef enum {
+    CHANNEL_LIST(VIA_OF_CHANNEL, CHANNEL_IGNORED) VIA_LINK,
+    VIA_WEB,
+    VIA_API
+} DecisionVia;
 extern const char *const via_names[];
 
 /* Why a request has its status. */

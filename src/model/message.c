@@ -13,14 +13,14 @@ Destination destination_read(const Config *config, const char *text)
         return destination;
     g_autofree char *name = g_strndup(text, (size_t)(colon - text));
     const Channel *channel = config_channel(config, name);
-    if (!channel || channel->type == CHANNEL_WEBHOOK)
+    if (!channel || !channel_reaches_people(channel))
         return destination;
     destination.channel = channel;
     if (colon[1] == ':') {
-        destination.group = config_group(config, colon + 2);
+        destination.group = directory_group(config->directory, colon + 2);
     } else {
         destination.person_id = colon + 1;
-        destination.person = config_person(config, colon + 1);
+        destination.person = directory_person(config->directory, colon + 1);
     }
     return destination;
 }
@@ -29,8 +29,8 @@ int64_t destination_generation(const Config *config, const char *text)
 {
     Destination to = destination_read(config, text);
     if (to.group)
-        return config_group_generation(config, to.group->name);
-    return to.person_id ? config_person_generation(config, to.person_id) : 0;
+        return directory_group_since(config->directory, to.group->name);
+    return to.person_id ? directory_person_since(config->directory, to.person_id) : 0;
 }
 
 const char *destination_of_person(Arena *arena, const Channel *channel, const char *person_id)

@@ -192,3 +192,8 @@ void http_client_close(HttpClient *http_client)
     curl_multi_cleanup(http_client->multi);
     uv_close((uv_handle_t *)&http_client->timer, free_data);
 }
+
+const char *http_describe_failure(Arena *arena, const HttpResponse *answer)
+{
+    return answer->failure ? answer->failure : arena_printf(arena, "HTTP %ld", answer->status);
+}

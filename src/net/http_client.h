@@ -1,6 +1,7 @@
 /* Outgoing requests through libcurl, on the loop. None blocks it, and connections are reused. */
 #pragma once
 
+#include "util/arena.h"
 #include "util/instant.h"
 
 #include <uv.h>
@@ -20,6 +21,9 @@ typedef void ResponseHandler(const HttpResponse *answer, void *data);
 
 /* NULL if it has none. */
 const char *http_response_header(const HttpResponse *answer, const char *name);
+
+/* Describes a response that is not a success. */
+const char *http_describe_failure(Arena *arena, const HttpResponse *answer);
 
 #define CONTENT_IS_JSON "Content-Type: application/json"
 

@@ -4,7 +4,6 @@
 #include "util/url.h"
 
 #include <curl/curl.h>
-#include <string.h>
 
 #define TIMEOUT (45 * SECOND)
 #define CONNECT_TIMEOUT (15 * SECOND)
@@ -18,25 +17,16 @@ struct SmtpClient {
 
 typedef struct {
     SmtpClient *smtp;
-    Mail mail;
-    size_t sent;
+    SmtpServer server;
+    Mail mail; /* All zeros to only connect. */
     HttpResponse answer;
     ResponseHandler *done;
     void *data;
 } SmtpSend;
 
-bool mail_needs_tls(const Mail *mail)
+bool smtp_needs_tls(const SmtpServer *server)
 {
-    return mail->ca_file || !url_is_loopback(mail->url);
-}
-
-static size_t read_message(char *bytes, size_t size, size_t count, void *data)
-{
-    SmtpSend *sending = data;
-    size_t length = MIN(size * count, sending->mail.message->len - sending->sent);
-    memcpy(bytes, sending->mail.message->str + sending->sent, length);
-    sending->sent += length;
-    return length;
+    return server->ca_file || !url_is_loopback(server->url);
 }
 
 static int check_abort(void *smtp, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
@@ -47,16 +37,16 @@ static int check_abort(void *smtp, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GN
 
 static void set_connection(CURL *curl, const SmtpSend *sending)
 {
-    const Mail *mail = &sending->mail;
-    curl_easy_setopt(curl, CURLOPT_URL, mail->url);
-    if (url_is_loopback(mail->url))
+    const SmtpServer *server = &sending->server;
+    curl_easy_setopt(curl, CURLOPT_URL, server->url);
+    if (url_is_loopback(server->url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_USE_SSL,
-                     (long)(mail_needs_tls(mail) ? CURLUSESSL_ALL : CURLUSESSL_NONE));
-    if (mail->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, mail->ca_file);
-    curl_easy_setopt(curl, CURLOPT_USERNAME, mail->username);
-    curl_easy_setopt(curl, CURLOPT_PASSWORD, mail->password);
+                     (long)(smtp_needs_tls(server) ? CURLUSESSL_ALL : CURLUSESSL_NONE));
+    if (server->ca_file)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, server->ca_file);
+    curl_easy_setopt(curl, CURLOPT_USERNAME, server->username);
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, server->password);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)TIMEOUT);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -65,19 +55,37 @@ static void set_connection(CURL *curl, const SmtpSend *sending)
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, sending->smtp);
 }
 
+static void add_part(curl_mime *mime, const char *type, const char *text)
+{
+    g_autoptr(GString) lines = g_string_append_c(g_string_new(text), '\n');
+    g_string_replace(lines, "\n", "\r\n", 0);
+    curl_mimepart *part = curl_mime_addpart(mime);
+    curl_mime_data(part, lines->str, lines->len);
+    curl_mime_type(part, type);
+    curl_mime_encoder(part, "base64");
+}
+
 static void send_mail(void *job)
 {
     SmtpSend *sending = job;
     const Mail *mail = &sending->mail;
-    struct curl_slist *recipients = mail->message ? curl_slist_append(NULL, mail->to) : NULL;
     CURL *curl = curl_easy_init();
+    curl_mime *mime = curl_mime_init(curl);
+    struct curl_slist *recipients = NULL;
+    struct curl_slist *headers = NULL;
     set_connection(curl, sending);
-    if (mail->message) {
+    if (mail->to) {
+        recipients = curl_slist_append(NULL, mail->to);
+        FOR_EACH_NAME(header, mail->headers)
+            headers = curl_slist_append(headers, header);
+        headers = curl_slist_append(headers, "Content-Type: multipart/alternative");
+        add_part(mime, "text/plain; charset=utf-8", mail->text);
+        if (mail->html)
+            add_part(mime, "text/html; charset=utf-8", mail->html);
         curl_easy_setopt(curl, CURLOPT_MAIL_FROM, mail->from);
         curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);
-        curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
-        curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_message);
-        curl_easy_setopt(curl, CURLOPT_READDATA, sending);
+        curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+        curl_easy_setopt(curl, CURLOPT_MIMEPOST, mime);
     } else {
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "NOOP");
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
@@ -87,6 +95,8 @@ static void send_mail(void *job)
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &sending->answer.status);
     curl_easy_cleanup(curl);
     curl_slist_free_all(recipients);
+    curl_slist_free_all(headers);
+    curl_mime_free(mime);
 }
 
 static void finish_mail(void *job)
@@ -100,11 +110,13 @@ SmtpClient *smtp_new(uv_loop_t *loop)
     return g_memdup2(&(SmtpClient){.loop = loop}, sizeof(SmtpClient));
 }
 
-void smtp_send(SmtpClient *smtp, const Mail *mail, ResponseHandler *done, void *data)
+void smtp_send(SmtpClient *smtp, const SmtpServer *server, const Mail *mail, ResponseHandler *done,
+               void *data)
 {
     if (!smtp->workers)
         smtp->workers = thread_pool_new(smtp->loop, CONNECTIONS, send_mail, finish_mail);
-    thread_pool_push(smtp->workers, g_memdup2(&(SmtpSend){smtp, *mail, .done = done, .data = data},
+    thread_pool_push(smtp->workers, g_memdup2(&(SmtpSend){smtp, *server, mail ? *mail : (Mail){0},
+                                                          .done = done, .data = data},
                                               sizeof(SmtpSend)));
 }
 

@@ -3,27 +3,34 @@
 #pragma once
 
 #include "net/http_client.h"
+#include "util/text.h"
 
 typedef struct SmtpClient SmtpClient;
 
-/* Its texts must last until it is done. */
 typedef struct {
     const char *url;
-    const char *username; /* NULL for none, as are `password` and `ca_file`. */
+    const char *username; /* This and the next two may be NULL. */
     const char *password;
     const char *ca_file;
-    const char *from;
+} SmtpServer;
+
+typedef struct {
+    const char *from; /* The envelope's addresses. */
     const char *to;
-    const GString *message; /* NULL to only connect and sign in. */
+    Names headers; /* Each is "Name: value", already encoded. */
+    const char *text;
+    const char *html; /* May be NULL. */
 } Mail;
 
 SmtpClient *smtp_new(uv_loop_t *loop);
 
-/* The answer's status is the server's last reply code. */
-void smtp_send(SmtpClient *smtp, const Mail *mail, ResponseHandler *done, void *data);
+/* If `mail` is NULL, it only connects and authenticates. The strings must stay valid until `done`
+ * is called. The response's status is the server's last reply code. */
+void smtp_send(SmtpClient *smtp, const SmtpServer *server, const Mail *mail, ResponseHandler *done,
+               void *data);
 
-/* Always, except to this machine when no certificate is named for it. */
-bool mail_needs_tls(const Mail *mail);
+/* TLS is required unless the server is on this machine and has no `ca_file`. */
+bool smtp_needs_tls(const SmtpServer *server);
 
 /* Makes every send, now and later, fail within a second or so. */
 void smtp_abort(SmtpClient *smtp);

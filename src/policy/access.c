@@ -1,30 +1,41 @@
 #include "policy/access.h"
 
-Group access_group_members(const Config *config, const char *group, const char *agent)
+const Group *access_group(const Config *config, const char *group, const char *agent)
 {
-    if (!g_str_equal(group, OWNER_GROUP)) {
-        const Group *found = config_group(config, group);
-        return found ? *found : (Group){.name = group};
-    }
-    const Agent *asker = config_agent(config, agent);
-    if (!asker || !asker->owner)
-        return (Group){.name = group};
-    return (Group){.name = group, .people = &asker->owner, .count = 1};
+    static const Group removed;
+    const Agent *asker = g_str_equal(group, OWNER_GROUP) ? config_agent(config, agent) : NULL;
+    const Group *found = asker ? &asker->owner : directory_group(config->directory, group);
+    return found ? found : &removed;
 }
 
-static bool group_has(const Group *group, const Person *person)
+bool access_is_member(const Config *config, const char *group, const char *agent, const char *id)
 {
-    FOR_EACH(member, group->people, group->count)
-        if (*member == person)
+    return names_contain(access_group(config, group, agent)->members, id);
+}
+
+bool access_sees_all(const Config *config, Caller caller)
+{
+    const Person *person = config_person_of(config, caller);
+    return person && person->is_auditor;
+}
+
+bool access_may_see_groups(const Config *config, const char *agent, Names groups, Caller caller)
+{
+    if (caller.role == CALLER_AGENT)
+        return g_str_equal(caller.name, agent);
+    FOR_EACH_NAME(group, config_person_of(config, caller) ? groups : NULL)
+        if (access_is_member(config, group, agent, caller.name))
+            return true;
+    return access_sees_all(config, caller);
+}
+
+bool access_may_see(const Config *config, const Request *request, Caller caller)
+{
+    const Ladder *ladder = request_ladder(request);
+    FOR_EACH(step, ladder->steps, ladder->count)
+        if (access_may_see_groups(config, request->agent, NAMES(step->group), caller))
             return true;
     return false;
-}
-
-bool access_is_member(const Config *config, const char *group, const char *agent,
-                      const Person *person)
-{
-    Group members = access_group_members(config, group, agent);
-    return group_has(&members, person);
 }
 
 bool access_may_act(const Config *config, const Request *request, const LadderStep *step,
@@ -33,14 +44,14 @@ bool access_may_act(const Config *config, const Request *request, const LadderSt
     FOR_EACH_NAME(alias, request->submission->on_behalf_of)
         if (names_contain(member->aliases, alias))
             return false;
-    const Agent *agent = config_agent(config, request->agent);
-    return !agent || agent->owner != member || g_str_equal(step->group, OWNER_GROUP);
+    return g_str_equal(step->group, OWNER_GROUP) ||
+           !access_is_member(config, OWNER_GROUP, request->agent, member->id);
 }
 
 bool access_decides_at(const Config *config, const Request *request, int step, const Person *person)
 {
     const LadderStep *at = &request_ladder(request)->steps[step];
-    return access_is_member(config, at->group, request->agent, person) &&
+    return access_is_member(config, at->group, request->agent, person->id) &&
            access_may_act(config, request, at, person);
 }
 
@@ -52,10 +63,54 @@ bool access_is_entitled(const Config *config, const Request *request, const Pers
     return false;
 }
 
+/* The checks that are the same for every decision. */
+static Denial check_decider(const Config *config, const Request *request, const Decider *decider)
+{
+    if (!decider->is_anyone && !access_is_entitled(config, request, decider->person))
+        return DENIAL_NOT_ENTITLED;
+    if (request->status != STATUS_PENDING)
+        return DENIAL_CLOSED;
+    return request->policy_result.handling.decide_via & ONLY(decider->via) ? DENIAL_NONE
+                                                                           : DENIAL_WRONG_VIA;
+}
+
+static Denial check_choice(const Request *request, const Decider *decider, Decision decision)
+{
+    if (!(request_options(request) & ONLY(decision)))
+        return DENIAL_NOT_OFFERED;
+    if (!(DECISIONS_THAT_SAY_YES & ONLY(decision)))
+        return DENIAL_NONE;
+    if (request->policy_result.handling.risk == RISK_HIGH &&
+        (decider->is_in_batch || (decider->via == VIA_LINK && !decider->is_signed_in)))
+        return DENIAL_NEEDS_SIGN_IN;
+    if (decider->saw_part)
+        return DENIAL_SAW_PART;
+    bool has_voted = decider->person && names_contain(request->deciders, decider->person->id);
+    return has_voted && decision != DECISION_MODIFY ? DENIAL_ALREADY_VOTED : DENIAL_NONE;
+}
+
+Denial access_check_decision(const Config *config, const Request *request, const Decider *decider,
+                             Decision decision)
+{
+    Denial denial = check_decider(config, request, decider);
+    return denial ? denial : check_choice(request, decider, decision);
+}
+
+EnumSet access_allowed_decisions(const Config *config, const Request *request,
+                                 const Decider *decider)
+{
+    EnumSet allowed = 0;
+    if (check_decider(config, request, decider))
+        return 0;
+    for (Decision decision = 0; decision_names[decision]; decision++)
+        allowed |= check_choice(request, decider, decision) ? 0 : ONLY(decision);
+    return allowed;
+}
+
 bool access_vote_counts(const Config *config, const Request *request, const char *id)
 {
-    return config_person_generation(config, id) <= request->generation &&
-           access_is_entitled(config, request, config_person(config, id));
+    return directory_person_since(config->directory, id) <= request->generation &&
+           access_is_entitled(config, request, directory_person(config->directory, id));
 }
 
 Names access_valid_votes(Arena *arena, const Config *config, const Request *request, Names ids)
@@ -72,28 +127,14 @@ bool access_has_enough_people(const Config *config, const Request *request)
     const Ladder *ladder = request_ladder(request);
     g_autoptr(GPtrArray) entitled = g_ptr_array_new();
     FOR_EACH(step, ladder->steps + request->first_step, ladder->count - request->first_step) {
-        Group group = access_group_members(config, step->group, request->agent);
-        FOR_EACH(member, group.people, group.count) {
-            if (access_may_act(config, request, step, *member) &&
-                !g_ptr_array_find(entitled, *member, NULL))
-                g_ptr_array_add(entitled, (void *)*member);
+        FOR_EACH_NAME(id, access_group(config, step->group, request->agent)->members) {
+            const Person *member = directory_person(config->directory, id);
+            if (member && access_may_act(config, request, step, member) &&
+                !g_ptr_array_find_with_equal_func(entitled, id, g_str_equal, NULL))
+                g_ptr_array_add(entitled, (void *)id);
             if ((int)entitled->len >= request->policy_result.handling.approvals)
                 return true;
         }
     }
-    return false;
-}
-
-bool access_may_see(const Config *config, const Request *request, Caller caller)
-{
-    if (caller.role == CALLER_AGENT)
-        return g_str_equal(caller.name, request->agent);
-    const Person *person = caller.role == CALLER_PERSON ? config_person(config, caller.name) : NULL;
-    if (!person || person->is_auditor)
-        return person != NULL;
-    const Ladder *ladder = request_ladder(request);
-    FOR_EACH(step, ladder->steps, ladder->count)
-        if (access_is_member(config, step->group, request->agent, person))
-            return true;
     return false;
 }

@@ -42,7 +42,8 @@ static void add_masks(Masker *masker, const Viewer *viewer, const Mask *masks, i
         bool is_skipped =
             g_ptr_array_find_with_equal_func(masker->paths, mask->path, g_str_equal, NULL);
         FOR_EACH_NAME(group, viewer->person ? mask->groups : NULL)
-            is_skipped |= access_is_member(viewer->config, group, viewer->agent, viewer->person);
+            is_skipped |=
+                access_is_member(viewer->config, group, viewer->agent, viewer->person->id);
         if (!is_skipped)
             g_ptr_array_add(masker->paths, (void *)mask->path);
     }
@@ -65,8 +66,7 @@ Masker masker_for(const Config *config, const Request *request, Caller caller)
         masker_new(caller.role == CALLER_AGENT && g_str_equal(caller.name, request->agent));
     if (masker.sees_all)
         return masker;
-    Viewer viewer = {config, request->agent,
-                     caller.role == CALLER_PERSON ? config_person(config, caller.name) : NULL};
+    Viewer viewer = {config, request->agent, config_person_of(config, caller)};
     add_masks(&masker, &viewer, request->policy_result.handling.masks,
               request->policy_result.handling.mask_count);
     if (!g_str_equal(request->policy_result.policy, config->digest)) {

@@ -112,12 +112,22 @@ void transition_close(Transition *transition, Status status, Reason reason)
 
 const Person *transition_person(const Transition *transition)
 {
-    Caller caller = transition->event->caller;
-    return caller.role == CALLER_PERSON ? config_person(transition->config, caller.name) : NULL;
+    return config_person_of(transition->config, transition->event->caller);
 }
 
 Instant transition_steady_now(const Transition *transition)
 {
     return request_steady_now(transition->request, transition->now,
                               transition->facts->clock_set_back);
+}
+
+Decider transition_decider(const Transition *transition)
+{
+    const Event *event = transition->event;
+    return (Decider){transition_person(transition),
+                     false,
+                     event->via,
+                     event->is_signed_in,
+                     event->is_in_batch,
+                     event->saw_part};
 }

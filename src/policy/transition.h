@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/event.h"
+#include "policy/access.h"
 #include "policy/facts.h"
 #include "util/problem.h"
 
@@ -88,6 +89,7 @@ void transition_close(Transition *transition, Status status, Reason reason);
 
 /* The person who caused the event; NULL if it was not one, or they have been removed. */
 const Person *transition_person(const Transition *transition);
+Decider transition_decider(const Transition *transition);
 
 /* See request_steady_now(). */
 Instant transition_steady_now(const Transition *transition);

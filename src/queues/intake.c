@@ -1,334 +1,275 @@
 #include "queues/intake.h"
 
 #include "model/fields.h"
-#include "queues/redis/connection.h"
+#include "queues/providers.h"
 #include "util/json_write.h"
 #include "util/log.h"
 #include "util/problem.h"
 
-#include <string.h>
+#define RECOVERY_INTERVAL (10 * SECOND)
+#define RETRY_DELAY (SECOND / 2)
+enum { MAX_BATCH_SIZE = 512, MAX_OPEN_BATCHES = 2 };
 
-#define GROUP "okayd"
-#define BLOCK_MS "500"       /* Also how long a stop may wait for it. */
-#define ABANDONED_MS "30000" /* After this, another consumer's entry is taken over. */
-#define RECOVER_EVERY (10 * SECOND)
-#define PAUSE (SECOND / 2)
-enum { MAX_ENTRIES = 512, MAX_OPEN_PAGES = 2 };
-
+/* Reads one agent's queue. */
 typedef struct {
     Queues *owner;
     const char *agent; /* Interned. */
-    Redis *reader;     /* Its reads block, so writes have a connection of their own. */
-    Redis *writer;
-    uv_timer_t pause;
-    Instant recovered_at; /* 0 while entries that were read earlier may be unanswered. */
+    const QueueProvider *provider;
+    void *client;
+    uv_timer_t retry_timer;
+    Instant recovered_at; /* 0 while messages that were read earlier may be unacknowledged. */
     bool is_reading;
-    bool is_in_trouble;
-    int open_pages;
-    int page_size;
-    Duration redis_clock_offset; /* From the monotonic clock; 0 if Redis has not told the time. */
-    bool may_not_ask_time;
-} Queue;
+    bool is_failing;
+    int open_batches;
+    int batch_size;
+} Consumer;
 
 struct Queues {
     uv_loop_t *loop;
     Engine *engine;
-    GHashTable *by_agent; /* Queue. One whose settings are removed stays, and idles. */
+    /* By provider and agent. A consumer whose queue is no longer configured stays, and is idle. */
+    GHashTable *consumers;
     bool is_stopping;
 };
 
-/* The entries of one read. */
+/* The messages of one read. */
 typedef struct {
     Arena *arena;
-    Queue *queue;
+    Consumer *consumer;
     const Channel *channel;
     Credential credential;
     bool is_recovery;
-    GPtrArray *acknowledgement; /* The words of its XACK. */
-    size_t unsettled;
+    GPtrArray *finished_ids; /* The messages to acknowledge. */
+    size_t unfinished;       /* The read itself counts as one. */
 } IntakeBatch;
 
 typedef struct {
-    IntakeBatch *page;
+    IntakeBatch *batch;
     const char *id;
     const char *request_id;
-} StreamEntry;
+} IntakeMessage;
 
-static void read_next(Queue *queue);
+static void read_next(Consumer *consumer);
 
-static void on_pause_over(uv_timer_t *pause)
+static void on_retry_due(uv_timer_t *timer)
 {
-    read_next(pause->data);
+    read_next(timer->data);
 }
 
-/* Reads nothing new until what is unanswered has been tried again. */
-static void hold_back(Queue *queue, const char *why)
+/* Reads no new message until the unacknowledged ones have been tried again. */
+static void back_off(Consumer *consumer, const char *why)
 {
-    if (!queue->is_in_trouble)
-        log_warning("The queue of %s is held up, and will be tried again: %s", queue->agent, why);
-    queue->is_in_trouble = true;
-    queue->recovered_at = 0;
-    queue->page_size = 1;
-    uv_timer_start(&queue->pause, on_pause_over, PAUSE, 0);
+    if (!consumer->is_failing)
+        log_warning("The queue of %s is held up, and will be tried again: %s", consumer->agent,
+                    why);
+    consumer->is_failing = true;
+    consumer->recovered_at = 0;
+    consumer->batch_size = 1;
+    uv_timer_start(&consumer->retry_timer, on_retry_due, RETRY_DELAY, 0);
 }
 
-static void close_page(const redisReply *reply G_GNUC_UNUSED, const char *failure, void *data)
+static void close_batch(const char *failure, void *data)
 {
-    IntakeBatch *page = data;
-    Queue *queue = page->queue;
+    IntakeBatch *batch = data;
+    Consumer *consumer = batch->consumer;
     if (failure)
-        hold_back(queue, failure);
-    arena_unref(page->arena);
-    queue->open_pages--;
-    read_next(queue);
+        back_off(consumer, failure);
+    arena_unref(batch->arena);
+    consumer->open_batches--;
+    read_next(consumer);
 }
 
-/* `id` is NULL if it is to be read again. */
-static void settle(IntakeBatch *page, const char *id)
+/* `id` is NULL if the message must be read again. */
+static void finish_message(IntakeBatch *batch, const char *id)
 {
-    GPtrArray *words = page->acknowledgement;
+    Consumer *consumer = batch->consumer;
+    GPtrArray *ids = batch->finished_ids;
     if (id)
-        g_ptr_array_add(words, (void *)id);
-    if (--page->unsettled)
+        g_ptr_array_add(ids, (void *)id);
+    if (--batch->unfinished)
         return;
-    bool has_ids = words->len > 3;
-    g_ptr_array_add(words, NULL);
-    if (has_ids)
-        redis_send(page->queue->writer, page->channel, (Names)words->pdata, close_page, page);
-    else
-        close_page(NULL, NULL, page);
+    if (!ids->len) {
+        close_batch(NULL, batch);
+        return;
+    }
+    g_ptr_array_add(ids, NULL);
+    consumer->provider->acknowledge(consumer->client, batch->channel->settings, (Names)ids->pdata,
+                                    close_batch, batch);
 }
 
-static void add_result(Queue *queue, const Channel *channel, const GString *result, RedisDone *done,
-                       void *data)
+static void on_reply_published(const char *failure, void *data)
 {
-    redis_send(queue->writer, channel, NAMES("XADD", channel->results, "*", "result", result->str),
-               done, data);
-}
-
-static void on_answered(const redisReply *reply G_GNUC_UNUSED, const char *failure, void *data)
-{
-    StreamEntry *entry = data;
+    IntakeMessage *message = data;
     if (failure)
-        hold_back(entry->page->queue, failure);
-    settle(entry->page, failure ? NULL : entry->id);
+        back_off(message->batch->consumer, failure);
+    finish_message(message->batch, failure ? NULL : message->id);
 }
 
-/* An error or a repeat changes nothing in the store, so its answer needs no outbox. */
+/* An error or a repeated request changes nothing in the store, so its result is published directly
+ * and not through the outbox. */
 static void on_submitted(const CommandOutcome *outcome, void *data)
 {
-    StreamEntry *entry = data;
-    Queue *queue = entry->page->queue;
+    IntakeMessage *message = data;
+    Consumer *consumer = message->batch->consumer;
     const GError *error = outcome->error;
     if (error && (error->code == PROBLEM_TOO_MANY_PENDING || error->code == PROBLEM_UNAVAILABLE)) {
-        hold_back(queue, error->message);
-        settle(entry->page, NULL);
+        back_off(consumer, error->message);
+        finish_message(message->batch, NULL);
         return;
     }
     if (!error && !outcome->repeated) {
-        settle(entry->page, entry->id);
+        finish_message(message->batch, message->id);
         return;
     }
+
     g_autoptr(GString) result = g_string_new(NULL);
     if (error) {
         problem_put(result, NULL, error);
         g_string_truncate(result, result->len - 1);
-        json_put_text(result, "entry", entry->id);
-        json_put_text(result, "request_id", entry->request_id);
+        json_put_text(result, "entry", message->id);
+        json_put_text(result, "request_id", message->request_id);
         json_close_object(result);
     } else {
-        ViewContext from = engine_viewpoint(queue->owner->engine,
-                                            (Caller){CALLER_AGENT, queue->agent}, outcome->at);
-        view_put(result, NULL, outcome->request, &from, NULL);
+        ViewContext viewer = engine_viewpoint(consumer->owner->engine,
+                                              (Caller){CALLER_AGENT, consumer->agent}, outcome->at);
+        view_put(result, NULL, outcome->request, &viewer, NULL);
     }
-    add_result(queue, entry->page->channel, result, on_answered, entry);
+    consumer->provider->publish(consumer->client, message->batch->channel->settings, result->str,
+                                on_reply_published, message);
 }
 
-static const redisReply *item(const redisReply *list, size_t index)
+static void submit(IntakeBatch *batch, const char *id, const QueueMessage *received)
 {
-    return list && list->type == REDIS_REPLY_ARRAY && index < list->elements ? list->element[index]
-                                                                             : NULL;
-}
-
-/* NULL unless exactly one field is named `request`. */
-static const redisReply *body_in(const redisReply *fields)
-{
-    const redisReply *body = NULL;
-    for (size_t i = 0; item(fields, i + 1); i += 2) {
-        if (g_strcmp0(item(fields, i)->str, "request") != 0)
-            continue;
-        if (body)
-            return NULL;
-        body = item(fields, i + 1);
-    }
-    return body;
-}
-
-/* An id that Redis chose starts with the time by its clock. One that a producer chose need not. */
-static Duration time_in_queue(const Queue *queue, const char *id)
-{
-    Instant now =
-        queue->redis_clock_offset ? instant_monotonic() + queue->redis_clock_offset : instant_now();
-    Duration age = now - g_ascii_strtoll(id, NULL, 10);
-    return age > 0 && age <= MAX_DURATION ? age : 0;
-}
-
-static void on_time(const redisReply *reply, const char *failure, void *data)
-{
-    Queue *queue = data;
-    queue->may_not_ask_time = failure && strstr(failure, "NOPERM");
-    if (item(reply, 1) && item(reply, 0)->str && item(reply, 1)->str)
-        queue->redis_clock_offset = g_ascii_strtoll(item(reply, 0)->str, NULL, 10) * SECOND +
-                                    g_ascii_strtoll(item(reply, 1)->str, NULL, 10) / 1000 -
-                                    instant_monotonic();
-}
-
-static void take_entry(IntakeBatch *page, const char *id, const redisReply *body)
-{
-    StreamEntry *entry = arena_copy(page->arena, &(StreamEntry){page, id, id}, sizeof *entry);
+    IntakeMessage *message =
+        arena_copy(batch->arena, &(IntakeMessage){batch, id, id}, sizeof *message);
+    Span body = received->body;
     g_autoptr(GError) error = NULL;
     Event *event = NULL;
-    if (!body)
-        fail_at(&error, PROBLEM_INVALID_FIELD, "request",
-                "An entry needs one field named request, which holds the JSON.");
-    else if (body->len > MAX_BODY_BYTES)
+    if (received->problem)
+        fail_at(&error, PROBLEM_INVALID_FIELD, "request", "%s", received->problem);
+    else if (body.length > MAX_BODY_BYTES)
         fail(&error, PROBLEM_TOO_LARGE, "A request is at most 2 MiB.");
     else
-        event = event_parse_submit((Caller){CALLER_AGENT, page->queue->agent}, body->str, body->len,
-                                   id, &error);
+        event = event_parse_submit((Caller){CALLER_AGENT, batch->consumer->agent}, body.start,
+                                   body.length, id, &error);
     if (event) {
-        entry->request_id = arena_text(page->arena, event->submission->request_id);
-        event->reply_to = arena_text(event->arena, page->channel->name);
-        event->credential = page->credential;
-        event->queued_for = time_in_queue(page->queue, id);
-        engine_run(page->queue->owner->engine, event, on_submitted, entry);
+        message->request_id = arena_text(batch->arena, event->submission->request_id);
+        event->reply_to = arena_text(event->arena, batch->channel->name);
+        event->credential = batch->credential;
+        event->queued_for = received->age;
+        engine_run(batch->consumer->owner->engine, event, on_submitted, message);
         return;
     }
+
     g_autoptr(Arena) scratch = arena_new();
-    const char *own = body && body->len <= MAX_BODY_BYTES
-                          ? json_get_text(json_read_own(scratch, body->str), "request_id")
-                          : NULL;
-    entry->request_id = own ? arena_text(page->arena, own) : id;
-    on_submitted(&(CommandOutcome){.error = error}, entry);
+    const char *own_id = body.length <= MAX_BODY_BYTES
+                             ? json_get_text(json_read_own(scratch, body.start), "request_id")
+                             : NULL;
+    message->request_id = own_id ? arena_text(batch->arena, own_id) : id;
+    on_submitted(&(CommandOutcome){.error = error}, message);
 }
 
-static void on_read(const redisReply *reply, const char *failure, void *data)
+/* A read blocks for a while. A reload during it matters only if it changed this queue. */
+static void renew_credential(IntakeBatch *batch)
 {
-    IntakeBatch *page = data;
-    Queue *queue = page->queue;
-    const redisReply *entries = item(item(reply, 0), 1);
-    queue->is_reading = false;
-    /* A read blocks for a while. A reload meanwhile matters only if it has changed this queue. */
-    const Config *config = engine_config(queue->owner->engine);
-    const Channel *current = config_channel(config, page->channel->name);
-    if (current && g_str_equal(current->url, page->channel->url) &&
-        g_str_equal(current->requests, page->channel->requests))
-        page->credential = credential_from_config(config);
+    const Config *config = engine_config(batch->consumer->owner->engine);
+    const QueueSettings *before = batch->channel->settings;
+    const QueueSettings *current = queue_settings_of(config_channel(config, batch->channel->name));
+    if (current && g_str_equal(current->url, before->url) &&
+        g_str_equal(current->requests, before->requests))
+        batch->credential = credential_from_config(config);
+}
+
+static void on_read(const QueueMessage *messages, int count, const char *failure, void *data)
+{
+    IntakeBatch *batch = data;
+    Consumer *consumer = batch->consumer;
+    consumer->is_reading = false;
+    renew_credential(batch);
     if (failure) {
-        hold_back(queue, failure);
-    } else if (page->is_recovery && !item(entries, 0)) {
-        if (queue->is_in_trouble)
-            log_info("The queue of %s is moving again.", queue->agent);
-        queue->is_in_trouble = false;
-        queue->recovered_at = instant_now();
+        back_off(consumer, failure);
+    } else if (batch->is_recovery && !count) {
+        if (consumer->is_failing)
+            log_info("The queue of %s is moving again.", consumer->agent);
+        consumer->is_failing = false;
+        consumer->recovered_at = instant_now();
     }
+
     size_t max_size = 1;
-    for (size_t i = 0; item(item(entries, i), 0) && !queue->owner->is_stopping; i++) {
-        const char *id = arena_text(page->arena, item(item(entries, i), 0)->str);
-        const redisReply *fields = item(item(entries, i), 1);
-        const redisReply *body = body_in(fields);
-        max_size = MAX(max_size, body ? body->len : 0);
-        page->unsettled++;
-        if (id && item(fields, 0))
-            take_entry(page, id, body);
+    for (int i = 0; i < count && !consumer->owner->is_stopping; i++) {
+        const char *id = arena_text(batch->arena, messages[i].id);
+        max_size = MAX(max_size, messages[i].body.length);
+        batch->unfinished++;
+        if (messages[i].is_deleted)
+            finish_message(batch, id);
         else
-            settle(page, id); /* It has been deleted. */
+            submit(batch, id, &messages[i]);
     }
-    /* Pages grow while all goes well, and shrink after large entries. Redis cannot limit a read by
-     * size. */
-    if (item(entries, 0))
-        queue->page_size = CLAMP((int)(2 * (size_t)MAX_BODY_BYTES / max_size), 1,
-                                 MIN(2 * queue->page_size, MAX_ENTRIES));
-    settle(page, NULL);
-    read_next(queue);
+    /* A read cannot be limited by size in bytes. So batches grow while reads succeed, and shrink
+     * after large messages. */
+    if (count)
+        consumer->batch_size = CLAMP((int)(2 * (size_t)MAX_BODY_BYTES / max_size), 1,
+                                     MIN(2 * consumer->batch_size, MAX_BATCH_SIZE));
+    finish_message(batch, NULL);
+    read_next(consumer);
 }
 
-static void read_next(Queue *queue)
+static void read_next(Consumer *consumer)
 {
-    const Config *config = engine_config(queue->owner->engine);
-    const Agent *agent = config_agent(config, queue->agent);
-    bool is_recovery = ABS(instant_now() - queue->recovered_at) > RECOVER_EVERY;
-    if (!agent || !agent->queue || queue->owner->is_stopping || queue->is_reading ||
-        uv_is_active((uv_handle_t *)&queue->pause) ||
-        queue->open_pages >= (is_recovery ? 1 : MAX_OPEN_PAGES))
+    const Config *config = engine_config(consumer->owner->engine);
+    const Agent *agent = config_agent(config, consumer->agent);
+    const QueueSettings *queue = agent ? queue_settings_of(agent->queue) : NULL;
+    bool is_recovery = ABS(instant_now() - consumer->recovered_at) > RECOVERY_INTERVAL;
+    if (!queue || queue->provider != consumer->provider || consumer->owner->is_stopping ||
+        consumer->is_reading || uv_is_active((uv_handle_t *)&consumer->retry_timer) ||
+        consumer->open_batches >= (is_recovery ? 1 : MAX_OPEN_BATCHES))
         return;
 
-    const Channel *channel = agent->queue;
-    const char *consumer = g_get_host_name();
     Arena *arena = arena_new();
-    IntakeBatch *page = ARENA_NEW(arena, IntakeBatch, 1);
-    *page = (IntakeBatch){arena,
-                          queue,
-                          channel,
-                          credential_from_config(config),
-                          is_recovery,
-                          arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
-                          1};
     arena_keep(arena, config->arena);
-    FOR_EACH_NAME(word, NAMES("XACK", channel->requests, GROUP))
-        g_ptr_array_add(page->acknowledgement, (void *)word);
-    queue->is_reading = true;
-    queue->open_pages++;
-    if (is_recovery && !queue->may_not_ask_time)
-        redis_send(queue->writer, channel, NAMES("TIME"), on_time, queue);
-    if (is_recovery) {
-        /* The group usually exists. If it does not and cannot be made, the read says so. */
-        redis_send(queue->reader, channel,
-                   NAMES("XGROUP", "CREATE", channel->requests, GROUP, "0", "MKSTREAM"), NULL,
-                   NULL);
-        redis_send(queue->reader, channel,
-                   NAMES("XAUTOCLAIM", channel->requests, GROUP, consumer, ABANDONED_MS, "0-0",
-                         "COUNT", "1000", "JUSTID"),
-                   NULL, NULL);
-    }
-    redis_send(queue->reader, channel,
-               NAMES("XREADGROUP", "GROUP", GROUP, consumer, "COUNT",
-                     arena_printf(arena, "%d", queue->page_size), "BLOCK", BLOCK_MS, "STREAMS",
-                     channel->requests, is_recovery ? "0" : ">"),
-               on_read, page);
+    IntakeBatch batch = {
+        arena,          consumer,
+        agent->queue,   credential_from_config(config),
+        is_recovery,    arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
+        .unfinished = 1};
+    consumer->is_reading = true;
+    consumer->open_batches++;
+    queue->provider->read(consumer->client, queue, consumer->batch_size, is_recovery, on_read,
+                          arena_copy(arena, &batch, sizeof batch));
 }
 
-static Queue *queue_of(Queues *queues, const char *agent)
+static Consumer *consumer_of(Queues *queues, const Channel *channel)
 {
-    Queue *queue = g_hash_table_lookup(queues->by_agent, agent);
-    if (queue)
-        return queue;
-    queue = g_new(Queue, 1);
-    *queue = (Queue){queues, g_intern_string(agent), redis_new(queues->loop),
-                     redis_new(queues->loop), .page_size = 1};
-    uv_timer_init(queues->loop, &queue->pause);
-    queue->pause.data = queue;
-    g_hash_table_insert(queues->by_agent, (void *)queue->agent, queue);
-    return queue;
+    const QueueProvider *provider = queue_settings_of(channel)->provider;
+    g_autofree char *key = g_strconcat(provider->schemes[0], ":", channel->agent, NULL);
+    Consumer *consumer = g_hash_table_lookup(queues->consumers, key);
+    if (consumer)
+        return consumer;
+    consumer = g_new(Consumer, 1);
+    *consumer = (Consumer){queues, g_intern_string(channel->agent), provider,
+                           provider->open(queues->loop), .batch_size = 1};
+    uv_timer_init(queues->loop, &consumer->retry_timer);
+    consumer->retry_timer.data = consumer;
+    g_hash_table_insert(queues->consumers, g_steal_pointer(&key), consumer);
+    return consumer;
 }
 
-static void free_queue(uv_handle_t *pause)
+static void free_consumer(uv_handle_t *timer)
 {
-    g_free(pause->data);
+    g_free(timer->data);
 }
 
-static void close_queue(void *data)
+static void close_consumer(void *data)
 {
-    Queue *queue = data;
-    redis_close(queue->reader);
-    redis_close(queue->writer);
-    uv_close((uv_handle_t *)&queue->pause, free_queue);
+    Consumer *consumer = data;
+    consumer->provider->close(consumer->client);
+    uv_close((uv_handle_t *)&consumer->retry_timer, free_consumer);
 }
 
 Queues *queues_new(uv_loop_t *loop)
 {
-    Queues queues = {loop,
-                     .by_agent = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, close_queue)};
+    Queues queues = {
+        loop, .consumers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_consumer)};
     return g_memdup2(&queues, sizeof queues);
 }
 
@@ -341,28 +282,27 @@ void queues_listen(Queues *queues, Engine *engine)
     while (g_hash_table_iter_next(&each, NULL, (void **)&agent)) {
         if (!agent->queue)
             continue;
-        Queue *queue = queue_of(queues, agent->id);
-        queue->recovered_at = 0;
-        read_next(queue);
+        Consumer *consumer = consumer_of(queues, agent->queue);
+        consumer->recovered_at = 0;
+        read_next(consumer);
     }
 }
 
-static void on_sent(const redisReply *reply G_GNUC_UNUSED, const char *failure, void *data)
+static void on_result_published(const char *failure, void *attempt)
 {
-    SendAttempt *attempt = data;
-    attempt_finish(attempt, failure ? DELIVERY_RETRY : DELIVERY_DONE,
-                   arena_text(attempt->arena, failure));
+    attempt_finish(attempt, failure ? DELIVERY_RETRY : DELIVERY_DONE, failure);
 }
 
-void queues_send(SendAttempt *attempt, void *queues)
+void queues_send(Queues *queues, SendAttempt *attempt)
 {
-    const Channel *channel = attempt->to.channel;
     attempt->now = instant_now();
-    ViewContext from = attempt_viewpoint(attempt);
+    ViewContext viewer = attempt_viewpoint(attempt);
     g_autoptr(GString) result = g_string_sized_new(2000);
-    view_put(result, NULL, attempt->items->request, &from, NULL);
+    view_put(result, NULL, attempt->items->request, &viewer, NULL);
     attempt->receipt.extent = SHOWN_WHOLE;
-    add_result(queue_of(queues, channel->agent), channel, result, on_sent, attempt);
+    Consumer *consumer = consumer_of(queues, attempt->to.channel);
+    consumer->provider->publish(consumer->client, attempt->to.channel->settings, result->str,
+                                on_result_published, attempt);
 }
 
 void queues_begin_shutdown(Queues *queues)
@@ -370,19 +310,19 @@ void queues_begin_shutdown(Queues *queues)
     queues->is_stopping = true;
 }
 
-static gboolean is_busy(void *agent G_GNUC_UNUSED, void *data, void *unused G_GNUC_UNUSED)
+static gboolean is_busy(void *key G_GNUC_UNUSED, void *data, void *unused G_GNUC_UNUSED)
 {
-    const Queue *queue = data;
-    return queue->open_pages || !redis_is_idle(queue->reader) || !redis_is_idle(queue->writer);
+    const Consumer *consumer = data;
+    return consumer->open_batches || !consumer->provider->is_idle(consumer->client);
 }
 
 bool queues_is_idle(const Queues *queues)
 {
-    return !g_hash_table_find(queues->by_agent, is_busy, NULL);
+    return !g_hash_table_find(queues->consumers, is_busy, NULL);
 }
 
 void queues_close(Queues *queues)
 {
-    g_hash_table_unref(queues->by_agent);
+    g_hash_table_unref(queues->consumers);
     g_free(queues);
 }

@@ -1,7 +1,8 @@
-/* Agents' Redis streams: requests in, results out. Everything here is called on the loop.
+/* Takes requests from agents' queues, and publishes their results, for any queue provider. Every
+ * function is called on the event loop.
  *
- * An entry is acknowledged only once its request is on disk, or its error is in the results.
- * Whatever fails before that leaves it with the consumer group, from where it is read again. */
+ * A message is acknowledged only after its request is committed, or its error is published. If
+ * anything fails before that, the message stays in the queue and is read again. */
 #pragma once
 
 #include "engine/engine.h"
@@ -10,14 +11,14 @@ typedef struct Queues Queues;
 
 Queues *queues_new(uv_loop_t *loop);
 
-/* Starts reading, as the engine's configuration says. Call it again after a reload. */
+/* Starts reading under the engine's configuration. Call it again after a reload. */
 void queues_listen(Queues *queues, Engine *engine);
 
-/* A Sender, for attempts whose channel has FORMAT_STREAM. */
-void queues_send(SendAttempt *attempt, void *queues);
+/* Publishes a result. The attempt's channel must be a queue. */
+void queues_send(Queues *queues, SendAttempt *attempt);
 
-/* To stop: queues_begin_shutdown(); run the loop until queues_is_idle(); queues_close(); run it
- * dry. */
+/* To stop, call queues_begin_shutdown(), and run the loop until queues_is_idle(). Then call
+ * queues_close(), and run the loop again. */
 void queues_begin_shutdown(Queues *queues);
 bool queues_is_idle(const Queues *queues);
 void queues_close(Queues *queues);

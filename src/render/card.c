@@ -1,5 +1,6 @@
 #include "render/card.h"
 
+#include "policy/access.h"
 #include "policy/transitions/ladder.h"
 #include "render/status_text.h"
 #include "render/view.h"
@@ -277,12 +278,11 @@ static Layout lay_out(const Card *card, Lines subject, Lines claims, bool is_who
 {
     Arena *arena = card->arena;
     const CardContext *audience = &card->audience;
-    EnumSet options = request_options(card->request);
-    if (audience->is_superseded || audience->is_notice ||
-        !(card->request->policy_result.handling.decide_via & ONLY(audience->via)))
-        options = 0;
-    if (!is_whole)
-        options &= ~DECISIONS_THAT_SAY_YES;
+    Decider reader = {
+        .is_anyone = true, .via = audience->via, .is_signed_in = true, .saw_part = !is_whole};
+    EnumSet options = audience->is_superseded || audience->is_notice
+                          ? 0
+                          : access_allowed_decisions(audience->config, card->request, &reader);
     const Json *words = vars_with_flag(
         arena, vars_with_flag(arena, card->words, "shortened", !is_whole), "roomy", is_roomy);
     for (int decision = 0; decision_names[decision]; decision++)

@@ -8,7 +8,8 @@ char *status_text_people(const Config *config, const Request *request, Names ids
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH_NAME(id, ids)
-        g_ptr_array_add(names, (void *)config_person_name_as_of(config, id, request->generation));
+        g_ptr_array_add(
+            names, (void *)directory_display_name_at(config->directory, id, request->generation));
     g_ptr_array_add(names, NULL);
     return names_join((Names)names->pdata, "and");
 }

@@ -181,8 +181,7 @@ const Templates *templates_load(const char *folder, GError **error)
     g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) origins = g_hash_table_new(g_str_hash, g_str_equal);
     Templates *templates = ARENA_NEW(arena, Templates, 1);
-    *templates = (Templates){arena, arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                                (GDestroyNotify)g_hash_table_unref)};
+    *templates = (Templates){arena, arena_new_table(arena)};
     TemplateLoader loader = {templates, variables, origins, .is_built_in = true};
     FOR_EACH_NAME(name, spare_variables)
         g_hash_table_add(variables, (void *)name);

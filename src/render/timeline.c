@@ -19,9 +19,10 @@ const Json *timeline_vars(Arena *arena, const Json *entries, const CardContext *
         json_open_object(out, NULL);
         json_put_text(out, "when", when);
         json_put_text(out, "actor",
-                      name && *actor == 'p' ? config_person_name_as_of(audience->config, name,
-                                                                       json_get_int(entry, "seq"))
-                                            : name);
+                      name && *actor == 'p'
+                          ? directory_display_name_at(audience->config->directory, name,
+                                                      json_get_int(entry, "seq"))
+                          : name);
         json_put_bool(out, arena_printf(arena, "was_%s", json_get_text(entry, "type")), true);
         json_put_text(out, "decision",
                       decision && names_contain(decision_names, decision)

@@ -63,7 +63,7 @@ static void put_prospects(GString *out, const Request *request, const ViewContex
                                                              request->step, asked_at);
     json_open_array(out, "waiting_for");
     FOR_EACH_NAME(id, people)
-        json_put_text(out, NULL, config_person_name(from->config, id));
+        json_put_text(out, NULL, directory_display_name(from->config->directory, id));
     json_close_array(out);
 
     g_autofree char *why = status_text_why(request);

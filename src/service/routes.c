@@ -1,6 +1,7 @@
-#include "api/context.h"
+#include "service/routes.h"
 
 #include "api/body_parser.h"
+#include "api/context.h"
 #include "audit/report.h"
 #include "model/fields.h"
 #include "render/status_text.h"
@@ -11,12 +12,6 @@
 
 enum { ROOM_FOR_ENVELOPE = 4096 };
 
-bool server_channel_is_up(const Server *server, ChannelType type)
-{
-    return !channels_trouble(server->channels, type) &&
-           !engine_counts(server->engine)->is_failing[type];
-}
-
 /* A channel in trouble does not stop the service taking requests, so this still succeeds. */
 static void health(RouteCall *call)
 {
@@ -24,11 +19,11 @@ static void health(RouteCall *call)
     GString *out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_open_object(out, "channels");
-    for (ChannelType type = CHANNEL_SLACK; type < CHANNEL_WEBHOOK; type++) {
-        if (!config_channel_of_type(engine_config(call->server->engine), type))
-            continue;
-        bool has_trouble = !server_channel_is_up(call->server, type);
-        json_put_text(out, channel_type_names[type], has_trouble ? "degraded" : "ok");
+    const GPtrArray *channels = engine_config(call->server->engine)->person_channels;
+    for (guint i = 0; i < channels->len; i++) {
+        const Channel *channel = channels->pdata[i];
+        bool has_trouble = !server_channel_is_up(call->server, channel);
+        json_put_text(out, channel->name, has_trouble ? "degraded" : "ok");
         is_degraded |= has_trouble;
     }
     json_close_object(out);
@@ -60,6 +55,11 @@ static void keys(RouteCall *call)
     GString *out = g_string_new(NULL);
     keyring_write_jwks(engine_keyring(call->server->engine), out);
     http_respond_json(call->http_request, 200, out);
+}
+
+static void receive_from_channel(RouteCall *call)
+{
+    channels_receive(call->server->channels, call->path, call->http_request);
 }
 
 typedef struct {
@@ -100,14 +100,15 @@ static const Endpoint endpoints[] = {
     {"POST", "/s/*", page_sign_in_link, .is_public = true},
     {"POST", "/sign-out", page_sign_out, .is_public = true},
     {"GET", "/assets/*", page_asset, .is_public = true},
-    {"POST", "/slack/interactions", callback_from_slack, .is_public = true},
-    {"POST", TWILIO_REPLY_PATH, callback_from_twilio, .is_public = true},
-    {"POST", TWILIO_STATUS_PATH, callback_from_twilio, .is_public = true},
     {"GET", "/.well-known/jwks.json", keys, .is_public = true},
     {"GET", "/openapi.json", openapi, .is_public = true},
     {"GET", "/healthz", health, .is_public = true},
     {"GET", "/readyz", readiness, .is_public = true},
 };
+
+/* The providers list its paths. */
+static const Endpoint channel_endpoint = {"POST", .handle = receive_from_channel,
+                                          .is_public = true};
 
 static bool path_matches(const char *pattern, const char *path, Span *id)
 {
@@ -139,7 +140,11 @@ static const Endpoint *match(RouteCall *call, const char *path, Names *allowed)
             return endpoint;
         }
     }
-    return NULL;
+    if (!channels_have_path(path))
+        return NULL;
+    *allowed = names_with(call->arena, *allowed, channel_endpoint.method);
+    call->path = path;
+    return g_str_equal(method, channel_endpoint.method) ? &channel_endpoint : NULL;
 }
 
 static const Endpoint *find_endpoint(RouteCall *call, GError **error)
@@ -232,18 +237,6 @@ static void route(HttpRequest *http_request, void *server)
     }
     call->parse = endpoint->parse;
     endpoint->handle(call);
-}
-
-void call_refuse(RouteCall *call, GError *error)
-{
-    http_respond_error(call->http_request, error);
-    g_error_free(error);
-}
-
-bool server_still_knows(const Server *server, const Digest *key, Caller caller)
-{
-    Caller holder = config_caller(engine_config(server->engine), key);
-    return holder.role == caller.role && holder.name == caller.name;
 }
 
 Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *channels,

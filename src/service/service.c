@@ -4,6 +4,7 @@
 #include "net/http_server.h"
 #include "net/loop.h"
 #include "queues/intake.h"
+#include "queues/providers.h"
 #include "service/reload_socket.h"
 #include "service/routes.h"
 #include "util/log.h"
@@ -58,10 +59,10 @@ static const Config *load_servable(const char *file, const Templates **templates
 static void send_attempt(SendAttempt *attempt, void *data)
 {
     Service *service = data;
-    if (attempt->to.channel->format == FORMAT_STREAM)
-        queues_send(attempt, service->queues);
+    if (queue_settings_of(attempt->to.channel))
+        queues_send(service->queues, attempt);
     else
-        channels_send(attempt, service->channels);
+        channels_send(service->channels, attempt);
 }
 
 static void start_listening(Service *service)

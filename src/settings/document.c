@@ -112,6 +112,23 @@ void setting_refuse(Setting setting, const char *format, ...)
     fail(&setting.document->error, PROBLEM_SETUP, "%s: %s", setting_place(setting), why);
 }
 
+void setting_warn(Setting setting, const char *why)
+{
+    Document *document = setting.document;
+    const char *warning = arena_printf(document->kept, "%s: %s", setting_place(setting), why);
+    document->warnings = names_with(document->kept, document->warnings, warning);
+}
+
+Names document_warnings(const Document *document)
+{
+    return document->warnings;
+}
+
+Arena *setting_arena(Setting setting)
+{
+    return setting.document->kept;
+}
+
 bool setting_given(Setting setting)
 {
     return setting_node(setting);

@@ -13,6 +13,7 @@ struct Document {
     yaml_document_t yaml;
     const char **recorded; /* By node: a scalar as JSON, for the record, once it has been read. */
     const char **secrets;  /* By node: what was read as a secret. */
+    Names warnings;
     GError *error;
 };
 

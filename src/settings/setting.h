@@ -33,6 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
 Setting document_root(Document *document);
 bool document_is_sound(const Document *document, GError **error);
+Names document_warnings(const Document *document);
 
 /* A sound document as JSON, with variables filled in, and without the top-level keys `left_out` or
  * whatever was read as a secret. Sets `fingerprint` to a digest that covers those secrets too. */
@@ -40,6 +41,11 @@ const char *document_record(Document *document, Names left_out, Digest *fingerpr
 
 /* Notes what is wrong. Never quote a secret. */
 void setting_refuse(Setting setting, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Records a warning about a setting that is valid but is probably not what was meant. */
+void setting_warn(Setting setting, const char *why);
+/* The arena that holds what the readers return. */
+Arena *setting_arena(Setting setting);
 
 /* "FILE:LINE: PATH" */
 const char *setting_place(Setting setting);

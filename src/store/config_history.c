@@ -172,10 +172,9 @@ static void load_masks(Db *db, Arena *arena, ConfigHistory *history)
     history->mask_count = (int)masks->len;
 }
 
-static void load_renamed_groups(Db *db, Arena *arena, ConfigHistory *history)
+static void load_renamed_groups(Db *db, Arena *arena, DirectoryHistory *history)
 {
-    history->renamed_groups = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                          (GDestroyNotify)g_hash_table_unref);
+    history->renamed_groups = arena_new_table(arena);
     g_autoptr(DbRows) rows = db_query_with(db, "SELECT name, new_name FROM renamed_groups", NULL);
     while (rows_next(rows))
         g_hash_table_insert(history->renamed_groups, arena_text(arena, rows_text(rows, 0)),
@@ -189,9 +188,12 @@ void config_history_load(Db *db, const Config *config)
         return;
     ConfigHistory *history = ARENA_NEW(config->arena, ConfigHistory, 1);
     history->generation = generation;
-    identities_load(db, config->arena, history);
+    DirectoryHistory *people = ARENA_NEW(directory_arena(config->directory), DirectoryHistory, 1);
+    identities_load(db, directory_arena(config->directory), people);
     load_masks(db, config->arena, history);
-    load_renamed_groups(db, config->arena, history);
-    if (!db_has_failed(db))
-        config_set_history(config, history);
+    load_renamed_groups(db, directory_arena(config->directory), people);
+    if (db_has_failed(db))
+        return;
+    directory_set_history(config->directory, people);
+    config_set_history(config, history);
 }

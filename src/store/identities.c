@@ -4,6 +4,7 @@
 #include "store/outbox.h"
 #include "store/reply_codes.h"
 #include "store/sign_ins.h"
+#include "util/form.h"
 #include "util/json_write.h"
 
 #include <string.h>
@@ -12,6 +13,7 @@
 #define PERSON "person:"
 #define GROUP "group:"
 #define POLICY "policy"
+#define DIRECTORY "directory"
 
 typedef struct {
     Db *db;
@@ -24,24 +26,17 @@ typedef struct {
     const Json *record;
 } Comparison;
 
-static GHashTable *new_table(Arena *arena)
-{
-    return arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                       (GDestroyNotify)g_hash_table_unref);
-}
-
-/* A keyed hash of each value, since one of them is a key's digest. `values` may hold NULLs. */
-static const char *details_of(const Comparison *comparison, Names names, const char *const *values)
+/* `details` are names and values, alternating. Each value is stored as a keyed hash, because one
+ * of them is the digest of a key. */
+static const char *details_of(const Comparison *comparison, Names details)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_object(out, NULL);
-    for (int i = 0; names[i]; i++) {
-        if (!values[i])
-            continue;
-        g_autofree char *folded = text_fold(values[i]);
+    for (Names pair = details; pair && *pair; pair += 2) {
+        g_autofree char *folded = text_fold(pair[1]);
         IndexKey mac = keyring_mac(comparison->keyring, NAMES("identity", folded));
         g_autofree char *text = base64url_encode(&mac, sizeof mac);
-        json_put_text(out, names[i], text);
+        json_put_text(out, pair[0], text);
     }
     json_close_object(out);
     return arena_text(comparison->arena, out->str);
@@ -65,9 +60,7 @@ static void end_identity(const Comparison *comparison, const char *name)
     if (!is_person && !g_str_has_prefix(name, GROUP))
         return;
     const char *id = strchr(name, ':') + 1;
-    FOR_EACH_NAME(channel, channel_type_names)
-        sent_cards_forget(
-            db, arena_printf(comparison->arena, "%s:%s%s", channel, is_person ? "" : ":", id));
+    sent_cards_forget(db, id, !is_person);
     if (is_person) {
         sign_ins_remove_all_of(db, id);
         reply_codes_lock(db, id);
@@ -101,45 +94,47 @@ static void compare(Comparison *comparison, const char *name, const char *detail
         end_identity(comparison, name);
 }
 
-/* Schema 1 kept no identities, but it kept each configuration without its secrets. */
+/* Schema 1 stored no identities, but it stored each configuration without its secrets. */
 static bool is_unchanged_since_schema_1(const Comparison *comparison, const char *section,
-                                        const char *id, Names details)
+                                        const char *id)
 {
     Arena *arena = comparison->arena;
     const Json *earlier = json_get(json_get(comparison->earlier_record, section), id);
     const Json *current = json_get(json_get(comparison->record, section), id);
     bool is_same = earlier;
-    FOR_EACH_NAME(detail, details)
-        is_same &= g_str_equal(json_canonical(arena, json_get(earlier, detail)),
-                               json_canonical(arena, json_get(current, detail)));
+    FOR_EACH(detail, json_is(earlier, JSON_OBJECT) ? earlier->members : NULL, earlier->length)
+        is_same &= names_contain(NAMES("roles", "calendar", "away", "people"), detail->key) ||
+                   g_str_equal(json_canonical(arena, &detail->value),
+                               json_canonical(arena, json_get(current, detail->key)));
     return is_same;
 }
 
 static void compare_all(Comparison *comparison, const Config *config)
 {
     Arena *arena = comparison->arena;
-    Names of_person = NAMES("name", "key", "email", "phone", "slack");
-    Names of_group = NAMES("slack_channel");
-    FOR_EACH_NAME(id, names_of_table(arena, config->people)) {
-        const Person *person = config_person(config, id);
-        const char *values[] = {person->name, person->key_digest, person->email, person->phone,
-                                person->slack};
-        compare(comparison, arena_printf(arena, PERSON "%s", id),
-                details_of(comparison, of_person, values),
-                is_unchanged_since_schema_1(comparison, "people", id, of_person));
+    const Directory *directory = config->directory;
+    FOR_EACH_NAME(id, directory_person_ids(arena, directory)) {
+        const Person *person = directory_person(directory, id);
+        Names details = form_with(arena, form_with(arena, person->addresses, "name", person->name),
+                                  "key", person->key_digest);
+        compare(comparison, arena_printf(arena, PERSON "%s", id), details_of(comparison, details),
+                is_unchanged_since_schema_1(comparison, "people", id));
     }
-    FOR_EACH_NAME(name, names_of_table(arena, config->groups))
+    FOR_EACH_NAME(name, directory_group_names(arena, directory))
         compare(comparison, arena_printf(arena, GROUP "%s", name),
-                details_of(comparison, of_group, &config_group(config, name)->slack_channel),
-                is_unchanged_since_schema_1(comparison, "groups", name, of_group));
-    compare(comparison, POLICY, details_of(comparison, NAMES("digest"), &config->digest), false);
+                details_of(comparison, directory_group(directory, name)->addresses),
+                is_unchanged_since_schema_1(comparison, "groups", name));
+    Digest digest = directory_digest(directory);
+    compare(comparison, DIRECTORY,
+            details_of(comparison, NAMES("digest", digest_text(&digest).text)), false);
+    compare(comparison, POLICY, details_of(comparison, NAMES("digest", config->digest)), false);
 }
 
 void identities_record(Db *db, const Keyring *keyring, const Config *config, const Digest *previous,
                        int64_t seq)
 {
     g_autoptr(Arena) arena = arena_new();
-    Comparison comparison = {db, arena, keyring, seq, .stored = new_table(arena)};
+    Comparison comparison = {db, arena, keyring, seq, .stored = arena_new_table(arena)};
     DbRows *rows =
         db_query_with(db, "SELECT name, details FROM identities WHERE details IS NOT NULL", NULL);
     while (rows_next(rows))
@@ -165,13 +160,15 @@ int64_t identities_generation(Db *db)
     return db_number_with(db, "SELECT max(since) FROM identities", NULL);
 }
 
-void identities_load(Db *db, Arena *arena, ConfigHistory *history)
+void identities_load(Db *db, Arena *arena, DirectoryHistory *history)
 {
-    history->people = new_table(arena);
-    history->groups = new_table(arena);
+    history->people = arena_new_table(arena);
+    history->groups = arena_new_table(arena);
     g_autoptr(DbRows) rows = db_query_with(db, "SELECT name, since FROM identities", NULL);
     while (rows_next(rows)) {
         const char *name = arena_text(arena, rows_text(rows, 0));
+        if (!g_str_equal(name, POLICY))
+            history->revision = MAX(history->revision, rows_int(rows, 1));
         if (strchr(name, ':'))
             g_hash_table_insert(g_str_has_prefix(name, PERSON) ? history->people : history->groups,
                                 strchr(name, ':') + 1,

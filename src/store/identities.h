@@ -1,7 +1,8 @@
 /* Since when each person has been the same person. Each call runs inside the caller's transaction.
  *
- * An identity ends when a name, key, email address, phone number or Slack id is changed or removed,
- * but not when one is added. A group's Slack channel and the policy are tracked in the same way. */
+ * An identity ends when a name, a key or an address is changed or removed,
+ * but not when one is added. A group's addresses, the directory as a whole and the policy are
+ * tracked in the same way. */
 #pragma once
 
 #include "db/db.h"
@@ -14,5 +15,5 @@ void identities_record(Db *db, const Keyring *keyring, const Config *config, con
 
 int64_t identities_generation(Db *db);
 
-/* Fills in the history's `people` and `groups`. */
-void identities_load(Db *db, Arena *arena, ConfigHistory *history);
+/* Fills in the history's `revision`, `people` and `groups`. */
+void identities_load(Db *db, Arena *arena, DirectoryHistory *history);

@@ -168,7 +168,13 @@ GArray *sent_cards_with_reference(Db *db, Arena *arena, const char *reference)
     return cards;
 }
 
-void sent_cards_forget(Db *db, const char *destination)
+void sent_cards_forget(Db *db, const char *name, bool is_group)
 {
-    db_run(db, "DELETE FROM postings WHERE destination = ?1", db_text(destination));
+    /* A destination is "CHANNEL:PERSON" or "CHANNEL::GROUP". */
+    g_autofree char *suffix = g_strconcat(is_group ? "::" : ":", name, NULL);
+    db_run(
+        db,
+        "DELETE FROM postings WHERE substr(destination, length(destination) - length(?1) + 1) = ?1"
+        " AND (?2 = 1 OR destination NOT LIKE '%::%')",
+        db_text(suffix), db_int(is_group));
 }

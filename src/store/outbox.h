@@ -50,5 +50,5 @@ SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *de
 /* The cards that went out as one message of a service. An array of Message. */
 GArray *sent_cards_with_reference(Db *db, Arena *arena, const char *reference);
 
-/* Forgets every card of a destination whose address has changed. */
-void sent_cards_forget(Db *db, const char *destination);
+/* Forgets the cards, on every channel, of a person or group whose address has changed. */
+void sent_cards_forget(Db *db, const char *name, bool is_group);

@@ -20,7 +20,7 @@ const Person *sign_ins_find(Db *db, const Config *config, const Digest *cookie, 
     if (!rows_next(row))
         return NULL;
     *until = rows_int(row, 1);
-    return config_person(config, rows_text(row, 0));
+    return directory_person(config->directory, rows_text(row, 0));
 }
 
 void sign_ins_remove_all_of(Db *db, const char *person)

@@ -132,3 +132,9 @@ size_t arena_size(const Arena *arena)
 {
     return arena->size;
 }
+
+GHashTable *arena_new_table(Arena *arena)
+{
+    return arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                       (GDestroyNotify)g_hash_table_unref);
+}

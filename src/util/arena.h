@@ -31,6 +31,9 @@ void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
 /* The same, for text from GLib's allocator. */
 char *arena_take(Arena *arena, char *text);
 
+/* An empty hash table with string keys, which is freed with the arena. */
+GHashTable *arena_new_table(Arena *arena);
+
 /* The bytes that it has taken itself, without what it has adopted or keeps alive. */
 size_t arena_size(const Arena *arena);
 

@@ -33,3 +33,16 @@ const char *form_value(Names fields, const char *name)
             return fields[1];
     return NULL;
 }
+
+Names form_with(Arena *arena, Names fields, const char *name, const char *value)
+{
+    if (!value)
+        return fields;
+    int count = names_count(fields);
+    const char **longer = ARENA_NEW(arena, const char *, count + 3);
+    for (int i = 0; i < count; i++)
+        longer[i] = fields[i];
+    longer[count] = name;
+    longer[count + 1] = value;
+    return longer;
+}

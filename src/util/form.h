@@ -9,3 +9,6 @@ const char *form_write(Arena *arena, Names fields);
 
 /* The first value with this name, or NULL. */
 const char *form_value(Names fields, const char *name);
+
+/* A copy of the list with one more field at its end; the same list if `value` is NULL. */
+Names form_with(Arena *arena, Names fields, const char *name, const char *value);

@@ -250,3 +250,13 @@ char *text_visible(const char *text)
     text_append_visible(out, text, strlen(text));
     return g_string_free(out, FALSE);
 }
+
+char *text_normalize_phone(const char *typed)
+{
+    GString *number = g_string_new(typed);
+    FOR_EACH_NAME(filler, NAMES("(0)", " ", "\u00A0", "-", "–", ".", "(", ")"))
+        g_string_replace(number, filler, "", 0);
+    if (g_str_has_prefix(number->str, "00"))
+        g_string_replace(number, "00", "+", 1);
+    return g_string_free(number, FALSE);
+}

@@ -41,6 +41,10 @@ char *text_trim(const char *text);
  * a person would take for the same. Caller frees. */
 char *text_fold(const char *text);
 
+/* Removes the separators that people put in a phone number, and writes a leading 00 as +. The
+ * caller frees the result. */
+char *text_normalize_phone(const char *typed);
+
 /* At most `limit` characters, with "…" if it was cut. Caller frees. */
 char *text_shorten(const char *text, long limit);
 

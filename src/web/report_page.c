@@ -186,9 +186,9 @@ static void put_report(ReportPage *sheet)
 static GTimeZone *zone_of(const WebRequest *web)
 {
     const Calendar *calendar = web->person->schedule.calendar;
-    FOR_EACH_NAME(name, names_of_table(web->arena, web->config->groups))
-        if (!calendar && access_is_member(web->config, name, NULL, web->person))
-            calendar = config_group(web->config, name)->calendar;
+    FOR_EACH_NAME(name, directory_group_names(web->arena, web->config->directory))
+        if (!calendar && access_is_member(web->config, name, NULL, web->person->id))
+            calendar = directory_group(web->config->directory, name)->calendar;
     return calendar_zone(calendar);
 }
 

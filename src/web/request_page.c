@@ -45,22 +45,16 @@ static Caller caller_of(const RequestPage *page)
     return (Caller){CALLER_PERSON, g_intern_string(page->actor->id)};
 }
 
-/* What this person could do now. `if_signed_in` is whether they would have signed in. */
+/* What this person could decide now, or could after signing in. */
 static EnumSet options_for(const WebRequest *web, const RequestPage *page, bool if_signed_in)
 {
-    const Request *request = page->request;
-    bool would_be_web = if_signed_in && request->policy_result.handling.decide_via & ONLY(VIA_WEB);
-    Event trial = {.via = would_be_web ? VIA_WEB : page->via, .is_signed_in = if_signed_in};
-    if ((page->is_superseded && !would_be_web) ||
-        !access_is_entitled(web->config, request, page->actor) ||
-        !(request->policy_result.handling.decide_via & ONLY(trial.via)))
-        return 0;
-    EnumSet options = request_options(request);
-    if (names_contain(request->deciders, page->actor->id))
-        options &= ~(DECISIONS_THAT_SAY_YES & ~ONLY(DECISION_MODIFY));
-    return event_is_proven_enough(&trial, &request->policy_result)
-               ? options
-               : options & ~DECISIONS_THAT_SAY_YES;
+    bool would_be_web =
+        if_signed_in && page->request->policy_result.handling.decide_via & ONLY(VIA_WEB);
+    Decider decider = {page->actor, .via = would_be_web ? VIA_WEB : page->via,
+                       .is_signed_in = if_signed_in};
+    return page->is_superseded && !would_be_web
+               ? 0
+               : access_allowed_decisions(web->config, page->request, &decider);
 }
 
 static void put_boxes(GString *out, const Card *card)
@@ -272,7 +266,7 @@ static void open_page(WebRequest *web, Db *db, RequestId id, const LinkHolder *l
         web_show_message(web, 410, "link_old", NULL);
         return;
     }
-    bool has_own_link = link && link->person == page->actor;
+    bool has_own_link = link && g_str_equal(link->person->id, page->actor->id);
     page->request = request;
     page->path = arena_printf(web->arena, "%s/%s", link ? "d" : "requests", web->call->part);
     page->via = page->is_signed_in && (!has_own_link ||

@@ -38,13 +38,17 @@ static const Channel *channel_to(const Config *config, const SignIn *sign_in)
     const Person *person = sign_in->person;
     bool is_number =
         !strchr(sign_in->who, '@') && g_ascii_strcasecmp(sign_in->who, person->id) != 0;
-    const ChannelType order[] = {is_number ? CHANNEL_SMS : CHANNEL_EMAIL, CHANNEL_SLACK,
-                                 is_number ? CHANNEL_EMAIL : CHANNEL_SMS};
-    const Channel *usable[G_N_ELEMENTS(order)];
+    const char *typed_kind = is_number ? ADDRESS_PHONE : ADDRESS_EMAIL;
+    const Channel *usable[CHANNEL_TYPE_COUNT];
     int count = 0;
-    FOR_EACH(type, order, G_N_ELEMENTS(order))
-        if (config_channel_of_type(config, *type) && person_has_address(person, *type))
-            usable[count++] = config_channel_of_type(config, *type);
+    for (int pass = 0; pass < 2; pass++) {
+        for (guint i = 0; i < config->person_channels->len; i++) {
+            const Channel *channel = config->person_channels->pdata[i];
+            bool is_preferred = g_str_equal(channel->type->person_address, typed_kind);
+            if (is_preferred == (pass == 0) && channel_can_reach(channel, person))
+                usable[count++] = channel;
+        }
+    }
     return count ? usable[sign_in->resent % count] : NULL;
 }
 
@@ -198,7 +202,7 @@ static void read_form(WebRequest *web, Db *db G_GNUC_UNUSED)
         return;
     }
     sign_in->who = arena_take(web->arena, text_fold(typed));
-    sign_in->person = config_person_named(web->config, sign_in->who);
+    sign_in->person = directory_find(web->config->directory, sign_in->who);
     sign_in->needs_code = true;
     sign_in->resent =
         web_field(web, "resent") ? (guint8)g_ascii_strtoull(web_field(web, "resent"), NULL, 10) : 0;
@@ -216,9 +220,9 @@ void page_sign_in(RouteCall *call)
 
 static void find_holder(const WebRequest *web, SignIn *sign_in)
 {
-    FOR_EACH_NAME(id, names_of_table(web->arena, web->config->people)) {
-        const Person *person = config_person(web->config, id);
-        const char *identity = config_person_identity(web->arena, web->config, person);
+    FOR_EACH_NAME(id, directory_person_ids(web->arena, web->config->directory)) {
+        const Person *person = directory_person(web->config->directory, id);
+        const char *identity = directory_identity(web->arena, web->config->directory, person->id);
         for (LoginTokenUse use = LOGIN_TOKEN_PRINTED;
              use <= LOGIN_TOKEN_SENT && !sign_in->login_token; use++) {
             sign_in->login_token =

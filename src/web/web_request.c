@@ -229,7 +229,7 @@ static void find_visitor(WebRequest *web)
         config->proxy_header ? http_request_only_header(http_request, config->proxy_header) : NULL;
     if (vouched && g_utf8_validate(vouched, -1, NULL) &&
         names_contain(config->proxy_addresses, http_request_peer(http_request))) {
-        web->person = config_person_named(config, vouched);
+        web->person = directory_find(config->directory, vouched);
 
     } else if (cookie) {
         web->has_cookie = true;

@@ -1,7 +1,7 @@
 /* A reply by SMS, as the value of a form's field: nothing but a word and its code is a yes. */
 #include "harness.h"
 
-#include "channels/sms/twilio.h"
+#include "channels/sms/sms.h"
 #include "util/form.h"
 
 #include <string.h>

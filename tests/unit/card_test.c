@@ -1,7 +1,8 @@
 #include "world.h"
 
+#include "channels/email/email.h"
 #include "channels/slack/card.h"
-#include "channels/text_cards.h"
+#include "channels/sms/sms.h"
 #include "net/smtp_client.h"
 #include "render/editable_values.h"
 
@@ -191,8 +192,8 @@ END_TEST
 
 START_TEST(mail_needs_tls_unless_it_stays_on_this_machine)
 {
-    ck_assert(mail_needs_tls(&(Mail){.url = "smtp://mail.example:587"}));
-    ck_assert(!mail_needs_tls(&(Mail){.url = "smtp://127.0.0.1:25"}));
+    ck_assert(smtp_needs_tls(&(SmtpServer){.url = "smtp://mail.example:587"}));
+    ck_assert(!smtp_needs_tls(&(SmtpServer){.url = "smtp://127.0.0.1:25"}));
 }
 END_TEST
 

@@ -157,13 +157,14 @@ START_TEST(other_spellings_mean_the_same)
         "people:\n  x: {calendar: A, phone: '+44 (0)20 7946-0000'}\n  y: {calendar: b}\n"
         "actions:\n  X: {RISK: ' Low ', ladder: FINANCE, rules: [{when: {Action.n: {LT: 5_000}}, "
         "then: Allow}]}"));
-    const Calendar *a = config_person(config, "x")->schedule.calendar;
-    const Calendar *b = config_person(config, "y")->schedule.calendar;
+    const Calendar *a = directory_person(config->directory, "x")->schedule.calendar;
+    const Calendar *b = directory_person(config->directory, "y")->schedule.calendar;
     ck_assert_int_eq(b->shift_count, 5);
     ck_assert_mem_eq(a->shifts, b->shifts, 5 * sizeof(Shift));
     ck_assert_mem_eq(a->holidays.ranges, b->holidays.ranges, sizeof(DayRange));
     ck_assert_str_eq(g_time_zone_get_identifier(b->zone), "Asia/Ho_Chi_Minh");
-    ck_assert_str_eq(config_person(config, "x")->phone, "+442079460000");
+    ck_assert_str_eq(person_address(directory_person(config->directory, "x"), ADDRESS_PHONE),
+                     "+442079460000");
     ck_assert_str_eq(config->public_url, "https://example.com/okayd");
     const Rule *rule = config_action(config, "x")->rules.rules;
     ck_assert_str_eq(rule->handling.ladder.name, "finance");

@@ -39,8 +39,29 @@ START_TEST(a_command_from_before_a_reload_is_refused)
 }
 END_TEST
 
+START_TEST(a_group_can_change_without_a_new_policy)
+{
+    world_start(load(base_config(MEDIUM(""))));
+    submit("{'action':{'type':'X'}}");
+    const Config *before = world.config;
+    g_autoptr(Arena) arena = arena_new();
+    Directory *directory = directory_copy(arena, before->directory);
+    Group leads = {"leads", .members = names_with(arena, NULL, "eve")};
+    directory_put_group(directory, arena_copy(arena, &leads, sizeof leads));
+    world_reload(arena_adopt(scratch, (void *)config_with_directory(before, directory),
+                             (GDestroyNotify)config_unref));
+
+    ck_assert_int_gt(directory_revision(directory), directory_revision(before->directory));
+    ck_assert_str_eq(world.config->digest, before->digest);
+    ck_assert_str_eq(approve("ann"), "not_entitled");
+    expect_ok(approve("eve"));
+    expect_ok(redeem());
+}
+END_TEST
+
 void add_review_tests(TCase *tests)
 {
     ADD_TABLE(tests, a_reload_makes_a_pending_request_stricter_and_never_milder, reloads);
     tcase_add_test(tests, a_command_from_before_a_reload_is_refused);
+    tcase_add_test(tests, a_group_can_change_without_a_new_policy);
 }

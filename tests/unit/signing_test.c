@@ -1,7 +1,8 @@
 #include "suites.h"
 
 #include "channels/slack/slack.h"
-#include "channels/sms/twilio.h"
+#include "channels/sms/sms.h"
+#include "channels/webhook/webhook.h"
 #include "util/form.h"
 
 START_TEST(only_an_untouched_token_of_ours_verifies)
@@ -47,10 +48,12 @@ START_TEST(slack_signatures_match_the_vectors)
     const Json *cases = vectors("slack");
     FOR_EACH(vector, cases->items, cases->length) {
         g_autoptr(GString) body = g_string_new(TEXT("body"));
-        Callback callback = {NULL, TEXT("signature"), TEXT("timestamp"), body};
+
         Instant now = json_get_int(vector, "now") * SECOND;
-        expect_verdict(slack_signature_is_valid(TEXT("secret"), &callback, now));
-        ck_assert_msg(!slack_signature_is_valid(TEXT("secret"), &callback, now - HOUR),
+        expect_verdict(slack_signature_is_valid(TEXT("secret"), TEXT("signature"),
+                                                TEXT("timestamp"), body, now));
+        ck_assert_msg(!slack_signature_is_valid(TEXT("secret"), TEXT("signature"),
+                                                TEXT("timestamp"), body, now - HOUR),
                       "one from the future passed");
     }
 }

@@ -26,6 +26,7 @@ typedef struct {
     Message last_message;
 
     ConfigHistory history;
+    DirectoryHistory people;
     int64_t identities[PEOPLE]; /* The generation in which each began. */
     Duration clock_set_back;
     bool clock_was_set; /* Since the request was made. */
@@ -162,6 +163,7 @@ static void apply(Simulation *sim, Event *taken)
     g_autoptr(Event) event = taken;
     const Config *config = sim->company->config;
     config_set_history(config, &sim->history);
+    directory_set_history(config->directory, &sim->people);
     if (sim->request && event->kind != EVENT_REVIEW && review_is_due(config, sim->request))
         apply(sim, event_new(EVENT_REVIEW, (Caller){CALLER_NOBODY, NULL}, sim->request->id));
     const Request *before = sim->request;
@@ -325,7 +327,7 @@ START_TEST(no_history_breaks_a_safety_rule)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(test_seed());
     g_autoptr(GHashTable) identities = g_hash_table_new(g_str_hash, g_str_equal);
-    Simulation sim = {.dice = dice, .history.people = identities};
+    Simulation sim = {.dice = dice, .people.people = identities};
     for (int person = 0; person < PEOPLE; person++)
         g_hash_table_insert(identities, (void *)people[person], &sim.identities[person]);
     for (int round = 0; round < ROUNDS; round++) {

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "channels/sms/twilio.h"
+#include "channels/sms/sms.h"
 #include "store/reply_codes.h"
 
 static const char *const replies[][2] = {
@@ -17,6 +17,7 @@ static const char *const replies[][2] = {
     {"TAKEOVER 482193", "take_over 482193"},
     {"answer 482193 2", "answer 482193 2"},
     {"answer 482193", "other"},
+    {"answer 482193 ask \uFFFD", "other"},
     {"not approved 482193", "other"},
     {"don't approve 482193", "other"},
     {"approved 482193", "other"},

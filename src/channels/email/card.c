@@ -1,4 +1,4 @@
-#include "channels/text_cards.h"
+#include "channels/email/email.h"
 
 #include <string.h>
 

@@ -7,35 +7,32 @@
 #include "engine/reads.h"
 #include "engine/transaction.h"
 #include "store/once.h"
-#include "util/form.h"
 #include "util/json_write.h"
 #include "util/log.h"
 
 #include <string.h>
 
-#define SIGNATURE_LIFETIME (5 * MINUTE)
-
 typedef struct {
     Arena *arena;
-    Channels *channels;
+    ChannelContext *context;
     const Config *config;
-    const Channel *slack;
+    const SlackSettings *slack;
     const Json *payload;
     const char *fingerprint;
     const Json *view; /* NULL for a click. */
     const char *user;
     const char *purpose; /* The button's action_id. */
     Event *event;
-    Acknowledge *acknowledge;
+    SlackAcknowledge *acknowledge;
     void *data;
 } Interaction;
 
 static void acknowledge(const Interaction *interaction, const char *body)
 {
-    interaction->acknowledge(NULL, body, interaction->data);
+    interaction->acknowledge(body, interaction->data);
 }
 
-static void on_told(const SlackAnswer *answer, void *data)
+static void on_told(const SlackResponse *answer, void *data)
 {
     Interaction *interaction = data;
     if (answer->error)
@@ -47,7 +44,7 @@ static void on_told(const SlackAnswer *answer, void *data)
 static void call_back(Interaction *interaction, const char *method, GString *arguments)
 {
     json_close_object(arguments);
-    slack_call(interaction->channels, interaction->slack, method,
+    slack_call(interaction->context, interaction->slack, method,
                arena_take(interaction->arena, g_string_free(arguments, FALSE)), on_told,
                interaction);
 }
@@ -84,7 +81,7 @@ static const Card *card_of(const Interaction *interaction, const Request *reques
 {
     const Config *config = interaction->config;
     CardContext audience = {config,
-                            interaction->channels->templates,
+                            interaction->context->templates,
                             .zone = card_zone(config, request, NULL),
                             .now = instant_now(),
                             .via = VIA_SLACK,
@@ -123,7 +120,7 @@ static void apply_once(Transaction *transaction, void *data, CommandResult *resu
 
 static void run(Interaction *interaction)
 {
-    engine_run_job(interaction->channels->engine, apply_once, on_done, interaction);
+    engine_run_job(interaction->context->engine, apply_once, on_done, interaction);
 }
 
 static void on_read_for_edit(const CommandOutcome *outcome, void *data)
@@ -154,7 +151,7 @@ static void act_as(Interaction *interaction, const Person *person)
         (Caller){CALLER_PERSON, person ? g_intern_string(person->id)
                                        : arena_printf(event->arena, "slack:%s", interaction->user)};
     if (interaction->view && event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY)
-        engine_read(interaction->channels->engine, event->caller, event->id, on_read_for_edit,
+        engine_read(interaction->context->engine, event->caller, event->id, on_read_for_edit,
                     interaction);
     else
         run(interaction);
@@ -166,7 +163,7 @@ typedef struct {
 } Claim;
 
 /* If Slack failed to say, an approver must not be taken for a stranger. Returns whether it did. */
-static bool refuse_if_unanswered(Interaction *interaction, const SlackAnswer *answer)
+static bool refuse_if_unanswered(Interaction *interaction, const SlackResponse *answer)
 {
     if (!answer || !answer->error ||
         names_contain(NAMES("user_not_found", "users_not_found", "user_not_visible"),
@@ -177,7 +174,7 @@ static bool refuse_if_unanswered(Interaction *interaction, const SlackAnswer *an
     return true;
 }
 
-static void on_claim_checked(const char *id, const SlackAnswer *answer, void *data)
+static void on_claim_checked(const char *id, const SlackResponse *answer, void *data)
 {
     const Claim *claim = data;
     if (refuse_if_unanswered(claim->interaction, answer))
@@ -186,31 +183,33 @@ static void on_claim_checked(const char *id, const SlackAnswer *answer, void *da
 }
 
 /* Another workspace may give its users any address, so ours must agree on whose it is. */
-static void on_profile(const SlackAnswer *answer, void *data)
+static void on_profile(const SlackResponse *answer, void *data)
 {
     Interaction *interaction = data;
     if (refuse_if_unanswered(interaction, answer))
         return;
     const Person *person =
-        config_person_at(interaction->config, CHANNEL_EMAIL,
-                         json_get_text(json_find(answer->json, "user.profile"), "email"));
+        directory_person_at(interaction->config->directory, ADDRESS_EMAIL,
+                            service_json_string(answer->json, "/user/profile/email"));
     Claim *claim = arena_copy(interaction->arena, &(Claim){interaction, person}, sizeof *claim);
     if (person)
-        slack_find(interaction->channels, interaction->slack, person, on_claim_checked, claim);
+        slack_find_user(interaction->context, interaction->slack, person, on_claim_checked, claim);
     else
         act_as(interaction, NULL);
 }
 
 static void identify(Interaction *interaction)
 {
-    const Person *person = config_person_at(interaction->config, CHANNEL_SLACK, interaction->user);
+    const Person *person =
+        directory_person_at(interaction->config->directory, ADDRESS_SLACK, interaction->user);
     /* A click has 3 s, so Slack is asked only about someone whom it has not lately named. */
-    person = person ? person
-                    : slack_recall(interaction->channels, interaction->config, interaction->user);
+    person =
+        person ? person
+               : slack_cached_person(interaction->context, interaction->config, interaction->user);
     if (person)
         act_as(interaction, person);
     else
-        slack_call(interaction->channels, interaction->slack, "users.info",
+        slack_call(interaction->context, interaction->slack, "users.info",
                    arena_printf(interaction->arena, "user=%s", interaction->user), on_profile,
                    interaction);
 }
@@ -257,17 +256,18 @@ static bool read_payload(Interaction *interaction)
            read_purpose(interaction, event);
 }
 
-void slack_interact(Channels *channels, const Json *payload, Acknowledge *done, void *data)
+void slack_interact(ChannelContext *context, const Json *payload, SlackAcknowledge *done,
+                    void *data)
 {
     Arena *arena = arena_new();
-    const Config *config = engine_config(channels->engine);
+    const Config *config = engine_config(context->engine);
     const char *text = json_canonical(arena, payload);
     Digest digest = digest_of(text, strlen(text));
     Interaction *interaction = ARENA_NEW(arena, Interaction, 1);
     *interaction = (Interaction){arena,
-                                 channels,
+                                 context,
                                  config,
-                                 config_channel_of_type(config, CHANNEL_SLACK),
+                                 config_channel_settings(config, "slack"),
                                  json_read_own(arena, text),
                                  arena_text(arena, digest_text(&digest).text),
                                  .acknowledge = done,
@@ -286,40 +286,4 @@ void slack_interact(Channels *channels, const Json *payload, Acknowledge *done, 
     } else {
         identify(interaction);
     }
-}
-
-bool slack_signature_is_valid(const char *secret, const Callback *callback, Instant now)
-{
-    gint64 seconds;
-    if (!callback->signature || !callback->timestamp ||
-        !g_ascii_string_to_signed(callback->timestamp, 10, 0, G_MAXINT64 / SECOND, &seconds,
-                                  NULL) ||
-        ABS(seconds - now / SECOND) > SIGNATURE_LIFETIME / SECOND)
-        return false;
-    g_autoptr(GString) covered = g_string_new(NULL);
-    g_string_printf(covered, "v0:%s:", callback->timestamp);
-    g_string_append_len(covered, callback->body->str, (gssize)callback->body->len);
-    g_autofree char *mac =
-        g_compute_hmac_for_data(G_CHECKSUM_SHA256, (const uint8_t *)secret, strlen(secret),
-                                (const uint8_t *)covered->str, covered->len);
-    g_autofree char *expected = g_strconcat("v0=", mac, NULL);
-    return secrets_equal(expected, callback->signature);
-}
-
-void slack_receive(Channels *channels, const Callback *callback, Acknowledge *done, void *data)
-{
-    const Channel *slack = config_channel_of_type(engine_config(channels->engine), CHANNEL_SLACK);
-    g_autoptr(GError) error = NULL;
-    if (!slack || !slack->signing_secret ||
-        !slack_signature_is_valid(slack->signing_secret, callback, instant_now())) {
-        fail(&error, PROBLEM_FORBIDDEN,
-             "This is not signed with the configured signing_secret, or is too old.");
-        done(error, NULL, data);
-        return;
-    }
-    g_autoptr(Arena) arena = arena_new();
-    slack_interact(
-        channels,
-        json_read_own(arena, form_value(form_read(arena, callback->body->str), "payload")), done,
-        data);
 }

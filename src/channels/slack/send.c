@@ -1,6 +1,7 @@
 /* Posts a card, a reminder or a digest in Slack, or brings a card up to date. */
 #include "channels/slack/slack.h"
 
+#include "channels/content.h"
 #include "channels/slack/card.h"
 #include "util/json_write.h"
 #include "util/log.h"
@@ -9,7 +10,7 @@
 
 /* In its attempt's arena. */
 typedef struct {
-    Channels *channels;
+    ChannelContext *context;
     SendAttempt *attempt;
     const char *address;
     const char *refusal; /* Why Slack would not take the full card. */
@@ -27,7 +28,8 @@ static bool is_reminder(const SendAttempt *attempt)
            attempt->earlier.version == attempt->items->message.version;
 }
 
-const char *slack_compose(const Templates *templates, SendAttempt *attempt)
+const char *slack_compose(const Templates *templates, SendAttempt *attempt,
+                          bool as_html G_GNUC_UNUSED)
 {
     if (attempt->items->message.purpose == PURPOSE_SIGN_IN) {
         const char *link;
@@ -49,7 +51,7 @@ const char *slack_compose(const Templates *templates, SendAttempt *attempt)
     return rendering.text;
 }
 
-static void on_answer(const SlackAnswer *answer, void *data);
+static void on_answer(const SlackResponse *answer, void *data);
 
 static void post(SlackSend *sending, const char *message)
 {
@@ -70,18 +72,18 @@ static void post(SlackSend *sending, const char *message)
         json_put_bool(out, "reply_broadcast", true);
     }
     json_close_object(out);
-    slack_call(sending->channels, attempt->to.channel,
+    slack_call(sending->context, attempt->to.channel->settings,
                is_update(attempt) ? "chat.update" : "chat.postMessage",
                arena_take(attempt->arena, g_string_free(out, FALSE)), on_answer, sending);
 }
 
-static void finish(SendAttempt *attempt, const SlackAnswer *answer, const char *detail)
+static void finish(SendAttempt *attempt, const SlackResponse *answer, const char *detail)
 {
     attempt->receipt.retry_after = answer->retry_after;
     attempt_finish(attempt, answer->delivery, answer->error ? answer->error : detail);
 }
 
-static void on_answer(const SlackAnswer *answer, void *data)
+static void on_answer(const SlackResponse *answer, void *data)
 {
     SlackSend *sending = data;
     SendAttempt *attempt = sending->attempt;
@@ -93,16 +95,16 @@ static void on_answer(const SlackAnswer *answer, void *data)
                     request_id_text(attempt->items->message.request).text, answer->error);
         attempt->receipt.extent = SHOWN_SHORTENED;
         post(sending,
-             slack_minimal_card(channel_card(sending->channels->templates, attempt, VIA_SLACK)));
+             slack_minimal_card(channel_card(sending->context->templates, attempt, VIA_SLACK)));
         return;
     }
     /* For a direct message, only this id can be used to change it. */
-    attempt->address = arena_text(attempt->arena, json_get_text(answer->json, "channel"));
-    attempt->reference = arena_text(attempt->arena, json_get_text(answer->json, "ts"));
+    attempt->address = arena_text(attempt->arena, service_json_string(answer->json, "/channel"));
+    attempt->reference = arena_text(attempt->arena, service_json_string(answer->json, "/ts"));
     finish(attempt, answer, sending->refusal);
 }
 
-static void on_addressed(const char *address, const SlackAnswer *answer, void *data)
+static void on_addressed(const char *address, const SlackResponse *answer, void *data)
 {
     SlackSend *sending = data;
     if (!address) {
@@ -110,19 +112,19 @@ static void on_addressed(const char *address, const SlackAnswer *answer, void *d
         return;
     }
     sending->address = arena_text(sending->attempt->arena, address);
-    post(sending, slack_compose(sending->channels->templates, sending->attempt));
+    post(sending, slack_compose(sending->context->templates, sending->attempt, false));
 }
 
-void slack_send(Channels *channels, SendAttempt *attempt)
+void slack_send(ChannelContext *context, SendAttempt *attempt)
 {
     SlackSend *sending =
-        arena_copy(attempt->arena, &(SlackSend){channels, .attempt = attempt}, sizeof *sending);
+        arena_copy(attempt->arena, &(SlackSend){context, .attempt = attempt}, sizeof *sending);
     const Destination *to = &attempt->to;
-    const SlackAnswer nowhere = {"channel_not_found", .delivery = DELIVERY_FAILED};
+    const SlackResponse nowhere = {"channel_not_found", .delivery = DELIVERY_FAILED};
     if (is_update(attempt) || is_reminder(attempt))
         on_addressed(attempt->earlier.address, &nowhere, sending);
     else if (to->person)
-        slack_find(channels, to->channel, to->person, on_addressed, sending);
+        slack_find_user(context, to->channel->settings, to->person, on_addressed, sending);
     else
-        on_addressed(to->group->slack_channel, &nowhere, sending);
+        on_addressed(channel_group_address(to->channel, to->group), &nowhere, sending);
 }

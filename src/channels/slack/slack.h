@@ -1,45 +1,89 @@
-/* Slack: its Web API, who is who, clicks and forms, and Socket Mode. */
+/* The Slack channel: what its files share. */
 #pragma once
 
-#include "channels/internal.h"
+#include "channels/provider.h"
+#include "net/service_json.h"
+
+/* The kind of address that holds a person's member id. */
+#define ADDRESS_SLACK "slack"
 
 typedef struct {
-    const char *error; /* NULL on success. Slack's code, or what else went wrong. */
+    const char *url; /* The Web API's base URL. */
+    const char *bot_token;
+    const char *app_token;      /* For Socket Mode. Exactly one of these two is set. */
+    const char *signing_secret; /* For interactions over HTTP. */
+} SlackSettings;
+
+typedef struct SlackSocket SlackSocket;
+
+typedef struct {
+    GHashTable *user_ids; /* A cache of member ids by email address. See users.c. */
+    SlackSocket *socket;
+} SlackState;
+
+/* api.c: the Web API. */
+
+typedef struct {
+    const char *error; /* Slack's error code, or another cause of failure. NULL on success. */
     DeliveryStatus delivery;
     bool refuses_content;
     Duration retry_after;
-    const Json *json;
-    const char *scopes; /* The token's. */
-} SlackAnswer;
+    const char *body;
+    ServiceJson *json;
+    const char *scopes; /* The token's OAuth scopes. */
+} SlackResponse;
 
-/* The answer is borrowed. */
-typedef void SlackAnswered(const SlackAnswer *answer, void *data);
+/* The response is valid only during the call. */
+typedef void SlackResponseHandler(const SlackResponse *response, void *data);
 
-/* `arguments` are a JSON object or a form, and must last until `done` is called. */
-void slack_call(Channels *channels, const Channel *slack, const char *method, const char *arguments,
-                SlackAnswered *done, void *data);
+/* `arguments` is a JSON object or a form. It must stay valid until `done` is called. */
+void slack_call(ChannelContext *context, const SlackSettings *slack, const char *method,
+                const char *arguments, SlackResponseHandler *done, void *data);
 
-/* `id` is NULL if it was not found, and `answer` then says why. It may be called before this
- * returns. */
-typedef void SlackFound(const char *id, const SlackAnswer *answer, void *data);
+/* users.c: matching people to Slack accounts. */
 
-/* A person's id: the one configured, else that of their email address. */
-void slack_find(Channels *channels, const Channel *slack, const Person *person, SlackFound *done,
-                void *data);
+/* If `id` is NULL, `response` says why. It may be called before slack_find_user() returns. */
+typedef void SlackUserHandler(const char *id, const SlackResponse *response, void *data);
 
-/* Acts on an interaction's payload, which it copies. */
-void slack_interact(Channels *channels, const Json *payload, Acknowledge *done, void *data);
+/* Uses the configured member id, or else looks the person up by email address. */
+void slack_find_user(ChannelContext *context, const SlackSettings *slack, const Person *person,
+                     SlackUserHandler *done, void *data);
 
-bool slack_signature_is_valid(const char *secret, const Callback *callback, Instant now);
+/* The person whose id slack_find_user() has recently looked up, or NULL. */
+const Person *slack_cached_person(ChannelContext *context, const Config *config, const char *id);
 
-SlackSocket *slack_socket_new(Channels *channels);
+/* send.c */
 
-/* Keeps a connection up for this channel, which it copies what it needs from; or none for NULL. */
-void slack_socket_use(SlackSocket *socket, const Channel *slack);
-const char *slack_socket_trouble(const SlackSocket *socket);
+const char *slack_compose(const Templates *templates, SendAttempt *attempt, bool as_html);
+void slack_send(ChannelContext *context, SendAttempt *attempt);
+
+/* interactions.c: clicks and submitted forms. */
+
+/* Acknowledges an interaction to Slack. `body` is JSON, or empty. */
+typedef void SlackAcknowledge(const char *body, void *data);
+
+/* Copies the payload. Calls `acknowledge` once, either now or after the commit. */
+void slack_interact(ChannelContext *context, const Json *payload, SlackAcknowledge *acknowledge,
+                    void *data);
+
+/* receive.c: interactions that arrive over HTTP. */
+
+/* `signature` and `timestamp` are the request's headers, and may be NULL. */
+bool slack_signature_is_valid(const char *secret, const char *signature, const char *timestamp,
+                              const GString *body, Instant now);
+void slack_receive(ChannelContext *context, const char *path, HttpRequest *request);
+
+/* socket_mode.c: interactions that arrive over a WebSocket. */
+
+SlackSocket *slack_socket_new(ChannelContext *context);
+/* Keeps a connection open with a copy of these settings, or closes it if they are NULL. */
+void slack_socket_use(SlackSocket *socket, const SlackSettings *slack);
+const char *slack_socket_error(const SlackSocket *socket);
 bool slack_socket_is_idle(const SlackSocket *socket);
 void slack_socket_close(SlackSocket *socket);
 void slack_socket_free(SlackSocket *socket);
 
-/* The person whom slack_find() lately found to have this id, or NULL. */
-const Person *slack_recall(Channels *channels, const Config *config, const char *id);
+/* diagnose.c */
+
+void slack_diagnose(Diagnostics *diagnostics);
+extern const Remedy slack_remedies[];

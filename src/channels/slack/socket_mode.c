@@ -24,9 +24,9 @@ typedef struct {
 
 struct SlackSocket {
     uv_timer_t timer;
-    Channels *channels;
+    ChannelContext *context;
     WebSockets *websockets; /* Made when first needed: TLS is slow to set up. */
-    Channel slack;          /* Its own copies of `url` and `app_token`; NULL if it is not in use. */
+    SlackSettings slack;    /* Its own copies of `url` and `app_token`; NULL if it is not in use. */
     GPtrArray *links;
     bool is_opening;
     int generation; /* Of `slack`. */
@@ -66,7 +66,7 @@ typedef struct {
     char *id;
 } Envelope;
 
-static void acknowledge(const GError *error G_GNUC_UNUSED, const char *body, void *data)
+static void acknowledge(const char *body, void *data)
 {
     g_autofree Envelope *envelope = data;
     g_autofree char *id = envelope->id;
@@ -115,7 +115,7 @@ static void on_message(const GString *text, void *data)
     if (id) {
         link->unacknowledged++;
         Envelope envelope = {g_rc_box_acquire(link), g_strdup(id)};
-        slack_interact(link->socket->channels,
+        slack_interact(link->socket->context,
                        g_strcmp0(type, "interactive") == 0 ? json_get(message, "payload") : NULL,
                        acknowledge, g_memdup2(&envelope, sizeof envelope));
     } else if (g_strcmp0(type, "hello") == 0) {
@@ -143,18 +143,17 @@ static void on_closed(void *data)
     g_rc_box_release(link);
 }
 
-static void on_url(const SlackAnswer *answer, void *data)
+static void on_url(const SlackResponse *answer, void *data)
 {
     static const WebSocketHandlers handlers = {on_message, .heard = on_heard, .closed = on_closed};
     SlackSocket *socket = data;
     socket->is_opening = false;
     if (socket->opening_generation != socket->generation)
         return;
-    const char *url = json_get_text(answer->json, "url");
+    const char *url = service_json_string(answer->json, "/url");
     g_autoptr(GError) error = NULL;
     if (!socket->websockets)
-        socket->websockets =
-            websockets_new(socket->channels->loop, MAX_ENVELOPE_SIZE, true, &error);
+        socket->websockets = websockets_new(socket->context->loop, MAX_ENVELOPE_SIZE, true, &error);
     if (answer->error || error || !url || !url_is_protected(url)) {
         back_off(socket, answer->error ? answer->error
                          : error       ? error->message
@@ -205,27 +204,27 @@ static void on_tick(uv_timer_t *timer)
         return;
     socket->is_opening = true;
     socket->opening_generation = socket->generation;
-    slack_call(socket->channels, &socket->slack, "apps.connections.open", "", on_url, socket);
+    slack_call(socket->context, &socket->slack, "apps.connections.open", "", on_url, socket);
 }
 
-SlackSocket *slack_socket_new(Channels *channels)
+SlackSocket *slack_socket_new(ChannelContext *context)
 {
     SlackSocket *socket = g_new(SlackSocket, 1);
-    *socket = (SlackSocket){.timer.data = socket, .channels = channels, .links = g_ptr_array_new()};
-    uv_timer_init(channels->loop, &socket->timer);
+    *socket = (SlackSocket){.timer.data = socket, .context = context, .links = g_ptr_array_new()};
+    uv_timer_init(context->loop, &socket->timer);
     return socket;
 }
 
-void slack_socket_use(SlackSocket *socket, const Channel *slack)
+void slack_socket_use(SlackSocket *socket, const SlackSettings *slack)
 {
-    const Channel *wanted = slack ? slack : &(Channel){0};
+    const SlackSettings *wanted = slack ? slack : &(SlackSettings){0};
     if (g_strcmp0(wanted->url, socket->slack.url) == 0 &&
         g_strcmp0(wanted->app_token, socket->slack.app_token) == 0)
         return;
     g_free((char *)socket->slack.url);
     g_free((char *)socket->slack.app_token);
     socket->slack =
-        (Channel){.url = g_strdup(wanted->url), .app_token = g_strdup(wanted->app_token)};
+        (SlackSettings){.url = g_strdup(wanted->url), .app_token = g_strdup(wanted->app_token)};
     socket->generation++;
     socket->failures = socket->ticks_to_wait = 0;
     for (guint i = 0; i < socket->links->len; i++)
@@ -233,7 +232,7 @@ void slack_socket_use(SlackSocket *socket, const Channel *slack)
     uv_timer_start(&socket->timer, on_tick, 0, TICK);
 }
 
-const char *slack_socket_trouble(const SlackSocket *socket)
+const char *slack_socket_error(const SlackSocket *socket)
 {
     if (!socket->slack.url || find_link(socket, true, false))
         return NULL;

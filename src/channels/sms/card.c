@@ -1,4 +1,4 @@
-#include "channels/text_cards.h"
+#include "channels/sms/sms.h"
 
 #include <string.h>
 

@@ -1,8 +1,9 @@
 /* Asks Twilio for replies and failures. Twilio does not repeat a webhook that found okayd down, so
  * this also runs, more slowly, beside webhooks. */
-#include "channels/sms/twilio.h"
+#include "channels/sms/sms.h"
 
 #include "engine/transaction.h"
+#include "net/service_json.h"
 #include "store/nodes.h"
 #include "store/once.h"
 #include "util/form.h"
@@ -19,9 +20,9 @@
 #define LOOK_BACK_EVERY (5 * MINUTE)
 enum { MAX_PAGES = 50 };
 
-struct SmsPoller {
+typedef struct {
     uv_timer_t timer;
-    Channels *channels;
+    ChannelContext *context;
     Duration interval; /* 0 if it is not running. */
     Instant polled_to;
     Instant looked_back_at;
@@ -39,7 +40,7 @@ struct SmsPoller {
     GArray *news; /* Newest first. */
     int outstanding;
     bool has_failed;
-};
+} SmsPoller;
 
 static void on_due(uv_timer_t *timer);
 
@@ -77,29 +78,28 @@ static void take_news(SmsPoller *poller)
         const SmsEvent *news = &g_array_index(poller->news, SmsEvent, i);
         if (!g_hash_table_contains(poller->taken, news->sid)) {
             poller->outstanding++;
-            sms_take(poller->channels, news, on_taken, poller);
+            sms_handle_event(poller->context, news, on_taken, poller);
         }
     }
     on_taken(&(CommandOutcome){0}, poller);
 }
 
 /* Returns whether the page reaches back before the window. */
-static bool read_page(SmsPoller *poller, const Json *messages)
+static bool read_page(SmsPoller *poller, ServiceJson *messages)
 {
     bool is_last = false;
-    FOR_EACH(message, messages->items, messages->length) {
-        const char *date =
-            json_get_text(message, json_get(message, "date_sent") ? "date_sent" : "date_created");
-        const Json *code = json_get(message, "error_code");
-        SmsEvent news = {json_get_text(message, "sid"),
+    for (int i = 0; i < service_json_length(messages); i++) {
+        ServiceJson *message = service_json_item(messages, i);
+        const char *date = service_json_string(
+            message, service_json_get(message, "/date_sent") ? "/date_sent" : "/date_created");
+        SmsEvent news = {service_json_string(message, "/sid"),
                          .sent_at = date ? curl_getdate(date, NULL) * SECOND : 0};
-        if (g_strcmp0(json_get_text(message, "direction"), "inbound") == 0) {
-            news.from = json_get_text(message, "from");
-            const Json *body = json_get(message, "body");
-            news.body = json_is_c_string(body) ? body->text : NULL;
+        if (g_strcmp0(service_json_string(message, "/direction"), "inbound") == 0) {
+            news.from = service_json_string(message, "/from");
+            news.body = service_json_string(message, "/body");
         } else {
-            news.failure = twilio_failure(poller->round, json_get_text(message, "status"),
-                                          code && code->type <= JSON_STRING ? code->text : NULL);
+            news.failure = twilio_failure(poller->round, service_json_string(message, "/status"),
+                                          service_json_int(message, "/error_code"));
         }
         bool is_old = news.sent_at < poller->since;
         is_last |= is_old && news.sent_at > 0;
@@ -114,13 +114,13 @@ static void ask(SmsPoller *poller, const char *next_page);
 static void on_page(const HttpResponse *answer, void *data)
 {
     SmsPoller *poller = data;
-    const Json *page = json_read_own(poller->round, answer->body);
-    const Json *messages = json_get(page, "messages");
-    if (answer->status != 200 || !json_is(messages, JSON_ARRAY)) {
+    ServiceJson *page = service_json_parse(poller->round, answer->body);
+    ServiceJson *messages = service_json_get(page, "/messages");
+    if (answer->status != 200 || service_json_length(messages) < 0) {
         end_round(poller, twilio_describe(poller->round, answer));
         return;
     }
-    const char *next_page = json_get_text(page, "next_page_uri");
+    const char *next_page = service_json_string(page, "/next_page_uri");
     if (!read_page(poller, messages) && next_page && ++poller->pages < MAX_PAGES) {
         ask(poller, next_page);
     } else if (!poller->is_at_outbound) {
@@ -133,8 +133,8 @@ static void on_page(const HttpResponse *answer, void *data)
 
 static void ask(SmsPoller *poller, const char *next_page)
 {
-    const Channel *twilio =
-        config_channel_of_type(engine_config(poller->channels->engine), CHANNEL_SMS);
+    const TwilioSettings *twilio =
+        config_channel_settings(engine_config(poller->context->engine), "sms");
     if (!twilio || !poller->interval) {
         end_round(poller, "it was stopped");
         return;
@@ -144,7 +144,7 @@ static void ask(SmsPoller *poller, const char *next_page)
     const char *query =
         form_write(poller->round, NAMES(poller->is_at_outbound ? "From" : "To", twilio->from,
                                         "DateSent>", day, "PageSize", "100"));
-    twilio_call(poller->channels, twilio,
+    twilio_call(poller->context, twilio,
                 next_page ? next_page : arena_printf(poller->round, "/Messages.json?%s", query),
                 NULL, on_page, poller);
 }
@@ -185,30 +185,33 @@ static void on_due(uv_timer_t *timer)
     SmsPoller *poller = timer->data;
     poller->round = arena_new();
     poller->duty_span = poller->interval + DUTY_GRACE;
-    engine_run_job(poller->channels->engine, take_duty, on_duty, poller);
+    engine_run_job(poller->context->engine, take_duty, on_duty, poller);
 }
 
-SmsPoller *sms_poller_new(Channels *channels)
+void *sms_poller_open(ChannelContext *context)
 {
     SmsPoller *poller = g_new(SmsPoller, 1);
     *poller = (SmsPoller){.timer.data = poller,
-                          .channels = channels,
+                          .context = context,
                           .taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                           .news = g_array_new(FALSE, FALSE, sizeof(SmsEvent))};
-    uv_timer_init(channels->loop, &poller->timer);
+    uv_timer_init(context->loop, &poller->timer);
     return poller;
 }
 
-void sms_poller_run(SmsPoller *poller, const Channel *twilio)
+void sms_poller_listen(ChannelContext *context, const Channel *channel)
 {
+    SmsPoller *poller = context->state;
+    const TwilioSettings *twilio = channel ? channel->settings : NULL;
     poller->interval = !twilio ? 0 : twilio->polls ? POLL_EVERY : CATCH_UP_EVERY;
     uv_timer_stop(&poller->timer);
     if (twilio && !poller->round)
         uv_timer_start(&poller->timer, on_due, 0, 0);
 }
 
-const char *sms_poller_trouble(const SmsPoller *poller)
+const char *sms_poller_error(const ChannelContext *context)
 {
+    const SmsPoller *poller = context->state;
     return poller->interval ? poller->trouble : NULL;
 }
 
@@ -221,7 +224,8 @@ static void free_poller(uv_handle_t *timer)
     g_free(poller);
 }
 
-void sms_poller_close(SmsPoller *poller)
+void sms_poller_close(ChannelContext *context)
 {
+    SmsPoller *poller = context->state;
     uv_close((uv_handle_t *)&poller->timer, free_poller);
 }

@@ -1,5 +1,5 @@
 /* The command that a reply by SMS becomes. */
-#include "channels/sms/twilio.h"
+#include "channels/sms/sms.h"
 
 #include "auth/links.h"
 #include "engine/outbox/dispatch.h"
@@ -92,7 +92,7 @@ static void take_reply(const ReplyContext *context)
     Transaction *transaction = context->transaction;
     const SmsReply *reply = &context->job->reply;
     if (reply->kind == SMS_OPT_OUT || reply->kind == SMS_OPT_IN) {
-        /* Twilio answers these itself, and refuses later sends, which then go by other channels. */
+        /* Twilio answers these itself, and refuses later sends, which then go by other context. */
         record(context, reply->kind == SMS_OPT_OUT ? "opted_out" : "opted_in");
     } else if (reply->kind == SMS_OTHER || !reply->code) {
         answer(context, reply->kind == SMS_OTHER ? "help" : "test", NULL);
@@ -124,11 +124,12 @@ static void take(Transaction *transaction, void *data, CommandResult *result G_G
     const ReplyJob *job = data;
     const SmsEvent *news = &job->news;
     const Batch *batch = transaction->batch;
-    const Channel *twilio = config_channel_of_type(batch->config, CHANNEL_SMS);
-    const Person *person = config_person_at(batch->config, CHANNEL_SMS, news->from);
+    const Channel *twilio = config_channel(batch->config, "sms");
+    const Person *person = directory_person_at(batch->config->directory, ADDRESS_PHONE, news->from);
     if (news->failure)
         take_failure(transaction, job);
-    if (!twilio || !person || !dedup_is_new(transaction->db, NAMES("sms", news->sid), batch->now))
+    if (!twilio || !channel_reaches_people(twilio) || !person ||
+        !dedup_is_new(transaction->db, NAMES("sms", news->sid), batch->now))
         return;
     /* A first poll finds texts from before okayd asked them anything. */
     Instant asked_at = reply_codes_first_issued_at(transaction->db, person->id);
@@ -145,16 +146,16 @@ static void on_taken(const CommandOutcome *outcome, void *data)
     arena_unref(job->arena);
 }
 
-void sms_take(Channels *channels, const SmsEvent *news, EngineDone *done, void *data)
+void sms_handle_event(ChannelContext *context, const SmsEvent *news, EngineDone *done, void *data)
 {
     Arena *arena = arena_new();
-    arena_keep(arena, channels->templates->arena);
+    arena_keep(arena, context->templates->arena);
     ReplyJob job = {arena,
-                    channels->templates,
+                    context->templates,
                     {arena_text(arena, news->sid), arena_text(arena, news->from), NULL,
                      arena_text(arena, news->failure), news->sent_at},
                     sms_read_reply(arena, news->body ? news->body : ""),
                     done,
                     data};
-    engine_run_job(channels->engine, take, on_taken, arena_copy(arena, &job, sizeof job));
+    engine_run_job(context->engine, take, on_taken, arena_copy(arena, &job, sizeof job));
 }

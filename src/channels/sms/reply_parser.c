@@ -1,5 +1,7 @@
 /* What a reply by SMS means. */
-#include "channels/sms/twilio.h"
+#include "channels/sms/sms.h"
+
+#include <string.h>
 
 #define CODE "\\s*([0-9]{3}) ?([0-9]{3})"
 
@@ -30,7 +32,8 @@ SmsReply sms_read_reply(Arena *arena, const char *text)
                    : other   ? DECISION_TAKE_OVER
                              : DECISION_REJECT;
     const char *remark = parts[4] && *parts[4] ? arena_text(arena, parts[4]) : NULL;
-    if (decision < 0 || (decision == DECISION_ANSWER && !remark))
+    /* The agent acts on an answer, so it must not contain a character that was lost on the way. */
+    if (decision < 0 || (decision == DECISION_ANSWER && (!remark || strstr(remark, "\uFFFD"))))
         return (SmsReply){.kind = SMS_OTHER};
     return (SmsReply){SMS_DECISION, decision, (int)g_ascii_strtoll(digits, NULL, 10), remark};
 }

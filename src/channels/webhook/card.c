@@ -1,4 +1,4 @@
-#include "channels/text_cards.h"
+#include "channels/webhook/webhook.h"
 
 #include "channels/slack/card.h"
 #include "util/json_write.h"
@@ -18,7 +18,7 @@ static const char *render(const Layout *layout, bool must, void *data G_GNUC_UNU
 
 typedef struct {
     const Card *card;
-    const Channel *channel;
+    const WebhookSettings *webhook;
     const char *title;
     const char *text;
     Urgency urgency;
@@ -68,7 +68,7 @@ static void put_teams(GString *out, const NoticeContent *notice)
 
 static void put_ntfy(GString *out, const NoticeContent *notice)
 {
-    json_put_text(out, "topic", notice->channel->topic);
+    json_put_text(out, "topic", notice->webhook->topic);
     json_put_text(out, "title", notice->title);
     json_put_text(out, "message", notice->text);
     json_put_int(out, "priority", 5 - (int)notice->urgency);
@@ -78,7 +78,7 @@ static void put_ntfy(GString *out, const NoticeContent *notice)
 static void put_pagerduty(GString *out, const NoticeContent *notice, Purpose purpose)
 {
     static const char *const severities[] = {"critical", "error", "warning", "info"};
-    json_put_text(out, "routing_key", notice->channel->token);
+    json_put_text(out, "routing_key", notice->webhook->token);
     json_put_text(out, "event_action", purpose == PURPOSE_CARD ? "trigger" : "resolve");
     request_id_put(out, "dedup_key", notice->card->request->id);
     if (purpose != PURPOSE_CARD)
@@ -99,9 +99,9 @@ static void put_pagerduty(GString *out, const NoticeContent *notice, Purpose pur
     json_close_array(out);
 }
 
-Rendering notice_card(const Card *card, const Channel *channel, Purpose purpose)
+Rendering notice_card(const Card *card, const WebhookSettings *webhook, Purpose purpose)
 {
-    if (channel->format == FORMAT_SLACK) {
+    if (webhook->format == FORMAT_SLACK) {
         Rendering message = slack_card(card);
         message.text = arena_printf(
             card->arena, "{\"unfurl_links\":false,\"unfurl_media\":false,%s", message.text + 1);
@@ -111,15 +111,15 @@ Rendering notice_card(const Card *card, const Channel *channel, Purpose purpose)
     g_autofree char *title = text_fit(
         template_phrase(card->arena, card->audience.templates, "title", card->words), MAX_TITLE);
     bool is_pending = card->request->status == STATUS_PENDING;
-    NoticeContent notice = {card, channel, title, body.text,
+    NoticeContent notice = {card, webhook, title, body.text,
                             is_pending ? request_urgency(card->request, card->audience.now)
                                        : URGENCY_LOW};
 
     GString *out = g_string_new(NULL);
     json_open_object(out, NULL);
-    if (channel->format == FORMAT_TEAMS)
+    if (webhook->format == FORMAT_TEAMS)
         put_teams(out, &notice);
-    else if (channel->format == FORMAT_NTFY)
+    else if (webhook->format == FORMAT_NTFY)
         put_ntfy(out, &notice);
     else
         put_pagerduty(out, &notice, purpose);

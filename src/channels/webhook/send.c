@@ -1,6 +1,7 @@
 /* Named webhooks, signed or in a service's format, and agents' callbacks. */
-#include "channels/internal.h"
+#include "channels/webhook/webhook.h"
 
+#include "channels/content.h"
 #include "util/json_write.h"
 
 #include <nettle/hmac.h>
@@ -43,12 +44,13 @@ static const char *compose_signed(SendAttempt *attempt)
     return arena_take(attempt->arena, g_string_free(body, FALSE));
 }
 
-const char *webhook_compose(const Templates *templates, SendAttempt *attempt)
+const char *webhook_compose(const Templates *templates, SendAttempt *attempt,
+                            bool as_html G_GNUC_UNUSED)
 {
-    const Channel *channel = attempt->to.channel;
-    if (channel->format == FORMAT_SIGNED)
+    const WebhookSettings *webhook = attempt->to.channel->settings;
+    if (webhook->format == FORMAT_SIGNED)
         return compose_signed(attempt);
-    Rendering notice = notice_card(channel_card(templates, attempt, VIA_WEB), channel,
+    Rendering notice = notice_card(channel_card(templates, attempt, VIA_WEB), webhook,
                                    attempt->items->message.purpose);
     attempt->receipt.extent = notice.extent;
     return notice.text;
@@ -56,7 +58,7 @@ const char *webhook_compose(const Templates *templates, SendAttempt *attempt)
 
 /* One's own receiver may only be being deployed, or have an old secret. A service means its
  * refusal. */
-static bool is_final(Format format, long status)
+static bool is_final(WebhookFormat format, long status)
 {
     if (format == FORMAT_SIGNED)
         return status == GONE || status == CONTENT_TOO_LARGE;
@@ -70,7 +72,8 @@ static void on_answer(const HttpResponse *answer, void *data)
         attempt_finish(attempt, DELIVERY_DONE, NULL);
         return;
     }
-    bool gives_up = is_final(attempt->to.channel->format, answer->status);
+    const WebhookSettings *webhook = attempt->to.channel->settings;
+    bool gives_up = is_final(webhook->format, answer->status);
     bool is_overloaded = answer->status == TOO_MANY_REQUESTS || answer->status == BAD_GATEWAY ||
                          answer->status == GATEWAY_TIMEOUT;
     attempt->receipt.retry_after =
@@ -82,26 +85,26 @@ static void on_answer(const HttpResponse *answer, void *data)
     attempt_finish(attempt, gives_up ? DELIVERY_FAILED : DELIVERY_RETRY, why);
 }
 
-void webhook_send(Channels *channels, SendAttempt *attempt)
+void webhook_send(ChannelContext *context, SendAttempt *attempt)
 {
     Arena *arena = attempt->arena;
-    const Channel *channel = attempt->to.channel;
+    const WebhookSettings *webhook = attempt->to.channel->settings;
     const Message *message = &attempt->items->message;
-    const char *body = webhook_compose(channels->templates, attempt);
+    const char *body = webhook_compose(context->templates, attempt, false);
     const char *headers[] = {CONTENT_IS_JSON, NULL, NULL, NULL, NULL};
-    if (channel->format == FORMAT_SIGNED) {
+    if (webhook->format == FORMAT_SIGNED) {
         const char *id = arena_printf(arena, "%s_%" G_GINT64_FORMAT,
                                       request_id_text(message->request).text, message->cause);
         const char *timestamp = arena_printf(arena, "%" G_GINT64_FORMAT, attempt->now / SECOND);
-        g_autofree char *signature = webhook_signature(channel->secret, id, timestamp, body);
+        g_autofree char *signature = webhook_signature(webhook->secret, id, timestamp, body);
         headers[1] = arena_printf(arena, "webhook-id: %s", id);
         headers[2] = arena_printf(arena, "webhook-timestamp: %s", timestamp);
         headers[3] = arena_printf(arena, "webhook-signature: %s", signature);
-    } else if (channel->format == FORMAT_NTFY && channel->token) {
-        headers[1] = arena_printf(arena, "Authorization: Bearer %s", channel->token);
+    } else if (webhook->format == FORMAT_NTFY && webhook->token) {
+        headers[1] = arena_printf(arena, "Authorization: Bearer %s", webhook->token);
     }
-    http_client_start(channels->http_client,
-                      &(HttpClientRequest){channel->url, headers, .body = body,
-                                           .keeps_body = channel->format == FORMAT_SLACK},
+    http_client_start(context->http_client,
+                      &(HttpClientRequest){webhook->url, headers, .body = body,
+                                           .keeps_body = webhook->format == FORMAT_SLACK},
                       on_answer, attempt);
 }

@@ -41,7 +41,8 @@ static Exit run(Invocation *cli)
     FOR_EACH_NAME(warning, config->warnings)
         cli_note("%s", warning);
     print_line("%s is valid. Agents: %u, people: %u, actions: %u.", file,
-               g_hash_table_size(config->agents), g_hash_table_size(config->people),
+               g_hash_table_size(config->agents),
+               (guint)names_count(directory_person_ids(cli->arena, config->directory)),
                g_hash_table_size(config->exact_actions) + config->glob_actions->len);
     return EXIT_YES;
 }

@@ -1,5 +1,6 @@
 #include "console/options.h"
 
+#include "channels/channels.h"
 #include "channels/diagnostics.h"
 #include "cli/sample_request.h"
 #include "config/load.h"
@@ -31,19 +32,20 @@ static const Request *test_request(Invocation *cli, const Config *config)
 static Names destinations_of(Arena *arena, const Config *config, const char *name)
 {
     const Channel *webhook = config_channel(config, name);
-    const Channel *slack = config_channel_of_type(config, CHANNEL_SLACK);
-    const Group *group = config_group(config, name);
-    const Person *person = config_person(config, name);
+    const Group *group = directory_group(config->directory, name);
+    const Person *person = directory_person(config->directory, name);
     Names destinations = NULL;
-    if (webhook && webhook->type == CHANNEL_WEBHOOK && !webhook->agent)
+    if (webhook && !channel_reaches_people(webhook) && !webhook->agent)
         destinations = names_with(arena, destinations, name);
-    if (slack && group && group->slack_channel)
-        destinations = names_with(arena, destinations, destination_of_group(arena, slack, group));
-    for (ChannelType type = CHANNEL_SLACK; person && type < CHANNEL_WEBHOOK; type++)
-        if (config_channel_of_type(config, type) && person_has_address(person, type))
-            destinations = names_with(
-                arena, destinations,
-                destination_of_person(arena, config_channel_of_type(config, type), name));
+    for (guint i = 0; i < config->person_channels->len; i++) {
+        const Channel *channel = config->person_channels->pdata[i];
+        if (channel_group_address(channel, group))
+            destinations =
+                names_with(arena, destinations, destination_of_group(arena, channel, group));
+        if (person && channel_can_reach(channel, person))
+            destinations =
+                names_with(arena, destinations, destination_of_person(arena, channel, name));
+    }
     return destinations;
 }
 
@@ -55,11 +57,13 @@ static GArray *examine(Invocation *cli, const Config *config, const Templates *t
     signal(SIGPIPE, SIG_IGN);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     Channels *channels = channels_new(&loop, templates);
-    GArray *findings = diagnostics_run(cli->arena, channels, config);
+    GArray *findings = arena_adopt(cli->arena, g_array_new(FALSE, FALSE, sizeof(Finding)),
+                                   (GDestroyNotify)g_array_unref);
+    channels_diagnose(channels, cli->arena, config, findings);
     FOR_EACH_NAME(destination, destinations)
-        diagnostics_send(cli->arena, channels,
-                         sample_attempt(cli, config, test_request(cli, config), destination),
-                         findings);
+        channels_send_test(channels, cli->arena,
+                           sample_attempt(cli, config, test_request(cli, config), destination),
+                           findings);
     channels_close(channels);
     uv_run(&loop, UV_RUN_DEFAULT);
     channels_free(channels);

@@ -22,7 +22,7 @@ static GTimeZone *find_zone(const Config *config, const char *name)
         return g_time_zone_new_identifier(name);
     const Ladder *ladder = &config->unlisted.handling.ladder;
     FOR_EACH(step, ladder->steps, ladder->count) {
-        const Group *group = config_group(config, step->group);
+        const Group *group = directory_group(config->directory, step->group);
         if (group && group->calendar)
             return g_time_zone_ref(group->calendar->zone);
     }

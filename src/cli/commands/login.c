@@ -33,9 +33,9 @@ static Exit run(Invocation *cli)
     g_autoptr(ConfigRef) config = config_load(cli_config_file(cli), WITHOUT_SECRETS, &error);
     if (!config)
         return cli_fail("%s", error->message);
-    Names ids = names_of_table(cli->arena, config->people);
+    Names ids = directory_person_ids(cli->arena, config->directory);
     const char *name = cli->words[0] || names_count(ids) != 1 ? cli->words[0] : ids[0];
-    const Person *person = name ? config_person_named(config, name) : NULL;
+    const Person *person = name ? directory_find(config->directory, name) : NULL;
     if (!person) {
         g_autofree char *hint = names_suggest(ids, name ? name : "");
         return cli_fail("Name a person in the configuration. %s", hint);

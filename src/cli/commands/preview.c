@@ -1,9 +1,10 @@
 #include "console/options.h"
 
-#include "channels/channels.h"
+#include "channels/providers.h"
 #include "cli/sample_request.h"
 #include "config/load.h"
 #include "console/print.h"
+#include "queues/providers.h"
 #include "util/json_write.h"
 
 #include <stdio.h>
@@ -24,31 +25,41 @@ static const TimelineEntry *first_card(const Forecast *forecast)
     return &moments[forecast->timeline->len - 1];
 }
 
-/* A type or format need not be configured to be looked at. */
+static const Channel *sample_channel(Arena *arena, const char *name,
+                                     const ChannelProvider *provider, const void *configured,
+                                     int format)
+{
+    Channel channel = {.name = name, .type = &provider->type};
+    if (provider->preview_settings)
+        channel.settings = provider->preview_settings(arena, configured, format);
+    return arena_copy(arena, &channel, sizeof channel);
+}
+
+/* A provider or a format can be previewed without being configured. */
 static const Channel *find_channel(Invocation *cli, const Config *config, const char *name)
 {
-    Names kinds =
-        NAMES("slack", "email", "sms", "slack_webhook", "teams", "ntfy", "pagerduty", "webhook");
     const Channel *known = config_channel(config, name);
-    int kind = keyword_find(kinds, name);
-    if (!known && kind < 0) {
-        g_autofree char *hint = names_suggest(kinds, name);
-        cli_fail("There is no channel \"%s\". %s", name, hint);
-        return NULL;
+    if (known && !queue_settings_of(known))
+        return sample_channel(cli->arena, name, provider_of(known), known->settings, 0);
+    Names all = NULL;
+    FOR_EACH(each, channel_providers, CHANNEL_TYPE_COUNT) {
+        const ChannelProvider *provider = *each;
+        Names formats =
+            provider->preview_formats ? provider->preview_formats : NAMES(provider->type.name);
+        int format = keyword_find(formats, name);
+        if (format >= 0)
+            return sample_channel(cli->arena, name, provider, NULL, format);
+        FOR_EACH_NAME(other, formats)
+            all = names_with(cli->arena, all, other);
     }
-    Channel channel = known ? *known
-                            : (Channel){name, MIN(kind, CHANNEL_WEBHOOK),
-                                        .format = MAX(kind - CHANNEL_WEBHOOK, 0)};
-    channel.topic = "TOPIC"; /* Both are secrets. */
-    channel.token = "KEY";
-    channel.agent = NULL;
-    return arena_copy(cli->arena, &channel, sizeof channel);
+    g_autofree char *hint = names_suggest(all, name);
+    cli_fail("There is no channel \"%s\". %s", name, hint);
+    return NULL;
 }
 
 static void print_preview(const Invocation *cli, const SendAttempt *attempt, const char *text)
 {
-    ChannelType type = attempt->to.channel->type;
-    if (type == CHANNEL_SLACK || type == CHANNEL_WEBHOOK) {
+    if (provider_of(attempt->to.channel)->composes_json) {
         print_json(text);
     } else if (!cli->json) {
         puts(text);
@@ -81,9 +92,9 @@ static Exit preview(Invocation *cli, const Config *config, const PreviewOptions 
     SendAttempt *attempt = sample_attempt(cli, config, moment->request, channel->name);
     attempt->now = moment->at;
     attempt->to = (Destination){.channel = channel};
-    if (channel->type != CHANNEL_WEBHOOK && moment->people)
-        attempt->to.person = config_person(config, moment->people[0]);
-    print_preview(cli, attempt, channels_compose(templates, attempt, options->html));
+    if (channel_reaches_people(channel) && moment->people)
+        attempt->to.person = directory_person(config->directory, moment->people[0]);
+    print_preview(cli, attempt, provider_of(channel)->compose(templates, attempt, options->html));
     attempt_free(attempt);
     return EXIT_YES;
 }

@@ -108,8 +108,8 @@ void dispatch_settle(Transaction *transaction, const SendAttempt *attempt)
 {
     const DeliveryResult *receipt = &attempt->receipt;
     bool is_posted = receipt->delivery == DELIVERY_DONE &&
-                     attempt->to.channel->type != CHANNEL_WEBHOOK &&
-                     receipt->extent != SHOWN_NONE && !went_to_old_address(transaction, attempt);
+                     channel_reaches_people(attempt->to.channel) && receipt->extent != SHOWN_NONE &&
+                     !went_to_old_address(transaction, attempt);
     FOR_EACH(item, attempt->items, attempt->count) {
         Message message = item->message;
         if (is_posted && message.purpose == PURPOSE_CARD)
@@ -133,7 +133,7 @@ static bool is_worth_sending(Transaction *transaction, Arena *arena, const Outbo
     const Batch *batch = transaction->batch;
     const Message *message = &item->message;
     const Channel *channel = destination_read(batch->config, message->destination).channel;
-    if (message->purpose == PURPOSE_UPDATE && channel && channel->type != CHANNEL_WEBHOOK &&
+    if (message->purpose == PURPOSE_UPDATE && channel && channel_reaches_people(channel) &&
         earlier_card(transaction, arena, message).extent <= SHOWN_DIGEST) {
         take_out(transaction, message); /* There is no card to bring up to date. */
         return false;
@@ -204,11 +204,11 @@ void dispatch_lease(Transaction *transaction, const char *lane, OutboxItem *item
     g_ptr_array_add(batch->attempts, attempt);
 
     const Message *message = &items->message;
-    ChannelType type = attempt->to.channel->type;
-    if (count > 1 || !message->request || type == CHANNEL_WEBHOOK)
+    const Channel *channel = attempt->to.channel;
+    if (count > 1 || !message->request || !channel_reaches_people(channel))
         return;
     attempt->earlier = earlier_card(transaction, attempt->arena, message);
-    if (type == CHANNEL_SMS && message->status == STATUS_PENDING)
+    if (channel->type->uses_reply_codes && message->status == STATUS_PENDING)
         attempt->code = reply_codes_issue(transaction->db, batch->keyring, attempt->to.person_id,
                                           message->request, message->version, batch->now);
 }

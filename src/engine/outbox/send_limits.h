@@ -1,15 +1,10 @@
-/* Which lane a message goes in, and how fast each service lets a lane run. */
+/* Which send queue a message goes into, and how fast that queue may run. */
 #pragma once
 
 #include "model/message.h"
 
-typedef struct {
-    int max_in_flight;
-    Duration interval; /* Between sends, in the long run. */
-    int burst;         /* How many may go at once after a quiet spell. */
-    bool has_digests;
-} SendLimits;
-
-/* A lane is a destination, but all changes to Slack cards share one, as they share a limit. */
+/* Each destination has its own queue. Edits to existing cards share one for their channel, because
+ * the service limits them together. */
 const char *send_queue_name(const Config *config, const Message *message);
-SendLimits send_limits_of(const Config *config, const char *lane);
+
+SendLimits send_limits_of(const Config *config, const char *queue);

@@ -16,10 +16,12 @@ bool review_is_due(const Config *config, const Request *request)
 static bool ladder_works(const Config *config, const Request *request)
 {
     const Ladder *ladder = request_ladder(request);
-    FOR_EACH(step, ladder->steps, ladder->count)
-        if (!g_str_equal(step->group, OWNER_GROUP) &&
-            !g_hash_table_contains(config->groups, step->group))
+    FOR_EACH(step, ladder->steps, ladder->count) {
+        /* A group that was renamed or removed has another name, or none. */
+        const char *name = access_group(config, step->group, request->agent)->name;
+        if (!g_str_equal(step->group, OWNER_GROUP) && g_strcmp0(name, step->group) != 0)
             return false;
+    }
     return access_has_enough_people(config, request);
 }
 
@@ -151,7 +153,7 @@ void review_apply(Transition *transition)
     Request *request = transition_edit(transition);
     Names votes = NULL;
     FOR_EACH_NAME(id, request->deciders)
-        if (config_person_generation(transition->config, id) <= request->generation)
+        if (directory_person_since(transition->config->directory, id) <= request->generation)
             votes = names_with(request->arena, votes, id);
     request->deciders = votes;
     delivery_forget_old_addresses(transition);

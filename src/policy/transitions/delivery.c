@@ -41,15 +41,15 @@ static Names destinations_for(Transition *transition, Names people)
 {
     Arena *arena = transition_edit(transition)->arena;
     const LadderStep *at = request_step(transition->request);
-    const Group *group = config_group(transition->config, at->group);
+    const Group *group = directory_group(transition->config->directory, at->group);
     const char **destinations = ARENA_NEW(transition->arena, const char *,
                                           names_count(at->via) * (names_count(people) + 1) + 1);
     const char **next = destinations;
     FOR_EACH_NAME(name, at->via) {
         const Channel *channel = config_channel(transition->config, name);
-        if (!channel || channel->type == CHANNEL_WEBHOOK)
+        if (!channel || !channel_reaches_people(channel))
             *next++ = name;
-        else if (channel->type == CHANNEL_SLACK && group && group->slack_channel)
+        else if (channel_group_address(channel, group))
             *next++ = destination_of_group(arena, channel, group);
         else
             FOR_EACH_NAME(id, people)
@@ -132,10 +132,8 @@ void delivery_follow(Transition *transition)
         if (!names_contain(request->notified, destination))
             continue;
         const Channel *channel = destination_read(transition->config, destination).channel;
-        /* A Slack card is changed in place, which disturbs nobody. A text for each outcome would.
-         */
-        bool is_slack = channel && channel->type == CHANNEL_SLACK;
-        if (is_slack || (has_closed && !(channel && channel->type == CHANNEL_SMS)))
+        UpdateMode updates = channel ? channel->type->updates : UPDATE_WHEN_CLOSED;
+        if (updates == UPDATE_IN_PLACE || (has_closed && updates == UPDATE_WHEN_CLOSED))
             send(transition, destination, PURPOSE_UPDATE, before->version);
     }
     const Agent *agent = config_agent(transition->config, request->agent);
@@ -146,7 +144,7 @@ void delivery_follow(Transition *transition)
 static Instant update_due(const Config *config, const Request *request, const Message *message,
                           const Destination *to, Instant now)
 {
-    if (to->channel && to->channel->type == CHANNEL_SLACK)
+    if (to->channel && to->channel->type->updates == UPDATE_IN_PLACE)
         return now;
     if (message->status != request->status)
         return NEVER;
@@ -240,9 +238,10 @@ static bool may_be_reached(const Transition *transition, const char *id)
 
 static void try_other_channels(Transition *transition, const Person *person)
 {
-    for (ChannelType type = CHANNEL_SLACK; type < CHANNEL_WEBHOOK; type++) {
-        const Channel *channel = config_channel_of_type(transition->config, type);
-        if (!channel || !person_has_address(person, type))
+    const GPtrArray *channels = transition->config->person_channels;
+    for (guint i = 0; i < channels->len; i++) {
+        const Channel *channel = channels->pdata[i];
+        if (!channel_can_reach(channel, person))
             continue;
         const char *destination =
             destination_of_person(transition_edit(transition)->arena, channel, person->id);
@@ -262,7 +261,7 @@ static void note_unreached(Transition *transition, const char *destination)
         if (!may_be_reached(transition, id))
             cut_off = names_with(transition->arena, cut_off, id);
     FOR_EACH_NAME(id, cut_off)
-        try_other_channels(transition, config_person(transition->config, id));
+        try_other_channels(transition, directory_person(transition->config->directory, id));
     if (!may_be_reached(transition, NULL))
         escalation_move_to(transition, request->step + 1);
 }

@@ -103,8 +103,7 @@ static const Submission *edited(const Config *config, const Request *request, co
 void edit_ask(Facts *facts, const Config *config, const Request *request, const Event *event,
               Instant now)
 {
-    const Person *editor =
-        event->caller.role == CALLER_PERSON ? config_person(config, event->caller.name) : NULL;
+    const Person *editor = config_person_of(config, event->caller);
     if (!(request_options(request) & ONLY(DECISION_MODIFY)) ||
         !access_is_entitled(config, request, editor))
         return;
@@ -183,10 +182,10 @@ bool edit_apply(Transition *transition, const Person *editor)
     next->edited_asked_key = transition->facts->asked_key;
     place_on_ladder(next, old, transition->now);
 
-    bool could_approve = access_is_entitled(transition->config, next, editor) &&
-                         event_is_proven_enough(event, &next->policy_result) &&
-                         next->policy_result.handling.decide_via & ONLY(event->via) &&
-                         request_options(next) & (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT));
+    next->deciders = NULL;
+    Decider decider = transition_decider(transition);
+    bool could_approve = access_allowed_decisions(transition->config, next, &decider) &
+                         (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT));
     next->deciders = could_approve ? names_with(next->arena, NULL, editor->id) : NULL;
     if (names_count(next->deciders) < next->policy_result.handling.approvals) {
         if (!escalation_can_ask(transition->config, next, next->step, transition->now))

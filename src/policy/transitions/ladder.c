@@ -5,15 +5,17 @@
 #define MIN_STEP (5 * MINUTE)
 #define QUIET_AFTER_MESSAGE (15 * MINUTE)
 
-static Group group_at(const Config *config, const Request *request, int step)
+static const Group *group_at(const Config *config, const Request *request, int step)
 {
-    return access_group_members(config, request_ladder(request)->steps[step].group, request->agent);
+    return access_group(config, request_ladder(request)->steps[step].group, request->agent);
 }
 
 static OpenInterval member_opening(const Config *config, const Request *request, int step,
-                                   const Group *group, const Person *member, Instant at)
+                                   const Group *group, const char *id, Instant at)
 {
-    if (!access_may_act(config, request, &request_ladder(request)->steps[step], member) ||
+    const Person *member = directory_person(config->directory, id);
+    if (!member ||
+        !access_may_act(config, request, &request_ladder(request)->steps[step], member) ||
         (request->status == STATUS_PENDING && names_contain(request->deciders, member->id)))
         return (OpenInterval){NEVER, NEVER};
     Schedule schedule = member->schedule;
@@ -24,10 +26,10 @@ static OpenInterval member_opening(const Config *config, const Request *request,
 
 static OpenInterval next_opening(const Config *config, const Request *request, int step, Instant at)
 {
-    Group group = group_at(config, request, step);
+    const Group *group = group_at(config, request, step);
     OpenInterval first = {NEVER, NEVER};
-    FOR_EACH(member, group.people, group.count) {
-        OpenInterval own = member_opening(config, request, step, &group, *member, at);
+    FOR_EACH_NAME(id, group->members) {
+        OpenInterval own = member_opening(config, request, step, group, id, at);
         if (own.from < first.from || (own.from == first.from && own.until > first.until))
             first = own;
     }
@@ -42,20 +44,20 @@ Instant ladder_opens_at(const Config *config, const Request *request, int step, 
 Instant ladder_person_opens_at(const Config *config, const Request *request, int step,
                                const Person *person, Instant at)
 {
-    Group group = group_at(config, request, step);
-    return member_opening(config, request, step, &group, person, at).from;
+    const Group *group = group_at(config, request, step);
+    return member_opening(config, request, step, group, person->id, at).from;
 }
 
 /* Those who are at work at some time from `at` to `latest`. */
 static Names people_by(Arena *arena, const Config *config, const Request *request, int step,
                        Instant at, Instant latest)
 {
-    Group group = group_at(config, request, step);
-    const char **ids = ARENA_NEW(arena, const char *, group.count + 1);
+    const Group *group = group_at(config, request, step);
+    const char **ids = ARENA_NEW(arena, const char *, names_count(group->members) + 1);
     int count = 0;
-    FOR_EACH(member, group.people, group.count)
-        if (member_opening(config, request, step, &group, *member, at).from <= latest)
-            ids[count++] = (*member)->id;
+    FOR_EACH_NAME(id, group->members)
+        if (member_opening(config, request, step, group, id, at).from <= latest)
+            ids[count++] = id;
     return ids;
 }
 
@@ -188,7 +190,8 @@ Instant ladder_next_reminder(const Config *config, const Request *request, Insta
 
 GTimeZone *ladder_zone(const Config *config, const Request *request, int step)
 {
-    Group group = group_at(config, request, step);
-    return calendar_zone(group.calendar || !group.count ? group.calendar
-                                                        : group.people[0]->schedule.calendar);
+    const Group *group = group_at(config, request, step);
+    const Person *first =
+        group->members ? directory_person(config->directory, group->members[0]) : NULL;
+    return calendar_zone(group->calendar || !first ? group->calendar : first->schedule.calendar);
 }

@@ -30,57 +30,88 @@ static bool is_yes(Decision decision)
            decision == DECISION_RESUME;
 }
 
-static bool may_decide(Transition *transition, const Person *person)
+static bool refuse_stale_version(Transition *transition)
+{
+    const Request *request = transition->request;
+    const Json *edits = request->edits;
+    if (!edits)
+        return transition_refuse(transition, PROBLEM_STALE_VERSION,
+                                 "This request is at version %d, not %d. Read it again.",
+                                 request->version, transition->event->version);
+    const char *editor = json_get_text(&edits->items[edits->length - 1], "by");
+    return transition_refuse(
+        transition, PROBLEM_STALE_VERSION,
+        "This request is at version %d, not %d: it was edited by %s. Read it again.",
+        request->version, transition->event->version,
+        directory_display_name(transition->config->directory, editor));
+}
+
+static const char *list_choices(const Transition *transition, EnumSet set, Names names)
+{
+    return arena_take(transition->arena,
+                      names_join(set_names(transition->arena, set, names), "or"));
+}
+
+/* Returns true only for DENIAL_NONE. */
+static bool refuse_if_denied(Transition *transition, Denial denial)
 {
     const Event *event = transition->event;
     const Request *request = transition->request;
-    if (!access_is_entitled(transition->config, request, person))
+    switch (denial) {
+    case DENIAL_NONE:
+        break;
+    case DENIAL_NOT_ENTITLED:
         return refuse_unentitled(transition);
-    if (event->decision == DECISION_RESUME &&
-        session_may_resume_late(request, person, transition->now))
-        return true;
-    if (request->status != STATUS_PENDING)
+    case DENIAL_CLOSED:
         return transition_refuse_closed(transition);
-    if (!is_yes(event->decision) && !request->objected &&
-        policy_result_may_lapse_into_approval(&request->policy_result, request->submission))
-        transition_edit(transition)->objected = true;
-    if (event->version != request->version) {
-        const Json *edits = request->edits;
-        const char *editor = edits ? json_get_text(&edits->items[edits->length - 1], "by") : NULL;
-        return transition_refuse(transition, PROBLEM_STALE_VERSION,
-                                 "This request is at version %d, not %d%s%s. Read it again.",
-                                 request->version, event->version,
-                                 editor ? ": it was edited by " : "",
-                                 editor ? config_person_name(transition->config, editor) : "");
-    }
-    EnumSet vias = request->policy_result.handling.decide_via;
-    if (!(vias & ONLY(event->via))) {
-        g_autofree char *allowed = names_join(set_names(transition->arena, vias, via_names), "or");
-        return transition_refuse(transition, PROBLEM_NOT_ENTITLED,
-                                 "This request can be decided only via %s, not via %s.", allowed,
-                                 via_names[event->via]);
-    }
-    EnumSet options = request_options(request);
-    if (!(options & ONLY(event->decision))) {
-        g_autofree char *offered =
-            names_join(set_names(transition->arena, options, decision_names), "or");
+    case DENIAL_WRONG_VIA:
+        return transition_refuse(
+            transition, PROBLEM_NOT_ENTITLED,
+            "This request can be decided only via %s, not via %s.",
+            list_choices(transition, request->policy_result.handling.decide_via, via_names),
+            via_names[event->via]);
+    case DENIAL_NOT_OFFERED:
         return fail_at(&transition->refusal, PROBLEM_NOT_OFFERED, "decision",
                        "decision cannot be %s for this request. It offers %s.",
-                       decision_names[event->decision], offered);
-    }
-    if (DECISIONS_THAT_SAY_YES & ONLY(event->decision) &&
-        !event_is_proven_enough(event, &request->policy_result))
+                       decision_names[event->decision],
+                       list_choices(transition, request_options(request), decision_names));
+    case DENIAL_NEEDS_SIGN_IN:
         return transition_refuse(transition, PROBLEM_NOT_ENTITLED,
                                  "This is high risk. Sign in, and decide it on its own page.");
-    bool picks_by_number = event->choice && json_get(request->submission->fields, "choices");
-    if (event->saw_part && (DECISIONS_THAT_SAY_YES & ONLY(event->decision) || picks_by_number))
+    case DENIAL_SAW_PART:
         return transition_refuse(
             transition, PROBLEM_NOT_ENTITLED,
             "You were not shown the whole action. Open the link to read it and decide.");
-    if (is_yes(event->decision) && names_contain(request->deciders, person->id))
-        return transition_refuse(transition, PROBLEM_ALREADY_VOTED,
-                                 "%s has already said yes. It needs another person.", person->name);
+    case DENIAL_ALREADY_VOTED:
+        return transition_refuse(
+            transition, PROBLEM_ALREADY_VOTED, "%s has already said yes. It needs another person.",
+            directory_display_name(transition->config->directory, event->caller.name));
+    }
     return true;
+}
+
+static bool may_decide(Transition *transition)
+{
+    const Event *event = transition->event;
+    const Request *request = transition->request;
+    Decider decider = transition_decider(transition);
+    Denial denial = access_check_decision(transition->config, request, &decider, event->decision);
+    if (denial == DENIAL_CLOSED && event->decision == DECISION_RESUME &&
+        session_may_resume_late(request, decider.person, transition->now))
+        return true;
+    if (denial == DENIAL_NOT_ENTITLED || denial == DENIAL_CLOSED)
+        return refuse_if_denied(transition, denial);
+
+    /* Even a refused attempt to say no prevents an approval on expiry. */
+    if (!is_yes(event->decision) && !request->objected &&
+        policy_result_may_lapse_into_approval(&request->policy_result, request->submission))
+        transition_edit(transition)->objected = true;
+    if (event->version != request->version)
+        return refuse_stale_version(transition);
+    /* A choice that is picked by its number may be one that the person was not shown. */
+    bool picks_unseen =
+        event->saw_part && event->choice && json_get(request->submission->fields, "choices");
+    return refuse_if_denied(transition, !denial && picks_unseen ? DENIAL_SAW_PART : denial);
 }
 
 /* A comment reaches the agent even if a later edit or reload voids the vote that it came with. */
@@ -97,7 +128,8 @@ static void keep_comment(Transition *transition)
         json_put(out, NULL, earlier);
     json_open_object(out, NULL);
     json_put_text(out, "by", event->caller.name);
-    json_put_text(out, "name", config_person_name(transition->config, event->caller.name));
+    json_put_text(out, "name",
+                  directory_display_name(transition->config->directory, event->caller.name));
     json_put_text(out, "decision", decision_names[event->decision]);
     json_put_int(out, "version", event->version);
     json_put_text(out, "comment", event->comment);
@@ -263,7 +295,7 @@ void vote_decide(Transition *transition)
 {
     const Person *person = transition_person(transition);
     escalation_check_deadline(transition);
-    if (!may_decide(transition, person) || transition->event->is_probe)
+    if (!may_decide(transition) || transition->event->is_probe)
         return;
     switch (transition->event->decision) {
     case DECISION_APPROVE:

@@ -5,7 +5,7 @@
 static const struct timeval timeout = {.tv_sec = 5};
 
 typedef struct {
-    const Channel *server;
+    const RedisServer *server;
     char *bytes;
     int length;
     RedisDone *done;
@@ -39,7 +39,7 @@ static void expect_ok(Redis *redis, Names words, const char *refusal)
     freeReplyObject(reply);
 }
 
-static void connect_to(Redis *redis, const Channel *server)
+static void connect_to(Redis *redis, const RedisServer *server)
 {
     g_clear_pointer(&redis->context, redisFree);
     g_free(redis->url);
@@ -69,7 +69,7 @@ static void run_pipeline(void *job)
             disconnect(redis, redis->context->errstr);
 }
 
-static void take_waiting(Redis *redis, const Channel *server)
+static void take_waiting(Redis *redis, const RedisServer *server)
 {
     while (redis->waiting.length && ((RedisCommand *)redis->waiting.head->data)->server == server)
         g_ptr_array_add(redis->running, g_queue_pop_head(&redis->waiting));
@@ -114,7 +114,7 @@ Redis *redis_new(uv_loop_t *loop)
     return g_memdup2(&redis, sizeof redis);
 }
 
-void redis_send(Redis *redis, const Channel *server, Names words, RedisDone *done, void *data)
+void redis_send(Redis *redis, const RedisServer *server, Names words, RedisDone *done, void *data)
 {
     RedisCommand order = {server, .done = done, .data = data};
     order.length =

@@ -5,10 +5,19 @@
  * refused connection, and looks names up on the caller's thread. */
 #pragma once
 
-#include "model/config.h"
+#include "util/text.h"
 
 #include <hiredis/hiredis.h>
 #include <uv.h>
+
+typedef struct {
+    const char *url;
+    const char *host;
+    int port;
+    const char *username; /* This and the next two may be NULL. */
+    const char *password;
+    const char *database;
+} RedisServer;
 
 typedef struct Redis Redis;
 
@@ -18,7 +27,7 @@ typedef void RedisDone(const redisReply *reply, const char *failure, void *data)
 Redis *redis_new(uv_loop_t *loop);
 
 /* Copies `words`. The caller keeps `server` alive until `done`, which may be NULL. */
-void redis_send(Redis *redis, const Channel *server, Names words, RedisDone *done, void *data);
+void redis_send(Redis *redis, const RedisServer *server, Names words, RedisDone *done, void *data);
 
 bool redis_is_idle(const Redis *redis);
 

@@ -1,0 +1,19 @@
+#include "api/context.h"
+
+void call_refuse(RouteCall *call, GError *error)
+{
+    http_respond_error(call->http_request, error);
+    g_error_free(error);
+}
+
+bool server_still_knows(const Server *server, const Digest *key, Caller caller)
+{
+    Caller holder = config_caller(engine_config(server->engine), key);
+    return holder.role == caller.role && holder.name == caller.name;
+}
+
+bool server_channel_is_up(const Server *server, const Channel *channel)
+{
+    return !channels_receive_error(server->channels, channel) &&
+           !counters_of_channel(engine_counts(server->engine), channel->type)->is_failing;
+}

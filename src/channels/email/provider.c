@@ -1,0 +1,112 @@
+/* The email provider: its settings, diagnosis and life cycle. Its state is the SMTP client. */
+#include "channels/email/email.h"
+
+#include "channels/diagnostics.h"
+#include "channels/providers.h"
+
+static void load_sender(Setting setting, EmailSettings *email)
+{
+    const char *text = setting_detail(setting);
+    g_autoptr(GRegex) form = g_regex_new(
+        "^(?|\"?([^\"<\\p{C}]*?)\"? *<(" EMAIL_PATTERN ")>|()(" EMAIL_PATTERN "))$", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!text)
+        return;
+    if (!g_regex_match(form, text, 0, &match)) {
+        setting_refuse(setting,
+                       "\"%s\" is not a sender, such as Approvals <approvals@example.com>.", text);
+        return;
+    }
+    email->from_name = arena_take(setting_arena(setting), g_match_info_fetch(match, 1));
+    email->from = arena_take(setting_arena(setting), g_match_info_fetch(match, 2));
+}
+
+static void configure(Channel *channel, Setting entry, const Config *config G_GNUC_UNUSED)
+{
+    EmailSettings *email = ARENA_NEW(setting_arena(entry), EmailSettings, 1);
+    channel->settings = email;
+    setting_allow_keys(entry, NAMES("type", "url", "from", "username", "password", "ca_file"));
+    Setting url = setting_need(entry, "url");
+    Setting password = setting_get(entry, "password");
+    Setting ca_file = setting_get(entry, "ca_file");
+    email->server.url = setting_secret(url);
+    if (email->server.url && !g_regex_match_simple("^smtps?://[^/@\\s]+/?[^@\\s]*$",
+                                                   email->server.url, G_REGEX_CASELESS, 0))
+        setting_refuse(url,
+                       "This must be like smtps://HOST or smtp://HOST:587, with no user in it.");
+    load_sender(setting_need(entry, "from"), email);
+    email->server.username = setting_detail(
+        setting_given(password) ? setting_need(entry, "username") : setting_get(entry, "username"));
+    email->server.password =
+        setting_secret(email->server.username ? setting_need(entry, "password") : password);
+    email->server.ca_file = setting_given(ca_file) ? setting_path(ca_file, "") : NULL;
+}
+
+static const char *compose_preview(const Templates *templates, SendAttempt *attempt, bool as_html)
+{
+    EmailContent content = email_compose(templates, attempt);
+    return as_html
+               ? content.html
+               : arena_printf(attempt->arena, "Subject: %s\n\n%s", content.subject, content.text);
+}
+
+static const Remedy remedies[] = {
+    {"Login denied", "Check username and password."},
+    {"the mail server answered 53", "Check username and password."},
+    {"the mail server answered", "Check the address, and that the server lets `from` send to it."},
+    {"Requested SSL level failed",
+     "The server does not offer STARTTLS. Use its TLS port, with smtps://."},
+    {0},
+};
+
+static void on_connected(const HttpResponse *response, void *diagnostics)
+{
+    diagnostics_finish_call(diagnostics, response->failure, NULL);
+}
+
+static void diagnose(Diagnostics *diagnostics)
+{
+    const EmailSettings *email = diagnostics->channel->settings;
+    smtp_send(diagnostics->context->state, &email->server, NULL, on_connected, diagnostics);
+    diagnostics_add(diagnostics, "connecting, and signing in if the server asks",
+                    diagnostics_wait(diagnostics), NULL);
+}
+
+static void *open_client(ChannelContext *context)
+{
+    return smtp_new(context->loop);
+}
+
+static void abort_sends(ChannelContext *context)
+{
+    smtp_abort(context->state);
+}
+
+static bool is_idle(const ChannelContext *context)
+{
+    return smtp_is_idle(context->state);
+}
+
+static void close_client(ChannelContext *context)
+{
+    smtp_close(context->state);
+}
+
+const ChannelProvider email_provider = {
+    .type =
+        {
+            .name = "email",
+            .person_address = ADDRESS_EMAIL,
+            .updates = UPDATE_WHEN_CLOSED,
+            .person_limits = {.max_in_flight = 1, .burst = 1, .has_digests = true},
+        },
+    .configure = configure,
+    .compose = compose_preview,
+    .send = email_send,
+    .diagnose = diagnose,
+    .remedies = remedies,
+    .open = open_client,
+    .abort = abort_sends,
+    .is_idle = is_idle,
+    .close = close_client,
+};

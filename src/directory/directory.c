@@ -1,0 +1,186 @@
+#include "directory/directory.h"
+
+#include "util/form.h"
+
+struct Directory {
+    Arena *arena;
+    GHashTable *people;
+    GHashTable *groups;
+    const DirectoryHistory *_Atomic history;
+};
+
+static const DirectoryHistory no_history;
+
+const char *person_address(const Person *person, const char *kind)
+{
+    return kind ? form_value(person->addresses, kind) : NULL;
+}
+
+const char *group_address(const Group *group, const char *kind)
+{
+    return kind ? form_value(group->addresses, kind) : NULL;
+}
+
+Directory *directory_new(Arena *arena)
+{
+    Directory *directory = ARENA_NEW(arena, Directory, 1);
+    *directory = (Directory){arena, arena_new_table(arena), arena_new_table(arena), &no_history};
+    return directory;
+}
+
+static void copy_entry(void *key, void *value, void *table)
+{
+    g_hash_table_insert(table, key, value);
+}
+
+Directory *directory_copy(Arena *arena, const Directory *directory)
+{
+    Directory *copy = directory_new(arena);
+    arena_keep(arena, directory->arena);
+    g_hash_table_foreach(directory->people, copy_entry, copy->people);
+    g_hash_table_foreach(directory->groups, copy_entry, copy->groups);
+    return copy;
+}
+
+void directory_put_person(Directory *directory, const Person *person)
+{
+    g_hash_table_replace(directory->people, (void *)person->id, (void *)person);
+}
+
+void directory_put_group(Directory *directory, const Group *group)
+{
+    g_hash_table_replace(directory->groups, (void *)group->name, (void *)group);
+}
+
+Arena *directory_arena(const Directory *directory)
+{
+    return directory->arena;
+}
+
+static const void *look_up(GHashTable *table, const char *key)
+{
+    return table && key ? g_hash_table_lookup(table, key) : NULL;
+}
+
+const Person *directory_person(const Directory *directory, const char *id)
+{
+    return look_up(directory->people, id);
+}
+
+const Group *directory_group(const Directory *directory, const char *name)
+{
+    const Group *group = look_up(directory->groups, name);
+    return group ? group
+                 : look_up(directory->groups, look_up(directory->history->renamed_groups, name));
+}
+
+const Person *directory_person_at(const Directory *directory, const char *kind, const char *address)
+{
+    GHashTableIter each;
+    const Person *person;
+    g_hash_table_iter_init(&each, directory->people);
+    while (address && g_hash_table_iter_next(&each, NULL, (void **)&person)) {
+        const char *own = person_address(person, kind);
+        if (own && g_ascii_strcasecmp(own, address) == 0)
+            return person;
+    }
+    return NULL;
+}
+
+const Person *directory_find(const Directory *directory, const char *typed)
+{
+    g_autofree char *trimmed = text_trim(typed);
+    g_autofree char *folded = text_fold(typed);
+    g_autofree char *number = text_normalize_phone(trimmed);
+    GHashTableIter each;
+    const Person *person;
+    g_hash_table_iter_init(&each, directory->people);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&person)) {
+        g_autofree char *id = text_fold(person->id);
+        if (g_str_equal(id, folded))
+            return person;
+    }
+    person = directory_person_at(directory, ADDRESS_EMAIL, trimmed);
+    return person ? person : directory_person_at(directory, ADDRESS_PHONE, number);
+}
+
+Names directory_person_ids(Arena *arena, const Directory *directory)
+{
+    return names_of_table(arena, directory->people);
+}
+
+Names directory_group_names(Arena *arena, const Directory *directory)
+{
+    return names_of_table(arena, directory->groups);
+}
+
+const char *directory_display_name(const Directory *directory, const char *id)
+{
+    const Person *person = directory_person(directory, id);
+    return person ? person->name : id;
+}
+
+static const char *name_of_calendar(const Calendar *calendar)
+{
+    return calendar ? calendar->name : "";
+}
+
+Digest directory_digest(const Directory *directory)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH_NAME(id, directory_person_ids(arena, directory)) {
+        const Person *person = directory_person(directory, id);
+        const Schedule *schedule = &person->schedule;
+        g_string_append_printf(text, "\nperson:%s:%d:%s", id, person->is_auditor,
+                               name_of_calendar(schedule->calendar));
+        FOR_EACH(days, schedule->away.ranges, schedule->away.count)
+            g_string_append_printf(text, ",%d-%d", days->first, days->last);
+    }
+    FOR_EACH_NAME(name, directory_group_names(arena, directory)) {
+        const Group *group = directory_group(directory, name);
+        g_string_append_printf(text, "\ngroup:%s:%s", name, name_of_calendar(group->calendar));
+        FOR_EACH_NAME(id, group->members)
+            g_string_append_printf(text, ",%s", id);
+    }
+    return digest_of(text->str, text->len);
+}
+
+void directory_set_history(const Directory *directory, const DirectoryHistory *history)
+{
+    ((Directory *)directory)->history = history;
+}
+
+int64_t directory_revision(const Directory *directory)
+{
+    return directory->history->revision;
+}
+
+static int64_t revision_in(GHashTable *table, const char *name)
+{
+    const int64_t *revision = look_up(table, name);
+    return revision ? *revision : 0;
+}
+
+int64_t directory_person_since(const Directory *directory, const char *id)
+{
+    return revision_in(directory->history->people, id);
+}
+
+int64_t directory_group_since(const Directory *directory, const char *name)
+{
+    return revision_in(directory->history->groups, name);
+}
+
+const char *directory_display_name_at(const Directory *directory, const char *id, int64_t revision)
+{
+    return directory_person_since(directory, id) > revision ? id
+                                                            : directory_display_name(directory, id);
+}
+
+const char *directory_identity(Arena *arena, const Directory *directory, const char *id)
+{
+    /* Revision 0 is the id alone, as in the links that the first release sent. */
+    int64_t since = directory_person_since(directory, id);
+    return since ? arena_printf(arena, "%s:%" G_GINT64_FORMAT, id, since) : id;
+}

@@ -1,0 +1,89 @@
+/* People, groups and their availability. Everything else refers to a person by id and to a group
+ * by name, never by pointer, because a later directory holds other objects for the same people.
+ *
+ * A directory does not change once it is in use, so threads can share it. To change people at run
+ * time, copy it, change the copy, and put that in force with config_with_directory(). */
+#pragma once
+
+#include "directory/calendar.h"
+#include "util/digest.h"
+
+/* The kinds of address that every installation has. A channel may define further kinds. */
+#define ADDRESS_EMAIL "email"
+#define ADDRESS_PHONE "phone"
+
+typedef struct {
+    const char *id;
+    const char *name;
+    Names addresses;        /* Kinds and values, alternating. */
+    const char *key;        /* NULL if there is none, or only its digest is configured. */
+    const char *key_digest; /* NULL if there is none. */
+    Names aliases;          /* See aliases.h. */
+    bool is_auditor;
+    Schedule schedule; /* A person without a calendar follows the group's. */
+} Person;
+
+typedef struct {
+    const char *name;
+    Names members; /* Their ids. */
+    const Calendar *calendar;
+    Names addresses; /* As for a person. */
+} Group;
+
+/* These return NULL if there is no address of that kind, or if `kind` is NULL. */
+const char *person_address(const Person *person, const char *kind);
+const char *group_address(const Group *group, const char *kind);
+
+typedef struct Directory Directory;
+
+/* A directory lives in its arena. The objects that are put into it must live as long. */
+Directory *directory_new(Arena *arena);
+/* The copy has no history until the store has recorded it. */
+Directory *directory_copy(Arena *arena, const Directory *directory);
+/* These replace any entry with the same id or name. */
+void directory_put_person(Directory *directory, const Person *person);
+void directory_put_group(Directory *directory, const Group *group);
+Arena *directory_arena(const Directory *directory);
+
+/* The lookups return NULL if there is no match. */
+const Person *directory_person(const Directory *directory, const char *id);
+/* Also finds a group by a former name. */
+const Group *directory_group(const Directory *directory, const char *name);
+/* Ignores letter case. `address` may be NULL. */
+const Person *directory_person_at(const Directory *directory, const char *kind,
+                                  const char *address);
+/* Finds a person by an id, email address or phone number as someone typed it. */
+const Person *directory_find(const Directory *directory, const char *typed);
+
+/* Both are sorted. */
+Names directory_person_ids(Arena *arena, const Directory *directory);
+Names directory_group_names(Arena *arena, const Directory *directory);
+
+/* Returns the id if the person has been removed. */
+const char *directory_display_name(const Directory *directory, const char *id);
+
+/* Changes whenever a role, a membership or someone's availability does. */
+Digest directory_digest(const Directory *directory);
+
+/* What the store knows about earlier directories. A revision is the sequence number of the audit
+ * entry that put a change in force, so revisions only increase. Any table may be NULL. */
+typedef struct {
+    int64_t revision;
+    GHashTable *people;         /* By id: the revision in which their current identity began. */
+    GHashTable *groups;         /* By name: the revision in which it got its current addresses. */
+    GHashTable *renamed_groups; /* From a former name to the current one. */
+} DirectoryHistory;
+
+/* This is the only change that is allowed while a directory is in use. */
+void directory_set_history(const Directory *directory, const DirectoryHistory *history);
+
+/* These return 0 without a history. */
+int64_t directory_revision(const Directory *directory);
+int64_t directory_person_since(const Directory *directory, const char *id);
+int64_t directory_group_since(const Directory *directory, const char *name);
+
+/* The name of whoever had this id at `revision`, or the id if it has passed to someone else. */
+const char *directory_display_name_at(const Directory *directory, const char *id, int64_t revision);
+
+/* Identifies a person in links and login tokens, so that these end when the person is replaced. */
+const char *directory_identity(Arena *arena, const Directory *directory, const char *id);

@@ -1,0 +1,58 @@
+/* What the policy and the engine know about a way of sending messages. They go by these
+ * properties, and never by a provider's name. channels/provider.h has the rest. */
+#pragma once
+
+#include "directory/directory.h"
+#include "model/keywords.h"
+
+/* How fast one send queue may run. */
+typedef struct {
+    int max_in_flight;
+    Duration interval; /* The average time between sends. */
+    int burst;         /* How many may be sent at once after an idle period. */
+    bool has_digests;  /* Whether many cards that are due together become one message. */
+} SendLimits;
+
+/* What someone who got a card hears when the request changes. */
+typedef enum {
+    UPDATE_WHEN_CLOSED,
+    UPDATE_IN_PLACE, /* The card itself is edited after every change, which disturbs nobody. */
+    UPDATE_NEVER,
+} UpdateMode;
+
+typedef struct {
+    const char *name; /* Also its label in the metrics. */
+
+    /* The kinds of address that it sends to. All are NULL if each channel of this type has one
+     * fixed destination. Otherwise there is one channel of this type, named for it. */
+    const char *person_address;
+    const char *fallback_address; /* By which it can look up someone who lacks the first. */
+    const char *group_address;
+
+    UpdateMode updates;
+    bool uses_reply_codes; /* Each card carries a code, with which its recipient decides. */
+
+    SendLimits person_limits;
+    SendLimits group_limits;
+    SendLimits update_limits; /* For UPDATE_IN_PLACE: all updates share one queue. */
+} ChannelType;
+
+/* A configured channel. An agent's callback and the results of its queue are channels too. */
+typedef struct {
+    const char *name;
+    const ChannelType *type;
+    EnumSet events;       /* The statuses that it is told about. */
+    const char *agent;    /* Set for a callback or a queue. */
+    SendLimits limits;    /* For a fixed destination. */
+    Names recipients;     /* The ids of everyone on a ladder step that uses it. */
+    const void *settings; /* Only its provider knows the type. */
+} Channel;
+
+/* False for a channel with one fixed destination. */
+bool channel_reaches_people(const Channel *channel);
+
+/* Always true for a fixed destination. */
+bool channel_can_reach(const Channel *channel, const Person *person);
+
+/* Where the group gets one shared card; NULL if each member gets their own. `group` may be NULL. */
+const char *channel_group_address(const Channel *channel, const Group *group);

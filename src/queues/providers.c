@@ -1,0 +1,30 @@
+#include "queues/providers.h"
+
+#include "queues/redis/provider.h"
+
+static const QueueProvider *const providers[] = {&redis_provider};
+
+/* The metrics count a queue's results under the label "webhook". */
+const ChannelType queue_channel_type = {.name = "webhook", .updates = UPDATE_WHEN_CLOSED};
+
+QueueSettings *queue_configure(Channel *channel, Setting url)
+{
+    QueueSettings *queue = ARENA_NEW(setting_arena(url), QueueSettings, 1);
+    channel->settings = queue;
+    channel->limits = (SendLimits){.max_in_flight = 512, .burst = 1};
+    queue->url = setting_secret(url);
+    /* The first provider also reports an unknown scheme. */
+    queue->provider = providers[0];
+    if (!queue->url)
+        return queue;
+    FOR_EACH(provider, providers, G_N_ELEMENTS(providers))
+        if (names_contain((*provider)->schemes, g_uri_peek_scheme(queue->url)))
+            queue->provider = *provider;
+    queue->provider->configure(queue, url);
+    return queue;
+}
+
+const QueueSettings *queue_settings_of(const Channel *channel)
+{
+    return channel && channel->type == &queue_channel_type ? channel->settings : NULL;
+}
