@@ -12,13 +12,15 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto -D_FORTIFY_SOURCE=2
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 LISTEN ?= 127.0.0.1:8470
 ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
 endif
 
 # Tests and benchmarks find their servers here.
-export PATH := $(PATH):$(shell .ci/servers path)
+export PATH := $(PATH):$(shell tests/tools/servers path)
 
 LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite3 yaml-0.1 hiredis libpq nettle json-c
 TEST_LIBRARIES := check
@@ -44,7 +46,7 @@ NODE_BIN := tests/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --config tests/package.json --log-level warn '{tests,docs}/**/*.mjs' 'templates/web/*.{js,css}'
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all install run test unit e2e races torture lint format bench clean always
+.PHONY: all install deb run test unit e2e races torture lint format bench clean always
 
 all: $(BUILD)/okayd $(BUILD)/libokayd.so
 
@@ -80,16 +82,50 @@ $(BUILD)/src/render/template.o build/tidy/src/render/template.c.ok: LANGUAGE += 
 	-D'TEMPLATE_FILES(X)=$(foreach file,$(TEMPLATES),X($(subst /,_,$(subst .,_,$(file))), "$(file)"))'
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))
 
-build/packages.%: .ci/packages .ci/servers
+build/packages.%: config/debian/install-dependencies tests/tools/servers
 	@mkdir -p build
-	@flock build .ci/packages $*
+	@flock build config/debian/install-dependencies $*
 	@touch $@
 .PRECIOUS: build/packages.%
 
 %/node_modules/.package-lock.json: %/package-lock.json | build/packages.test
 	cd $* && npm ci --ignore-scripts
 
-include .ci/package.mk tests/tests.mk tests/fuzz/fuzz.mk
+include tests/tests.mk tests/fuzz/fuzz.mk
+
+VERSION := $(shell sed -n 's/.*OKAYD_VERSION "\(.*\)"/\1/p' include/okayd.h)
+SHARE = $(DESTDIR)$(PREFIX)/share
+put := install -D -m 644
+
+# The man page and the completions, made from the program's own help.
+all: $(addprefix $(BUILD)/okayd.,man bash zsh fish)
+
+$(BUILD)/okayd.%: .ci/help/%.pl .ci/help/Help.pm $(BUILD)/okayd
+	@perl -I.ci/help $< $(BUILD)/okayd >$@.new && mv $@.new $@
+
+install: all
+	@install -D $(BUILD)/okayd '$(DESTDIR)$(PREFIX)/bin/okayd'
+	@$(put) include/okayd.h '$(DESTDIR)$(PREFIX)/include/okayd.h'
+	@$(put) $(BUILD)/libokayd.so '$(DESTDIR)$(LIBDIR)/libokayd.so.0'
+	@ln -sf libokayd.so.0 '$(DESTDIR)$(LIBDIR)/libokayd.so'
+	@printf '%s\n' 'Name: okayd' 'Description: A client of the okayd approval service' \
+		'Version: $(VERSION)' 'Cflags: -I$(PREFIX)/include' 'Libs: -L$(LIBDIR) -lokayd' | \
+		$(put) /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/okayd.pc'
+	@sed 's|/usr/bin/okayd|$(PREFIX)/bin/okayd|' config/okayd.service | \
+		$(put) /dev/stdin '$(DESTDIR)$(UNITDIR)/okayd.service'
+	@$(put) $(BUILD)/okayd.man '$(SHARE)/man/man1/okayd.1'
+	@$(put) $(BUILD)/okayd.bash '$(SHARE)/bash-completion/completions/okayd'
+	@$(put) $(BUILD)/okayd.zsh '$(SHARE)/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_okayd'
+	@$(put) $(BUILD)/okayd.fish '$(SHARE)/fish/vendor_completions.d/okayd.fish'
+	@find README.md docs config templates -path config/debian -prune -o -type f \
+		-exec $(put) {} '$(SHARE)/doc/okayd/{}' \;
+	@echo "Installed okayd $(VERSION) under $(DESTDIR)$(PREFIX)."
+
+deb: all | build/packages.deb
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) -o all install DESTDIR=$(BUILD)/deb/debian/okayd PREFIX=/usr UNITDIR=/lib/systemd/system \
+		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) >/dev/null
+	@config/debian/build-package $(BUILD) $(VERSION)
 
 STARTER := .okayd/okayd.yaml
 
@@ -109,7 +145,7 @@ run: $(BUILD)/okayd
 
 lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
 	@clang-format --dry-run --Werror $(C_FILES)
-	.ci/layers
+	tests/tools/check-layers
 	$(NODE_BIN)/eslint --config tests/eslint.config.mjs tests templates docs
 	$(NODE_BIN)/tsc --checkJs --allowJs --noEmit --strict --target es2022 --module es2022 templates/web/inbox.js
 	$(PRETTIER) --check
