@@ -56,7 +56,7 @@ $(BUILD)/okayd: $(call objects,$(SOURCES))
 
 $(BUILD)/libokayd.so: $(call objects,$(wildcard src/sdk/c/*.c src/util/*.c))
 	@echo "  link $@"
-	@$(LINK) -shared -Wl,-soname,libokayd.so.0 -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium nettle libcurl)
+	@$(LINK) -shared -Wl,-soname,libokayd.so.0 -o $@ $^ $(shell pkg-config --libs glib-2.0 libsodium nettle libcurl json-c)
 	@ln -sf libokayd.so $@.0
 
 $(BUILD)/unit: $(call objects,$(UNIT_SOURCES) $(filter-out src/cli/% src/gate/% src/console/%,$(SOURCES)))
