@@ -73,6 +73,7 @@ $(BUILD)/compiler: always | build/packages.build
 	@line='$(subst ','\'',$(strip $(LINK)))'; [ "$$line" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$line" >$@
 
 $(BUILD)/src/cli/commands/init.o: config/starter.yaml
+$(BUILD)/src/cli/completions.o: $(wildcard src/cli/completions.*.in)
 $(BUILD)/src/service/routes.o: docs/openapi.json
 $(call objects,src/render/template.c src/web/web_request.c): $(wildcard templates/* templates/web/*)
 $(call objects,$(UNIT_SOURCES)): | build/packages.test
@@ -97,11 +98,12 @@ VERSION := $(shell sed -n 's/.*OKAYD_VERSION "\(.*\)"/\1/p' include/okayd.h)
 SHARE = $(DESTDIR)$(PREFIX)/share
 put := install -D -m 644
 
-# The man page and the completions, made from the program's own help.
-all: $(addprefix $(BUILD)/okayd.,man bash zsh fish)
+# The program writes its own man page and completions.
+HELP_FILES := $(addprefix $(BUILD)/okayd.,man bash zsh fish)
+all: $(HELP_FILES)
 
-$(BUILD)/okayd.%: .ci/help/%.pl .ci/help/Help.pm $(BUILD)/okayd
-	@perl -I.ci/help $< $(BUILD)/okayd >$@.new && mv $@.new $@
+$(HELP_FILES): $(BUILD)/okayd.%: $(BUILD)/okayd
+	@$< help --format $* >$@.new && mv $@.new $@
 
 install: all
 	@install -D $(BUILD)/okayd '$(DESTDIR)$(PREFIX)/bin/okayd'

@@ -1,77 +1,35 @@
-#include "console/options.h"
-
-#include "okayd.h"
+#include "cli/command_table.h"
+#include "cli/help.h"
 
 #include <errno.h>
 #include <sodium.h>
 #include <stdio.h>
 
-static const struct {
-    const char *title;
-    const CliCommand *commands[10];
-} sections[] = {
-    {"Set up and run",
-     {&init_command, &check_command, &key_command, &explain_command, &preview_command,
-      &doctor_command, &serve_command, &reload_command}},
-    {"Ask, with an agent's key in OKAYD_KEY",
-     {&ask_command, &wait_command, &cancel_command, &redeem_command}},
-    {"Gate what has no code for it, with the same key",
-     {&run_command, &hook_command, &mcp_command}},
-    {"Decide, with a person's key in OKAYD_PERSON_KEY",
-     {&inbox_command, &show_command, &decide_command, &incident_command, &login_command}},
-    {"Read the record, with -c FILE", {&audit_command, &report_command, &replay_command}},
-    {"Look after the store, with -c FILE",
-     {&erase_command, &backup_command, &restore_command, &migrate_command, &rotate_command}},
-};
-
-static void print_help(FILE *out)
-{
-    fputs("Usage: okayd COMMAND [OPTIONS]\n\n"
-          "An agent asks before it acts. okayd applies a policy, asks a person if need be, and "
-          "returns\n"
-          "a signed permission that works once.\n",
-          out);
-    FOR_EACH(section, sections, G_N_ELEMENTS(sections)) {
-        fprintf(out, "\n%s:\n", section->title);
-        for (const CliCommand *const *command = section->commands; *command; command++)
-            fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->summary);
-    }
-    fputs("\nThe service is at OKAYD_URL (default " OKAYD_DEFAULT_URL ").\n"
-          "`okayd COMMAND --help` gives options and examples.\n",
-          out);
-}
-
 static Exit run(char **words)
 {
+    const CliCommand *command = command_named(words[0]);
+    if (command)
+        return cli_run(command, words);
     g_autoptr(Arena) arena = arena_new();
-    Names known = NULL;
-    FOR_EACH(section, sections, G_N_ELEMENTS(sections)) {
-        for (const CliCommand *const *command = section->commands; *command; command++) {
-            if (g_str_equal((*command)->name, words[0]))
-                return cli_run(*command, words);
-            known = names_with(arena, known, (*command)->name);
-        }
-    }
-    g_autofree char *hint = names_suggest(known, words[0]);
+    g_autofree char *hint = names_suggest(command_names(arena), words[0]);
     return cli_fail("There is no command \"%s\". %s", words[0], hint);
 }
 
 static Exit dispatch(char **words)
 {
     if (!words[0]) {
-        print_help(stderr);
+        help_print(stderr);
         return EXIT_ERROR;
     }
     if (names_contain(NAMES("--version", "version"), words[0])) {
-        puts("okayd " OKAYD_VERSION);
+        puts(VERSION_LINE);
         return EXIT_YES;
     }
     if (!names_contain(NAMES("--help", "-h", "help"), words[0]))
         return run(words);
-    if (words[1])
+    if (words[1] && words[1][0] != '-')
         return run((char *[]){words[1], "--help", NULL});
-    print_help(stdout);
-    return EXIT_YES;
+    return cli_run(&help_command, words);
 }
 
 /* All output is UTF-8. GLib would convert its help to the locale's character set. */

@@ -62,6 +62,8 @@ static void adopt_values(Invocation *cli)
 
 bool cli_parse(Invocation *cli, int min, int max)
 {
+    if (cli->only_declares)
+        return false;
     const CliCommand *command = cli->command;
     char **words = g_strdupv((char **)cli->words);
     g_autoptr(GError) error = NULL;
@@ -173,4 +175,12 @@ Exit cli_run(const CliCommand *command, char **words)
     Invocation cli = {command, NULL, arena, options, values, .words = (Names)words};
     cli.program = cli_quote(&cli, program_invocation_name);
     return command->run(&cli);
+}
+
+GPtrArray *cli_declared_options(Arena *arena, const CliCommand *command)
+{
+    g_autoptr(GOptionContext) options = g_option_context_new(NULL);
+    Invocation cli = {command, NULL, arena, options, g_ptr_array_new(), .only_declares = true};
+    command->run(&cli);
+    return cli.values;
 }

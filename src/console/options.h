@@ -24,6 +24,8 @@ typedef struct {
     const char *arguments;
     const char *summary;
     const char *help; /* Examples, and whatever else --help should say. */
+    /* It must do nothing but declare options until cli_parse() has succeeded, because
+     * cli_declared_options() calls it too. */
     Exit (*run)(Invocation *cli);
 } CliCommand;
 
@@ -38,8 +40,9 @@ struct Invocation {
     const char *program; /* As it was typed, for the commands that it prints. */
     Arena *arena;        /* Lasts until the command ends. */
     GOptionContext *options;
-    GPtrArray *values; /* Of the options, to be freed. */
-    Names words;       /* After cli_parse(): the arguments that are not options. */
+    GPtrArray *values;  /* Of the options, to be freed. */
+    Names words;        /* After cli_parse(): the arguments that are not options. */
+    bool only_declares; /* Makes cli_parse() fail silently. */
 
     const char *config_file; /* NULL unless -c or OKAYD_CONFIG names one. */
     gboolean json;
@@ -78,3 +81,7 @@ void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 Exit cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 Exit cli_run(const CliCommand *command, char **words);
+
+/* The options that a command declares, as GOptionEntry in the arena, without doing its work. Their
+ * `arg_data` must not be used. Caller frees the array. */
+GPtrArray *cli_declared_options(Arena *arena, const CliCommand *command);

@@ -30,6 +30,7 @@ test('a staged install is readable by all, and names only its prefix', async (t)
   assert.equal(under('bin/okayd --version'), (await okayd(['--version'])).stdout);
   assert.match(under('cat lib/systemd/system/*'), /^ExecStart=\/opt\/ok\/bin\/okayd serve$/m);
   assert.match(under('cat lib/pkgconfig/okayd.pc'), /^Libs: -L\/opt\/ok\/lib /m);
+  assert.doesNotMatch(under('ls share/doc/okayd/config'), /debian/);
 });
 
 test('the program and the library are hardened', (t) => {
@@ -71,6 +72,13 @@ test('the man page has every command and option', async (t) => {
     for (const option of options.filter((each) => each !== '--help'))
       assert.ok(part?.includes(option), `${command} ${option}`);
   }
+});
+
+test('help prints each format without running a command, and names a wrong one', async (t) => {
+  const { shell } = install(t);
+  const formats = 'for each in man bash zsh fish; do ../bin/okayd help --format $each; done';
+  assert.equal(shell(`mkdir empty; cd empty; ${formats} 2>&1 >/dev/null; ls -A`), '');
+  assert.match((await okayd(['help', '--format', 'bsh'])).stderr, /Did you mean "?bash/);
 });
 
 // Each prints what its shell offers at the end of the line $1.

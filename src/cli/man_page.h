@@ -1,0 +1,7 @@
+/* The man page, made from the command table. */
+#pragma once
+
+#include "util/arena.h"
+
+/* Prints it on standard output, as roff. */
+void man_page_print(Arena *arena);
