@@ -5,11 +5,21 @@
 #include <sodium.h>
 #include <stdio.h>
 
+static Exit validate_and_run(const CliCommand *command, char **words)
+{
+    FOR_EACH_NAME(word, (Names)words)
+        if (!g_utf8_validate(word, -1, NULL)) {
+            cli_fail("\"%s\" is not UTF-8.", word);
+            return command == &run_command ? EXIT_NOT_RUN : EXIT_ERROR;
+        }
+    return cli_run(command, words);
+}
+
 static Exit run(char **words)
 {
     const CliCommand *command = command_named(words[0]);
     if (command)
-        return cli_run(command, words);
+        return validate_and_run(command, words);
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *hint = names_suggest(command_names(arena), words[0]);
     return cli_fail("There is no command \"%s\". %s", words[0], hint);
@@ -29,7 +39,7 @@ static Exit dispatch(char **words)
         return run(words);
     if (words[1] && words[1][0] != '-')
         return run((char *[]){words[1], "--help", NULL});
-    return cli_run(&help_command, words);
+    return validate_and_run(&help_command, words);
 }
 
 /* All output is UTF-8. GLib would convert its help to the locale's character set. */

@@ -161,11 +161,6 @@ Exit cli_fail(const char *format, ...)
 
 Exit cli_run(const CliCommand *command, char **words)
 {
-    FOR_EACH_NAME(word, (Names)words)
-        if (!g_utf8_validate(word, -1, NULL)) {
-            cli_fail("\"%s\" is not UTF-8.", word);
-            return command == &run_command ? EXIT_NOT_RUN : EXIT_ERROR;
-        }
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GOptionContext) options = g_option_context_new(command->arguments);
     g_autoptr(GPtrArray) values = g_ptr_array_new();

@@ -29,12 +29,6 @@ typedef struct {
     Exit (*run)(Invocation *cli);
 } CliCommand;
 
-extern const CliCommand ask_command, audit_command, cancel_command, check_command, decide_command,
-    doctor_command, explain_command, preview_command, inbox_command, init_command, key_command,
-    login_command, hook_command, mcp_command, run_command, redeem_command, serve_command,
-    show_command, wait_command, erase_command, report_command, replay_command, backup_command,
-    restore_command, migrate_command, rotate_command, incident_command, reload_command;
-
 struct Invocation {
     const CliCommand *command;
     const char *program; /* As it was typed, for the commands that it prints. */
@@ -80,6 +74,7 @@ const Json *cli_read_json(Invocation *cli, const char *path);
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 Exit cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Runs a command. The words start with its name, and must be UTF-8. */
 Exit cli_run(const CliCommand *command, char **words);
 
 /* The options that a command declares, as GOptionEntry in the arena, without doing its work. Their
