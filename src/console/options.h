@@ -24,22 +24,19 @@ typedef struct {
     const char *arguments;
     const char *summary;
     const char *help; /* Examples, and whatever else --help should say. */
+    /* It must do nothing but declare options until cli_parse() has succeeded, because
+     * cli_declared_options() calls it too. */
     Exit (*run)(Invocation *cli);
 } CliCommand;
-
-extern const CliCommand ask_command, audit_command, cancel_command, check_command, decide_command,
-    doctor_command, explain_command, preview_command, inbox_command, init_command, key_command,
-    login_command, hook_command, mcp_command, run_command, redeem_command, serve_command,
-    show_command, wait_command, erase_command, report_command, replay_command, backup_command,
-    restore_command, migrate_command, rotate_command, incident_command, reload_command;
 
 struct Invocation {
     const CliCommand *command;
     const char *program; /* As it was typed, for the commands that it prints. */
     Arena *arena;        /* Lasts until the command ends. */
     GOptionContext *options;
-    GPtrArray *values; /* Of the options, to be freed. */
-    Names words;       /* After cli_parse(): the arguments that are not options. */
+    GPtrArray *values;  /* Of the options, to be freed. */
+    Names words;        /* After cli_parse(): the arguments that are not options. */
+    bool only_declares; /* Makes cli_parse() fail silently. */
 
     const char *config_file; /* NULL unless -c or OKAYD_CONFIG names one. */
     gboolean json;
@@ -77,4 +74,9 @@ const Json *cli_read_json(Invocation *cli, const char *path);
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 Exit cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Runs a command. The words start with its name, and must be UTF-8. */
 Exit cli_run(const CliCommand *command, char **words);
+
+/* The options that a command declares, as GOptionEntry in the arena, without doing its work. Their
+ * `arg_data` must not be used. Caller frees the array. */
+GPtrArray *cli_declared_options(Arena *arena, const CliCommand *command);
