@@ -59,17 +59,6 @@ RouteHandler api_audit_head;
 RouteHandler api_report;
 RouteHandler api_metrics;
 RouteHandler socket_open;
-RouteHandler page_report;
-RouteHandler page_inbox;
-RouteHandler page_request;
-RouteHandler page_link;
-RouteHandler page_batch;
-RouteHandler page_sign_in;
-RouteHandler page_sign_in_link;
-RouteHandler page_sign_out;
-RouteHandler page_asset;
-RouteHandler page_not_found;
-RouteHandler socket_open_for_page;
 
 /* Answers with the problem, which it frees. */
 void call_refuse(RouteCall *call, GError *error);

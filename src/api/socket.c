@@ -1,5 +1,5 @@
 /* GET /v1/socket: the same commands as the HTTP API, and a feed of events. */
-#include "web/web_request.h"
+#include "api/context.h"
 
 #include "api/body_parser.h"
 #include "api/connection_limits.h"
@@ -279,7 +279,7 @@ static void upgrade(const CommandOutcome *outcome G_GNUC_UNUSED, void *data)
         check_welcome(socket); /* A reload may have come since it was recognised. */
 }
 
-static void do_nothing(Transaction *transaction G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
+static void do_nothing(const Job *job G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
                        CommandResult *result G_GNUC_UNUSED)
 {
 }
@@ -295,31 +295,6 @@ void socket_open(RouteCall *call)
         engine_run_job(call->server->engine, do_nothing, upgrade, call);
     else
         call_refuse(call, error);
-}
-
-static void read_nothing(WebRequest *web G_GNUC_UNUSED, Db *db G_GNUC_UNUSED)
-{
-}
-
-static void open_if_signed_in(WebRequest *web)
-{
-    RouteCall *call = web->call;
-    GError *error = NULL;
-    call->caller = web_caller(web);
-    call->signed_in_until = web->signed_in_until;
-    call->generation = config_generation(web->config);
-    if (!web->person)
-        fail(&error, PROBLEM_UNAUTHORIZED,
-             "Send a key in the header \"Authorization: Bearer KEY\", or sign in.");
-    if (error)
-        call_refuse(call, error);
-    else
-        socket_open(call);
-}
-
-void socket_open_for_page(RouteCall *call)
-{
-    web_request_start(call, read_nothing, open_if_signed_in);
 }
 
 void sockets_sign_out(Server *server, const Digest *cookie)

@@ -54,6 +54,17 @@ static Seed derive(const Keys *keys, const Secret *salt, const KeyUse use)
     return seed;
 }
 
+/* Signing keys have their ids and salts in the store. These two keys have their ids here.
+ *
+ * To replace one, raise its id. A new MAC key ends every link, code and sign-in. After a new
+ * sealing key, the older ones still open what they sealed. */
+enum { MAC_KEY_ID = 1, SEALING_KEY_ID = 1 };
+
+static Seed derive_by_id(const Keys *keys, uint8_t id, const KeyUse use)
+{
+    return derive(keys, &(Secret){{id - 1}}, use);
+}
+
 static PublicKey add_to_ring(Keyring *ring, const Keys *keys, const Secret *salt)
 {
     Seed seed = derive(keys, salt, (KeyUse){"okayd token key"});
@@ -70,7 +81,7 @@ Keys *keys_new(const char *folder, bool may_make, GError **error)
          !make_secret(keys->file, error)) ||
         !read_secret(keys->file, &keys->master, error))
         return NULL;
-    Seed key = derive(keys, &(Secret){{0}}, (KeyUse){"okayd mac key"});
+    Seed key = derive_by_id(keys, MAC_KEY_ID, (KeyUse){"okayd mac key"});
     keyring_set_mac_key(keys->ring, &key);
     sodium_memzero(&key, sizeof key);
     return g_steal_pointer(&keys);
@@ -139,9 +150,11 @@ bool keys_reload(Keys *keys, Db *db, GError **error)
 
 void keys_enable_sealing(const Keys *keys, Db *db)
 {
-    Seed key = derive(keys, &(Secret){{0}}, (KeyUse){"okayd seal key1"});
-    sealing_set_key(db, &key);
-    sodium_memzero(&key, sizeof key);
+    for (int id = 1; id <= SEALING_KEY_ID; id++) {
+        Seed key = derive_by_id(keys, (uint8_t)id, (KeyUse){"okayd seal key1"});
+        sealing_set_key(db, id, &key);
+        sodium_memzero(&key, sizeof key);
+    }
 }
 
 void keys_add(const Keys *keys, Db *db, Instant signs_from)

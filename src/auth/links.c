@@ -9,16 +9,6 @@ typedef struct __attribute__((packed)) {
     IndexKey mac;
 } Token;
 
-const char *link_to_inbox(Arena *arena, const Config *config)
-{
-    return arena_printf(arena, "%s/", config->public_url);
-}
-
-const char *link_to_request(Arena *arena, const Config *config, RequestId id)
-{
-    return arena_printf(arena, "%s/requests/%s", config->public_url, request_id_text(id).text);
-}
-
 static IndexKey mac_for(const Config *config, const Keyring *keyring, RequestId id, int version,
                         const Person *person)
 {

@@ -1,12 +1,8 @@
-/* Links to the web pages. Each is in `arena`. */
+/* Decision links: each lets one person open one version of one request without signing in. */
 #pragma once
 
 #include "model/request.h"
 #include "util/jwt.h"
-
-/* These two need a sign-in, so they are safe in a shared place. */
-const char *link_to_inbox(Arena *arena, const Config *config);
-const char *link_to_request(Arena *arena, const Config *config, RequestId id);
 
 /* For one person, request and version. Whoever holds it can see the request, masked. */
 const char *link_for_person(Arena *arena, const Config *config, const Keyring *keyring,

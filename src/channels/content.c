@@ -2,6 +2,7 @@
 
 #include "auth/links.h"
 #include "auth/login_token.h"
+#include "render/page_urls.h"
 
 const Card *channel_card(const Templates *templates, SendAttempt *attempt, DecisionVia via)
 {

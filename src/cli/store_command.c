@@ -1,7 +1,7 @@
 #include "cli/store_command.h"
 
 #include "config/load.h"
-#include "store/config_history.h"
+#include "store_admin/config_history.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -38,9 +38,9 @@ DbValue db_key(const IndexKey *key)
 void db_close(Db *db)
 {
     db->driver->close(db);
-    if (db->sealing_key)
-        sodium_memzero(db->sealing_key, sizeof(Seed));
-    g_free(db->sealing_key);
+    if (db->sealing_keys)
+        sodium_memzero(db->sealing_keys, db->sealing_key_count * sizeof(Seed));
+    g_free(db->sealing_keys);
     g_free(db->origin);
     g_free(db->failure);
     g_free(db);

@@ -47,5 +47,6 @@ struct Db {
     Instant now;
     char *origin;
     bool is_out_of_space; /* PostgreSQL said so, and has not passed db_check_space() since. */
-    Seed *sealing_key;    /* NULL without the master secret. */
+    Seed *sealing_keys;   /* By id, from 1. There are none without the master secret. */
+    int sealing_key_count;
 };

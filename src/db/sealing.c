@@ -5,38 +5,43 @@
 #include <sodium.h>
 #include <string.h>
 
-/* The number names the key and the cipher. The nonce and the ciphertext follow, in base64. */
-#define PREFIX "sealed:1:"
-
+/* A sealed value is this prefix, the key's id, a colon, and the nonce and ciphertext in base64. */
+#define PREFIX "sealed:"
 enum { OVERHEAD = crypto_secretbox_NONCEBYTES + crypto_secretbox_MACBYTES };
 
-void sealing_set_key(Db *db, const Seed *key)
+void sealing_set_key(Db *db, int id, const Seed *key)
 {
-    if (!db->sealing_key)
-        db->sealing_key = g_new(Seed, 1);
-    *db->sealing_key = *key;
+    g_assert(id >= 1 && id <= db->sealing_key_count + 1);
+    db->sealing_key_count = MAX(db->sealing_key_count, id);
+    db->sealing_keys = g_renew(Seed, db->sealing_keys, db->sealing_key_count);
+    db->sealing_keys[id - 1] = *key;
 }
 
-static bool has_key(Db *db)
+static const Seed *find_key(Db *db, int64_t id)
 {
-    if (!db->sealing_key)
-        db_note_failure(db, "it holds sealed values, and data_dir does not have their master.key");
-    return db->sealing_key;
+    if (id >= 1 && id <= db->sealing_key_count)
+        return &db->sealing_keys[id - 1];
+    db_note_failure(db,
+                    db->sealing_key_count
+                        ? "a value is sealed with a key that this okayd does not have"
+                        : "it holds sealed values, and data_dir does not have their master.key");
+    return NULL;
 }
 
 const char *sealing_write(Db *db, Arena *arena, const char *text, bool is_secret)
 {
     if (!text || !is_secret)
         return text;
-    if (!has_key(db))
+    const Seed *key = find_key(db, db->sealing_key_count);
+    if (!key)
         return "";
     size_t length = strlen(text);
     g_autofree uint8_t *box = g_malloc(length + OVERHEAD);
     random_fill(box, crypto_secretbox_NONCEBYTES);
     crypto_secretbox_easy(box + crypto_secretbox_NONCEBYTES, (const uint8_t *)text, length, box,
-                          db->sealing_key->bytes);
+                          key->bytes);
     g_autofree char *encoded = g_base64_encode(box, length + OVERHEAD);
-    return arena_take(arena, g_strconcat(PREFIX, encoded, NULL));
+    return arena_take(arena, g_strdup_printf(PREFIX "%d:%s", db->sealing_key_count, encoded));
 }
 
 const char *sealing_read(DbRows *row, int column, Arena *arena)
@@ -44,13 +49,15 @@ const char *sealing_read(DbRows *row, int column, Arena *arena)
     const char *stored = rows_text(row, column);
     if (!stored || strncmp(stored, PREFIX, strlen(PREFIX)) != 0)
         return stored;
+    char *end;
+    const Seed *key = find_key(row->db, g_ascii_strtoll(stored + strlen(PREFIX), &end, 10));
     gsize size;
-    g_autofree uint8_t *box = g_base64_decode(stored + strlen(PREFIX), &size);
-    if (size < OVERHEAD || !has_key(row->db))
+    g_autofree uint8_t *box = g_base64_decode(*end == ':' ? end + 1 : "", &size);
+    if (size < OVERHEAD || !key)
         return "";
     char *text = arena_alloc(arena, size - OVERHEAD + 1);
-    bool is_intact = crypto_secretbox_open_easy((uint8_t *)text, box + crypto_secretbox_NONCEBYTES,
-                                                size - crypto_secretbox_NONCEBYTES, box,
-                                                row->db->sealing_key->bytes) == 0;
+    bool is_intact =
+        crypto_secretbox_open_easy((uint8_t *)text, box + crypto_secretbox_NONCEBYTES,
+                                   size - crypto_secretbox_NONCEBYTES, box, key->bytes) == 0;
     return is_intact ? text : "";
 }

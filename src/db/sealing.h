@@ -5,8 +5,9 @@
 #include "db/db.h"
 #include "util/jwt.h"
 
-/* Without a key, sealing a text or reading a sealed one fails the transaction. */
-void sealing_set_key(Db *db, const Seed *key);
+/* Add keys in order of id, from 1. The highest seals new values, and each opens the values that it
+ * sealed. Sealing or opening a value without its key fails the transaction. */
+void sealing_set_key(Db *db, int id, const Seed *key);
 
 /* `text`, sealed in the arena if `is_secret`. NULL for NULL. */
 const char *sealing_write(Db *db, Arena *arena, const char *text, bool is_secret);

@@ -6,19 +6,10 @@
 #include "engine/request_cache.h"
 #include "store/audit_log.h"
 
-struct CommandResult {
-    const Request *request; /* NULL if there is an error. */
-    GError *error;
-    bool repeated;
-};
-
-void result_clear(CommandResult *result);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommandResult, result_clear)
-
 typedef struct {
     Event *event; /* One of these three. The command owns the first two. */
     SendAttempt *attempt;
-    Job *job;
+    JobFunction *job;
     EngineDone *done; /* May be NULL. */
     void *data;
 

@@ -9,7 +9,6 @@
 /* Nobody waits for a send to be recorded, so it may wait this long to share a commit. */
 #define RECORDING_DELAY 2
 #define MAX_TURN_TIME SECOND
-#define MAX_BATCH_TIME (6 * SECOND) /* Long enough to put a frozen node out of the way. */
 enum { MAX_COMMANDS_A_BATCH = 512 };
 
 static void on_timer(uv_timer_t *timer);
@@ -267,7 +266,7 @@ void engine_run(Engine *engine, Event *event, EngineDone *done, void *data)
     engine->wants_batch = true;
 }
 
-void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data)
+void engine_run_job(Engine *engine, JobFunction *job, EngineDone *done, void *data)
 {
     fair_queue_push(&engine->commands,
                     command_new((Command){.job = job, .done = done, .data = data}));
@@ -280,42 +279,6 @@ void engine_reload(Engine *engine, const Config *config, EngineDone *done, void 
     engine->reloaded = done;
     engine->reloaded_data = data;
     engine->wants_batch = true;
-}
-
-const Config *engine_config(const Engine *engine)
-{
-    return engine->config;
-}
-
-const Keyring *engine_keyring(const Engine *engine)
-{
-    return keys_ring(engine->store->keys);
-}
-
-Instant engine_steady_time(const Engine *engine, Instant now)
-{
-    return MAX(now, engine->last_reading) + engine->clock_set_back;
-}
-
-ViewContext engine_viewpoint(const Engine *engine, Caller viewer, Instant now)
-{
-    return (ViewContext){engine->config, engine_keyring(engine), viewer, now,
-                         engine_steady_time(engine, now) - now};
-}
-
-bool engine_is_ready(const Engine *engine, GError **error)
-{
-    if (engine->is_outdated)
-        return fail(error, PROBLEM_UNAVAILABLE, TEXT_OUTDATED);
-    bool is_stuck = thread_pool_load(engine->writing) &&
-                    instant_monotonic() - engine->writing_since > MAX_BATCH_TIME;
-    return (engine->is_ready && !is_stuck) ||
-           fail(error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
-}
-
-const Counters *engine_counts(const Engine *engine)
-{
-    return &engine->counts;
 }
 
 void engine_begin_shutdown(Engine *engine)

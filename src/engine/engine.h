@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/counters.h"
+#include "engine/job.h"
 #include "engine/outbox/attempt.h"
 #include "model/event.h"
 #include "render/view.h"
@@ -31,12 +32,8 @@ Engine *engine_open(uv_loop_t *loop, const Config *config, bool may_revert, Send
 /* Takes the event. When `done` is called, what it reports is on disk. */
 void engine_run(Engine *engine, Event *event, EngineDone *done, void *data);
 
-/* A command that needs more than one event, or has to look its request up. It runs on the writer's
- * thread, with engine/transaction.h, and may be run again if the batch fails. */
-typedef struct Transaction Transaction;
-typedef struct CommandResult CommandResult;
-typedef void Job(Transaction *transaction, void *data, CommandResult *result);
-void engine_run_job(Engine *engine, Job *job, EngineDone *done, void *data);
+/* See job.h. */
+void engine_run_job(Engine *engine, JobFunction *job, EngineDone *done, void *data);
 
 /* Puts `config` on record and then in force; if that fails, the old one stays. `done` gets no
  * request. One at a time. */

@@ -1,11 +1,11 @@
 #include "engine/maintenance.h"
 
+#include "auth/reply_codes.h"
+#include "auth/sign_ins.h"
 #include "store/history.h"
 #include "store/nodes.h"
-#include "store/once.h"
-#include "store/reply_codes.h"
+#include "store/rate_limit.h"
 #include "store/requests.h"
-#include "store/sign_ins.h"
 #include "store/timers.h"
 #include "util/log.h"
 

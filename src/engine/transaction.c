@@ -1,14 +1,15 @@
 #include "engine/transaction.h"
 
-#include "engine/outbox/dispatch.h"
+#include "auth/credentials.h"
+#include "engine/outbox/enqueue.h"
 #include "policy/state_machine.h"
 #include "policy/transitions/config_review.h"
 #include "store/active_config.h"
-#include "store/config_history.h"
 #include "store/history.h"
 #include "store/queries/listing.h"
 #include "store/requests.h"
 #include "store/timers.h"
+#include "store_admin/config_history.h"
 
 #include <string.h>
 
@@ -91,7 +92,7 @@ static void save_effects(Transaction *transaction, const Transition *transition)
     for (guint i = 0; i < transition->messages->len; i++) {
         Message message = g_array_index(transition->messages, Message, i);
         message.cause += first_seq;
-        (transition->before || i ? dispatch_queue : dispatch_queue_first)(transaction, &message);
+        (transition->before || i ? enqueue_message : enqueue_first_message)(transaction, &message);
     }
 }
 
@@ -188,8 +189,8 @@ void transaction_apply(Transaction *transaction, Event *event, CommandResult *re
 {
     /* An opening only records what a page has already shown. */
     if (event->kind != EVENT_OPEN &&
-        !transaction_check_credential(transaction, event->caller, &event->credential,
-                                      &result->error))
+        !credential_check(transaction->db, transaction->batch->config, event->caller,
+                          &event->credential, transaction_steady_now(transaction), &result->error))
         return;
     if (event->caller.role != CALLER_NOBODY && event->kind != EVENT_SUBMIT &&
         transaction_is_full(transaction) && requests_is_large(transaction->db, event->id)) {
@@ -228,10 +229,7 @@ int64_t transaction_record(Transaction *transaction, const AuditEntry *entry)
     return transaction->head.seq;
 }
 
-int64_t transaction_record_outcome(Transaction *transaction, AuditEntryType type, Caller actor,
-                                   const char *outcome)
+Instant transaction_steady_now(const Transaction *transaction)
 {
-    audit_append_outcome(transaction->db, &transaction->head, transaction->batch->now, type, actor,
-                         outcome);
-    return transaction->head.seq;
+    return transaction->batch->now + transaction->batch->clock_set_back;
 }

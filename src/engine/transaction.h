@@ -39,10 +39,6 @@ bool transaction_is_full(const Transaction *transaction);
 /* Puts the batch's configuration on record and in force. */
 void transaction_adopt_config(Transaction *transaction, const Keyring *keyring);
 
-/* Fails unless the credential still stands for this caller. */
-bool transaction_check_credential(Transaction *transaction, Caller caller,
-                                  const Credential *credential, GError **error);
-
 /* The batch's time as steady time. See store/clock.h. */
 Instant transaction_steady_now(const Transaction *transaction);
 
@@ -52,7 +48,3 @@ void transaction_apply(Transaction *transaction, Event *event, CommandResult *re
 
 /* Adds an entry that is about no request. Returns its sequence number. */
 int64_t transaction_record(Transaction *transaction, const AuditEntry *entry);
-
-/* The same, for one that says only what came of something. */
-int64_t transaction_record_outcome(Transaction *transaction, AuditEntryType type, Caller actor,
-                                   const char *outcome);

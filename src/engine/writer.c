@@ -5,10 +5,10 @@
 #include "engine/outbox/dispatch.h"
 #include "render/status_text.h"
 #include "store/active_config.h"
-#include "store/config_history.h"
 #include "store/migrations/schema.h"
 #include "store/nodes.h"
 #include "store/requests.h"
+#include "store_admin/config_history.h"
 #include "util/log.h"
 
 #define RETRY_AFTER_FAILURE SECOND
@@ -134,7 +134,10 @@ static void run_command(const Writer *writer, Transaction *transaction, Command 
     else if (command->event)
         transaction_apply(transaction, command->event, &command->result);
     else
-        command->job(transaction, command->data, &command->result);
+        command->job(&(Job){transaction, transaction->db, transaction->batch->config,
+                            transaction->batch->keyring, transaction->batch->now,
+                            transaction_steady_now(transaction)},
+                     command->data, &command->result);
 }
 
 /* If it `is_careful`, it waits for the store after each, and returns the one that made it fail. */
@@ -308,4 +311,18 @@ bool writer_start_read_only(Writer *writer, Batch *batch)
     batch->cursor = writer->head.seq;
     batch->clock_set_back = clock_steady_now(db) - db_now(db);
     return db_end(db, NULL) && is_as_left;
+}
+
+bool writer_run_job(Db *db, const Config *config, JobFunction *job, void *data, GError **error)
+{
+    Command *command = command_new((Command){.job = job, .data = data});
+    g_autoptr(Batch) batch = batch_new(NULL, config);
+    g_ptr_array_add(batch->commands, command);
+    Writer *writer = writer_new(&(Store){.db = db});
+    writer_run(writer, batch);
+    writer_free(writer);
+    if (!command->result.error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&command->result.error));
+    return false;
 }

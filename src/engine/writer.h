@@ -19,3 +19,6 @@ void writer_run(Writer *writer, Batch *batch);
  * configuration; or returns false, unless that is in force already and the store is as it was left.
  */
 bool writer_start_read_only(Writer *writer, Batch *batch);
+
+/* Commits one job without a running engine, for a command-line tool. The job has no keyring. */
+bool writer_run_job(Db *db, const Config *config, JobFunction *job, void *data, GError **error);

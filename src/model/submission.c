@@ -54,18 +54,6 @@ const Submission *submission_erased(const char *agent, Kind kind, const char *fo
     return made;
 }
 
-const Submission *submission_with_action(const Submission *submission, const Json *action,
-                                         GError **error)
-{
-    g_autoptr(Arena) arena = arena_new();
-    const char *body =
-        json_canonical(arena, json_with(arena, submission->fields, "action", action));
-    Submission *made = (Submission *)submission_parse(body, strlen(body), NULL, NULL, error);
-    if (made)
-        made->checkpoint = arena_text(made->arena, submission->checkpoint);
-    return made;
-}
-
 void submission_unref(const Submission *submission)
 {
     arena_unref(submission->arena);

@@ -228,3 +228,15 @@ const Submission *submission_parse(const char *text, size_t length, const char *
     return submission_restore(json_canonical(arena, draft.kept),
                               checkpoint ? json_compact(arena, checkpoint->source) : NULL);
 }
+
+const Submission *submission_with_action(const Submission *submission, const Json *action,
+                                         GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *body =
+        json_canonical(arena, json_with(arena, submission->fields, "action", action));
+    Submission *made = (Submission *)submission_parse(body, strlen(body), NULL, NULL, error);
+    if (made)
+        made->checkpoint = arena_text(made->arena, submission->checkpoint);
+    return made;
+}

@@ -18,6 +18,7 @@ struct HttpServer {
     int suspended;
     int connections;
     int max_connections;
+    size_t max_body_size;
     size_t reserved;
     int open_handles;
     bool is_shutting_down;
@@ -71,3 +72,6 @@ void connection_set_deadline(Connection *connection, Duration limit);
 /* The daemon leaves an exchange's connection alone from the one to the other. */
 void connection_suspend(HttpRequest *http_request);
 void connection_resume(HttpRequest *http_request);
+
+/* Lets libmicrohttpd do all the work that it has ready. */
+void http_run_daemon(HttpServer *http);

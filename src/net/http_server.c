@@ -1,6 +1,5 @@
 #include "net/http_connection.h"
 
-#include "model/fields.h"
 #include "util/problem.h"
 
 #include <errno.h>
@@ -10,36 +9,9 @@
 #define IDLE_LIMIT (75 * SECOND)
 enum { MAX_CONNECTIONS = 30000, BACKLOG = 4096 };
 
-static void run_daemon(HttpServer *http);
-
-static void on_again(uv_idle_t *again)
-{
-    run_daemon(again->data);
-}
-
-static void run_daemon(HttpServer *http)
-{
-    uv_idle_stop(&http->again);
-    MHD_run(http->daemon);
-    MHD_UNSIGNED_LONG_LONG timeout;
-    if (MHD_get_timeout(http->daemon, &timeout) == MHD_YES && timeout == 0)
-        uv_idle_start(&http->again, on_again);
-}
-
 static void on_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
 {
-    run_daemon(poll->data);
-}
-
-static void on_deadline(uv_timer_t *timer)
-{
-    shutdown(((Connection *)timer->data)->fd, SHUT_RDWR);
-}
-
-void connection_set_deadline(Connection *connection, Duration limit)
-{
-    uv_timer_start(&connection->timer, on_deadline,
-                   connection->is_surplus ? SECOND : (uint64_t)limit, 0);
+    http_run_daemon(poll->data);
 }
 
 static void free_data(uv_handle_t *handle)
@@ -118,8 +90,9 @@ static void refuse_as(HttpRequest *http_request, Problem problem, const char *de
 
 static bool fits(HttpRequest *http_request, guint64 size)
 {
-    return size <= MAX_BODY_BYTES ||
-           fail(&http_request->refusal, PROBLEM_TOO_LARGE, "The body is larger than 2 MiB.");
+    size_t max = http_request->connection->http->max_body_size;
+    return size <= max || fail(&http_request->refusal, PROBLEM_TOO_LARGE,
+                               "The body is larger than %zu MiB.", max >> 20);
 }
 
 static void take_bytes(HttpRequest *http_request, const char *bytes, size_t length)
@@ -161,25 +134,6 @@ static HttpRequest *start_exchange(struct MHD_Connection *mhd, const char *metho
     else if (http_request->refusal && http_request_header(http_request, MHD_HTTP_HEADER_EXPECT))
         http_respond_error(http_request, http_request->refusal);
     return http_request;
-}
-
-void connection_suspend(HttpRequest *http_request)
-{
-    http_request->is_suspended = true;
-    http_request->connection->http->suspended++;
-    MHD_suspend_connection(http_request->mhd);
-}
-
-void connection_resume(HttpRequest *http_request)
-{
-    HttpServer *http = http_request->connection->http;
-    connection_set_deadline(http_request->connection, TRANSFER_DEADLINE);
-    if (!http_request->is_suspended)
-        return;
-    http_request->is_suspended = false;
-    http->suspended--;
-    MHD_resume_connection(http_request->mhd);
-    uv_idle_start(&http->again, on_again);
 }
 
 static void dispatch(HttpServer *http, HttpRequest *http_request)
@@ -232,13 +186,14 @@ int http_server_listen(const char *host, int port, GError **error)
     return -1;
 }
 
-HttpServer *http_server_open(uv_loop_t *loop, int listener, HttpHandler *handler, void *data,
-                             GError **error)
+HttpServer *http_server_open(uv_loop_t *loop, int listener, size_t max_body_size,
+                             HttpHandler *handler, void *data, GError **error)
 {
     g_autofree HttpServer *http = g_new0(HttpServer, 1);
     http->handler = handler;
     http->data = data;
     http->listener = listener;
+    http->max_body_size = max_body_size;
     /* The other descriptors are for sends, the store, and telling the surplus. */
     http->max_connections = (int)MIN(MAX_CONNECTIONS, sysconf(_SC_OPEN_MAX) * 3 / 5);
     http->daemon = MHD_start_daemon(

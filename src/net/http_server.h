@@ -12,8 +12,8 @@ typedef void HttpHandler(HttpRequest *http_request, void *data);
 
 /* A listening socket, for http_server_open() to take; or -1. */
 int http_server_listen(const char *host, int port, GError **error);
-HttpServer *http_server_open(uv_loop_t *loop, int listener, HttpHandler *handler, void *data,
-                             GError **error);
+HttpServer *http_server_open(uv_loop_t *loop, int listener, size_t max_body_size,
+                             HttpHandler *handler, void *data, GError **error);
 
 /* To stop: http_server_stop() takes no more connections and answers new requests with 503; answer
  * the rest, and run the loop until http_server_is_idle(); then http_server_close(), and run the

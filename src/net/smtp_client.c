@@ -4,6 +4,7 @@
 #include "util/url.h"
 
 #include <curl/curl.h>
+#include <unistd.h>
 
 #define TIMEOUT (45 * SECOND)
 #define CONNECT_TIMEOUT (15 * SECOND)
@@ -13,6 +14,8 @@ struct SmtpClient {
     uv_loop_t *loop;
     ThreadPool *workers; /* Started by the first mail. */
     int is_aborted;
+    GMutex lock;     /* Guards `sockets`. */
+    GArray *sockets; /* The descriptors that sends have open. */
 };
 
 typedef struct {
@@ -35,6 +38,26 @@ static int check_abort(void *smtp, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GN
     return g_atomic_int_get(&((SmtpClient *)smtp)->is_aborted);
 }
 
+static int on_socket_opened(void *data, curl_socket_t fd, curlsocktype purpose G_GNUC_UNUSED)
+{
+    SmtpClient *smtp = data;
+    g_mutex_lock(&smtp->lock);
+    g_array_append_val(smtp->sockets, fd);
+    g_mutex_unlock(&smtp->lock);
+    return CURL_SOCKOPT_OK;
+}
+
+static int close_socket(void *data, curl_socket_t fd)
+{
+    SmtpClient *smtp = data;
+    g_mutex_lock(&smtp->lock);
+    for (guint i = 0; i < smtp->sockets->len; i++)
+        if (g_array_index(smtp->sockets, curl_socket_t, i) == fd)
+            g_array_remove_index_fast(smtp->sockets, i);
+    g_mutex_unlock(&smtp->lock);
+    return close(fd);
+}
+
 static void set_connection(CURL *curl, const SmtpSend *sending)
 {
     const SmtpServer *server = &sending->server;
@@ -53,6 +76,10 @@ static void set_connection(CURL *curl, const SmtpSend *sending)
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_abort);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, sending->smtp);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket_opened);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, sending->smtp);
+    curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
+    curl_easy_setopt(curl, CURLOPT_CLOSESOCKETDATA, sending->smtp);
 }
 
 static void add_part(curl_mime *mime, const char *type, const char *text)
@@ -107,7 +134,10 @@ static void finish_mail(void *job)
 
 SmtpClient *smtp_new(uv_loop_t *loop)
 {
-    return g_memdup2(&(SmtpClient){.loop = loop}, sizeof(SmtpClient));
+    SmtpClient *smtp = g_new(SmtpClient, 1);
+    *smtp = (SmtpClient){loop, .sockets = g_array_new(FALSE, FALSE, sizeof(curl_socket_t))};
+    g_mutex_init(&smtp->lock);
+    return smtp;
 }
 
 void smtp_send(SmtpClient *smtp, const SmtpServer *server, const Mail *mail, ResponseHandler *done,
@@ -123,6 +153,11 @@ void smtp_send(SmtpClient *smtp, const SmtpServer *server, const Mail *mail, Res
 void smtp_abort(SmtpClient *smtp)
 {
     g_atomic_int_set(&smtp->is_aborted, 1);
+    /* libcurl does not call check_abort() while it waits for the reply to a message's data. */
+    g_mutex_lock(&smtp->lock);
+    for (guint i = 0; i < smtp->sockets->len; i++)
+        shutdown(g_array_index(smtp->sockets, curl_socket_t, i), SHUT_RDWR);
+    g_mutex_unlock(&smtp->lock);
 }
 
 bool smtp_is_idle(const SmtpClient *smtp)
@@ -133,5 +168,7 @@ bool smtp_is_idle(const SmtpClient *smtp)
 void smtp_close(SmtpClient *smtp)
 {
     g_clear_pointer(&smtp->workers, thread_pool_close);
+    g_array_unref(smtp->sockets);
+    g_mutex_clear(&smtp->lock);
     g_free(smtp);
 }

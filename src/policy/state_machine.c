@@ -3,6 +3,7 @@
 #include "policy/mask.h"
 #include "policy/transitions/config_review.h"
 #include "policy/transitions/delivery.h"
+#include "policy/transitions/delivery_result.h"
 #include "policy/transitions/edit.h"
 #include "policy/transitions/erasure.h"
 #include "policy/transitions/escalation.h"

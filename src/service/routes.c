@@ -7,6 +7,7 @@
 #include "render/status_text.h"
 #include "util/embed.h"
 #include "util/json_write.h"
+#include "web/pages.h"
 
 #include <string.h>
 
@@ -245,7 +246,7 @@ Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *cha
     g_autofree Server *server = g_new0(Server, 1);
     server->engine = engine;
     server->channels = channels;
-    server->http = http_server_open(loop, listener, route, server, error);
+    server->http = http_server_open(loop, listener, MAX_BODY_BYTES, route, server, error);
     if (!server->http)
         return NULL;
     server->websockets = websockets_new(loop, MAX_BODY_BYTES + ROOM_FOR_ENVELOPE, false, error);

@@ -16,7 +16,7 @@ typedef struct {
 static StoredRecentIndex find_watch(Db *db, const RecentIndex *watch)
 {
     g_autoptr(DbRows) row =
-        db_query(db, "SELECT id, unmarked_to FROM watches WHERE types = ?1 AND path = ?2",
+        db_query(db, "SELECT id, backfill_to FROM recent_indexes WHERE types = ?1 AND path = ?2",
                  db_text(watch->types), db_text(watch->path));
     return rows_next(row) ? (StoredRecentIndex){rows_int(row, 0), rows_int(row, 1)}
                           : (StoredRecentIndex){0};
@@ -38,8 +38,9 @@ static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
         !watch.id || (watch.unmarked_to && request_id_time(watch.unmarked_to) >= since);
     if (fact->unindexed)
         return;
-#define COUNT_MARKS(more)                                                                    \
-    "(SELECT count(*) FROM (SELECT 1 FROM marks WHERE watch = ?1 AND loose = ?2 AND at > ?3" \
+#define COUNT_MARKS(more)                                                                        \
+    "(SELECT count(*) FROM (SELECT 1 FROM recent_values WHERE index_id = ?1 AND loose = ?2 AND " \
+    "at > ?3"                                                                                    \
     " AND request < ?4" more " LIMIT ?6) AS counted)"
     g_autoptr(DbRows) row =
         db_query(db, "SELECT " COUNT_MARKS("") ", " COUNT_MARKS(" AND exact = ?5"),
@@ -143,12 +144,12 @@ static void mark(Db *db, const RecentIndex *watch, const Request *request, bool 
         !recent_keys(watch, request->submission, &keys))
         return;
     db_run(db,
-           is_counted
-               ? "INSERT INTO marks (watch, loose, at, request, exact) SELECT id, ?3, ?4, ?5, ?6"
-                 " FROM watches WHERE types = ?1 AND path = ?2 ON CONFLICT DO NOTHING"
-               : "DELETE FROM marks WHERE watch = (SELECT id FROM watches"
-                 " WHERE types = ?1 AND path = ?2)"
-                 " AND loose = ?3 AND at = ?4 AND request = ?5 AND exact = ?6",
+           is_counted ? "INSERT INTO recent_values (index_id, loose, at, request, exact) SELECT "
+                        "id, ?3, ?4, ?5, ?6"
+                        " FROM recent_indexes WHERE types = ?1 AND path = ?2 ON CONFLICT DO NOTHING"
+                      : "DELETE FROM recent_values WHERE index_id = (SELECT id FROM recent_indexes"
+                        " WHERE types = ?1 AND path = ?2)"
+                        " AND loose = ?3 AND at = ?4 AND request = ?5 AND exact = ?6",
            db_text(watch->types), db_text(watch->path), db_key(&keys.loose),
            db_int(request->created_at), db_int(request->id), db_key(&keys.exact));
 }
@@ -180,17 +181,18 @@ void history_adopt(Db *db, const Config *config)
     for (guint i = 0; i < config->watches->len; i++) {
         const RecentIndex *watch = config->watches->pdata[i];
         db_run(db,
-               "INSERT INTO watches (id, types, path, unmarked_to)"
-               " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM watches), ?1, ?2, ?3)"
+               "INSERT INTO recent_indexes (id, types, path, backfill_to)"
+               " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM recent_indexes), ?1, ?2, ?3)"
                " ON CONFLICT DO NOTHING",
                db_text(watch->types), db_text(watch->path), db_int(requests_last_id(db)));
         StoredRecentIndex stored = find_watch(db, watch);
         g_hash_table_add(wanted, g_memdup2(&stored.id, sizeof stored.id));
     }
     for (int64_t id = 0;
-         (id = db_number(db, "SELECT min(id) FROM watches WHERE id > ?1", db_int(id)));)
+         (id = db_number(db, "SELECT min(id) FROM recent_indexes WHERE id > ?1", db_int(id)));)
         if (!g_hash_table_contains(wanted, &id))
-            db_run(db, "UPDATE watches SET types = NULL, path = NULL WHERE id = ?1", db_int(id));
+            db_run(db, "UPDATE recent_indexes SET types = NULL, path = NULL WHERE id = ?1",
+                   db_int(id));
 }
 
 /* Newest first, since those are what a rule's window holds. Returns whether more is left. */
@@ -210,20 +212,20 @@ static bool mark_older(Db *db, const RecentIndex *watch)
         g_autoptr(RequestRef) request = requests_load(db, rows_int(rows, 0), NULL);
         mark(db, watch, request, true);
     }
-    db_run(db, "UPDATE watches SET unmarked_to = ?2 WHERE id = ?1", db_int(stored.id),
+    db_run(db, "UPDATE recent_indexes SET backfill_to = ?2 WHERE id = ?1", db_int(stored.id),
            db_int(has_more ? rows_int(rows, 0) : 0));
     return has_more;
 }
 
 static bool clear_retired_watch(Db *db)
 {
-    int64_t id = db_number_with(db, "SELECT id FROM watches WHERE path IS NULL", NULL);
-    if (id &&
-        !db_changes(db,
-                    "DELETE FROM marks WHERE (watch, loose, at, request) IN"
-                    " (SELECT watch, loose, at, request FROM marks WHERE watch = ?1 LIMIT ?2)",
-                    db_int(id), db_int(PRUNE_BATCH)))
-        db_run(db, "DELETE FROM watches WHERE id = ?1", db_int(id));
+    int64_t id = db_number_with(db, "SELECT id FROM recent_indexes WHERE path IS NULL", NULL);
+    if (id && !db_changes(db,
+                          "DELETE FROM recent_values WHERE (index_id, loose, at, request) IN"
+                          " (SELECT index_id, loose, at, request FROM recent_values WHERE index_id "
+                          "= ?1 LIMIT ?2)",
+                          db_int(id), db_int(PRUNE_BATCH)))
+        db_run(db, "DELETE FROM recent_indexes WHERE id = ?1", db_int(id));
     return id;
 }
 

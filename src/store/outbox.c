@@ -22,9 +22,9 @@ void outbox_add(Db *db, const char *lane, const Message *message, bool may_have_
         MESSAGE(message), db_text(lane), db_text(purpose_names[message->purpose]),
         db_text(status_names[message->status]), db_int(message->version), db_int(message->step),
         db_int(message->urgency), db_int(message->created_at), db_text(message->text));
-#define INSERT                                                                               \
-    "INSERT INTO outbox (request, destination, place, lane, purpose, status, version, step," \
-    " urgency, created_at, text, attempts, leased, due_at)"                                  \
+#define INSERT                                                                                     \
+    "INSERT INTO outbox (request, destination, place, send_queue, purpose, status, version, step," \
+    " urgency, created_at, text, attempts, leased, due_at)"                                        \
     " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, 0, 0, "
     if (!may_have_others) {
         db_run_with(db, INSERT "?10", values);
@@ -51,10 +51,10 @@ void outbox_add(Db *db, const char *lane, const Message *message, bool may_have_
 
 GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limit)
 {
-#define DUE_AT(urgency)                                                                       \
-    "SELECT * FROM (SELECT request, destination, place / 2, purpose, status, version, step,"  \
-    " urgency, created_at, attempts, text FROM outbox WHERE lane = ?1 AND urgency = " urgency \
-    " AND due_at <= ?2 ORDER BY due_at LIMIT ?3) AS due"
+#define DUE_AT(urgency)                                                                      \
+    "SELECT * FROM (SELECT request, destination, place / 2, purpose, status, version, step," \
+    " urgency, created_at, attempts, text FROM outbox WHERE send_queue = ?1 AND urgency "    \
+    "= " urgency " AND due_at <= ?2 ORDER BY due_at LIMIT ?3) AS due"
     GArray *messages = g_array_new(FALSE, FALSE, sizeof(Message));
     g_autoptr(DbRows) rows =
         db_query(db, BY_URGENCY(DUE_AT) " LIMIT ?3", db_text(lane), db_int(now), db_int(limit));
@@ -79,8 +79,8 @@ GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limi
 
 Instant outbox_next_due(Db *db, const char *lane)
 {
-#define FIRST_AT(urgency)                                                          \
-    "SELECT min(due_at) AS due FROM outbox WHERE lane = ?1 AND urgency = " urgency \
+#define FIRST_AT(urgency)                                                                \
+    "SELECT min(due_at) AS due FROM outbox WHERE send_queue = ?1 AND urgency = " urgency \
     " AND due_at IS NOT NULL"
     Instant due =
         db_number(db, "SELECT min(due) FROM (" BY_URGENCY(FIRST_AT) ") AS first", db_text(lane));
@@ -122,7 +122,8 @@ void outbox_end_leases(Db *db, Instant now)
 const char *outbox_lane_after(Db *db, Arena *arena, const char *lane)
 {
     g_autoptr(DbRows) row = db_query(
-        db, "SELECT min(lane) FROM outbox WHERE lane > ?1 AND due_at IS NOT NULL", db_text(lane));
+        db, "SELECT min(send_queue) FROM outbox WHERE send_queue > ?1 AND due_at IS NOT NULL",
+        db_text(lane));
     return rows_next(row) ? arena_text(arena, rows_text(row, 0)) : NULL;
 }
 
@@ -130,10 +131,10 @@ void sent_cards_save(Db *db, const Message *card, const SentCard *posting)
 {
     db_run(
         db,
-        "INSERT INTO postings (request, destination, version, step, extent, address, reference)"
+        "INSERT INTO sent_cards (request, destination, version, step, shown, address, reference)"
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (request, destination, version) DO UPDATE"
-        " SET step = ?4, extent = ?5, address = ?6, reference = ?7"
-        " WHERE postings.extent <> 'whole' OR ?5 = 'whole'",
+        " SET step = ?4, shown = ?5, address = ?6, reference = ?7"
+        " WHERE sent_cards.shown <> 'whole' OR ?5 = 'whole'",
         THREAD(card), db_int(card->version), db_int(card->step),
         db_text(extent_names[posting->extent]), db_text(posting->address),
         db_text(posting->reference));
@@ -144,7 +145,7 @@ SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *de
 {
     g_autoptr(DbRows) row =
         db_query(db,
-                 "SELECT version, extent, address, reference FROM postings" SAME_THREAD
+                 "SELECT version, shown, address, reference FROM sent_cards" SAME_THREAD
                  " AND version <= ?3 ORDER BY version DESC",
                  db_int(request), db_text(destination), db_int(version));
     if (!rows_next(row))
@@ -157,7 +158,7 @@ GArray *sent_cards_with_reference(Db *db, Arena *arena, const char *reference)
 {
     GArray *cards = g_array_new(FALSE, FALSE, sizeof(Message));
     g_autoptr(DbRows) rows = db_query(
-        db, "SELECT request, destination, version, step FROM postings WHERE reference = ?1",
+        db, "SELECT request, destination, version, step FROM sent_cards WHERE reference = ?1",
         db_text(reference));
     while (rows_next(rows)) {
         Message card = {rows_int(rows, 0), arena_text(arena, rows_text(rows, 1)),
@@ -172,9 +173,9 @@ void sent_cards_forget(Db *db, const char *name, bool is_group)
 {
     /* A destination is "CHANNEL:PERSON" or "CHANNEL::GROUP". */
     g_autofree char *suffix = g_strconcat(is_group ? "::" : ":", name, NULL);
-    db_run(
-        db,
-        "DELETE FROM postings WHERE substr(destination, length(destination) - length(?1) + 1) = ?1"
-        " AND (?2 = 1 OR destination NOT LIKE '%::%')",
-        db_text(suffix), db_int(is_group));
+    db_run(db,
+           "DELETE FROM sent_cards WHERE substr(destination, length(destination) - length(?1) + 1) "
+           "= ?1"
+           " AND (?2 = 1 OR destination NOT LIKE '%::%')",
+           db_text(suffix), db_int(is_group));
 }

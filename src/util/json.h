@@ -45,6 +45,8 @@ const Json *json_read(Arena *arena, const char *text, size_t length, int max_dep
 
 /* Reads text that okayd wrote; NULL if it is NULL or damaged. */
 const Json *json_read_own(Arena *arena, const char *text);
+/* The same, for text that was just written with json_write.h. */
+const Json *json_reread(Arena *arena, const GString *out);
 
 /* The readers below take NULL, or a value of another type, and then find nothing. */
 bool json_is(const Json *value, JsonType type);

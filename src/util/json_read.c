@@ -302,3 +302,8 @@ const Json *json_read_own(Arena *arena, const char *text)
 {
     return text ? json_read(arena, text, strlen(text), JSON_OWN_DEPTH, NULL) : NULL;
 }
+
+const Json *json_reread(Arena *arena, const GString *out)
+{
+    return json_read_own(arena, arena_text(arena, out->str));
+}

@@ -184,8 +184,3 @@ const char *json_compact(Arena *arena, Span json)
     }
     return compact;
 }
-
-const Json *json_reread(Arena *arena, const GString *out)
-{
-    return json_read_own(arena, arena_text(arena, out->str));
-}

@@ -35,6 +35,3 @@ const char *json_canonical(Arena *arena, const Json *value);
 
 /* Valid JSON without the white space between its tokens, and otherwise as it was written. */
 const char *json_compact(Arena *arena, Span json);
-
-/* What has been written, read into the arena. */
-const Json *json_reread(Arena *arena, const GString *out);

@@ -1,7 +1,6 @@
 /* POST /batch: shows each chosen action whole, and then decides them all, one command each. */
 #include "web/web_request.h"
 
-#include "engine/transaction.h"
 #include "model/fields.h"
 #include "policy/access.h"
 #include "store/requests.h"
@@ -102,13 +101,13 @@ static void read_batch(WebRequest *web, Db *db)
     }
 }
 
-static void apply_all(Transaction *transaction, void *data, CommandResult *result G_GNUC_UNUSED)
+static void apply_all(const Job *job, void *data, CommandResult *result G_GNUC_UNUSED)
 {
     WebRequest *web = data;
     GArray *picks = web->data;
     FOR_EACH(pick, &g_array_index(picks, BatchItem, 0), picks->len) {
         g_auto(CommandResult) own = {0};
-        transaction_apply(transaction, pick->event, &own);
+        job_apply(job, pick->event, &own);
         pick->problem = own.error ? arena_text(web->arena, own.error->message) : NULL;
         pick->after = own.request;
         if (own.request)

@@ -2,7 +2,6 @@
 #include "web/web_request.h"
 
 #include "auth/links.h"
-#include "engine/transaction.h"
 #include "policy/access.h"
 #include "policy/transitions/edit_rules.h"
 #include "policy/transitions/loop_guard.h"
@@ -294,10 +293,9 @@ static void on_decided(const CommandOutcome *outcome, void *data)
     web_send(web);
 }
 
-static void apply(Transaction *transaction, void *data, CommandResult *result)
+static void apply(const Job *job, void *data, CommandResult *result)
 {
-    transaction_apply(transaction, ((const RequestPage *)((const WebRequest *)data)->data)->event,
-                      result);
+    job_apply(job, ((const RequestPage *)((const WebRequest *)data)->data)->event, result);
 }
 
 static void act(WebRequest *web)

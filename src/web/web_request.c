@@ -1,10 +1,9 @@
 #include "web/web_request.h"
 
+#include "auth/sign_ins.h"
 #include "engine/reads.h"
-#include "engine/transaction.h"
 #include "store/clock.h"
-#include "store/once.h"
-#include "store/sign_ins.h"
+#include "store/dedup.h"
 #include "util/embed.h"
 #include "util/form.h"
 
@@ -149,15 +148,15 @@ void web_ask_sign_in(WebRequest *web, RequestId id)
 }
 
 /* Once for each person, version and way, however often a scanner or a person loads it. */
-static void record_opening(Transaction *transaction, void *data, CommandResult *result)
+static void record_opening(const Job *job, void *data, CommandResult *result)
 {
     Event *event = data;
     g_autofree char *version = g_strdup_printf("%d", event->version);
-    if (dedup_is_new(transaction->db,
+    if (dedup_is_new(job->db,
                      NAMES("opened", request_id_text(event->id).text, version, event->caller.name,
                            via_names[event->via]),
-                     transaction->batch->now))
-        transaction_apply(transaction, event, result);
+                     job->now))
+        job_apply(job, event, result);
 }
 
 static void on_recorded(const CommandOutcome *outcome G_GNUC_UNUSED, void *event)

@@ -2,9 +2,9 @@
  * run commands; and ends in a page or a redirect. All of it lives in its exchange's arena. */
 #pragma once
 
-#include "api/context.h"
 #include "db/db.h"
 #include "render/card.h"
+#include "web/pages.h"
 
 #define SIGN_IN_COOKIE "okayd"
 

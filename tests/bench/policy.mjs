@@ -53,7 +53,7 @@ try {
   await submit(await startOkayd(join(root, 'large'), large), STORED);
   await stopLaunched();
   cpSync(join(root, 'large'), join(root, 'small'), { recursive: true });
-  execFileSync('sqlite3', [join(root, 'small/data/okayd.db'), 'DELETE FROM marks']);
+  execFileSync('sqlite3', [join(root, 'small/data/okayd.db'), 'DELETE FROM recent_values']);
   execFileSync('sync');
 
   const services = {

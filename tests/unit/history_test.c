@@ -143,7 +143,8 @@ START_TEST(a_new_recent_rule_counts_older_requests_and_is_unknown_until_it_can)
     ck_assert_str_eq(route_for("'newer'", 1), "allow");
     ck_assert_str_eq(route_for("'t'", 3), "escalate");
     world_reload(load(base_config(BY_AMOUNT)));
-    ck_assert_str_eq(sql("SELECT watch FROM marks UNION SELECT id FROM watches"), "");
+    ck_assert_str_eq(sql("SELECT index_id FROM recent_values UNION SELECT id FROM recent_indexes"),
+                     "");
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 #include "world.h"
 
+#include "auth/reply_codes.h"
 #include "channels/sms/sms.h"
-#include "store/reply_codes.h"
 
 static const char *const replies[][2] = {
     {"APPROVE 482193", "approve 482193"},

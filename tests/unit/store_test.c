@@ -1,6 +1,7 @@
 #include "world.h"
 
 #include "audit/verify.h"
+#include "db/sealing.h"
 #include "engine/writer.h"
 #include "store/migrations/schema.h"
 #include "store/outbox.h"
@@ -219,8 +220,32 @@ START_TEST(the_data_folder_syncs_and_needs_its_own_secret)
 }
 END_TEST
 
+static const char *unseal(const char *sealed)
+{
+    g_autoptr(DbRows) row = db_query(world.db, "SELECT CAST(?1 AS TEXT)", db_text(sealed));
+    ck_assert(rows_next(row));
+    return sealing_read(row, 0, scratch);
+}
+
+START_TEST(an_older_sealing_key_still_opens_its_values)
+{
+    world_start(load(base_config("")));
+    db_begin(world.db, DB_READ);
+    const char *first = sealing_write(world.db, scratch, "first", true);
+    sealing_set_key(world.db, 2, &(Seed){{3}});
+    char *second = (char *)sealing_write(world.db, scratch, "second", true);
+    ck_assert(g_str_has_prefix(first, "sealed:1:") && g_str_has_prefix(second, "sealed:2:"));
+    ck_assert_str_eq(unseal(first), "first");
+    ck_assert_str_eq(unseal(second), "second");
+    second[strlen("sealed:")] = '3';
+    ck_assert_str_eq(unseal(second), "");
+    ck_assert(!db_end(world.db, NULL));
+}
+END_TEST
+
 void add_store_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_older_sealing_key_still_opens_its_values);
     ADD_TABLE(tests, tampering_shows, tampering);
     ADD_TABLE(tests, a_damaged_request_is_not_approved, damage);
     tcase_add_test(tests, a_requests_messages_go_in_order_and_a_lease_runs_out);

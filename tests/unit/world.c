@@ -187,7 +187,7 @@ void world_start(const Config *config)
     world = (World){.now = at("2027-01-12T10:00:00Z")};
     world.db = empty_database();
     world.keyring = test_keyring();
-    sealing_set_key(world.db, &(Seed){{2}});
+    sealing_set_key(world.db, 1, &(Seed){{2}});
     ck_assert(schema_migrate(world.db, SCHEMA_VERSION, NULL));
     world_reload(config);
 }

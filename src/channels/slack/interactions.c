@@ -1,12 +1,11 @@
 /* A click or a submitted form becomes a command. It is acknowledged after the commit. */
 #include "channels/slack/slack.h"
 
-#include "auth/links.h"
 #include "channels/slack/card.h"
 #include "channels/slack/form.h"
 #include "engine/reads.h"
-#include "engine/transaction.h"
-#include "store/once.h"
+#include "render/page_urls.h"
+#include "store/dedup.h"
 #include "util/json_write.h"
 #include "util/log.h"
 
@@ -110,12 +109,11 @@ static void on_done(const CommandOutcome *outcome, void *data)
     call_back(interaction, "views.open", out);
 }
 
-static void apply_once(Transaction *transaction, void *data, CommandResult *result)
+static void apply_once(const Job *job, void *data, CommandResult *result)
 {
     const Interaction *interaction = data;
-    if (dedup_is_new(transaction->db, NAMES("slack", interaction->fingerprint),
-                     transaction->batch->now))
-        transaction_apply(transaction, interaction->event, result);
+    if (dedup_is_new(job->db, NAMES("slack", interaction->fingerprint), job->now))
+        job_apply(job, interaction->event, result);
 }
 
 static void run(Interaction *interaction)

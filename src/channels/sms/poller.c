@@ -2,10 +2,9 @@
  * this also runs, more slowly, beside webhooks. */
 #include "channels/sms/sms.h"
 
-#include "engine/transaction.h"
 #include "net/service_json.h"
+#include "store/lease.h"
 #include "store/nodes.h"
-#include "store/once.h"
 #include "util/form.h"
 #include "util/log.h"
 
@@ -150,14 +149,13 @@ static void ask(SmsPoller *poller, const char *next_page)
 }
 
 /* One node polls. It keeps the duty by renewing it, and has it at once after a restart. */
-static void take_duty(Transaction *transaction, void *data, CommandResult *result G_GNUC_UNUSED)
+static void take_duty(const Job *job, void *data, CommandResult *result G_GNUC_UNUSED)
 {
     SmsPoller *poller = data;
-    const Config *config = transaction->batch->config;
+    const Config *config = job->config;
     g_autofree char *node = nodes_own_name(config);
     poller->is_on_duty =
-        !db_is_shared(transaction->db) ||
-        lease_acquire(transaction->db, "sms", node, poller->duty_span, transaction->batch->now);
+        !db_is_shared(job->db) || lease_acquire(job->db, "sms", node, poller->duty_span, job->now);
 }
 
 static void on_duty(const CommandOutcome *outcome, void *data)

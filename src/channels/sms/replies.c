@@ -1,10 +1,11 @@
 /* The command that a reply by SMS becomes. */
 #include "channels/sms/sms.h"
 
-#include "auth/links.h"
-#include "engine/outbox/dispatch.h"
-#include "store/once.h"
-#include "store/reply_codes.h"
+#include "auth/reply_codes.h"
+#include "render/page_urls.h"
+#include "store/dedup.h"
+#include "store/outbox.h"
+#include "store/rate_limit.h"
 #include "util/log.h"
 
 /* Limited, so that two machines cannot keep answering each other. */
@@ -21,8 +22,8 @@ typedef struct {
 
 /* From here to take(), on the writer's thread. */
 typedef struct {
-    Transaction *transaction;
-    const ReplyJob *job;
+    const Job *job;
+    const ReplyJob *reply_job;
     const Person *person;
     const char *destination;
 } ReplyContext;
@@ -30,42 +31,42 @@ typedef struct {
 /* The text itself is not recorded: it may hold a code. */
 static int64_t record(const ReplyContext *context, const char *outcome)
 {
-    return transaction_record_outcome(context->transaction, ENTRY_REPLY,
-                                      (Caller){CALLER_PERSON, context->person->id}, outcome);
+    return job_audit(context->job, ENTRY_REPLY, (Caller){CALLER_PERSON, context->person->id},
+                     outcome);
 }
 
 static void answer(const ReplyContext *context, const char *outcome, const Json *words)
 {
-    Transaction *transaction = context->transaction;
-    const Batch *batch = transaction->batch;
-    Arena *arena = context->job->arena;
+    const Job *job = context->job;
+
+    Arena *arena = context->reply_job->arena;
     Message note = {.destination = context->destination,
                     .cause = record(context, outcome),
                     .purpose = PURPOSE_NOTE,
-                    .created_at = batch->now};
+                    .created_at = job->now};
     if (!g_str_equal(outcome, "decided") &&
-        !rate_limit_allows(transaction->db, NAMES("explained", context->person->id),
-                           EXPLANATIONS_AN_HOUR, HOUR, batch->now))
+        !rate_limit_allows(job->db, NAMES("explained", context->person->id), EXPLANATIONS_AN_HOUR,
+                           HOUR, job->now))
         return;
-    words = vars_with_text(arena, words, "link", link_to_inbox(arena, batch->config));
-    note.text = template_phrase(arena, context->job->templates,
+    words = vars_with_text(arena, words, "link", link_to_inbox(arena, job->config));
+    note.text = template_phrase(arena, context->reply_job->templates,
                                 arena_printf(arena, "sms_%s", outcome), words);
-    dispatch_queue(transaction, &note);
+    job_queue_message(job, &note);
 }
 
 static void decide(const ReplyContext *context, CodeMatch match)
 {
-    Transaction *transaction = context->transaction;
-    const Batch *batch = transaction->batch;
-    const SmsReply *reply = &context->job->reply;
-    Arena *arena = context->job->arena;
+    const Job *job = context->job;
+
+    const SmsReply *reply = &context->reply_job->reply;
+    Arena *arena = context->reply_job->arena;
     SentCard sent =
-        sent_cards_find(transaction->db, arena, match.request, context->destination, match.version);
+        sent_cards_find(job->db, arena, match.request, context->destination, match.version);
 
     g_autoptr(Event) event =
         event_new(EVENT_DECIDE, (Caller){CALLER_PERSON, context->person->id}, match.request);
     event->via = VIA_SMS;
-    event->credential = credential_from_config(batch->config);
+    event->credential = credential_from_config(job->config);
     event->decision = reply->decision;
     event->version = match.version;
     event->saw_part = sent.version != match.version || sent.extent != SHOWN_WHOLE;
@@ -76,29 +77,29 @@ static void decide(const ReplyContext *context, CodeMatch match)
         event->choice = (int)choice;
 
     g_auto(CommandResult) result = {0};
-    transaction_apply(transaction, event, &result);
+    job_apply(job, event, &result);
     if (result.error) {
         answer(context, "refused", vars_with_text(arena, NULL, "problem", result.error->message));
         return;
     }
-    reply_codes_reset_failures(transaction->db, context->person->id);
-    CardContext audience = {batch->config, context->job->templates, .now = batch->now,
-                            .zone = card_zone(batch->config, result.request, context->person)};
+    reply_codes_reset_failures(job->db, context->person->id);
+    CardContext audience = {job->config, context->reply_job->templates, .now = job->now,
+                            .zone = card_zone(job->config, result.request, context->person)};
     answer(context, "decided", card_new(arena, result.request, &audience)->words);
 }
 
 static void take_reply(const ReplyContext *context)
 {
-    Transaction *transaction = context->transaction;
-    const SmsReply *reply = &context->job->reply;
+    const Job *job = context->job;
+    const SmsReply *reply = &context->reply_job->reply;
     if (reply->kind == SMS_OPT_OUT || reply->kind == SMS_OPT_IN) {
         /* Twilio answers these itself, and refuses later sends, which then go by other context. */
         record(context, reply->kind == SMS_OPT_OUT ? "opted_out" : "opted_in");
     } else if (reply->kind == SMS_OTHER || !reply->code) {
         answer(context, reply->kind == SMS_OTHER ? "help" : "test", NULL);
     } else {
-        CodeMatch match = reply_codes_check(transaction->db, transaction->batch->keyring,
-                                            context->person->id, reply->code);
+        CodeMatch match =
+            reply_codes_check(job->db, job->keyring, context->person->id, reply->code);
         if (match.request && !match.is_locked)
             decide(context, match);
         else
@@ -106,56 +107,57 @@ static void take_reply(const ReplyContext *context)
     }
 }
 
-static void take_failure(Transaction *transaction, const ReplyJob *job)
+static void take_failure(const Job *job, const ReplyJob *reply_job)
 {
-    g_autoptr(GArray) cards = sent_cards_with_reference(transaction->db, job->arena, job->news.sid);
-    if (!cards->len ||
-        !dedup_is_new(transaction->db, NAMES("sms", job->news.sid), transaction->batch->now))
+    g_autoptr(GArray) cards =
+        sent_cards_with_reference(job->db, reply_job->arena, reply_job->news.sid);
+    if (!cards->len || !dedup_is_new(job->db, NAMES("sms", reply_job->news.sid), job->now))
         return;
     FOR_EACH(card, &g_array_index(cards, Message, 0), cards->len)
-        dispatch_record(transaction, card,
-                        &(DeliveryResult){DELIVERY_FAILED, .detail = job->news.failure});
+        job_record_delivery(job, card,
+                            &(DeliveryResult){DELIVERY_FAILED, .detail = reply_job->news.failure});
     log_warning("A text to %s failed: %s.", g_array_index(cards, Message, 0).destination,
-                job->news.failure);
+                reply_job->news.failure);
 }
 
-static void take(Transaction *transaction, void *data, CommandResult *result G_GNUC_UNUSED)
+static void take(const Job *job, void *data, CommandResult *result G_GNUC_UNUSED)
 {
-    const ReplyJob *job = data;
-    const SmsEvent *news = &job->news;
-    const Batch *batch = transaction->batch;
-    const Channel *twilio = config_channel(batch->config, "sms");
-    const Person *person = directory_person_at(batch->config->directory, ADDRESS_PHONE, news->from);
+    const ReplyJob *reply_job = data;
+    const SmsEvent *news = &reply_job->news;
+
+    const Channel *twilio = config_channel(job->config, "sms");
+    const Person *person = directory_person_at(job->config->directory, ADDRESS_PHONE, news->from);
     if (news->failure)
-        take_failure(transaction, job);
+        take_failure(job, reply_job);
     if (!twilio || !channel_reaches_people(twilio) || !person ||
-        !dedup_is_new(transaction->db, NAMES("sms", news->sid), batch->now))
+        !dedup_is_new(job->db, NAMES("sms", news->sid), job->now))
         return;
     /* A first poll finds texts from before okayd asked them anything. */
-    Instant asked_at = reply_codes_first_issued_at(transaction->db, person->id);
-    if (news->sent_at && news->sent_at + MINUTE < (asked_at ? asked_at : batch->now))
+    Instant asked_at = reply_codes_first_issued_at(job->db, person->id);
+    if (news->sent_at && news->sent_at + MINUTE < (asked_at ? asked_at : job->now))
         return;
-    take_reply(&(ReplyContext){transaction, job, person,
-                               destination_of_person(job->arena, twilio, person->id)});
+    take_reply(&(ReplyContext){job, reply_job, person,
+                               destination_of_person(reply_job->arena, twilio, person->id)});
 }
 
 static void on_taken(const CommandOutcome *outcome, void *data)
 {
-    const ReplyJob *job = data;
-    job->done(outcome, job->data);
-    arena_unref(job->arena);
+    const ReplyJob *reply_job = data;
+    reply_job->done(outcome, reply_job->data);
+    arena_unref(reply_job->arena);
 }
 
 void sms_handle_event(ChannelContext *context, const SmsEvent *news, EngineDone *done, void *data)
 {
     Arena *arena = arena_new();
     arena_keep(arena, context->templates->arena);
-    ReplyJob job = {arena,
-                    context->templates,
-                    {arena_text(arena, news->sid), arena_text(arena, news->from), NULL,
-                     arena_text(arena, news->failure), news->sent_at},
-                    sms_read_reply(arena, news->body ? news->body : ""),
-                    done,
-                    data};
-    engine_run_job(context->engine, take, on_taken, arena_copy(arena, &job, sizeof job));
+    ReplyJob reply_job = {arena,
+                          context->templates,
+                          {arena_text(arena, news->sid), arena_text(arena, news->from), NULL,
+                           arena_text(arena, news->failure), news->sent_at},
+                          sms_read_reply(arena, news->body ? news->body : ""),
+                          done,
+                          data};
+    engine_run_job(context->engine, take, on_taken,
+                   arena_copy(arena, &reply_job, sizeof reply_job));
 }

@@ -1,7 +1,6 @@
 #include "cli/store_command.h"
 
 #include "console/print.h"
-#include "engine/transaction.h"
 #include "engine/writer.h"
 #include "policy/transitions/erasure.h"
 #include "util/json_write.h"
@@ -14,12 +13,11 @@ typedef struct {
     Names erased;
 } EraseProgress;
 
-static void erase(Transaction *transaction, EraseProgress *erasing, RequestId id,
-                  CommandResult *result)
+static void erase(const Job *job, EraseProgress *erasing, RequestId id, CommandResult *result)
 {
     g_autoptr(Event) event = event_new(EVENT_ERASE, (Caller){CALLER_NOBODY, NULL}, id);
     result_clear(result);
-    transaction_apply(transaction, event, result);
+    job_apply(job, event, result);
     if (!result->error)
         erasing->erased = names_with(erasing->arena, erasing->erased,
                                      arena_text(erasing->arena, request_id_text(id).text));
@@ -33,29 +31,29 @@ static RequestId own_handoff(const Request *request)
                : 0;
 }
 
-static bool can_erase(Transaction *transaction, RequestId id, GError **error)
+static bool can_erase(const Job *job, RequestId id, GError **error)
 {
-    g_autoptr(RequestRef) request = transaction_load(transaction, id, error);
+    g_autoptr(RequestRef) request = job_load_request(job, id, error);
     if (!request && (*error)->code == PROBLEM_NOT_FOUND) {
         g_clear_error(error);
         return fail(error, PROBLEM_NOT_FOUND, "There is no request %s.", request_id_text(id).text);
     }
     return request && erasure_is_possible(request, error) &&
-           (!own_handoff(request) || can_erase(transaction, own_handoff(request), error));
+           (!own_handoff(request) || can_erase(job, own_handoff(request), error));
 }
 
 /* All of them or none. */
-static void erase_all(Transaction *transaction, void *data, CommandResult *result)
+static void erase_all(const Job *job, void *data, CommandResult *result)
 {
     EraseProgress *erasing = data;
     erasing->erased = NULL;
     FOR_EACH_NAME(id, erasing->ids)
-        if (!can_erase(transaction, request_id_parse(id), &result->error))
+        if (!can_erase(job, request_id_parse(id), &result->error))
             return;
     FOR_EACH_NAME(id, erasing->ids) {
-        erase(transaction, erasing, request_id_parse(id), result);
+        erase(job, erasing, request_id_parse(id), result);
         if (result->request && own_handoff(result->request))
-            erase(transaction, erasing, own_handoff(result->request), result);
+            erase(job, erasing, own_handoff(result->request), result);
         if (result->error)
             return;
     }
@@ -87,14 +85,8 @@ static Exit run(Invocation *cli)
         return EXIT_ERROR;
 
     EraseProgress erasing = {cli->words, cli->arena, NULL};
-    Command *command = command_new((Command){.job = erase_all, .data = &erasing});
-    g_autoptr(Batch) batch = batch_new(NULL, records.config);
-    g_ptr_array_add(batch->commands, command);
-    Writer *writer = writer_new(&(Store){.db = db});
-    writer_run(writer, batch);
-    writer_free(writer);
-    const GError *refusal = command->result.error;
-    if (refusal) {
+    g_autoptr(GError) refusal = NULL;
+    if (!writer_run_job(db, records.config, erase_all, &erasing, &refusal)) {
         cli_fail("%s", refusal->message);
         return refusal->code == PROBLEM_NOT_OFFERED ? EXIT_REFUSED : EXIT_ERROR;
     }

@@ -4,7 +4,7 @@
 #include "config/load.h"
 #include "console/print.h"
 #include "store/clock.h"
-#include "store/config_history.h"
+#include "store_admin/config_history.h"
 #include "store_admin/open.h"
 #include "util/json_write.h"
 

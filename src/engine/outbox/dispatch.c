@@ -1,9 +1,11 @@
 #include "engine/outbox/dispatch.h"
 
+#include "auth/reply_codes.h"
+#include "engine/outbox/enqueue.h"
 #include "engine/outbox/send_limits.h"
-#include "engine/outbox/send_scheduler.h"
+#include "engine/outbox/send_queues.h"
 #include "policy/transitions/delivery.h"
-#include "store/reply_codes.h"
+#include "policy/transitions/delivery_result.h"
 #include "store/requests.h"
 #include "util/log.h"
 
@@ -11,34 +13,6 @@
 #define GIVE_UP_AFTER (3 * DAY)
 #define NOTE_LIFETIME (15 * MINUTE)
 enum { MIN_ATTEMPTS = 10, MAX_SIZE_IN_FLIGHT = 32 * 1024 * 1024 };
-
-/* What waits behind a message may be in either of its destination's two lanes. */
-static void wake_lanes(Transaction *transaction, Message message, Instant at)
-{
-    message.purpose = PURPOSE_CARD;
-    scheduler_wake(transaction->scheduler, send_queue_name(transaction->batch->config, &message),
-                   at);
-    message.purpose = PURPOSE_UPDATE;
-    scheduler_wake(transaction->scheduler, send_queue_name(transaction->batch->config, &message),
-                   at);
-}
-
-static void queue(Transaction *transaction, const Message *message, bool may_have_others)
-{
-    outbox_add(transaction->db, send_queue_name(transaction->batch->config, message), message,
-               may_have_others);
-    wake_lanes(transaction, *message, message->created_at);
-}
-
-void dispatch_queue(Transaction *transaction, const Message *message)
-{
-    queue(transaction, message, true);
-}
-
-void dispatch_queue_first(Transaction *transaction, const Message *message)
-{
-    queue(transaction, message, false);
-}
 
 void dispatch_record(Transaction *transaction, const Message *message,
                      const DeliveryResult *receipt)
@@ -60,7 +34,7 @@ void dispatch_record(Transaction *transaction, const Message *message,
 static void take_out(Transaction *transaction, const Message *message)
 {
     outbox_remove(transaction->db, message, transaction->batch->now);
-    wake_lanes(transaction, *message, transaction->batch->now);
+    enqueue_wake(transaction, *message, transaction->batch->now);
 }
 
 /* Doubles each time, with up to a quarter more, so that those that failed together spread out. */

@@ -3,13 +3,6 @@
 
 #include "engine/transaction.h"
 
-#define MAX_RETRY HOUR
-
-void dispatch_queue(Transaction *transaction, const Message *message);
-
-/* The same, but quicker, for a request's very first message. */
-void dispatch_queue_first(Transaction *transaction, const Message *message);
-
 /* Of up to `limit` that are due in a lane, those worth sending now, as an array of OutboxItem that
  * lives on `arena`. The rest are dropped or postponed. So are large requests, while memory is
  * short. */

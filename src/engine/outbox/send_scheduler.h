@@ -4,17 +4,8 @@
  * A lane remembers when it is next due only to save queries: being woken early does no harm. */
 #pragma once
 
+#include "engine/outbox/send_queues.h"
 #include "engine/transaction.h"
-
-SendScheduler *scheduler_new(void);
-void scheduler_free(SendScheduler *scheduler);
-
-/* The lane may have a message due at `at`. */
-void scheduler_wake(SendScheduler *scheduler, const char *name, Instant at);
-
-/* Counts an attempt that was committed, and one that has ended. */
-void scheduler_note_started(SendScheduler *scheduler, SendAttempt *attempt, Instant now);
-void scheduler_note_ended(SendScheduler *scheduler, SendAttempt *attempt, Instant now);
 
 /* So that a slow send is not taken for a dead one. */
 void scheduler_renew_leases(Transaction *transaction);
@@ -25,6 +16,3 @@ void scheduler_fill(Transaction *transaction, bool more_is_coming);
 
 /* When a lane that has room, or a lease, is next due. */
 Instant scheduler_next_due(const SendScheduler *scheduler);
-
-/* The memory of the requests that are being sent. */
-size_t scheduler_size_in_flight(const SendScheduler *scheduler);

@@ -2,7 +2,6 @@
 
 #include "policy/access.h"
 #include "policy/rules.h"
-#include "policy/transitions/escalation.h"
 #include "policy/transitions/ladder.h"
 #include "util/json_write.h"
 
@@ -27,7 +26,7 @@ static void send(Transition *transition, const char *destination, Purpose purpos
     g_array_append_val(transition->messages, message);
 }
 
-static void send_card(Transition *transition, const char *destination)
+void delivery_send_card(Transition *transition, const char *destination)
 {
     Request *request = transition_edit(transition);
     request->notified = names_with(request->arena, request->notified, destination);
@@ -61,7 +60,7 @@ static Names destinations_for(Transition *transition, Names people)
 void delivery_send_cards(Transition *transition, Names people)
 {
     FOR_EACH_NAME(destination, destinations_for(transition, people))
-        send_card(transition, destination);
+        delivery_send_card(transition, destination);
 }
 
 void delivery_forget_old_addresses(Transition *transition)
@@ -101,7 +100,7 @@ void delivery_send_missing_cards(Transition *transition)
     json_put_int(payload, "version", request->version);
     request->delivered_at = 0; /* The silence of those who had it says nothing of these. */
     FOR_EACH_NAME(destination, missing)
-        send_card(transition, destination);
+        delivery_send_card(transition, destination);
 }
 
 static bool changes_the_card(const Transition *transition)
@@ -173,126 +172,4 @@ Instant delivery_due(const Config *config, const Request *request, const Message
         due = ladder_person_opens_at(config, request, message->step, to.person, now);
     /* A step that has handed over is not worth waking for. */
     return due > now && message->step < request->step ? NEVER : due;
-}
-
-static AuditEntryType entry_type(DeliveryStatus delivery)
-{
-    if (delivery == DELIVERY_DONE)
-        return ENTRY_DELIVERED;
-    return delivery == DELIVERY_DROPPED ? ENTRY_DELIVERY_DROPPED : ENTRY_DELIVERY_FAILED;
-}
-
-static void describe(GString *payload, const Message *message, const DeliveryResult *receipt)
-{
-    json_put_text(payload, "to", message->destination);
-    json_put_text(payload, "purpose", purpose_names[message->purpose]);
-    json_put_int(payload, "attempt", message->attempts);
-    if (message->request) {
-        json_put_text(payload, "event", status_events[message->status]);
-        json_put_int(payload, "version", message->version);
-    }
-    if (receipt->delivery == DELIVERY_DONE && receipt->extent != SHOWN_NONE)
-        json_put_text(payload, "shown", extent_names[receipt->extent]);
-    if (receipt->delivery == DELIVERY_DONE && receipt->masked)
-        json_put_texts(payload, "masked", receipt->masked);
-    if (receipt->detail)
-        json_put_text(payload, "detail", receipt->detail);
-    if (entry_type(receipt->delivery) == ENTRY_DELIVERY_FAILED)
-        json_put_bool(payload, "final", receipt->delivery == DELIVERY_FAILED);
-}
-
-AuditEntry delivery_entry(const Message *message, const DeliveryResult *receipt)
-{
-    AuditEntry entry = {entry_type(receipt->delivery), .payload = g_string_new(NULL)};
-    json_open_object(entry.payload, NULL);
-    describe(entry.payload, message, receipt);
-    json_close_object(entry.payload);
-    return entry;
-}
-
-static void note_reached(Transition *transition, const char *destination)
-{
-    const Request *request = transition->request;
-    /* A line in a digest, or a card that was cut, is not enough for silence to mean yes. */
-    if (!request->delivered_at && transition->event->receipt.extent == SHOWN_WHOLE &&
-        policy_result_may_lapse_into_approval(&request->policy_result, request->submission))
-        transition_edit(transition)->delivered_at = transition->now;
-    if (names_contain(request->failed_destinations, destination)) {
-        Request *next = transition_edit(transition);
-        next->failed_destinations =
-            names_without(next->arena, next->failed_destinations, destination);
-    }
-}
-
-/* Whether some message that has not failed is for this person or, if `id` is NULL, for anyone. */
-static bool may_be_reached(const Transition *transition, const char *id)
-{
-    FOR_EACH_NAME(destination, transition->request->step_destinations) {
-        const char *addressee = destination_read(transition->config, destination).person_id;
-        if (!names_contain(transition->request->failed_destinations, destination) &&
-            (!id || !addressee || g_str_equal(addressee, id)))
-            return true;
-    }
-    return false;
-}
-
-static void try_other_channels(Transition *transition, const Person *person)
-{
-    const GPtrArray *channels = transition->config->person_channels;
-    for (guint i = 0; i < channels->len; i++) {
-        const Channel *channel = channels->pdata[i];
-        if (!channel_can_reach(channel, person))
-            continue;
-        const char *destination =
-            destination_of_person(transition_edit(transition)->arena, channel, person->id);
-        if (!names_contain(transition->request->step_destinations, destination))
-            send_card(transition, destination);
-    }
-}
-
-static void note_unreached(Transition *transition, const char *destination)
-{
-    Request *request = transition_edit(transition);
-    request->failed_destinations = names_with(request->arena, request->failed_destinations,
-                                              arena_text(request->arena, destination));
-    Names cut_off = NULL;
-    FOR_EACH_NAME(id, ladder_people_at_work(transition->arena, transition->config, request,
-                                            request->step, transition->now))
-        if (!may_be_reached(transition, id))
-            cut_off = names_with(transition->arena, cut_off, id);
-    FOR_EACH_NAME(id, cut_off)
-        try_other_channels(transition, directory_person(transition->config->directory, id));
-    if (!may_be_reached(transition, NULL))
-        escalation_move_to(transition, request->step + 1);
-}
-
-void delivery_note(Transition *transition)
-{
-    const Message *message = &transition->event->message;
-    const DeliveryResult *receipt = &transition->event->receipt;
-    const Request *request = transition->request;
-    describe(transition_record(transition, entry_type(receipt->delivery), NULL), message, receipt);
-    if (request->status != STATUS_PENDING || transition->now >= request->expires_at ||
-        message->purpose != PURPOSE_CARD || message->version != request->version)
-        return;
-
-    Duration late = transition->now + receipt->retry_after - message->created_at;
-    bool has_failed = receipt->delivery == DELIVERY_FAILED ||
-                      (receipt->delivery == DELIVERY_RETRY && late >= DELIVERY_TIMEOUT);
-    /* Twilio takes a text first, and says later that it never arrived. */
-    if (receipt->delivery == DELIVERY_FAILED && request->delivered_at)
-        transition_edit(transition)->delivered_at = 0;
-    if (receipt->delivery == DELIVERY_DONE)
-        note_reached(transition, message->destination);
-    else if (has_failed && message->step == request->step &&
-             names_contain(request->step_destinations, message->destination))
-        note_unreached(transition, message->destination);
-}
-
-void delivery_note_opened(Transition *transition)
-{
-    GString *payload = transition_record(transition, ENTRY_OPENED, NULL);
-    json_put_int(payload, "version", transition->event->version);
-    json_put_text(payload, "via", via_names[transition->event->via]);
-    json_put_texts(payload, "masked", transition->event->receipt.masked);
 }

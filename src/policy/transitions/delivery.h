@@ -1,4 +1,4 @@
-/* Who is sent what, whether a message is still worth sending, and what its fate means. */
+/* Decides which messages a transition sends, and whether a queued message is still needed. */
 #pragma once
 
 #include "policy/transition.h"
@@ -20,12 +20,5 @@ void delivery_follow(Transition *transition);
 Instant delivery_due(const Config *config, const Request *request, const Message *message,
                      Instant now);
 
-/* Records an attempt. If it is not getting through, its people's other channels are tried; and when
- * nobody on the step can be reached, the next starts. */
-void delivery_note(Transition *transition);
-
-/* Records who was shown which version on its page. */
-void delivery_note_opened(Transition *transition);
-
-/* The entry for an attempt. The caller frees its payload. */
-AuditEntry delivery_entry(const Message *message, const DeliveryResult *receipt);
+/* Sends a card for the current step to one destination. */
+void delivery_send_card(Transition *transition, const char *destination);

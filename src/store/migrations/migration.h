@@ -16,4 +16,4 @@ typedef struct {
     Names tables;
 } Migration;
 
-extern const Migration migration_1, migration_2;
+extern const Migration migration_1, migration_2, migration_3;

@@ -3,7 +3,7 @@
 
 #include "db/db.h"
 
-enum { SCHEMA_VERSION = 2 };
+enum { SCHEMA_VERSION = 3 };
 
 /* The tables that a copy of that version holds. */
 Names schema_tables(int version);

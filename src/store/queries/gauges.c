@@ -14,9 +14,9 @@ GArray *gauges_outbox(Db *db, Arena *arena, Instant now)
     GArray *backlogs = g_array_new(FALSE, FALSE, sizeof(Backlog));
     g_autoptr(DbRows) rows = db_query(
         db,
-        "SELECT lane, count(*), count(*) FILTER (WHERE attempts > leased),"
+        "SELECT send_queue, count(*), count(*) FILTER (WHERE attempts > leased),"
         " min(CASE WHEN attempts > leased THEN created_at WHEN due_at <= ?1 THEN due_at END)"
-        " FROM outbox GROUP BY lane",
+        " FROM outbox GROUP BY send_queue",
         db_int(now));
     while (rows_next(rows)) {
         Backlog backlog = {arena_text(arena, rows_text(rows, 0)), rows_int(rows, 1),

@@ -1,6 +1,6 @@
 #include "store/queries/replay_index.h"
 
-#define ADD "INSERT INTO marks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+#define ADD "INSERT INTO recent_values VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
 
 struct ReplayIndex {
     Db *db;
@@ -14,9 +14,11 @@ ReplayIndex *replay_index_new(GError **error)
     if (!db)
         return NULL;
     db_script(
-        db, "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
-            "CREATE TABLE marks (watch INTEGER, loose BLOB, at INTEGER, serial INTEGER, exact BLOB,"
-            " since INTEGER, until INTEGER, PRIMARY KEY (watch, loose, at, serial)) WITHOUT ROWID");
+        db,
+        "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
+        "CREATE TABLE recent_values (index_id INTEGER, loose BLOB, at INTEGER, serial INTEGER, "
+        "exact BLOB,"
+        " since INTEGER, until INTEGER, PRIMARY KEY (index_id, loose, at, serial)) WITHOUT ROWID");
     db_begin(db, DB_WRITE);
     return g_memdup2(&(ReplayIndex){.db = db}, sizeof(ReplayIndex));
 }
@@ -52,7 +54,8 @@ void replay_index_add_erased(ReplayIndex *hindsight, const Config *config, Db *s
         const RecentIndex *watch = config->watches->pdata[i];
         g_autoptr(DbRows) rows =
             db_scan(store,
-                    "SELECT loose, at, exact FROM marks WHERE watch = (SELECT id FROM watches"
+                    "SELECT loose, at, exact FROM recent_values WHERE index_id = (SELECT id FROM "
+                    "recent_indexes"
                     " WHERE types = ?1 AND path = ?2)"
                     " AND (SELECT erased_at FROM requests WHERE id = request) IS NOT NULL",
                     db_text(watch->types), db_text(watch->path));
@@ -70,8 +73,8 @@ void replay_index_answer(ReplayIndex *hindsight, Facts *facts)
         const Condition *condition = fact->condition;
         g_autoptr(DbRows) rows = db_query(
             hindsight->db,
-            "SELECT exact = ?3 FROM marks"
-            " WHERE watch = ?1 AND loose = ?2 AND at > ?4 AND since <= ?5 AND until > ?5",
+            "SELECT exact = ?3 FROM recent_values"
+            " WHERE index_id = ?1 AND loose = ?2 AND at > ?4 AND since <= ?5 AND until > ?5",
             number_of(condition->watch), db_key(&fact->keys.loose), db_key(&fact->keys.exact),
             db_int(facts->as_of - condition->within), db_int(facts->as_of));
         while (fact->exact_count < condition->count_up_to && rows_next(rows)) {

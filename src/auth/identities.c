@@ -1,9 +1,9 @@
-#include "store/identities.h"
+#include "auth/identities.h"
 
+#include "auth/reply_codes.h"
+#include "auth/sign_ins.h"
 #include "store/audit_log.h"
 #include "store/outbox.h"
-#include "store/reply_codes.h"
-#include "store/sign_ins.h"
 #include "util/form.h"
 #include "util/json_write.h"
 

@@ -1,7 +1,7 @@
-#include "store/config_history.h"
+#include "store_admin/config_history.h"
 
+#include "auth/identities.h"
 #include "store/audit_log.h"
-#include "store/identities.h"
 #include "store/requests.h"
 #include "util/json_write.h"
 

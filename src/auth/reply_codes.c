@@ -1,4 +1,4 @@
-#include "store/reply_codes.h"
+#include "auth/reply_codes.h"
 
 #define CODE_MEMORY (183 * DAY)
 enum { CODES = 900000, MAX_DRAWS = 1000 };
@@ -20,14 +20,14 @@ static IndexKey tag_of(const Keyring *keyring, const char *person, int code)
 
 static int64_t misses_of(Db *db, const char *person)
 {
-    return db_number(db, "SELECT misses FROM repliers WHERE person = ?1", db_text(person));
+    return db_number(db, "SELECT failures FROM reply_failures WHERE person = ?1", db_text(person));
 }
 
 static void set_misses(Db *db, const char *person, int64_t misses)
 {
     db_run(db,
-           "INSERT INTO repliers (person, misses) VALUES (?1, ?2)"
-           " ON CONFLICT (person) DO UPDATE SET misses = ?2",
+           "INSERT INTO reply_failures (person, failures) VALUES (?1, ?2)"
+           " ON CONFLICT (person) DO UPDATE SET failures = ?2",
            db_text(person), db_int(misses));
 }
 

@@ -1,23 +1,16 @@
-/* A caller is recognised on the loop, under the configuration of that moment. By the time the
- * command runs, a reload or a sign-out may have ended that. */
-#include "engine/transaction.h"
+#include "auth/credentials.h"
 
-#include "store/sign_ins.h"
-
-Instant transaction_steady_now(const Transaction *transaction)
-{
-    return transaction->batch->now + transaction->batch->clock_set_back;
-}
+#include "auth/sign_ins.h"
+#include "util/problem.h"
 
 static bool is_same_caller(Caller a, Caller b)
 {
     return a.role == b.role && g_strcmp0(a.name, b.name) == 0;
 }
 
-bool transaction_check_credential(Transaction *transaction, Caller caller,
-                                  const Credential *credential, GError **error)
+bool credential_check(Db *db, const Config *config, Caller caller, const Credential *credential,
+                      Instant steady_now, GError **error)
 {
-    const Config *config = transaction->batch->config;
     Instant until;
     switch (credential->type) {
     case CREDENTIAL_NONE:
@@ -26,8 +19,7 @@ bool transaction_check_credential(Transaction *transaction, Caller caller,
         return is_same_caller(config_caller(config, &credential->digest), caller) ||
                fail(error, PROBLEM_UNAUTHORIZED, "This key is no longer in the configuration.");
     case CREDENTIAL_COOKIE: {
-        const Person *person = sign_ins_find(transaction->db, config, &credential->digest,
-                                             transaction_steady_now(transaction), &until);
+        const Person *person = sign_ins_find(db, config, &credential->digest, steady_now, &until);
         return (person && is_same_caller((Caller){CALLER_PERSON, person->id}, caller)) ||
                fail(error, PROBLEM_UNAUTHORIZED, "This sign-in has ended. Sign in again.");
     }

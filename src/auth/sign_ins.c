@@ -1,4 +1,4 @@
-#include "store/sign_ins.h"
+#include "auth/sign_ins.h"
 
 void sign_ins_add(Db *db, const Digest *cookie, const char *person, Instant until)
 {

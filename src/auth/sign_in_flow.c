@@ -1,0 +1,108 @@
+#include "auth/sign_in_flow.h"
+
+#include "auth/login_token.h"
+#include "auth/sign_ins.h"
+#include "store/dedup.h"
+#include "store/rate_limit.h"
+
+#include <string.h>
+
+enum { MAX_LIVE_LOGIN_TOKENS = 4, MAX_TRIES_PER_TOKEN = 5, MAX_TRIES_PER_HOUR = 20 };
+
+/* The first code goes to the kind of address that they typed. Each resend uses the next channel
+ * that can reach them. */
+static const Channel *channel_to(const Config *config, const SignIn *sign_in)
+{
+    const Person *person = sign_in->person;
+    bool is_number =
+        !strchr(sign_in->who, '@') && g_ascii_strcasecmp(sign_in->who, person->id) != 0;
+    const char *typed_kind = is_number ? ADDRESS_PHONE : ADDRESS_EMAIL;
+    const Channel *usable[CHANNEL_TYPE_COUNT];
+    int count = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (guint i = 0; i < config->person_channels->len; i++) {
+            const Channel *channel = config->person_channels->pdata[i];
+            bool is_preferred = g_str_equal(channel->type->person_address, typed_kind);
+            if (is_preferred == (pass == 0) && channel_can_reach(channel, person))
+                usable[count++] = channel;
+        }
+    }
+    return count ? usable[sign_in->resent % count] : NULL;
+}
+
+/* Every attempt writes to the store. Otherwise the response time would reveal who exists. */
+static void count_attempt(Db *db, Instant now)
+{
+    rate_limit_allows(db, NAMES("sign-in attempts"), G_MAXINT, HOUR, now);
+}
+
+const Channel *sign_in_start(Db *db, const Config *config, const SignIn *sign_in, Instant now)
+{
+    const Channel *channel = sign_in->person ? channel_to(config, sign_in) : NULL;
+    count_attempt(db, now);
+    /* At this limit the last token that was sent still works, so a stranger cannot lock anyone out.
+     */
+    return channel && rate_limit_allows(db, NAMES("tickets", sign_in->person->id),
+                                        MAX_LIVE_LOGIN_TOKENS, LOGIN_TOKEN_LIFETIME, now)
+               ? channel
+               : NULL;
+}
+
+SignIn sign_in_from_link(Arena *arena, const Config *config, const Keyring *keyring,
+                         const char *sealed)
+{
+    FOR_EACH_NAME(id, directory_person_ids(arena, config->directory)) {
+        const char *identity = directory_identity(arena, config->directory, id);
+        for (LoginTokenUse use = LOGIN_TOKEN_PRINTED; use <= LOGIN_TOKEN_SENT; use++) {
+            const char *token = login_token_unseal(arena, keyring, sealed, use, identity);
+            if (token)
+                return (SignIn){.person = directory_person(config->directory, id),
+                                .login_token = token,
+                                .needs_code = use == LOGIN_TOKEN_SENT};
+        }
+    }
+    return (SignIn){0};
+}
+
+bool sign_in_was_used(Db *db, const SignIn *sign_in)
+{
+    return dedup_was_seen(db, NAMES("ticket", sign_in->login_token));
+}
+
+/* Anyone can get a form for any name, so tries from a form are also limited for each person. Tries
+ * from a link are counted separately, so that only the link's holder can use them up. */
+static bool take_try(Db *db, const SignIn *sign_in, Instant now)
+{
+    count_attempt(db, now);
+    return sign_in->person &&
+           (!sign_in->who || rate_limit_allows(db, NAMES("tries at", sign_in->person->id),
+                                               MAX_TRIES_PER_HOUR, HOUR, now)) &&
+           rate_limit_allows(db,
+                             NAMES(sign_in->who ? "tries" : "tries by link", sign_in->login_token),
+                             MAX_TRIES_PER_TOKEN, LOGIN_TOKEN_LIFETIME, now);
+}
+
+static bool code_is_right(const Config *config, const Keyring *keyring, const SignIn *sign_in)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GString) typed = g_string_new(sign_in->code);
+    g_string_replace(typed, " ", "", 0);
+    g_string_replace(typed, "-", "", 0);
+    return secrets_equal(typed->str, login_token_code(arena, config, keyring, sign_in->login_token,
+                                                      sign_in->person));
+}
+
+SignInResult sign_in_finish(Db *db, const Config *config, const Keyring *keyring,
+                            const SignIn *sign_in, const char *cookie, Instant now,
+                            Instant steady_now)
+{
+    if (sign_in->needs_code && !take_try(db, sign_in, now))
+        return SIGN_IN_REFUSED;
+    if (sign_in->needs_code && !code_is_right(config, keyring, sign_in))
+        return SIGN_IN_WRONG_CODE;
+    if (!dedup_is_new(db, NAMES("ticket", sign_in->login_token), now))
+        return SIGN_IN_ALREADY_USED;
+    Digest digest = digest_of(cookie, strlen(cookie));
+    sign_ins_add(db, &digest, sign_in->person->id, steady_now + SIGN_IN_LIFETIME);
+    return SIGN_IN_DONE;
+}

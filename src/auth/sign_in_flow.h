@@ -1,0 +1,42 @@
+/* The rules of signing in with a link or a code: who is sent a code, how many tries they get, and
+ * that a login token works once. Each call that takes `db` runs inside the caller's transaction. */
+#pragma once
+
+#include "db/db.h"
+#include "model/config.h"
+#include "util/jwt.h"
+
+#define SIGN_IN_LIFETIME (12 * HOUR)
+
+typedef struct {
+    const char *who; /* What they typed into the form, case-folded. NULL if they came by a link. */
+    const Person *person; /* NULL if that names nobody. */
+    const char *login_token;
+    bool needs_code;
+    const char *code; /* As typed. May be NULL. */
+    guint8 resent;    /* How many times they have asked for another channel. */
+} SignIn;
+
+typedef enum {
+    SIGN_IN_CODE_SENT,
+    SIGN_IN_DONE,
+    SIGN_IN_WRONG_CODE,
+    SIGN_IN_REFUSED, /* There is no such person, or no try is left. Show it as a wrong code. */
+    SIGN_IN_ALREADY_USED,
+} SignInResult;
+
+/* Returns the channel on which to send the login token, or NULL if nothing is to be sent. The
+ * visitor must not be told which. */
+const Channel *sign_in_start(Db *db, const Config *config, const SignIn *sign_in, Instant now);
+
+/* `sealed` is what follows /s/ in a link. The result has no login token if the link is not valid.
+ */
+SignIn sign_in_from_link(Arena *arena, const Config *config, const Keyring *keyring,
+                         const char *sealed);
+
+bool sign_in_was_used(Db *db, const SignIn *sign_in);
+
+/* Checks the code if one is needed, uses up the login token, and signs `cookie` in. */
+SignInResult sign_in_finish(Db *db, const Config *config, const Keyring *keyring,
+                            const SignIn *sign_in, const char *cookie, Instant now,
+                            Instant steady_now);

@@ -1,0 +1,30 @@
+#include "engine/job.h"
+
+#include "engine/outbox/dispatch.h"
+#include "engine/outbox/enqueue.h"
+
+void job_apply(const Job *job, Event *event, CommandResult *result)
+{
+    transaction_apply(job->transaction, event, result);
+}
+
+const Request *job_load_request(const Job *job, RequestId id, GError **error)
+{
+    return transaction_load(job->transaction, id, error);
+}
+
+int64_t job_audit(const Job *job, AuditEntryType type, Caller actor, const char *outcome)
+{
+    audit_append_outcome(job->db, &job->transaction->head, job->now, type, actor, outcome);
+    return job->transaction->head.seq;
+}
+
+void job_queue_message(const Job *job, const Message *message)
+{
+    enqueue_message(job->transaction, message);
+}
+
+void job_record_delivery(const Job *job, const Message *message, const DeliveryResult *result)
+{
+    dispatch_record(job->transaction, message, result);
+}

@@ -1,0 +1,46 @@
+/* A job is a command that needs more than one event, or that reads the store before it acts. This
+ * is all that code outside the engine can do inside the writer's transaction.
+ *
+ * A job runs on the writer's thread. If its batch fails, it may be run again from the start, so it
+ * must have no effect outside the store and its own data. */
+#pragma once
+
+#include "db/db.h"
+#include "model/event.h"
+#include "policy/transition.h"
+
+typedef struct Transaction Transaction;
+
+typedef struct {
+    Transaction *transaction; /* Only the engine can look inside. */
+    Db *db;                   /* For tables other than requests, the audit log and the outbox. */
+    const Config *config;
+    const Keyring *keyring;
+    Instant now;
+    Instant steady_now; /* See store/clock.h. */
+} Job;
+
+typedef struct {
+    const Request *request; /* NULL if there is an error. */
+    GError *error;
+    bool repeated;
+} CommandResult;
+
+void result_clear(CommandResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommandResult, result_clear)
+
+typedef void JobFunction(const Job *job, void *data, CommandResult *result);
+
+/* Checks the event's credential, applies it, and saves the result. */
+void job_apply(const Job *job, Event *event, CommandResult *result);
+
+/* Returns a new reference to the request, with this transaction's changes. */
+const Request *job_load_request(const Job *job, RequestId id, GError **error);
+
+/* Adds an audit entry that is about no request, and returns its sequence number. */
+int64_t job_audit(const Job *job, AuditEntryType type, Caller actor, const char *outcome);
+
+void job_queue_message(const Job *job, const Message *message);
+
+/* Records a service's later report on a message that has already left the outbox. */
+void job_record_delivery(const Job *job, const Message *message, const DeliveryResult *result);

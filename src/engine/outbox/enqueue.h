@@ -1,0 +1,11 @@
+/* Adds messages to the outbox, and tells the scheduler about them. Runs on the writer's thread. */
+#pragma once
+
+#include "engine/transaction.h"
+
+void enqueue_message(Transaction *transaction, const Message *message);
+/* The same, but faster, for the first message that a request ever has. */
+void enqueue_first_message(Transaction *transaction, const Message *message);
+
+/* Marks the send queues of the message's destination as due at `at`. */
+void enqueue_wake(Transaction *transaction, Message message, Instant at);

@@ -1,0 +1,45 @@
+#include "net/http_connection.h"
+
+static void on_again(uv_idle_t *again)
+{
+    http_run_daemon(again->data);
+}
+
+void http_run_daemon(HttpServer *http)
+{
+    uv_idle_stop(&http->again);
+    MHD_run(http->daemon);
+    MHD_UNSIGNED_LONG_LONG timeout;
+    if (MHD_get_timeout(http->daemon, &timeout) == MHD_YES && timeout == 0)
+        uv_idle_start(&http->again, on_again);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    shutdown(((Connection *)timer->data)->fd, SHUT_RDWR);
+}
+
+void connection_set_deadline(Connection *connection, Duration limit)
+{
+    uv_timer_start(&connection->timer, on_deadline,
+                   connection->is_surplus ? SECOND : (uint64_t)limit, 0);
+}
+
+void connection_suspend(HttpRequest *http_request)
+{
+    http_request->is_suspended = true;
+    http_request->connection->http->suspended++;
+    MHD_suspend_connection(http_request->mhd);
+}
+
+void connection_resume(HttpRequest *http_request)
+{
+    HttpServer *http = http_request->connection->http;
+    connection_set_deadline(http_request->connection, TRANSFER_DEADLINE);
+    if (!http_request->is_suspended)
+        return;
+    http_request->is_suspended = false;
+    http->suspended--;
+    MHD_resume_connection(http_request->mhd);
+    uv_idle_start(&http->again, on_again);
+}

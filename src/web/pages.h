@@ -1,0 +1,16 @@
+/* The route handlers of the web pages. */
+#pragma once
+
+#include "api/context.h"
+
+RouteHandler page_report;
+RouteHandler page_inbox;
+RouteHandler page_request;
+RouteHandler page_link;
+RouteHandler page_batch;
+RouteHandler page_sign_in;
+RouteHandler page_sign_in_link;
+RouteHandler page_sign_out;
+RouteHandler page_asset;
+RouteHandler page_not_found;
+RouteHandler socket_open_for_page;
