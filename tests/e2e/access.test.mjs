@@ -1,17 +1,28 @@
 // Every route against every kind of caller.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { text as readText } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { ROOT } from './lib/process.mjs';
+import WebSocket from 'ws';
+import { startSmtp } from './fakes/smtp.mjs';
+import { ROOT, until } from './lib/process.mjs';
 import { company, keyOf, payment, startService } from './lib/service.mjs';
-import { signedIn } from './lib/web.mjs';
+import { linkIn, loginLink, signedIn, visitor } from './lib/web.mjs';
 
 const KEYS = ['stranger', 'monitor', 'support-agent', 'other', 'lead', 'auditor', 'outsider'];
 const COOKIES = ['lead', 'auditor', 'outsider'];
 
+const rowsOf = (table) =>
+  table
+    .trim()
+    .split('\n')
+    .map((line) => line.trim().split(/ +/));
+
 // Columns: nobody; the seven keys; the three sign-ins. A "*" after a status says that the answer shows
-// the request. Only the asking agent and the lead have anything to do with it.
-const TABLE = `
+// the request. Only the asking agent and the lead have anything to do with it. A link works for
+// whoever holds it: /d/* is the one that the lead gets by mail, and /s/* is the manager's sign-in link.
+// Someone who is signed in and may see the request acts as themselves, so the auditor cannot decide.
+const TABLE = rowsOf(`
   POST /v1/requests              401  401 403 201  201 403  403  403  401  401  401
   GET  /v1/requests              401  401 403 200* 200 200* 200* 200  401  401  401
   GET  /v1/requests/*            401  401 403 200* 404 200* 200* 404  401  401  401
@@ -25,19 +36,19 @@ const TABLE = `
   GET  /v1/audit/head            401  401 403 403  403 403  200  403  401  401  401
   GET  /v1/report                401  401 403 200* 200 200* 200* 200  401  401  401
   GET  /metrics                  401  401 200 403  403 403  200  403  401  401  401
-  GET  /v1/socket                401  401 403 400  400 400  400  400  400  400  400
+  GET  /v1/socket                401  401 403 101  101 101  101  101  101  101  101
   GET  /                         200  200 200 200  200 200  200  200  200* 200* 200
   GET  /report                   200  200 200 200  200 200  200  200  200* 200* 200
   GET  /requests/*               200  200 200 200  200 200  200  200  200* 200* 404
   POST /requests/*               200  200 200 200  200 200  200  200  303  403  404
   POST /batch                    200  200 200 200  200 200  200  200  200  200  422
-  GET  /d/*                      404  404 404 404  404 404  404  404  404  404  404
-  POST /d/*                      404  404 404 404  404 404  404  404  404  404  404
-  GET  /s/*                      404  404 404 404  404 404  404  404  404  404  404
-  POST /s/*                      404  404 404 404  404 404  404  404  404  404  404
+  GET  /d/*                      200* 200* 200* 200* 200* 200* 200* 200* 200* 200* 200*
+  POST /d/*                      303  303 303 303  303 303  303  303  303  403  303
+  GET  /s/*                      200  200 200 200  200 200  200  200  200  200  200
+  POST /s/*                      303  303 303 303  303 303  303  303  303  303  303
   GET  /sign-in                  200  200 200 200  200 200  200  200  200  200  200
   POST /sign-in                  200  200 200 200  200 200  200  200  200  200  200
-  GET  /assets/*                 404  404 404 404  404 404  404  404  404  404  404
+  GET  /assets/*                 200  200 200 200  200 200  200  200  200  200  200
   POST /slack/interactions       403  403 403 403  403 403  403  403  403  403  403
   POST /twilio/sms               403  403 403 403  403 403  403  403  403  403  403
   POST /twilio/status            403  403 403 403  403 403  403  403  403  403  403
@@ -45,10 +56,16 @@ const TABLE = `
   GET  /openapi.json             200  200 200 200  200 200  200  200  200  200  200
   GET  /healthz                  200  200 200 200  200 200  200  200  200  200  200
   GET  /readyz                   200  200 200 200  200 200  200  200  200  200  200
-  POST /sign-out                 303  303 303 303  303 303  303  303  303  303  303`
-  .trim()
-  .split('\n')
-  .map((line) => line.trim().split(/ +/));
+  POST /sign-out                 303  303 303 303  303 303  303  303  303  303  303`);
+
+// The same callers, with a request's id in place of the link or the asset, and with no upgrade.
+const MISTAKES = rowsOf(`
+  GET  /v1/socket                401  401 403 400  400 400  400  400  400  400  400
+  GET  /d/*                      404  404 404 404  404 404  404  404  404  404  404
+  POST /d/*                      404  404 404 404  404 404  404  404  404  404  404
+  GET  /s/*                      404  404 404 404  404 404  404  404  404  404  404
+  POST /s/*                      404  404 404 404  404 404  404  404  404  404  404
+  GET  /assets/*                 404  404 404 404  404 404  404  404  404  404  404`);
 
 /** Only these may change how the request stands. */
 const DECIDERS = {
@@ -56,6 +73,7 @@ const DECIDERS = {
   '/v1/requests/*/cancel': [3, 5],
   '/requests/*': [8],
   '/batch': [8],
+  '/d/*': [0, 1, 2, 3, 4, 5, 6, 7, 8, 10],
 };
 
 test('the table has every route', () => {
@@ -70,23 +88,55 @@ test('the table has every route', () => {
   );
 });
 
-test('each caller gets only what is theirs', async (t) => {
-  const service = await startService(
-    t,
-    company({
-      metrics_key: keyOf('monitor'),
-      actions: { 'read_*': { risk: 'low', rules: [{ then: 'allow' }] }, marked: {} },
-    }),
-  );
+/** Resolves with the status of the handshake, and the body of a refusal. */
+function upgrade(url, headers) {
+  const ws = new WebSocket(url.replace('http', 'ws'), { headers });
+  return new Promise((resolve, reject) => {
+    ws.on('error', reject);
+    ws.on('open', () => resolve({ status: 101, text: '' }));
+    ws.on('unexpected-response', (_, response) =>
+      resolve(readText(response).then((text) => ({ status: response.statusCode, text }))),
+    );
+  }).finally(() => ws.terminate());
+}
+
+async function send(url, options) {
+  const response = await fetch(url, { redirect: 'manual', ...options });
+  return { status: response.status, headers: response.headers, text: await response.text() };
+}
+
+/** Each cell has a request of its own. With `isReal` it also has a real link, asset or upgrade. */
+async function checkTable(t, table, { isReal }) {
+  const smtp = await startSmtp(t);
+  const config = company({
+    metrics_key: keyOf('monitor'),
+    channels: { email: { url: smtp.url, from: 'okayd@example.com' } },
+    people: { lead: { name: 'Support lead', email: 'lead@example.com' } },
+    actions: {
+      'read_*': { risk: 'low', rules: [{ then: 'allow' }] },
+      marked: {},
+      mailed: { ladder: 'mail' },
+    },
+  });
+  config.groups.mailed = { people: ['lead'] };
+  config.ladders.mail = { steps: [{ group: 'mailed', via: ['email'] }] };
+  const service = await startService(t, config);
   const callers = [{}, ...KEYS.map((name) => ({ authorization: `Bearer ${keyOf(name)}` }))];
   for (const name of COOKIES) callers.push({ cookie: (await signedIn(service, name)).cookie() });
 
+  const realUrls = {
+    '/d/*': async ({ id }) =>
+      linkIn(await until(() => smtp.mails.find(({ text }) => text.includes(id)))),
+    '/s/*': () => loginLink(service, 'manager'),
+    '/assets/*': () => `${service.url}/assets/style.css`,
+  };
+
   const found = [];
-  for (const [method, route] of TABLE) {
+  for (const [method, route] of table) {
     const row = [method, route];
-    for (const [column, headers] of callers.entries()) {
+    for (const [column, credentials] of callers.entries()) {
       const asked = await service.agent.ask({
-        action: { ...payment().action, type: 'marked' },
+        action: { ...payment().action, type: isReal && route === '/d/*' ? 'mailed' : 'marked' },
         expires_in: 100_000 - found.length * 1000,
       });
       const { token, action } = await service.agent.ask({ action: { type: 'read_it' } });
@@ -99,28 +149,37 @@ test('each caller gets only what is theirs', async (t) => {
         redeem: { token, action },
       }[route.split('/').at(-1)];
       const form = new URLSearchParams({ decision: 'reject', version: 1, pick: `${asked.id} 1` });
-      const response = await fetch(service.url + route.replace('*', asked.id), {
-        method,
-        redirect: 'manual',
-        headers: { ...headers, origin: service.url },
-        body: method === 'POST' ? (json ? JSON.stringify(json) : form) : undefined,
-      });
-      const text = await response.text();
+      const url =
+        (isReal && (await realUrls[route]?.(asked))) || service.url + route.replace('*', asked.id);
+      const headers = { ...credentials, origin: service.url };
+      const body = method === 'POST' ? (json ? JSON.stringify(json) : form) : undefined;
+      const answer = await (isReal && route === '/v1/socket'
+        ? upgrade(url, headers)
+        : send(url, { method, headers, body }));
       const shows = ['/', '/v1/audit/export'].includes(route)
-        ? text.includes(asked.id)
-        : /["> ]marked["<]|: marked/.test(text);
-      row.push(response.status + (shows ? '*' : ''));
-      const mayDecide = method === 'POST' && DECIDERS[route]?.includes(column);
-      assert.equal(
-        (await service.agent.view(asked)).status !== 'pending',
-        Boolean(mayDecide),
-        `${method} ${route} ${column}`,
-      );
+        ? answer.text.includes(asked.id)
+        : /["> ](marked|mailed)["<]|: (marked|mailed)/.test(answer.text);
+      row.push(answer.status + (shows ? '*' : ''));
+
+      const cell = `${method} ${route} ${column}`;
+      const mayDecide = isReal && method === 'POST' && DECIDERS[route]?.includes(column);
+      const view = await service.agent.view(asked);
+      assert.equal(view.status !== 'pending', Boolean(mayDecide), cell);
+      if (mayDecide && route === '/d/*') assert.deepEqual(view.decision.by, ['lead'], cell);
+      if (isReal && method === 'POST' && route === '/s/*') {
+        const cookie = answer.headers.get('set-cookie')?.split(';')[0];
+        assert.match((await visitor(service, { cookie }).get('/')).text, /Finance manager/, cell);
+      }
     }
     found.push(row.join(' '));
   }
   assert.deepEqual(
     found,
-    TABLE.map((row) => row.join(' ')),
+    table.map((row) => row.join(' ')),
   );
-});
+}
+
+test('each caller gets only what is theirs', (t) => checkTable(t, TABLE, { isReal: true }));
+
+test('no caller gets anything from a wrong link, an unknown asset or a socket with no upgrade', (t) =>
+  checkTable(t, MISTAKES, { isReal: false }));
