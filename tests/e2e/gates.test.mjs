@@ -86,20 +86,25 @@ test('run shows a text, binds a file, and runs only what was approved', async (t
   }
 });
 
-test('a signal cancels a waiting run, and reaches a running one', async (t) => {
+const startLongRun = (service, type) =>
+  launch(BIN, ['run', '--type', type, '--', 'sh', '-c', 'echo up; exec sleep 60'], {
+    env: service.commandEnv,
+  });
+
+test('a signal cancels a waiting run', async (t) => {
   const service = await startService(t);
-  const start = (type) =>
-    launch(BIN, ['run', '--type', type, '--', 'sh', '-c', 'echo up; exec sleep 60'], {
-      env: service.commandEnv,
-    });
-  const waiting = start('pay');
+  const waiting = startLongRun(service, 'pay');
   const asked = await pending(service);
   await until(() => waiting.stderr.includes('waiting for'));
   waiting.child.kill('SIGINT');
   assert.equal((await waiting.done).code, 77);
   await becomes(service, asked, 'status', 'cancelled');
-  if (/tsan/.test(SANITIZER)) return; // It holds signals back for as long as waitpid() lasts.
-  const running = start('read_it');
+});
+
+const signalsHeld = /tsan/.test(SANITIZER) && 'ThreadSanitizer holds signals back during waitpid()';
+
+test('a signal reaches a running command', { skip: signalsHeld }, async (t) => {
+  const running = startLongRun(await startService(t), 'read_it');
   await until(() => running.stdout);
   running.child.kill('SIGTERM');
   assert.equal((await running.done).code, 143);
