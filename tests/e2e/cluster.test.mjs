@@ -5,7 +5,6 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect as dial, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { startTwilio } from './fakes/twilio.mjs';
 import { ownPostgres, pause, shareSecret, startCluster } from './lib/cluster.mjs';
 import { loadConfig, startLoad } from './lib/load.mjs';
@@ -25,15 +24,20 @@ describe('nodes', { concurrency: 4 }, () => {
     const config = company({ channels: { feed: sink.channel }, via: ['feed'] });
     const {
       nodes: [a, b],
-    } = await startCluster(t, config);
+    } = await startCluster(t, config, 2, { settableClock: true });
     await a.agent.ask();
     await sink.message(0);
     const lease = () => a.query('SELECT due_at FROM outbox')[0].due_at;
-    const first = lease();
-    await until(() => lease() > first);
+    // Each step is long enough for a renewal, and together they outlast the first lease.
+    for (let step = 0; step < 3; step++) {
+      const before = lease();
+      await a.advanceClock(6000);
+      await until(() => lease() > before);
+    }
     assert.equal(sink.received.length, 1);
     await a.stop('SIGKILL');
     sink.answer = (response) => response.end();
+    await b.setClock(lease());
     assert.equal((await sink.message(1)).id, sink.received[0].id);
     await until(() => !b.query('SELECT 1 FROM outbox').length);
   });
@@ -54,17 +58,22 @@ describe('nodes', { concurrency: 4 }, () => {
     };
     const {
       nodes: [a, b],
-    } = await startCluster(t, company({ channels: { sms }, people: phones, via: ['sms'] }));
-    const poller = () => b.query('SELECT node FROM duties')[0]?.node;
-    await sleep(2500);
-    assert(poller().endsWith(a.url));
+    } = await startCluster(t, company({ channels: { sms }, people: phones, via: ['sms'] }), 2, {
+      settableClock: true,
+    });
+    const duty = () => b.query('SELECT node, until FROM duties')[0];
+    // The first node keeps the duty when it is next due, though the second wants it too.
+    const first = await until(duty);
+    await until(() => duty().until > first.until);
+    assert(duty().node.endsWith(a.url));
     const asked = await b.agent.ask();
     const text = await until(() => twilio.messages.find(({ to }) => to === '+15555550101'));
     await a.stop('SIGKILL');
     await twilio.reply('+15555550101', text.body.match(/APPROVE \d+/)[0]);
     assert.equal((await b.agent.view(asked, 5)).status, 'pending');
+    await b.setClock(duty().until);
     assert.equal((await b.agent.view(asked, 30)).status, 'approved');
-    assert(poller().endsWith(b.url));
+    assert(duty().node.endsWith(b.url));
   });
 
   test('waiters and sockets on one node hear of decisions on another, and a timer fires once', async (t) => {

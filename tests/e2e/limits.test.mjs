@@ -5,7 +5,14 @@ import { readFileSync } from 'node:fs';
 import { connect as dial } from 'node:net';
 import { describe, test } from 'node:test';
 import { afterTest, until } from './lib/process.mjs';
-import { SANITIZER, company, keyOf, payment, prepareService } from './lib/service.mjs';
+import {
+  SANITIZER,
+  company,
+  keyOf,
+  payment,
+  prepareService,
+  startService,
+} from './lib/service.mjs';
 import { connect } from './lib/socket.mjs';
 
 const MIB = 2 ** 20;
@@ -62,17 +69,20 @@ async function assertServesOthers(service) {
 
 describe('limits', { concurrency: 2 }, () => {
   test('a client that drips its request is cut off, and one that waits is not', async (t) => {
-    const service = await startCapped(t);
+    const service = await startService(t, company(), { clock: Date.now() + 1000, monotonic: true });
     const asked = await service.agent.ask();
-    const waiting = service.agent.view(asked, 100);
+    const { waiting } = await service.agent.park(asked, 100);
     const slow = await Promise.all(
       ['', 'GET /healthz HTTP/1.1\r\nX: ', head('POST /v1/requests', 'Content-Length: 999')].map(
         (text) => open(t, service, text),
       ),
     );
-    const drip = setInterval(() => slow.slice(1).forEach((socket) => socket.write('x')), 1000);
-    afterTest(t, () => clearInterval(drip));
-    await Promise.all(slow.map((socket) => new Promise((resolve) => socket.on('close', resolve))));
+    await until(async () => {
+      slow.slice(1).forEach((socket) => socket.write('x'));
+      await service.advanceClock(1000);
+      await service.call('GET', '/healthz');
+      return slow.every(({ closed }) => closed);
+    });
     await service.lead.decide(asked, 'approve');
     assert.equal((await waiting).status, 'approved');
   });

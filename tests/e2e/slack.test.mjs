@@ -297,7 +297,10 @@ test("a reminder goes in the card's thread", async (t) => {
 });
 
 test('the socket is replaced when Slack asks, and when it falls silent, without a leak', async (t) => {
-  const { service, slack, next, status } = await startOffice(t);
+  const { service, slack, next, status } = await startOffice(t, {
+    clock: '2055-01-12T10:00:00+07:00', // A Tuesday.
+    monotonic: true,
+  });
   const health = async () => (await service.call('GET', '/healthz')).body.channels.slack;
   slack.disconnect('refresh_requested');
   await slack.connected();
@@ -310,7 +313,7 @@ test('the socket is replaced when Slack asks, and when it falls silent, without 
     const connections = service.log.match(/Connected to Slack/g).length;
     // The clock is hurried so that each silence need not be sat out.
     await until(async () => {
-      await service.setClock(service.now() + 1000);
+      await service.advanceClock(3000);
       return (
         (await health()) === 'degraded' ||
         service.log.match(/Connected to Slack/g).length > connections
@@ -320,7 +323,6 @@ test('the socket is replaced when Slack asks, and when it falls silent, without 
     await slack.connected();
   }
   await until(() => slack.connections === 1);
-  await service.setClock(local(13, '10:00'));
   const asked = await service.agent.ask(refund());
   await slack.click(LEAD_A, await next.card(), 'Approve');
   assert.equal(await status(asked), 'approved');

@@ -2,7 +2,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startPostgres } from './postgres.mjs';
+import { shiftClock, startPostgres } from './postgres.mjs';
 import { afterTest } from './process.mjs';
 import { company, prepareService } from './service.mjs';
 
@@ -15,8 +15,10 @@ export async function ownPostgres(t) {
 export const shareSecret = (from, to) =>
   cpSync(join(from.folder, 'data/master.key'), join(to.folder, 'data/master.key'));
 
-export async function startCluster(t, config = company(), count = 2) {
+/** With `settableClock`, `setClock` on any running node moves the clock that they all go by. */
+export async function startCluster(t, config = company(), count = 2, { settableClock } = {}) {
   const postgres = await ownPostgres(t);
+  if (settableClock) shiftClock(postgres.url, 0);
   const nodes = [];
   for (let i = 0; i < count; i++) {
     const node = await prepareService(t, config, { database: postgres.url });

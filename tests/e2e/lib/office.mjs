@@ -64,6 +64,7 @@ export async function startOffice(
   t,
   {
     clock = local(12, '10:00'),
+    monotonic,
     http,
     replies = 'webhook',
     publicUrl,
@@ -115,7 +116,7 @@ export async function startOffice(
       assert.deepEqual(sent[kind].slice(seen[kind]), [], `an unexpected ${kind}`);
   });
 
-  const service = await prepareService(t, yaml, { clock, env, port, database });
+  const service = await prepareService(t, yaml, { clock, monotonic, env, port, database });
   await prepare?.(service);
   await service.start();
   afterTest(t, () => {

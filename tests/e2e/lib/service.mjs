@@ -58,15 +58,23 @@ export const payment = (fields) => ({
 export const SANITIZER =
   execFileSync('ldd', [BIN], { encoding: 'utf8' }).match(/\S+\/lib[at]san\S+/) ?? [];
 
-function fakeTime(file) {
+// Otherwise a sanitizer's allocator reads the monotonic clock under its own lock, and libfaketime
+// allocates to answer it, which is a deadlock.
+const KEEP_MEMORY = 'allocator_release_to_os_interval_ms=-1';
+
+function fakeTime(file, monotonic) {
   const architecture = execFileSync('cc', ['-print-multiarch'], { encoding: 'utf8' }).trim();
 
   return {
     LD_PRELOAD: [...SANITIZER, `/usr/lib/${architecture}/faketime/libfaketimeMT.so.1`].join(' '),
     FAKETIME_TIMESTAMP_FILE: file,
     FAKETIME_NO_CACHE: '1',
-    FAKETIME_DONT_FAKE_MONOTONIC: '1',
+    FAKETIME_DONT_FAKE_MONOTONIC: monotonic ? '0' : '1',
     NO_FAKE_STAT: '1',
+    ...(monotonic && {
+      ASAN_OPTIONS: KEEP_MEMORY,
+      TSAN_OPTIONS: `${process.env.TSAN_OPTIONS ?? ''} ${KEEP_MEMORY}`,
+    }),
   };
 }
 
@@ -108,7 +116,12 @@ class Service {
     writeFileSync(`${file}.new`, `${seconds < 0 ? '' : '+'}${seconds.toFixed(3)}\n`);
     renameSync(`${file}.new`, file);
     this.offset = seconds * 1000;
-    this.clock ??= fakeTime(file);
+    this.clock ??= fakeTime(file, this.fakesMonotonic);
+  }
+
+  /** Sets the clock ahead by so many milliseconds. */
+  advanceClock(milliseconds) {
+    return this.setClock(this.now() + milliseconds);
   }
 
   now() {
@@ -266,8 +279,14 @@ class Service {
 /**
  * When the test ends it must stop cleanly, with its record intact and no secret in its log.
  * `database` is a URL, or null for SQLite whatever the suite is run on.
+ * With `monotonic`, the clock that timeouts go by moves with `clock`, which must then never be set back
+ * or be in the past.
  */
-export async function prepareService(t, config = company(), { clock, env, port, database } = {}) {
+export async function prepareService(
+  t,
+  config = company(),
+  { clock, monotonic, env, port, database } = {},
+) {
   const own = database === undefined && DATABASE ? createDatabase(DATABASE) : undefined;
   if (own) afterTest(t, own.drop);
   const service = new Service(
@@ -277,6 +296,7 @@ export async function prepareService(t, config = company(), { clock, env, port, 
     database ?? own?.url,
   );
   service.configure(config);
+  service.fakesMonotonic = monotonic;
   if (clock) await service.setClock(clock);
   afterTest(t, async () => {
     await service.stop();
