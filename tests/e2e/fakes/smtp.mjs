@@ -46,6 +46,8 @@ export async function startSmtp(t, { tls = 'none', login } = {}) {
     refuse: (code) => order({ refusal: code ?? null }),
     /** A mail shows in `mails` at once; only the reply waits. */
     stall: (seconds) => order({ stall: seconds ?? 0 }),
+    /** Drops every connection, and takes no more. */
+    quit: () => child.kill(),
   };
 
   child.stdin.on('error', () => {});
