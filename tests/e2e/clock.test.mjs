@@ -1,9 +1,8 @@
 // Setting the clock approves nothing, revives nothing and erases nothing.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from './lib/process.mjs';
-import { company, startService } from './lib/service.mjs';
+import { company, payment, startService } from './lib/service.mjs';
 import { answerWith, startSink } from './lib/sink.mjs';
 import { loginLink, signedIn, visitor } from './lib/web.mjs';
 
@@ -61,7 +60,9 @@ test('a clock that is briefly far ahead erases nothing, and retention goes on af
   const offset = service.offset;
   await service.setClock('2037-01-12T10:00:00Z');
   await service.agent.ask({ action: { type: 'read_it' } });
-  await sleep(1200);
+  // Retention looks once a second, in the same round of chores as the timers.
+  const brief = await service.agent.ask(payment({ expires_in: 1 }));
+  assert.equal((await service.agent.view(brief, 20)).status, 'expired');
   await service.setClock(Date.now() + offset);
   await until(() => service.entries('erased').length);
   const { created_at, erased_at } = await service.agent.view(denied);

@@ -263,9 +263,11 @@ describe('the fake Slack', { concurrency: true }, () => {
     const acked = slack.sendEnvelope({ envelope_id: 'e-1', type: 'interactive', payload: {} });
     await socketClient(t, slack, ({ ack }) => ack());
     assert.equal((await acked).envelope_id, 'e-1');
-    await sleep(1100);
-    assert.deepEqual([heard.length, slack.connections], [1, 2]);
-    ws.terminate();
+    // All that still speak are pinged together.
+    const { ws: witness } = await bareSocket(slack);
+    for (let pings = 0; pings < 2; pings++) await once(witness, 'ping');
+    assert.deepEqual([heard.length, slack.connections], [1, 3]);
+    for (const each of [ws, witness]) each.terminate();
     await until(() => slack.connections === 1);
   });
 

@@ -98,8 +98,16 @@ test('a request queued over an outage is messaged once, and its step gets the wh
   await service.setClock(rfc3339('01-18 09:05'));
   await service.start();
   assert.equal(toLocal((await sink.message(0)).data.expires_at), '01-18 14:20');
-  await service.agent.view(asked, 0.6);
-  assert.equal(sink.received.length, 1);
+  const later = await service.agent.ask({
+    ...refund(null),
+    request_id: 'later',
+    action: { ...asked.action, target: 'another' },
+  });
+  await until(() => !service.query('SELECT 1 FROM outbox').length);
+  assert.deepEqual(
+    sink.received.map(({ data }) => data.id),
+    [asked.id, later.id],
+  );
 });
 
 test('the clarify and takeover examples end without a permission', async (t) => {

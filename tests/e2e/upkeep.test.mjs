@@ -1,10 +1,9 @@
 // Backups, restores and new keys.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeProtectedHeader } from 'jose';
 import { ownPostgres, shareSecret } from './lib/cluster.mjs';
 import { psql } from './lib/postgres.mjs';
@@ -139,9 +138,14 @@ test('commands that write wait for the lock that every checkpoint takes', async 
   const keys = () => service.query('SELECT count(*) AS n FROM signing_keys')[0].n;
   const holder = launch('flock', [lock, 'sh', '-c', 'echo held; cat'], { input: null });
   await until(() => holder.stdout);
-  const rotating = service.onStore('rotate');
-  await sleep(500);
+  const rotating = service.launch('rotate');
+  // It sleeps between its tries at the lock, and at no other time.
+  const { child } = rotating;
+  await until(
+    () =>
+      child.exitCode !== null || /nanosleep/.test(readFileSync(`/proc/${child.pid}/wchan`, 'utf8')),
+  );
   const whileHeld = keys();
   holder.child.stdin.end();
-  assert.deepEqual([whileHeld, (await rotating).code, keys()], [1, 0, 2]);
+  assert.deepEqual([whileHeld, (await rotating.done).code, keys()], [1, 0, 2]);
 });

@@ -36,14 +36,23 @@ test('a failure is retried under the same id, after Retry-After, and is on recor
     anyTime: true,
     answer: answerWith(429, { 'retry-after': '40' }),
   });
-  const service = await startService(t, through(sink), { clock: '2027-01-12T10:00Z' });
+  const witness = await startSink(t, { anyTime: true });
+  const { agents } = company({ agents: { other: { callback: witness.endpoint } } });
+  const service = await startService(
+    t,
+    { ...through(sink), agents },
+    { clock: '2027-01-12T10:00Z' },
+  );
   await service.agent.ask();
   await until(() => service.entries('delivery_failed').length);
   sink.answer = answerWith(204);
 
   // Long after the back-off, the destination is still left alone, even by a new request.
   await service.setClock('2027-01-12T10:00:20Z');
-  await service.agent.view(await service.agent.ask(), 0.6);
+  await service.agent.ask();
+  await service.as('other').ask({ action: { type: 'drop' } });
+  await witness.message(0);
+  await until(() => !service.query('SELECT 1 FROM outbox WHERE leased = 1').length);
   assert.equal(sink.received.length, 1);
   await service.setClock('2027-01-12T10:00:55Z');
   await sink.message(2);

@@ -68,11 +68,13 @@ export function launch(program, args, { env, input, cwd } = {}) {
 
 export const okayd = (args, options) => launch(BIN, args, options).done;
 
-/** Resolves with the first truthy result of `look`. */
+/** Resolves with the first truthy result of `look`. A look may start a program, so they get rarer. */
 export async function until(look, what = look.toString()) {
-  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await sleep(10)) {
+  const began = Date.now();
+  for (let waited = 0; waited < 30_000; waited = Date.now() - began) {
     const found = await look();
     if (found) return found;
+    await sleep(Math.min(10 + waited / 5, 100));
   }
   assert.fail(`never happened: ${what}`);
 }
