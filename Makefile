@@ -145,9 +145,9 @@ run: $(BUILD)/okayd
 	@echo
 	@exec $< serve -c $(STARTER)
 
-lint: $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
+lint: $(call objects,$(SOURCES)) $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
 	@clang-format --dry-run --Werror $(C_FILES)
-	tests/tools/check-layers
+	@tests/tools/check-layers $(call objects,$(SOURCES))
 	$(NODE_BIN)/eslint --config tests/eslint.config.mjs tests templates docs
 	$(NODE_BIN)/tsc --checkJs --allowJs --noEmit --strict --target es2022 --module es2022 templates/web/inbox.js
 	$(PRETTIER) --check

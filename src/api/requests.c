@@ -4,9 +4,9 @@
 #include "api/body_parser.h"
 #include "api/connection_limits.h"
 #include "engine/reads.h"
+#include "model/catalogue.h"
 #include "model/fields.h"
 #include "policy/access.h"
-#include "render/status_text.h"
 
 #define MAX_WAIT (300 * SECOND)
 
@@ -38,7 +38,7 @@ static void end_poll(RouteCall *call, const GError *error)
     if (!server_still_knows(call->server, &call->key, call->caller))
         fail(&revoked, PROBLEM_UNAUTHORIZED, "This key is no longer in the configuration.");
     else if (!error && !access_may_see(engine_config(call->server->engine), request, call->caller))
-        fail(&revoked, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+        catalogue_fail(&revoked, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);
     if (error || revoked)
         http_respond_error(call->http_request, error ? error : revoked);
     else

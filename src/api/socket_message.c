@@ -1,7 +1,7 @@
 #include "api/socket_message.h"
 
+#include "model/catalogue.h"
 #include "model/fields.h"
-#include "render/status_text.h"
 #include "util/json_write.h"
 #include "util/problem.h"
 
@@ -39,7 +39,7 @@ static Event *parse_about_request(Caller caller, Arena *arena, const Json *rest,
     RequestId id = request_id_parse(text);
     if (id)
         return parse(caller, id, arena, json_with(arena, rest, "id", NULL), error);
-    fail(error, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+    catalogue_fail(error, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "audit/audit_record.h"
 
 #include "policy/mask.h"
-#include "render/status_text.h"
+#include "policy/status_text.h"
 #include "render/view.h"
 #include "store/requests.h"
 #include "util/json_write.h"

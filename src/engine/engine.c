@@ -1,6 +1,6 @@
 #include "engine/internal.h"
 
-#include "render/status_text.h"
+#include "model/catalogue.h"
 #include "store/queries/listing.h"
 #include "util/log.h"
 
@@ -127,7 +127,7 @@ static void note_readiness(Engine *engine, const Batch *batch)
     if (!engine->is_ready && is_ready && engine->cursor)
         log_info("The store is taking writes again.");
     if (!engine->is_outdated && batch->is_outdated)
-        log_warning(TEXT_OUTDATED);
+        log_warning("%s", catalogue_entry(TEXT_OUTDATED_NODE));
     engine->is_ready = is_ready;
     engine->is_outdated = batch->is_outdated;
 }

@@ -1,8 +1,8 @@
 #include "engine/reads.h"
 
 #include "engine/internal.h"
+#include "model/catalogue.h"
 #include "policy/access.h"
-#include "render/status_text.h"
 #include "store/requests.h"
 
 enum { READERS = 3, SLOW_READERS = 2, MAX_SLOW_READS = 64 };
@@ -52,7 +52,7 @@ static void hand_over(Engine *engine, Caller caller, const Request *request, Eng
 {
     g_autoptr(GError) error = NULL;
     if (!access_may_see(engine->config, request, caller))
-        fail(&error, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+        catalogue_fail(&error, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);
     done(&(CommandOutcome){error ? NULL : request, error, .at = instant_now()}, data);
 }
 

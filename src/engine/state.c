@@ -1,7 +1,7 @@
 /* Read-only access to the engine's current state. */
 #include "engine/internal.h"
 
-#include "render/status_text.h"
+#include "model/catalogue.h"
 
 #define MAX_BATCH_TIME (6 * SECOND) /* This allows time to take the lock from a frozen node. */
 
@@ -29,7 +29,7 @@ ViewContext engine_viewpoint(const Engine *engine, Caller viewer, Instant now)
 bool engine_is_ready(const Engine *engine, GError **error)
 {
     if (engine->is_outdated)
-        return fail(error, PROBLEM_UNAVAILABLE, TEXT_OUTDATED);
+        return catalogue_fail(error, PROBLEM_UNAVAILABLE, NULL, TEXT_OUTDATED_NODE, NULL);
     bool is_stuck = thread_pool_load(engine->writing) &&
                     instant_monotonic() - engine->writing_since > MAX_BATCH_TIME;
     return (engine->is_ready && !is_stuck) ||

@@ -3,7 +3,7 @@
 #include "engine/clock_monitor.h"
 #include "engine/maintenance.h"
 #include "engine/outbox/dispatch.h"
-#include "render/status_text.h"
+#include "model/catalogue.h"
 #include "store/active_config.h"
 #include "store/migrations/schema.h"
 #include "store/nodes.h"
@@ -130,7 +130,7 @@ static void run_command(const Writer *writer, Transaction *transaction, Command 
     if (command->attempt)
         dispatch_settle(transaction, command->attempt);
     else if (writer->is_outdated)
-        fail(&command->result.error, PROBLEM_UNAVAILABLE, TEXT_OUTDATED);
+        catalogue_fail(&command->result.error, PROBLEM_UNAVAILABLE, NULL, TEXT_OUTDATED_NODE, NULL);
     else if (command->event)
         transaction_apply(transaction, command->event, &command->result);
     else

@@ -1,5 +1,6 @@
 #include "model/event.h"
 
+#include "model/catalogue.h"
 #include "model/fields.h"
 #include "util/problem.h"
 
@@ -28,8 +29,7 @@ Event *event_parse_submit(Caller caller, const char *body, size_t length,
                           const char *default_request_id, GError **error)
 {
     if (caller.role != CALLER_AGENT) {
-        fail(error, PROBLEM_FORBIDDEN,
-             "A person's key decides and cannot ask. Use an agent's key.");
+        catalogue_fail(error, PROBLEM_FORBIDDEN, NULL, TEXT_PERSON_CANNOT_ASK, NULL);
         return NULL;
     }
     g_autoptr(SubmissionRef) submission =
@@ -65,7 +65,7 @@ static int read_version(Fields *fields)
     const Json *number = fields_get(fields, "version", JSON_NUMBER);
     guint64 version = 0;
     if (number && !g_ascii_string_to_unsigned(number->text, 10, 1, G_MAXINT, &version, NULL))
-        fields_refuse(fields, "version", "must be a whole number from 1 up.");
+        fields_fail(fields, "version", TEXT_NOT_A_POSITIVE_INTEGER, NULL);
     return (int)version;
 }
 
@@ -76,7 +76,7 @@ static void require_only_for(Fields *fields, const char *name, Decision decision
     if (decision == owner)
         fields_require(fields, name);
     else if (json_get(fields->object, name))
-        fields_refuse(fields, name, "is only for the decision %s.", decision_names[owner]);
+        fields_fail(fields, name, TEXT_ONLY_FOR_DECISION, NAMES(decision_names[owner]));
 }
 
 Event *event_parse_decision(Caller caller, RequestId id, Arena *arena, const Json *body,
@@ -94,11 +94,12 @@ Event *event_parse_decision(Caller caller, RequestId id, Arena *arena, const Jso
     event->not_needed =
         fields_get(&fields, "not_needed", JSON_BOOL) && json_get_bool(body, "not_needed");
     if (event->not_needed && event->decision != DECISION_APPROVE)
-        fields_refuse(&fields, "not_needed", "is only for the decision approve.");
+        fields_fail(&fields, "not_needed", TEXT_ONLY_FOR_DECISION,
+                    NAMES(decision_names[DECISION_APPROVE]));
     event->answer = fields_text(&fields, "answer", MAX_COMMENT_LENGTH);
     event->changes = fields_get(&fields, "changes", JSON_OBJECT);
     if (event->changes && (!event->changes->length || event->changes->length > MAX_CHANGES))
-        fields_refuse(&fields, "changes", "must have 1 to %d paths.", MAX_CHANGES);
+        fields_fail(&fields, "changes", TEXT_CHANGE_COUNT, NAMES(int_text(MAX_CHANGES).text));
     return finish(event, arena, &fields, error);
 }
 
@@ -157,9 +158,7 @@ Event *event_parse_redeem(Caller caller, const Keyring *keyring, Arena *arena, c
         event->token_hash = json_get_text(claims, "action_hash");
         event->action_hash = arena_text(event->arena, digest_of_action(action).text);
     } else {
-        fail_at(&fields.error, PROBLEM_INVALID_TOKEN, "token",
-                "The token is not one that this service signed, or its key was withdrawn by a "
-                "restore or a rotation.");
+        catalogue_fail(&fields.error, PROBLEM_INVALID_TOKEN, "token", TEXT_TOKEN_NOT_OURS, NULL);
     }
     return finish(event, arena, &fields, error);
 }

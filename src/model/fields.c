@@ -1,5 +1,6 @@
 #include "model/fields.h"
 
+#include "model/catalogue.h"
 #include "util/problem.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ const Json *fields_parse(Arena *arena, const char *body, size_t length, GError *
 {
     if (length <= MAX_BODY_BYTES)
         return json_read(arena, body, length, MAX_BODY_DEPTH, error);
-    fail(error, PROBLEM_TOO_LARGE, "The body is larger than 2 MiB.");
+    catalogue_fail(error, PROBLEM_TOO_LARGE, NULL, TEXT_BODY_TOO_LARGE, NULL);
     return NULL;
 }
 
@@ -18,15 +19,15 @@ Fields fields_open(const Json *object, Names known)
 {
     Fields fields = {object, NULL};
     if (!json_is(object, JSON_OBJECT)) {
-        fail(&fields.error, PROBLEM_INVALID_FIELD, "The body must be a JSON object.");
+        catalogue_fail(&fields.error, PROBLEM_INVALID_FIELD, NULL, TEXT_BODY_NOT_AN_OBJECT, NULL);
         return fields;
     }
     FOR_EACH(member, object->members, object->length) {
         if (!names_contain(known, member->key)) {
             g_autofree char *name = text_shorten(member->key, MAX_QUOTED_LENGTH);
             g_autofree char *hint = names_suggest(known, name);
-            fail_at(&fields.error, PROBLEM_UNKNOWN_FIELD, name, "There is no field \"%s\". %s",
-                    name, hint);
+            catalogue_fail(&fields.error, PROBLEM_UNKNOWN_FIELD, name, TEXT_UNKNOWN_FIELD,
+                           NAMES(name, hint));
             break;
         }
     }
@@ -52,23 +53,28 @@ void fields_refuse(Fields *fields, const char *name, const char *format, ...)
     fail_at(&fields->error, PROBLEM_INVALID_FIELD, name, "%s %s", name, fault);
 }
 
+void fields_fail(Fields *fields, const char *name, TextId id, Names arguments)
+{
+    if (!fields->error)
+        catalogue_fail_about(&fields->error, PROBLEM_INVALID_FIELD, name, name, id, arguments);
+}
+
 void fields_require(Fields *fields, const char *name)
 {
     const Json *value = json_find(fields->object, name);
     if (!value)
-        fields_refuse(fields, name, "is required.");
+        fields_fail(fields, name, TEXT_REQUIRED, NULL);
     else if (value->type == JSON_STRING && !value->text[strspn(value->text, " \t\r\n")])
-        fields_refuse(fields, name, "may not be empty.");
+        fields_fail(fields, name, TEXT_BLANK, NULL);
 }
 
 const Json *fields_get(Fields *fields, const char *name, JsonType type)
 {
-    static const char *const type_names[] = {"null", "true or false", "a number",
-                                             "text", "a list",        "an object"};
     const Json *value = fields->error ? NULL : json_find(fields->object, name);
     if (!value || value->type == type)
         return value;
-    fields_refuse(fields, name, "must be %s, not %s.", type_names[type], type_names[value->type]);
+    fields_fail(fields, name, TEXT_WRONG_TYPE,
+                NAMES(catalogue_json_type(type), catalogue_json_type(value->type)));
     return NULL;
 }
 
@@ -78,9 +84,9 @@ const char *fields_text(Fields *fields, const char *name, long max_length)
     if (!value)
         return NULL;
     if (!json_is_c_string(value))
-        fields_refuse(fields, name, "may not hold NUL.");
+        fields_fail(fields, name, TEXT_HAS_NUL, NULL);
     else if (g_utf8_strlen(value->text, -1) > max_length)
-        fields_refuse(fields, name, "is longer than %ld characters.", max_length);
+        fields_fail(fields, name, TEXT_TOO_LONG, NAMES(int_text(max_length).text));
     return fields->error ? NULL : value->text;
 }
 
@@ -93,7 +99,7 @@ Names fields_texts(Fields *fields, Arena *arena, const char *name)
     for (uint32_t i = 0; i < list->length; i++) {
         const Json *item = &list->items[i];
         if (!json_is_c_string(item) || !item->length) {
-            fields_refuse(fields, name, "must be a list of texts, and item %u is not one.", i + 1);
+            fields_fail(fields, name, TEXT_ITEM_NOT_A_STRING, NAMES(int_text(i + 1).text));
             return NULL;
         }
         texts[i] = item->text;
@@ -108,7 +114,7 @@ int fields_match(Fields *fields, const char *name, const char *word, Names keywo
         return index;
     g_autofree char *quoted = text_shorten(word, MAX_QUOTED_LENGTH);
     g_autofree char *hint = names_suggest(keywords, quoted);
-    fields_refuse(fields, name, "cannot be \"%s\". %s", quoted, hint);
+    fields_fail(fields, name, TEXT_UNKNOWN_KEYWORD, NAMES(quoted, hint));
     return absent;
 }
 

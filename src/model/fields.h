@@ -2,6 +2,7 @@
  * A field that is null is absent. After a fault, readers return what they would for "absent". */
 #pragma once
 
+#include "model/catalogue.h"
 #include "util/json.h"
 #include "util/text.h"
 
@@ -27,7 +28,9 @@ Fields fields_open(const Json *object, Names known);
 /* Hands over the first fault. Returns whether there was none. */
 bool fields_close(Fields *fields, GError **error);
 
-/* Notes that "NAME `format`" is what is wrong. */
+/* Records an error about a field. Its name is the message's first argument. */
+void fields_fail(Fields *fields, const char *name, TextId id, Names arguments);
+/* For errors outside the catalogue: the message is the name, a space and the formatted text. */
 void fields_refuse(Fields *fields, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 void fields_require(Fields *fields, const char *name);

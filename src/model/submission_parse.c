@@ -1,6 +1,7 @@
 /* Checks what a caller sent, and puts it in the form in which it is kept. */
 #include "model/submission.h"
 
+#include "model/catalogue.h"
 #include "model/fields.h"
 #include "util/decimal.h"
 #include "util/json_write.h"
@@ -70,7 +71,7 @@ static void check_action(Fields *fields, Kind kind)
     const char *type = fields_text(fields, "action.type", MAX_ID_LENGTH);
     g_autofree char *visible = type ? text_visible(type) : NULL;
     if (g_strcmp0(type, visible) != 0)
-        fields_refuse(fields, "action.type", "may not hold control or invisible characters.");
+        fields_fail(fields, "action.type", TEXT_HAS_INVISIBLE_CHARACTERS, NULL);
 }
 
 static bool is_between(const Json *value, const char *min, const char *max)
@@ -93,11 +94,10 @@ static void check_numbers(Fields *fields)
     bool has_factors = json_is(confidence, JSON_OBJECT) && confidence->length;
     if (confidence &&
         !(has_factors ? all_between(confidence, "0", "1") : is_between(confidence, "0", "1")))
-        fields_refuse(fields, "confidence",
-                      "must be a number from 0 to 1, or an object of such numbers.");
+        fields_fail(fields, "confidence", TEXT_BAD_CONFIDENCE, NULL);
     const Json *usage = fields_get(fields, "usage", JSON_OBJECT);
     if (usage && !all_between(usage, "0", "1e18"))
-        fields_refuse(fields, "usage", "must be an object of totals, each a number from 0 up.");
+        fields_fail(fields, "usage", TEXT_BAD_USAGE, NULL);
 }
 
 static void check_deadline(Fields *fields)
@@ -107,17 +107,13 @@ static void check_deadline(Fields *fields)
     Instant instant;
     Duration duration = 0;
     if (at && in)
-        fields_refuse(fields, "expires_in", "and expires_at cannot both be given.");
+        fields_fail(fields, "expires_in", TEXT_TWO_DEADLINES, NULL);
     if (at && !instant_parse(at, NULL, &instant))
-        fields_refuse(
-            fields, "expires_at",
-            "must be an RFC 3339 time with an offset, such as 2027-01-12T10:00:00+07:00.");
+        fields_fail(fields, "expires_at", TEXT_BAD_TIMESTAMP, NULL);
     bool is_scalar = json_is(in, JSON_NUMBER) ||
                      (json_is(in, JSON_STRING) && fields_text(fields, "expires_in", MAX_ID_LENGTH));
     if (in && !(is_scalar && duration_parse(in->text, &duration) && duration > 0))
-        fields_refuse(
-            fields, "expires_in",
-            "must be a duration above zero and up to ten years, such as 90s, 1h30m or 3d.");
+        fields_fail(fields, "expires_in", TEXT_BAD_DURATION, NULL);
 }
 
 static void check_question(Draft *draft, Kind kind)
@@ -128,22 +124,22 @@ static void check_question(Draft *draft, Kind kind)
     if (kind == KIND_CLARIFY)
         fields_require(fields, "question");
     else if (has_question || has_choices)
-        fields_refuse(fields, has_question ? "question" : "choices",
-                      "is only for the kind clarify.");
+        fields_fail(fields, has_question ? "question" : "choices", TEXT_ONLY_FOR_CLARIFY, NULL);
 }
 
 static void keep_signals(Draft *draft)
 {
     Names written = fields_texts(&draft->fields, draft->arena, "signals");
     if (names_count(written) > MAX_SIGNALS) {
-        fields_refuse(&draft->fields, "signals", "has more than %d items.", MAX_SIGNALS);
+        fields_fail(&draft->fields, "signals", TEXT_TOO_MANY_ITEMS,
+                    NAMES(int_text(MAX_SIGNALS).text));
         return;
     }
     Names signals = NULL;
     FOR_EACH_NAME(signal, written) {
         g_autofree char *trimmed = text_trim(signal);
         if (!*trimmed)
-            fields_refuse(&draft->fields, "signals", "may not have a blank item.");
+            fields_fail(&draft->fields, "signals", TEXT_BLANK_ITEM, NULL);
         char *lower = arena_take(draft->arena, g_utf8_strdown(trimmed, -1));
         signals = names_with(draft->arena, signals, g_strdelimit(lower, "- ", '_'));
     }
@@ -160,8 +156,8 @@ static void keep_options(Draft *draft, Kind kind)
     FOR_EACH_NAME(word, written) {
         int option = fields_match(&draft->fields, "options", word, decision_names, DECISION_REJECT);
         if (!(kind_decisions(kind) & ONLY(option)))
-            fields_refuse(&draft->fields, "options", "has %s, which is not for the kind %s.",
-                          decision_names[option], kind_names[kind]);
+            fields_fail(&draft->fields, "options", TEXT_OPTION_NOT_FOR_KIND,
+                        NAMES(decision_names[option], kind_names[kind]));
         options |= ONLY(option);
     }
     if (written)
@@ -178,8 +174,8 @@ static void keep_agent(Draft *draft, const char *agent)
     g_autofree char *folded_claim = claimed ? text_fold(claimed) : NULL;
     g_autofree char *folded = claimed ? text_fold(agent) : NULL;
     if (g_strcmp0(folded_claim, folded) != 0)
-        fail_at(&draft->fields.error, PROBLEM_FORBIDDEN, "agent_id",
-                "agent_id is \"%s\", but the agent that is asking is \"%s\".", claimed, agent);
+        catalogue_fail(&draft->fields.error, PROBLEM_FORBIDDEN, "agent_id", TEXT_WRONG_AGENT_ID,
+                       NAMES(claimed, agent));
     keep_text(draft, "agent_id", agent);
 }
 

@@ -1,5 +1,6 @@
 #include "policy/state_machine.h"
 
+#include "model/catalogue.h"
 #include "policy/mask.h"
 #include "policy/transitions/config_review.h"
 #include "policy/transitions/delivery.h"
@@ -11,7 +12,6 @@
 #include "policy/transitions/loop_guard.h"
 #include "policy/transitions/permission.h"
 #include "policy/transitions/vote.h"
-#include "render/status_text.h"
 #include "util/json_write.h"
 
 Facts *state_machine_facts_needed(const Config *config, const Request *request, const Event *event,
@@ -104,7 +104,7 @@ Transition *state_machine_apply(const Config *config, const Facts *facts, const 
 {
     Transition *transition = transition_new(config, facts, request, event, now);
     if (is_hidden_from_caller(transition))
-        fail(&transition->refusal, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+        catalogue_fail(&transition->refusal, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);
     else if (!erasure_bars(transition))
         apply(transition);
     session_follow(transition);

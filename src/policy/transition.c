@@ -1,6 +1,7 @@
 #include "policy/transition.h"
 
-#include "render/status_text.h"
+#include "model/catalogue.h"
+#include "policy/status_text.h"
 #include "util/json_write.h"
 
 const char *const entry_type_names[] = {
@@ -59,17 +60,13 @@ GString *transition_record(Transition *transition, AuditEntryType type, const ch
     return entry.payload;
 }
 
-bool transition_refuse(Transition *transition, Problem problem, const char *format, ...)
+bool transition_refuse(Transition *transition, Problem problem, TextId id, Names arguments)
 {
     static const char *const attempts[] = {[EVENT_CANCEL] = "cancel",
                                            [EVENT_REDEEM] = "redeem",
                                            [EVENT_EXECUTION] = "execution",
                                            [EVENT_INCIDENT] = "incident"};
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *detail = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    fail(&transition->refusal, problem, "%s", detail);
+    catalogue_fail(&transition->refusal, problem, NULL, id, arguments);
 
     const Event *event = transition->event;
     GString *payload = transition_record(transition, ENTRY_REFUSED, NULL);
@@ -78,7 +75,7 @@ bool transition_refuse(Transition *transition, Problem problem, const char *form
                                               : attempts[event->kind]);
     json_put_text(payload, "via", via_names[event->via]);
     json_put_text(payload, "code", problem_code(transition->refusal));
-    json_put_text(payload, "detail", detail);
+    json_put_text(payload, "detail", transition->refusal->message);
     if (event->action_hash)
         json_put_text(payload, "action_hash", event->action_hash);
     return false;
@@ -87,8 +84,7 @@ bool transition_refuse(Transition *transition, Problem problem, const char *form
 bool transition_refuse_closed(Transition *transition)
 {
     g_autofree char *outcome = status_text_ending(transition->config, transition->request);
-    return transition_refuse(transition, PROBLEM_CLOSED, "This request is already closed. %s",
-                             outcome);
+    return transition_refuse(transition, PROBLEM_CLOSED, TEXT_ALREADY_CLOSED, NAMES(outcome));
 }
 
 void transition_close(Transition *transition, Status status, Reason reason)

@@ -2,6 +2,7 @@
  * state_machine.h makes steps; the functions here are how the rest of the core writes to one. */
 #pragma once
 
+#include "model/catalogue.h"
 #include "model/event.h"
 #include "policy/access.h"
 #include "policy/facts.h"
@@ -78,8 +79,7 @@ void transition_replace(Transition *transition, Request *request);
 GString *transition_record(Transition *transition, AuditEntryType type, const char *event);
 
 /* Refuses the event, and puts the attempt on record. Returns false. */
-bool transition_refuse(Transition *transition, Problem problem, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+bool transition_refuse(Transition *transition, Problem problem, TextId id, Names arguments);
 
 /* Refuses it because the request is closed, saying how it ended. */
 bool transition_refuse_closed(Transition *transition);

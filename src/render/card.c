@@ -1,8 +1,8 @@
 #include "render/card.h"
 
 #include "policy/access.h"
+#include "policy/status_text.h"
 #include "policy/transitions/ladder.h"
-#include "render/status_text.h"
 #include "render/view.h"
 #include "util/json_write.h"
 

@@ -1,9 +1,9 @@
 #include "render/view.h"
 
 #include "policy/mask.h"
+#include "policy/status_text.h"
 #include "policy/transitions/ladder.h"
 #include "policy/transitions/permission.h"
-#include "render/status_text.h"
 #include "util/json_write.h"
 
 void view_put_step(GString *out, const Request *request)

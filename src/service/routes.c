@@ -3,8 +3,8 @@
 #include "api/body_parser.h"
 #include "api/context.h"
 #include "audit/report.h"
+#include "model/catalogue.h"
 #include "model/fields.h"
-#include "render/status_text.h"
 #include "util/embed.h"
 #include "util/json_write.h"
 #include "web/pages.h"
@@ -222,7 +222,7 @@ static bool admit(RouteCall *call, const Endpoint *endpoint, GError **error)
     if (call->caller.role == CALLER_MONITOR && endpoint->handle != api_metrics)
         return fail(error, PROBLEM_FORBIDDEN, "metrics_key is only for /metrics.");
     return call->id || !strchr(endpoint->path, '*') ||
-           fail(error, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+           catalogue_fail(error, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);
 }
 
 static void route(HttpRequest *http_request, void *server)

@@ -32,7 +32,7 @@ void outbox_end_leases(Db *db, Instant now);
 /* Walks the lanes that have messages, from "" on. NULL after the last. */
 const char *outbox_lane_after(Db *db, Arena *arena, const char *lane);
 
-/* A card that was delivered to a person or a Slack channel. */
+/* A card that was delivered to a person or a group's shared address. */
 typedef struct {
     int version; /* 0 if there is none. */
     ShownPart extent;

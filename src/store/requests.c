@@ -1,9 +1,9 @@
 #include "store/requests.h"
 
 #include "db/sealing.h"
+#include "model/catalogue.h"
 #include "policy/mask.h"
 #include "policy/outcome.h"
-#include "render/status_text.h"
 #include "store/codec.h"
 #include "util/json_write.h"
 #include "util/problem.h"
@@ -115,7 +115,7 @@ const Request *requests_load(Db *db, RequestId id, GError **error)
     g_autoptr(DbRows) row = db_query(db, SELECT_REQUEST " WHERE r.id = ?1", db_int(id));
     if (rows_next(row))
         return requests_read(row, error);
-    fail(error, PROBLEM_NOT_FOUND, TEXT_NO_SUCH_REQUEST);
+    catalogue_fail(error, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);
     return NULL;
 }
 

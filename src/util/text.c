@@ -260,3 +260,10 @@ char *text_normalize_phone(const char *typed)
         g_string_replace(number, "00", "+", 1);
     return g_string_free(number, FALSE);
 }
+
+IntText int_text(gint64 number)
+{
+    IntText result;
+    g_snprintf(result.text, sizeof result.text, "%" G_GINT64_FORMAT, number);
+    return result;
+}

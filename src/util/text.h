@@ -58,3 +58,9 @@ bool text_is_visible(gunichar code);
  * such as \n and \u{202E}, so that a terminal or a log shows all of it and obeys none of it. */
 void text_append_visible(GString *out, const char *text, size_t length);
 char *text_visible(const char *text);
+
+/* A number in decimal, returned by value so that it needs no allocation. */
+typedef struct {
+    char text[sizeof "-9223372036854775808"];
+} IntText;
+IntText int_text(gint64 number);

@@ -81,11 +81,9 @@ test('a mail server that stalls holds up neither requests, Slack nor timers', as
 
   const { child } = service.run;
   const stopping = service.stop();
-  const todo = 'a stop waits for the reply to a mail that has been sent in full';
+  
   // Sends get three seconds to finish.
-  await t.test('nor a stop', { todo }, () =>
-    once(child, 'exit', { signal: AbortSignal.timeout(6000) }),
-  );
+  await once(child, 'exit', { signal: AbortSignal.timeout(6000) });
   smtp.quit();
   await stopping;
 });

@@ -230,7 +230,7 @@ static const char *const malformed[][3] = {
     {"{}", "invalid_field", "action is required"},
     {"{'action':{}}", "invalid_field", "action.type is required"},
     {"{'action':{'type':' '}}", "invalid_field", "action.type may not be empty"},
-    {"{'action':{'type':7}}", "invalid_field", "action.type must be text"},
+    {"{'action':{'type':7}}", "invalid_field", "action.type must be a string"},
     {"{'action':{'type':'a\\u200bb'}}", "invalid_field", "invisible"},
     {"{'action':{'type':'a\\u0000'}}", "invalid_field", "NUL"},
     {"{'acton':{}}", "unknown_field", "Did you mean \"action\""},

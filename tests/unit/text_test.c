@@ -1,5 +1,6 @@
 #include "suites.h"
 
+#include "model/catalogue.h"
 #include "model/keywords.h"
 #include "model/request_id.h"
 #include "util/url.h"
@@ -111,8 +112,19 @@ START_TEST(loopback_is_this_machine_only)
 }
 END_TEST
 
+START_TEST(catalogue_entries_have_only_numbered_placeholders)
+{
+    for (TextId id = TEXT_NONE + 1; id < TEXT_COUNT; id++)
+        ck_assert_msg(g_regex_match_simple("^([^{}]|\\{[1-9]\\})+$", catalogue_entry(id), 0, 0),
+                      "%s", catalogue_entry(id));
+    ck_assert_str_eq(catalogue_text(scratch, TEXT_COMMENT_BY, NAMES("{2}", "%s {1}")),
+                     "Comment by {2}: \"%s {1}\"");
+}
+END_TEST
+
 void add_text_tests(TCase *tests)
 {
+    tcase_add_test(tests, catalogue_entries_have_only_numbered_placeholders);
     ADD_TABLE(tests, durations_are_read_as_people_type_them, durations);
     tcase_add_test(tests, a_time_needs_its_offset);
     tcase_add_test(tests, only_a_time_that_can_be_written_is_read);

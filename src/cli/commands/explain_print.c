@@ -1,7 +1,7 @@
 #include "cli/commands/explain_print.h"
 
 #include "console/print.h"
-#include "render/status_text.h"
+#include "policy/status_text.h"
 #include "render/view.h"
 #include "util/json_write.h"
 

@@ -30,7 +30,7 @@ struct SendAttempt {
     Duration clock_set_back;
     size_t size;      /* The memory of its requests. */
     SentCard earlier; /* The latest card that this destination has had for the request. */
-    int code;         /* For a reply by SMS: 0 for none, -1 in a test. */
+    int code;         /* The reply code: 0 for none, or -1 on a test card. */
 
     /* For the sender to fill in. Texts must be in the arena. */
     DeliveryResult receipt;

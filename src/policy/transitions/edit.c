@@ -1,5 +1,6 @@
 #include "policy/transitions/edit.h"
 
+#include "model/catalogue.h"
 #include "model/fields.h"
 #include "policy/access.h"
 #include "policy/mask.h"
@@ -17,11 +18,6 @@ static bool is_within(const char *path, const char *parent)
 {
     size_t length = strlen(parent);
     return strncmp(path, parent, length) == 0 && (!path[length] || path[length] == '.');
-}
-
-static bool refuse_path(GError **error, const char *path, const char *why)
-{
-    return edit_refuse(error, path, "cannot be changed: %s", why);
 }
 
 /* A new member that differs from an old one only in letter case is a typing mistake. Taking it
@@ -46,23 +42,23 @@ static bool may_change(const Config *config, const Request *request, const Event
     Names editable = request->policy_result.handling.editable;
     if (!g_str_has_prefix(path, ACTION_PREFIX) || g_str_has_suffix(path, ".") ||
         strlen(path) > MAX_ID_LENGTH)
-        return refuse_path(error, path, "it is not a path into the action, such as action.amount");
+        return edit_refuse(error, path, TEXT_EDIT_BAD_PATH, NULL);
     const char *meant = mistyped_member(request->submission->fields, path);
     if (meant)
-        return edit_refuse(error, path, "is not in the action, but %s is", meant);
+        return edit_refuse(error, path, TEXT_EDIT_MISTYPED_NAME, NAMES(meant));
     if (!edit_allows_path(&request->policy_result.handling, path)) {
         g_autofree char *allowed = names_join(editable, "and");
-        g_autofree char *why = g_strdup_printf("only %s can", allowed);
-        return refuse_path(error, path, editable ? why : "it says what the action is");
+        return editable ? edit_refuse(error, path, TEXT_EDIT_NOT_EDITABLE, NAMES(allowed))
+                        : edit_refuse(error, path, TEXT_EDIT_OF_TYPE, NULL);
     }
     FOR_EACH(other, event->changes->members, event->changes->length)
         if (other != change && is_within(path, other->key))
-            return refuse_path(error, path, "another of the changes replaces its parent");
+            return edit_refuse(error, path, TEXT_EDIT_OVERLAPS, NULL);
 
     g_auto(Masker) masker = masker_for(config, request, event->caller);
     bool is_masked = masker_hides(&masker, path, json_find(request->submission->fields, path)) ||
                      masker_hides(&masker, path, &change->value);
-    return !is_masked || refuse_path(error, path, "it is masked, in whole or in part");
+    return !is_masked || edit_refuse(error, path, TEXT_EDIT_MASKED, NULL);
 }
 
 static const Submission *edited(const Config *config, const Request *request, const Event *event,
@@ -73,8 +69,8 @@ static const Submission *edited(const Config *config, const Request *request, co
     /* Each change copies the containers that it is in. */
     size_t max = MAX(4 * (size_t)MAX_BODY_BYTES / strlen(request->submission->body), 1);
     if (event->changes->length > max) {
-        fail_at(error, PROBLEM_EDIT_REFUSED, "changes",
-                "A request this large takes at most %zu changes at once.", max);
+        catalogue_fail(error, PROBLEM_EDIT_REFUSED, "changes", TEXT_EDIT_TOO_MANY_CHANGES,
+                       NAMES(int_text(max).text));
         return NULL;
     }
     FOR_EACH(change, event->changes->members, event->changes->length) {
@@ -82,7 +78,7 @@ static const Submission *edited(const Config *config, const Request *request, co
             return NULL;
         fields = json_with_path(arena, fields, change->key, &change->value);
         if (!fields) {
-            refuse_path(error, change->key, "the action has no such place");
+            edit_refuse(error, change->key, TEXT_EDIT_NO_PARENT, NULL);
             return NULL;
         }
     }
@@ -94,7 +90,7 @@ static const Submission *edited(const Config *config, const Request *request, co
     g_autoptr(SubmissionRef) submission =
         submission_with_action(request->submission, json_get(fields, "action"), error);
     if (submission && g_str_equal(submission->action_hash, request->submission->action_hash)) {
-        fail_at(error, PROBLEM_EDIT_REFUSED, "changes", "changes leave the action as it is.");
+        catalogue_fail(error, PROBLEM_EDIT_REFUSED, "changes", TEXT_EDIT_CHANGES_NOTHING, NULL);
         return NULL;
     }
     return g_steal_pointer(&submission);
@@ -164,8 +160,7 @@ bool edit_apply(Transition *transition, const Person *editor)
     PolicyResult policy_result = policy_evaluate(transition->config, transition->facts,
                                                  (uint32_t)old->policy_result.draw, NULL);
     if (policy_result.route == ROUTE_DENY)
-        return transition_refuse(transition, PROBLEM_EDIT_REFUSED,
-                                 "The policy denies the action as edited.");
+        return transition_refuse(transition, PROBLEM_EDIT_REFUSED, TEXT_EDIT_DENIED, NULL);
 
     Request *next = request_copy(old);
     request_set_submission(next, transition->facts->subject);
@@ -192,8 +187,8 @@ bool edit_apply(Transition *transition, const Person *editor)
             next->step = next->first_step;
         if (!escalation_can_ask(transition->config, next, next->step, transition->now)) {
             request_unref(next);
-            return transition_refuse(transition, PROBLEM_EDIT_REFUSED,
-                                     "As edited, it needs people who cannot be asked in time.");
+            return transition_refuse(transition, PROBLEM_EDIT_REFUSED, TEXT_EDIT_NOBODY_AVAILABLE,
+                                     NULL);
         }
     }
 

@@ -1,5 +1,6 @@
 #include "policy/transitions/edit_rules.h"
 
+#include "model/catalogue.h"
 #include "model/fields.h"
 #include "util/decimal.h"
 #include "util/json_write.h"
@@ -8,15 +9,11 @@
 
 #include <string.h>
 
-bool edit_refuse(GError **error, const char *path, const char *format, ...)
+bool edit_refuse(GError **error, const char *path, TextId id, Names arguments)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *why = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     g_autofree char *quoted = text_shorten(path, MAX_ID_LENGTH);
     g_autofree char *field = g_strconcat("changes.", quoted, NULL);
-    return fail_at(error, PROBLEM_EDIT_REFUSED, field, "%s %s.", quoted, why);
+    return catalogue_fail_about(error, PROBLEM_EDIT_REFUSED, field, quoted, id, arguments);
 }
 
 /* What is left of `pattern` after its first name, if that matches `name`; else NULL. */
@@ -109,16 +106,11 @@ typedef struct {
     GError **error;
 } Check;
 
-G_GNUC_PRINTF(2, 3)
-static bool refuse(const Check *check, const char *format, ...)
+static bool refuse(const Check *check, TextId id, Names arguments)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *why = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     g_ptr_array_add(check->path, NULL);
     g_autofree char *path = g_strjoinv(".", (char **)check->path->pdata);
-    return edit_refuse(check->error, path, "%s", why);
+    return edit_refuse(check->error, path, id, arguments);
 }
 
 /* Some tools take amounts as strings, so a string that is a number counts as one. */
@@ -141,26 +133,29 @@ static bool is_within_bound(const Check *check, const Json *bound, const Json *a
     const Json *max = json_get(bound, "max");
     const char *only = json_get_text(bound, "only");
     if (values && !is_among(check->arena, value, values))
-        return refuse(check, "must be one of %s", json_canonical(check->arena, values));
+        return refuse(check, TEXT_EDIT_NOT_AMONG_VALUES,
+                      NAMES(json_canonical(check->arena, values)));
     if (!min && !max && !only)
         return true;
 
     const char *number = number_in(check->arena, value);
     const char *original = number_in(check->arena, asked);
     if (!number || (only && !original))
-        return refuse(check, "has bounds, so it must be a number");
+        return refuse(check, TEXT_EDIT_NOT_A_NUMBER, NULL);
     g_autoptr(GError) unclear = NULL;
     if (value && value->type == JSON_STRING &&
         !typed_value_read(check->arena, "it", JSON_NUMBER, value->text, &unclear))
-        return refuse(check, "has bounds, and %.*s", (int)strlen(unclear->message) - 1,
-                      unclear->message);
+        return refuse(
+            check, TEXT_EDIT_UNCLEAR_NUMBER,
+            NAMES(arena_copy(check->arena, unclear->message, strlen(unclear->message) - 1)));
     if (min && decimal_compare(number, min->text) < 0)
-        return refuse(check, "must be at least %s", min->text);
+        return refuse(check, TEXT_EDIT_BELOW_MIN, NAMES(min->text));
     if (max && decimal_compare(number, max->text) > 0)
-        return refuse(check, "must be at most %s", max->text);
+        return refuse(check, TEXT_EDIT_ABOVE_MAX, NAMES(max->text));
     int order = only ? decimal_compare(number, original) : 0;
     return !order || (order < 0) == g_str_equal(only, "lower") ||
-           refuse(check, "can only be made %s than the %.40s that was asked for", only, original);
+           refuse(check, TEXT_EDIT_WRONG_DIRECTION,
+                  NAMES(only, arena_printf(check->arena, "%.40s", original)));
 }
 
 static bool check_leaf(const Check *check, const Match *matches, int count, const Json *asked,
@@ -178,8 +173,7 @@ static bool check_leaf(const Check *check, const Match *matches, int count, cons
     const char *original = number_in(check->arena, asked);
     bool changes_sign =
         number && original && (*number == '-') != (*original == '-') && !g_str_equal(number, "0");
-    return !changes_sign || may_change_sign ||
-           refuse(check, "cannot change its sign: the policy's `editable` does not allow that");
+    return !changes_sign || may_change_sign || refuse(check, TEXT_EDIT_CHANGES_SIGN, NULL);
 }
 
 /* One value in the three versions. Any of them may be NULL. */
@@ -234,15 +228,13 @@ static bool is_same(const Json *a, const Json *b)
 
 static bool compare(const Check *check, const Match *matches, int count, Versions value)
 {
-    static const char *const type_names[] = {"null",     "true or false", "a number",
-                                             "a string", "a list",        "an object"};
     const Json *edited = value.edited;
     if (is_same(value.before, edited))
         return true;
     const Json *typed = value.asked && value.asked->type != JSON_NULL ? value.asked : value.before;
     if (edited && typed && typed->type != JSON_NULL && typed->type != edited->type)
-        return refuse(check, "must stay %s, but the new value is %s", type_names[typed->type],
-                      type_names[edited->type]);
+        return refuse(check, TEXT_EDIT_CHANGES_TYPE,
+                      NAMES(catalogue_json_type(typed->type), catalogue_json_type(edited->type)));
     const Json *shape = edited ? edited : value.before;
     if (shape->type <= JSON_STRING)
         return check_leaf(check, matches, count, value.asked, edited);

@@ -4,6 +4,7 @@
  * "lower" or "higher". `sign` is true if the bound lets the number change its sign. */
 #pragma once
 
+#include "model/catalogue.h"
 #include "model/config.h"
 
 /* Whether a person may change what is at `path`. Masks are a further matter. */
@@ -20,4 +21,4 @@ void approval_settings_limit_edits(Arena *arena, ApprovalSettings *handling,
                                    const ApprovalSettings *other);
 
 /* Fails with PROBLEM_EDIT_REFUSED. */
-bool edit_refuse(GError **error, const char *path, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool edit_refuse(GError **error, const char *path, TextId id, Names arguments);

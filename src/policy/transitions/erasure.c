@@ -1,12 +1,14 @@
 #include "policy/transitions/erasure.h"
 
+#include "model/catalogue.h"
 #include "util/json_write.h"
 
 bool erasure_is_possible(const Request *request, GError **error)
 {
     return request->status != STATUS_PENDING ||
-           fail(error, PROBLEM_NOT_OFFERED, "%s%s is pending. Cancel it or decide it first.",
-                request->is_handoff ? "The hand-off " : "", request_id_text(request->id).text);
+           catalogue_fail(error, PROBLEM_NOT_OFFERED, NULL,
+                          request->is_handoff ? TEXT_ERASE_PENDING_HAND_OFF : TEXT_ERASE_PENDING,
+                          NAMES(request_id_text(request->id).text));
 }
 
 void erasure_apply(Transition *transition)
@@ -38,7 +40,7 @@ bool erasure_bars(Transition *transition)
     const Request *request = transition->request;
     if (!request || !request->erased_at || harmless & ONLY(transition->event->kind))
         return false;
-    transition_refuse(transition, PROBLEM_ERASED, "This request was erased at %s.",
-                      instant_text(request->erased_at).text);
+    transition_refuse(transition, PROBLEM_ERASED, TEXT_ERASED_AT,
+                      NAMES(instant_text(request->erased_at).text));
     return true;
 }

@@ -160,8 +160,9 @@ static bool was_delivered_in_time(const Request *request, Instant own_end)
 {
     Duration expires_in = request->policy_result.handling.expires_in;
     Duration window = expires_in ? expires_in : own_end - request->asked_at;
-    Duration slack = MAX(window / 10, MIN(window / 4, SECOND));
-    return request->delivered_at && request->expires_at - request->delivered_at >= window - slack;
+    Duration tolerance = MAX(window / 10, MIN(window / 4, SECOND));
+    return request->delivered_at &&
+           request->expires_at - request->delivered_at >= window - tolerance;
 }
 
 static bool lapses_into_approval(const Transition *transition)

@@ -1,5 +1,6 @@
 #include "policy/transitions/intake.h"
 
+#include "model/catalogue.h"
 #include "policy/rules.h"
 #include "policy/transitions/delivery.h"
 #include "policy/transitions/escalation.h"
@@ -68,25 +69,23 @@ static Request *create(Transition *transition, const Submission *submission,
 static bool admits(Transition *transition, const Agent *agent)
 {
     if (!agent)
-        return fail(&transition->refusal, PROBLEM_FORBIDDEN, "This agent is no longer configured.");
+        return catalogue_fail(&transition->refusal, PROBLEM_FORBIDDEN, NULL, TEXT_AGENT_REMOVED,
+                              NULL);
     const Event *event = transition->event;
     bool is_late = submission_deadline(event->submission, transition->now - event->queued_for) <=
                    transition->now;
     if (is_late && json_get(event->submission->fields, "expires_in")) {
         g_autofree char *waited = duration_describe(event->queued_for);
-        return fail_at(
-            &transition->refusal, PROBLEM_INVALID_FIELD, "expires_in",
-            "expires_in has already passed: the request expired during its %s in the queue.",
-            waited);
+        return catalogue_fail(&transition->refusal, PROBLEM_INVALID_FIELD, "expires_in",
+                              TEXT_EXPIRED_IN_QUEUE, NAMES(waited));
     }
     if (is_late)
-        return fail_at(&transition->refusal, PROBLEM_INVALID_FIELD, "expires_at",
-                       "expires_at is in the past: it is now %s.",
-                       instant_text(transition->now).text);
+        return catalogue_fail(&transition->refusal, PROBLEM_INVALID_FIELD, "expires_at",
+                              TEXT_DEADLINE_IN_PAST, NAMES(instant_text(transition->now).text));
     if (transition->facts->pending_count >= agent->max_pending)
-        return fail(&transition->refusal, PROBLEM_TOO_MANY_PENDING,
-                    "%s has %d requests pending, which is its max_pending.", agent->id,
-                    agent->max_pending);
+        return catalogue_fail(&transition->refusal, PROBLEM_TOO_MANY_PENDING, NULL,
+                              TEXT_TOO_MANY_PENDING,
+                              NAMES(agent->id, int_text(agent->max_pending).text));
     return true;
 }
 

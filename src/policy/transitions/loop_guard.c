@@ -1,5 +1,6 @@
 #include "policy/transitions/loop_guard.h"
 
+#include "model/catalogue.h"
 #include "policy/mask.h"
 #include "util/decimal.h"
 #include "util/json_write.h"
@@ -101,30 +102,32 @@ static Limit passed_limit(const Transition *transition, const SessionLimits *lim
     /* A session that was forgotten has no repeats, whatever was counted for it. */
     int repeats = session->steps ? transition->facts->repeats : 0;
     if (limits->max_repeats && repeats >= limits->max_repeats) {
-        *why = arena_printf(transition->arena,
-                            "it asked for the same action %d times, and the limit is %d",
-                            repeats + 1, limits->max_repeats);
+        *why =
+            catalogue_text(transition->arena, TEXT_LIMIT_REPEATS,
+                           NAMES(int_text(repeats + 1).text, int_text(limits->max_repeats).text));
         return LIMIT_REPEAT_LOOP;
     }
     if (limits->max_steps && session->steps >= limits->max_steps) {
-        *why = arena_printf(transition->arena, "it has taken %d steps, and the limit is %d",
-                            session->steps, limits->max_steps);
+        *why =
+            catalogue_text(transition->arena, TEXT_LIMIT_STEPS,
+                           NAMES(int_text(session->steps).text, int_text(limits->max_steps).text));
         return LIMIT_MAX_STEPS;
     }
     FOR_EACH(budget, limits->budgets, limits->budget_count) {
         double used = total(session->usage, budget->name) - total(session->baseline, budget->name);
         /* The margin absorbs binary rounding, so that exactly 80% is at 80%. */
         if (used >= budget->limit * limits->hand_off_at * (1 - 1e-12)) {
-            *why = arena_printf(transition->arena, "it has used %.12g of its budget of %.12g %s",
-                                used, budget->limit, budget->name);
+            *why = catalogue_text(transition->arena, TEXT_LIMIT_BUDGET,
+                                  NAMES(arena_printf(transition->arena, "%.12g", used),
+                                        arena_printf(transition->arena, "%.12g", budget->limit),
+                                        budget->name));
             return LIMIT_BUDGET;
         }
     }
     if (limits->deadline && time_at_work(session, transition->now) > limits->deadline) {
         g_autofree char *worked = duration_describe(time_at_work(session, transition->now));
         g_autofree char *allowed = duration_describe(limits->deadline);
-        *why = arena_printf(transition->arena, "it has run for %s, and the limit is %s", worked,
-                            allowed);
+        *why = catalogue_text(transition->arena, TEXT_LIMIT_TIME, NAMES(worked, allowed));
         return LIMIT_TIMEOUT;
     }
     return LIMIT_NONE;
@@ -149,11 +152,11 @@ const Submission *session_describe_hand_off(const Transition *transition)
     json_put_int(out, "steps", session->steps);
     if (json_get(session->usage, "tokens"))
         json_put(out, "tokens", json_get(session->usage, "tokens"));
-    json_put_text(out, "summary",
-                  arena_printf(transition->arena,
-                               "%s was paused: %s. Its next step, %s, has not been taken.",
-                               paused->agent, transition->event->comment,
-                               paused->type ? paused->type : "a question"));
+    json_put_text(
+        out, "summary",
+        catalogue_text(transition->arena,
+                       paused->type ? TEXT_PAUSED_BEFORE_ACTION : TEXT_PAUSED_BEFORE_QUESTION,
+                       NAMES(paused->agent, transition->event->comment, paused->type)));
     if (session->recent) {
         json_open_array(out, "recent_actions");
         FOR_EACH(request, transition->facts->last_requests, ACTIONS_REMEMBERED)

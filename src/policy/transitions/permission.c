@@ -1,9 +1,9 @@
 #include "policy/transitions/permission.h"
 
+#include "model/catalogue.h"
 #include "policy/access.h"
 #include "policy/rules.h"
 #include "policy/transitions/ladder.h"
-#include "render/status_text.h"
 #include "util/json_write.h"
 
 #include <string.h>
@@ -99,9 +99,7 @@ bool permission_caller_may_execute(const Transition *transition)
 static bool may_execute(Transition *transition)
 {
     return permission_caller_may_execute(transition) ||
-           transition_refuse(
-               transition, PROBLEM_FORBIDDEN,
-               "Only the agent that asked, or one whose redeems_for names it, may do this.");
+           transition_refuse(transition, PROBLEM_FORBIDDEN, TEXT_NOT_THE_REDEEMER, NULL);
 }
 
 static bool token_fits(Transition *transition)
@@ -111,21 +109,17 @@ static bool token_fits(Transition *transition)
     const char *approved = request->submission->action_hash;
     if (!status_permits(request->status) || event->version != request->version ||
         g_strcmp0(event->token_hash, approved) != 0)
-        return transition_refuse(transition, PROBLEM_NOT_APPROVED,
-                                 "The token is void: its request is %s.",
-                                 status_names[request->status]);
+        return transition_refuse(transition, PROBLEM_NOT_APPROVED, TEXT_TOKEN_VOID,
+                                 NAMES(status_names[request->status]));
     if (g_strcmp0(event->action_hash, approved) != 0)
-        return transition_refuse(
-            transition, PROBLEM_ACTION_MISMATCH,
-            "This is not the action that was approved: its hash is %s, not %s.", event->action_hash,
-            approved);
+        return transition_refuse(transition, PROBLEM_ACTION_MISMATCH, TEXT_ACTION_MISMATCH,
+                                 NAMES(event->action_hash, approved));
     /* The token was checked before this transaction, which may have found the rollback. */
     if (request->closed_at <= transition->facts->void_until)
-        return transition_refuse(transition, PROBLEM_INVALID_TOKEN, TEXT_VOID);
+        return transition_refuse(transition, PROBLEM_INVALID_TOKEN, TEXT_VOID_AFTER_RESTORE, NULL);
     if (transition_steady_now(transition) >= request_token_expiry(request))
-        return transition_refuse(transition, PROBLEM_TOKEN_EXPIRED,
-                                 "The token expired at %s. Ask again.",
-                                 instant_text(request_token_expiry(request)).text);
+        return transition_refuse(transition, PROBLEM_TOKEN_EXPIRED, TEXT_TOKEN_EXPIRED,
+                                 NAMES(instant_text(request_token_expiry(request)).text));
     return true;
 }
 
@@ -140,9 +134,8 @@ static bool is_unspent(Transition *transition)
                            g_str_equal(event->caller.name, request->redeemed_by) &&
                            request->execution == EXECUTION_UNREPORTED;
     if (!transition->repeated)
-        transition_refuse(transition, PROBLEM_ALREADY_REDEEMED,
-                          "The token was redeemed at %s, and works once.",
-                          instant_text(request->redeemed_at).text);
+        transition_refuse(transition, PROBLEM_ALREADY_REDEEMED, TEXT_ALREADY_REDEEMED,
+                          NAMES(instant_text(request->redeemed_at).text));
     return false;
 }
 
@@ -150,15 +143,10 @@ static bool approval_stands(Transition *transition)
 {
     const char *id = first_void_approver(transition->config, transition->request);
     if (id)
-        return transition_refuse(transition, PROBLEM_APPROVER_NOT_ENTITLED,
-                                 "%s approved this but has since been replaced, or is no longer "
-                                 "entitled to. Ask again.",
-                                 id);
+        return transition_refuse(transition, PROBLEM_APPROVER_NOT_ENTITLED, TEXT_APPROVER_REPLACED,
+                                 NAMES(id));
     return permission_policy_stands(transition) ||
-           transition_refuse(
-               transition, PROBLEM_POLICY_CHANGED,
-               "The policy has changed: it now denies this, or needs more approval than it "
-               "had. Ask again.");
+           transition_refuse(transition, PROBLEM_POLICY_CHANGED, TEXT_POLICY_CHANGED, NULL);
 }
 
 void permission_redeem(Transition *transition)
@@ -181,21 +169,17 @@ static bool may_report(Transition *transition, const IndexKey *report)
 {
     const Request *request = transition->request;
     if (!request->redeemed_at)
-        return transition_refuse(
-            transition, PROBLEM_NOT_REDEEMED,
-            "Nothing may have run: no permission for this request was redeemed.");
+        return transition_refuse(transition, PROBLEM_NOT_REDEEMED, TEXT_NOT_REDEEMED, NULL);
     if (!g_str_equal(transition->event->caller.name, request->redeemed_by))
-        return transition_refuse(transition, PROBLEM_FORBIDDEN,
-                                 "Only %s, which redeemed it, may report on it.",
-                                 request->redeemed_by);
+        return transition_refuse(transition, PROBLEM_FORBIDDEN, TEXT_NOT_THE_REPORTER,
+                                 NAMES(request->redeemed_by));
     if (request->execution == EXECUTION_UNREPORTED)
         return true;
     transition->repeated =
         memcmp(report->bytes, request->report_key.bytes, sizeof report->bytes) == 0;
     if (!transition->repeated)
-        transition_refuse(transition, PROBLEM_ALREADY_REPORTED,
-                          "Its execution was already reported, as %s.",
-                          execution_names[request->execution]);
+        transition_refuse(transition, PROBLEM_ALREADY_REPORTED, TEXT_ALREADY_REPORTED,
+                          NAMES(execution_names[request->execution]));
     return false;
 }
 
@@ -219,14 +203,12 @@ void permission_report_incident(Transition *transition)
 {
     if (!transition_person(transition) ||
         !access_may_see(transition->config, transition->request, transition->event->caller)) {
-        transition_refuse(transition, PROBLEM_NOT_ENTITLED,
-                          "Only a person on its ladder, or an auditor, may report an incident.");
+        transition_refuse(transition, PROBLEM_NOT_ENTITLED, TEXT_INCIDENT_NOT_ENTITLED, NULL);
         return;
     }
     if (!status_permits(transition->request->status)) {
-        transition_refuse(transition, PROBLEM_NOT_APPROVED,
-                          "An incident is reported against an approval, and this request is %s.",
-                          status_names[transition->request->status]);
+        transition_refuse(transition, PROBLEM_NOT_APPROVED, TEXT_INCIDENT_NOT_APPROVED,
+                          NAMES(status_names[transition->request->status]));
         return;
     }
     if (transition->event->is_probe)

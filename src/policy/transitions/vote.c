@@ -1,5 +1,6 @@
 #include "policy/transitions/vote.h"
 
+#include "model/catalogue.h"
 #include "policy/access.h"
 #include "policy/outcome.h"
 #include "policy/rules.h"
@@ -12,16 +13,12 @@ static bool refuse_unentitled(Transition *transition)
 {
     Caller caller = transition->event->caller;
     if (caller.role == CALLER_AGENT)
-        return transition_refuse(transition, PROBLEM_FORBIDDEN,
-                                 "An agent's key asks and cannot decide. Use a person's key.");
+        return transition_refuse(transition, PROBLEM_FORBIDDEN, TEXT_AGENT_CANNOT_DECIDE, NULL);
     if (!access_may_see(transition->config, transition->request, caller))
-        return transition_refuse(transition, PROBLEM_NOT_ENTITLED,
-                                 "%s is not on this request's ladder.", caller.name);
-    return transition_refuse(
-        transition, PROBLEM_NOT_ENTITLED,
-        "%s may see this request but not decide it. Auditors, a step that was passed "
-        "over, the person it is on behalf of and the agent's owner cannot.",
-        caller.name);
+        return transition_refuse(transition, PROBLEM_NOT_ENTITLED, TEXT_NOT_ON_LADDER,
+                                 NAMES(caller.name));
+    return transition_refuse(transition, PROBLEM_NOT_ENTITLED, TEXT_MAY_ONLY_SEE,
+                             NAMES(caller.name));
 }
 
 static bool is_yes(Decision decision)
@@ -35,15 +32,14 @@ static bool refuse_stale_version(Transition *transition)
     const Request *request = transition->request;
     const Json *edits = request->edits;
     if (!edits)
-        return transition_refuse(transition, PROBLEM_STALE_VERSION,
-                                 "This request is at version %d, not %d. Read it again.",
-                                 request->version, transition->event->version);
+        return transition_refuse(
+            transition, PROBLEM_STALE_VERSION, TEXT_STALE_VERSION,
+            NAMES(int_text(request->version).text, int_text(transition->event->version).text));
     const char *editor = json_get_text(&edits->items[edits->length - 1], "by");
-    return transition_refuse(
-        transition, PROBLEM_STALE_VERSION,
-        "This request is at version %d, not %d: it was edited by %s. Read it again.",
-        request->version, transition->event->version,
-        directory_display_name(transition->config->directory, editor));
+    return transition_refuse(transition, PROBLEM_STALE_VERSION, TEXT_STALE_AFTER_EDIT,
+                             NAMES(int_text(request->version).text,
+                                   int_text(transition->event->version).text,
+                                   directory_display_name(transition->config->directory, editor)));
 }
 
 static const char *list_choices(const Transition *transition, EnumSet set, Names names)
@@ -66,26 +62,22 @@ static bool refuse_if_denied(Transition *transition, Denial denial)
         return transition_refuse_closed(transition);
     case DENIAL_WRONG_VIA:
         return transition_refuse(
-            transition, PROBLEM_NOT_ENTITLED,
-            "This request can be decided only via %s, not via %s.",
-            list_choices(transition, request->policy_result.handling.decide_via, via_names),
-            via_names[event->via]);
+            transition, PROBLEM_NOT_ENTITLED, TEXT_WRONG_VIA,
+            NAMES(list_choices(transition, request->policy_result.handling.decide_via, via_names),
+                  via_names[event->via]));
     case DENIAL_NOT_OFFERED:
-        return fail_at(&transition->refusal, PROBLEM_NOT_OFFERED, "decision",
-                       "decision cannot be %s for this request. It offers %s.",
-                       decision_names[event->decision],
-                       list_choices(transition, request_options(request), decision_names));
+        return catalogue_fail(
+            &transition->refusal, PROBLEM_NOT_OFFERED, "decision", TEXT_NOT_OFFERED,
+            NAMES(decision_names[event->decision],
+                  list_choices(transition, request_options(request), decision_names)));
     case DENIAL_NEEDS_SIGN_IN:
-        return transition_refuse(transition, PROBLEM_NOT_ENTITLED,
-                                 "This is high risk. Sign in, and decide it on its own page.");
+        return transition_refuse(transition, PROBLEM_NOT_ENTITLED, TEXT_NEEDS_SIGN_IN, NULL);
     case DENIAL_SAW_PART:
-        return transition_refuse(
-            transition, PROBLEM_NOT_ENTITLED,
-            "You were not shown the whole action. Open the link to read it and decide.");
+        return transition_refuse(transition, PROBLEM_NOT_ENTITLED, TEXT_SAW_PART, NULL);
     case DENIAL_ALREADY_VOTED:
         return transition_refuse(
-            transition, PROBLEM_ALREADY_VOTED, "%s has already said yes. It needs another person.",
-            directory_display_name(transition->config->directory, event->caller.name));
+            transition, PROBLEM_ALREADY_VOTED, TEXT_ALREADY_VOTED,
+            NAMES(directory_display_name(transition->config->directory, event->caller.name)));
     }
     return true;
 }
@@ -276,8 +268,7 @@ static void escalate(Transition *transition, const Person *person)
     trial.deciders =
         access_valid_votes(transition->arena, transition->config, &trial, trial.deciders);
     if (!escalation_can_ask(transition->config, &trial, trial.first_step, transition->now)) {
-        transition_refuse(transition, PROBLEM_CANNOT_ESCALATE,
-                          "There is no later step with enough people who can be asked in time.");
+        transition_refuse(transition, PROBLEM_CANNOT_ESCALATE, TEXT_CANNOT_ESCALATE, NULL);
         return;
     }
     Request *request = transition_edit(transition);
@@ -310,7 +301,8 @@ void vote_decide(Transition *transition)
         if (as_offered(transition->request->submission, transition->event))
             settle_alone(transition, person, STATUS_ANSWERED);
         else
-            fail_at(&transition->refusal, PROBLEM_INVALID_FIELD, "answer", "answer is required.");
+            catalogue_fail(&transition->refusal, PROBLEM_INVALID_FIELD, "answer",
+                           TEXT_ANSWER_REQUIRED, NULL);
         break;
     case DECISION_TAKE_OVER:
         settle_alone(transition, person, STATUS_TAKEN_OVER);
@@ -332,9 +324,8 @@ static bool may_cancel(Transition *transition, const Person *person)
     if (caller.role != CALLER_AGENT && !access_is_entitled(transition->config, request, person))
         return refuse_unentitled(transition);
     if (request->redeemed_at)
-        return transition_refuse(transition, PROBLEM_ALREADY_REDEEMED,
-                                 "It is too late to cancel: the permission was redeemed at %s.",
-                                 instant_text(request->redeemed_at).text);
+        return transition_refuse(transition, PROBLEM_ALREADY_REDEEMED, TEXT_CANCEL_TOO_LATE,
+                                 NAMES(instant_text(request->redeemed_at).text));
     transition->repeated = request->status == STATUS_CANCELLED;
     if (!transition->repeated && request->status != STATUS_PENDING &&
         !status_permits(request->status))

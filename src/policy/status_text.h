@@ -4,12 +4,6 @@
 
 #include "model/request.h"
 
-#define TEXT_OUTDATED "Another node has loaded a newer configuration. This one waits for it too."
-#define TEXT_VOID                                                                            \
-    "This was approved, but the service was then restored from a backup, which cannot know " \
-    "whether it ran. It permits nothing. Find out before asking again."
-#define TEXT_NO_SUCH_REQUEST "There is no request with this id that this key may see."
-
 /* The view's `message`: where it stands, and what its agent should do. */
 char *status_text_message(const Config *config, const Request *request, Permission permission);
 
