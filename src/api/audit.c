@@ -9,7 +9,7 @@
 
 typedef struct {
     RouteCall *call;
-    Export extract;
+    Export export;
     const Keyring *keyring;
     GString *out;
     GError *error;
@@ -62,7 +62,7 @@ static void on_written(const CommandOutcome *outcome, void *data)
 static void read_piece(Db *db, void *data)
 {
     AuditRead *study = data;
-    export_next(&study->extract, db, study->out, &study->error);
+    export_next(&study->export, db, study->out, &study->error);
 }
 
 static void on_piece(const CommandOutcome *outcome, void *data);
@@ -73,7 +73,7 @@ static void want_more(void *data)
     const RouteCall *call = study->call;
     /* A reload may have taken away what it may see. */
     bool is_current = digest_equal(&engine_config(call->server->engine)->fingerprint,
-                                   &study->extract.query.config->fingerprint);
+                                   &study->export.query.config->fingerprint);
     if (is_current && !call->server->is_shutting_down)
         start(study, read_piece, on_piece);
     else
@@ -89,29 +89,29 @@ static void on_piece(const CommandOutcome *outcome, void *data)
         return;
     if (!study->is_streaming)
         http_stream_start(http_request,
-                          study->extract.format == EXPORT_CSV ? "text/csv; charset=utf-8"
-                                                              : "application/jsonl",
+                          study->export.format == EXPORT_CSV ? "text/csv; charset=utf-8"
+                                                             : "application/jsonl",
                           want_more, study);
     study->is_streaming = true;
-    http_stream_write(http_request, piece, study->extract.is_over);
+    http_stream_write(http_request, piece, study->export.is_over);
 }
 
 void api_audit(RouteCall *call)
 {
     AuditRead *study = study_new(call);
     Fields fields = {call->query, NULL};
-    study->extract.format = fields_keyword(&fields, "format", export_format_names, EXPORT_JSON);
+    study->export.format = fields_keyword(&fields, "format", export_format_names, EXPORT_JSON);
     if (fields.error)
         call_refuse(call, fields.error);
     else
-        start(study, read_piece, study->extract.format == EXPORT_JSON ? on_written : on_piece);
+        start(study, read_piece, study->export.format == EXPORT_JSON ? on_written : on_piece);
 }
 
 static AuditRead *study_for_auditor(RouteCall *call)
 {
     AuditRead *study = study_new(call);
     GError *error = NULL;
-    if (study->extract.query.acl.sees_all)
+    if (study->export.query.acl.sees_all)
         return study;
     fail(&error, PROBLEM_FORBIDDEN, "This is for people with the role auditor.");
     call_refuse(call, error);
@@ -123,7 +123,7 @@ void api_audit_export(RouteCall *call)
     AuditRead *study = study_for_auditor(call);
     if (!study)
         return;
-    study->extract.format = EXPORT_CHAIN;
+    study->export.format = EXPORT_CHAIN;
     start(study, read_piece, on_piece);
 }
 
@@ -144,7 +144,7 @@ void api_audit_head(RouteCall *call)
 static void read_report(Db *db, void *data)
 {
     AuditRead *study = data;
-    report_put(study->out, &study->extract.query, db, &study->error);
+    report_put(study->out, &study->export.query, db, &study->error);
 }
 
 void api_report(RouteCall *call)

@@ -15,20 +15,21 @@ bool connection_limit_acquire(RouteCall *call, ConnectionKind kind, GError **err
 {
     static const char *const names[] = {"waits", "sockets", "inboxes"};
     Server *server = call->server;
-    ConnectionCounts *holds = g_hash_table_lookup(server->holds, call->caller.name);
-    if (!holds)
-        g_hash_table_insert(server->holds, g_strdup(call->caller.name),
-                            holds = g_new0(ConnectionCounts, 1));
+    ConnectionCounts *connection_counts =
+        g_hash_table_lookup(server->connection_counts, call->caller.name);
+    if (!connection_counts)
+        g_hash_table_insert(server->connection_counts, g_strdup(call->caller.name),
+                            connection_counts = g_new0(ConnectionCounts, 1));
     /* A socket takes two descriptors. */
     int room = http_server_max_connections(server->http);
     int max = kind == CONNECTION_WAIT
                   ? room * 2 / 5
                   : MIN(kind == CONNECTION_SOCKET ? MAX_SOCKETS : MAX_PAGES, room / 10);
-    if (holds->counts[kind] >= max)
+    if (connection_counts->counts[kind] >= max)
         return fail(error, PROBLEM_UNAVAILABLE,
                     "%s has %d %s open, which is the most for one caller.", call->caller.name, max,
                     names[kind]);
-    holds->counts[kind]++;
-    arena_adopt(call->arena, &holds->counts[kind], release);
+    connection_counts->counts[kind]++;
+    arena_adopt(call->arena, &connection_counts->counts[kind], release);
     return true;
 }

@@ -6,7 +6,7 @@ void call_refuse(RouteCall *call, GError *error)
     g_error_free(error);
 }
 
-bool server_still_knows(const Server *server, const Digest *key, Caller caller)
+bool server_key_is_valid(const Server *server, const Digest *key, Caller caller)
 {
     Caller holder = config_caller(engine_config(server->engine), key);
     return holder.role == caller.role && holder.name == caller.name;
@@ -15,5 +15,5 @@ bool server_still_knows(const Server *server, const Digest *key, Caller caller)
 bool server_channel_is_up(const Server *server, const Channel *channel)
 {
     return !channels_receive_error(server->channels, channel) &&
-           !counters_of_channel(engine_counts(server->engine), channel->type)->is_failing;
+           !counters_of_channel(engine_counters(server->engine), channel->type)->is_failing;
 }

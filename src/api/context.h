@@ -13,10 +13,10 @@ typedef struct Server {
     Channels *channels;
     HttpServer *http;
     WebSockets *websockets;
-    GQueue polls;       /* RouteCall */
-    GQueue sockets;     /* See socket.c. */
-    GHashTable *holds;  /* See connection_limits.c. */
-    ThreadPool *parser; /* See body_parser.h. */
+    GQueue polls;                  /* RouteCall */
+    GQueue sockets;                /* See socket.c. */
+    GHashTable *connection_counts; /* See connection_limits.c. */
+    ThreadPool *parser;            /* See body_parser.h. */
     bool has_failed_reload;
     bool is_shutting_down;
 } Server;
@@ -36,7 +36,7 @@ typedef struct {
     int64_t generation;  /* Of the configuration under which that browser was recognised. */
     const Json *query;   /* An object of texts. */
     EventParser *parse;  /* For api_command(). */
-    bool takes_long;     /* For a page: it is read by engine_read_slow(). */
+    bool is_slow_read;   /* For a page: it is read by engine_read_slow(). */
 
     /* A long poll. */
     GList link;
@@ -64,7 +64,7 @@ RouteHandler socket_open;
 void call_refuse(RouteCall *call, GError *error);
 
 /* Whether `key` is still this caller's. A reload may have taken it away during a wait. */
-bool server_still_knows(const Server *server, const Digest *key, Caller caller);
+bool server_key_is_valid(const Server *server, const Digest *key, Caller caller);
 
 /* Whether its last send did not fail, and its replies can be heard. */
 bool server_channel_is_up(const Server *server, const Channel *channel);

@@ -98,7 +98,7 @@ static void put_gauges(GString *out, const Scrape *scrape, const Config *config)
     int64_t depth[CHANNEL_TYPE_COUNT] = {0};
     Duration age[CHANNEL_TYPE_COUNT] = {0};
     FOR_EACH(backlog, &g_array_index(scrape->backlogs, Backlog, 0), scrape->backlogs->len) {
-        const Channel *channel = destination_read(config, backlog->lane).channel;
+        const Channel *channel = destination_read(config, backlog->send_queue).channel;
         int type = provider_index(channel);
         depth[type] += backlog->count;
         age[type] = MAX(age[type], backlog->oldest ? scrape->now - backlog->oldest : 0);
@@ -134,7 +134,7 @@ static void on_gauges(const CommandOutcome *outcome, void *data)
     Engine *engine = call->server->engine;
     GString *out = g_string_new(NULL);
     put_health(out, call->server, !outcome->error && engine_is_ready(engine, NULL));
-    put_counts(out, call->arena, engine_counts(engine));
+    put_counts(out, call->arena, engine_counters(engine));
     if (!outcome->error)
         put_gauges(out, scrape, engine_config(engine));
     http_respond(call->http_request, 200, "text/plain; version=0.0.4; charset=utf-8", out);

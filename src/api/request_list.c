@@ -42,13 +42,13 @@ static void on_page(const ReadPage *page, void *data)
         http_respond_error(call->http_request, page->error);
         return;
     }
-    ViewContext from = engine_viewpoint(call->server->engine, call->caller, instant_now());
+    ViewContext from = engine_view_context(call->server->engine, call->caller, instant_now());
     g_autofree char *next = page->next.id ? page_cursor_text(page->next) : NULL;
     GString *out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_open_array(out, "requests");
-    for (guint i = 0; i < page->notices->len; i++)
-        view_put(out, NULL, g_array_index(page->notices, RequestEvent, i).request, &from, NULL);
+    for (guint i = 0; i < page->events->len; i++)
+        view_put(out, NULL, g_array_index(page->events, RequestEvent, i).request, &from, NULL);
     json_close_array(out);
     json_put_text(out, "next", next);
     json_close_object(out);

@@ -12,7 +12,7 @@
 
 static void answer_view(RouteCall *call, const Request *request, Instant at)
 {
-    ViewContext from = engine_viewpoint(call->server->engine, call->caller, at);
+    ViewContext from = engine_view_context(call->server->engine, call->caller, at);
     GString *out = g_string_sized_new(2000);
     view_put(out, NULL, request, &from, NULL);
     http_respond_json(call->http_request, call->status ? call->status : 200, out);
@@ -35,7 +35,7 @@ static void end_poll(RouteCall *call, const GError *error)
     g_clear_pointer(&call->waiter, waiter_stop);
     g_queue_unlink(&call->server->polls, &call->link);
 
-    if (!server_still_knows(call->server, &call->key, call->caller))
+    if (!server_key_is_valid(call->server, &call->key, call->caller))
         fail(&revoked, PROBLEM_UNAUTHORIZED, "This key is no longer in the configuration.");
     else if (!error && !access_may_see(engine_config(call->server->engine), request, call->caller))
         catalogue_fail(&revoked, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);

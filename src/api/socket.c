@@ -43,9 +43,9 @@ static bool is_backed_up(const Socket *socket)
 
 static void regulate(Socket *socket)
 {
-    websocket_hold(socket->websocket, is_backed_up(socket) ||
-                                          socket->unanswered >= MAX_UNANSWERED ||
-                                          socket->unanswered_size > MAX_BODY_BYTES);
+    websocket_pause(socket->websocket, is_backed_up(socket) ||
+                                           socket->unanswered >= MAX_UNANSWERED ||
+                                           socket->unanswered_size > MAX_BODY_BYTES);
 }
 
 static bool is_welcome(const Socket *socket)
@@ -58,12 +58,12 @@ static bool is_welcome(const Socket *socket)
         return engine_steady_time(engine, instant_now()) < call->signed_in_until &&
                directory_person_since(engine_config(engine)->directory, call->caller.name) <=
                    call->generation;
-    return server_still_knows(call->server, &call->key, call->caller);
+    return server_key_is_valid(call->server, &call->key, call->caller);
 }
 
 static void put_view(GString *out, const Socket *socket, const Request *request, Instant at)
 {
-    ViewContext from = engine_viewpoint(socket->call.server->engine, socket->call.caller, at);
+    ViewContext from = engine_view_context(socket->call.server->engine, socket->call.caller, at);
     view_put(out, "request", request, &from, NULL);
 }
 

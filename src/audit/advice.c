@@ -15,38 +15,38 @@ static void say(GString *out, const char *format, ...)
     json_put_text(out, NULL, sentence);
 }
 
-static const char *on_loosening(const Stats *figures)
+static const char *on_loosening(const Stats *stats)
 {
-    if (figures->traits[TRAIT_INCIDENT])
+    if (stats->traits[TRAIT_INCIDENT])
         return "But there has been an incident, so find out why before loosening anything.";
-    if (figures->traits[TRAIT_TOO_QUICK] * 2 > figures->approved)
+    if (stats->traits[TRAIT_TOO_QUICK] * 2 > stats->approved)
         return "But most came too quickly to have been read, so they prove little. Have a sample "
                "reviewed with care instead.";
     return "Consider `sample` or `notify` for the safest of them, and try it first with `okayd "
            "replay`.";
 }
 
-void advice_put(GString *out, const char *subject, const Stats *figures)
+void advice_put(GString *out, const char *subject, const Stats *stats)
 {
-    int64_t judged = figures->traits[TRAIT_JUDGED];
-    int64_t asked = figures->traits[TRAIT_ASKED];
-    int64_t expired = figures->outcomes[OUTCOME_EXPIRED];
-    int64_t unreviewed = figures->traits[TRAIT_INCIDENT] - figures->incidents_after_person;
+    int64_t judged = stats->traits[TRAIT_JUDGED];
+    int64_t asked = stats->traits[TRAIT_ASKED];
+    int64_t expired = stats->outcomes[OUTCOME_EXPIRED];
+    int64_t unreviewed = stats->traits[TRAIT_INCIDENT] - stats->incidents_after_person;
     if (unreviewed)
         say(out,
             "The policy alone approved " COUNT
             " of the %s that led to an incident. Tighten the rule that allowed %s.",
             unreviewed, subject, unreviewed == 1 ? "it" : "them");
-    if (judged >= TRACK_RECORD_LEAST && figures->approved * 100 > judged * 99)
-        say(out, "People approved " COUNT " of " COUNT " %s unchanged. %s", figures->approved,
-            judged, subject, on_loosening(figures));
-    if (judged >= TRACK_RECORD_LEAST && figures->approved * 100 < judged * 70)
+    if (judged >= TRACK_RECORD_MIN_DECISIONS && stats->approved * 100 > judged * 99)
+        say(out, "People approved " COUNT " of " COUNT " %s unchanged. %s", stats->approved, judged,
+            subject, on_loosening(stats));
+    if (judged >= TRACK_RECORD_MIN_DECISIONS && stats->approved * 100 < judged * 70)
         say(out,
             "People approved only " COUNT " of " COUNT
             " %s unchanged. Read their comments with `okayd audit`, "
             "then mend the agent, or deny by rule what they always refuse.",
-            figures->approved, judged, subject);
-    if (asked >= TRACK_RECORD_LEAST && expired * 100 > asked * 10)
+            stats->approved, judged, subject);
+    if (asked >= TRACK_RECORD_MIN_DECISIONS && expired * 100 > asked * 10)
         say(out,
             "Nobody answered " COUNT " of " COUNT
             " %s in time. Check who is on the ladder, how they are reached, and the deadlines.",

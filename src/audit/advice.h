@@ -4,4 +4,4 @@
 #include "audit/stats.h"
 
 /* Adds any to an open array. `subject` is such as "refund requests". */
-void advice_put(GString *out, const char *subject, const Stats *figures);
+void advice_put(GString *out, const char *subject, const Stats *stats);

@@ -13,28 +13,28 @@ enum { DEFAULT_PAGE = 50, MAX_PAGE_LENGTH = 500, MAX_PIECE_SIZE = 256 * 1024 };
 
 const char *const export_format_names[] = {"json", "jsonl", "csv", NULL};
 
-static bool read_paging(Export *extract, GError **error)
+static bool read_paging(Export *export, GError **error)
 {
-    Fields fields = {extract->query.given, NULL};
+    Fields fields = {export->query.given, NULL};
     const char *limit = json_get_text(fields.object, "limit");
     const char *after = json_get_text(fields.object, "after");
-    bool is_page = extract->format == EXPORT_JSON;
+    bool is_page = export->format == EXPORT_JSON;
     gint64 number = 0;
-    extract->left = is_page ? DEFAULT_PAGE : INT64_MAX;
+    export->left = is_page ? DEFAULT_PAGE : INT64_MAX;
     if (limit && g_ascii_string_to_signed(limit, 10, 1, is_page ? MAX_PAGE_LENGTH : INT64_MAX,
                                           &number, NULL))
-        extract->left = number;
+        export->left = number;
     else if (limit)
         fields_refuse(&fields, "limit", "must be a whole number from 1 %s.",
                       is_page ? "to 500" : "up");
 
-    if (extract->format != EXPORT_CHAIN) {
-        extract->place = after ? request_id_parse(after) : INT64_MAX;
-        if (!extract->place)
+    if (export->format != EXPORT_CHAIN) {
+        export->place = after ? request_id_parse(after) : INT64_MAX;
+        if (!export->place)
             fields_refuse(&fields, "after",
                           "must be a request's id, such as the `next` of an earlier page.");
     } else if (after && g_ascii_string_to_signed(after, 10, 0, INT64_MAX, &number, NULL)) {
-        extract->place = number;
+        export->place = number;
     } else if (after) {
         fields_refuse(&fields, "after", "must be an entry's number.");
     }
@@ -57,24 +57,24 @@ static void put_row(const char *audit_record, void *out)
     csv_put_audit_record(out, json_read_own(arena, audit_record));
 }
 
-static bool put_dossiers(Export *extract, Db *db, GString *out, GError **error)
+static bool put_dossiers(Export *export, Db *db, GString *out, GError **error)
 {
     static AuditRecordHandler *const takers[] = {put_item, put_line, put_row};
-    bool is_page = extract->format == EXPORT_JSON;
+    bool is_page = export->format == EXPORT_JSON;
     if (is_page) {
         json_open_object(out, NULL);
         json_open_array(out, "requests");
     }
-    int count = audit_records_page(&extract->query, db, &extract->place,
-                                   (int)MIN(extract->left, MAX_PAGE_LENGTH),
-                                   takers[extract->format], out, error);
+    int count = audit_records_page(&export->query, db, &export->place,
+                                   (int)MIN(export->left, MAX_PAGE_LENGTH), takers[export->format],
+                                   out, error);
     if (is_page) {
         json_close_array(out);
-        request_id_put(out, "next", extract->place);
+        request_id_put(out, "next", export->place);
         json_close_object(out);
     }
-    extract->left -= count;
-    extract->is_over = is_page || !extract->place || !extract->left;
+    export->left -= count;
+    export->is_over = is_page || !export->place || !export->left;
     return count >= 0;
 }
 
@@ -86,7 +86,7 @@ typedef struct {
 enum { RECENT_REQUESTS = 509 };
 
 /* Writes the entry's payload to `masked` if the viewer may not see all of it. */
-static bool mask_payload(const Export *extract, Db *db, RecentRequest *recent,
+static bool mask_payload(const Export *export, Db *db, RecentRequest *recent,
                          const StoredEntry *entry, GString *masked, GError **error)
 {
     bool has_values = names_contain(
@@ -100,10 +100,10 @@ static bool mask_payload(const Export *extract, Db *db, RecentRequest *recent,
     if (!request)
         return false;
     slot->id = request->id;
-    slot->hides_digests = audit_record_hides_digests(request, &extract->query);
+    slot->hides_digests = audit_record_hides_digests(request, &export->query);
     if ((!has_values && !slot->hides_digests) ||
         !audit_record_put_payload(masked, NULL, entry, request, slot->hides_digests,
-                                  &extract->query))
+                                  &export->query))
         g_string_truncate(masked, 0);
     return true;
 }
@@ -126,38 +126,38 @@ static void put_chained(GString *out, const StoredEntry *entry, const Digest *pr
     put_line(line->str, out);
 }
 
-static bool put_chain(Export *extract, Db *db, GString *out, GError **error)
+static bool put_chain(Export *export, Db *db, GString *out, GError **error)
 {
-    g_autoptr(DbRows) rows = audit_scan(db, extract->place);
+    g_autoptr(DbRows) rows = audit_scan(db, export->place);
     Digest previous = {0};
     RecentRequest recent[RECENT_REQUESTS] = {0};
     g_autoptr(Arena) arena = arena_new();
     while (out->len < MAX_PIECE_SIZE) {
-        extract->is_over = !extract->left || !rows_next(rows);
-        if (extract->is_over)
+        export->is_over = !export->left || !rows_next(rows);
+        if (export->is_over)
             break;
         StoredEntry entry = audit_read(rows, arena);
-        if (entry.seq > extract->place) {
+        if (entry.seq > export->place) {
             g_autoptr(GString) masked = g_string_new(NULL);
-            if (!mask_payload(extract, db, recent, &entry, masked, error))
+            if (!mask_payload(export, db, recent, &entry, masked, error))
                 return false;
             put_chained(out, &entry, &previous, masked);
-            extract->place = entry.seq;
-            extract->left--;
+            export->place = entry.seq;
+            export->left--;
         }
         previous = entry.hash;
     }
     return true;
 }
 
-bool export_next(Export *extract, Db *db, GString *out, GError **error)
+bool export_next(Export *export, Db *db, GString *out, GError **error)
 {
-    if (!extract->has_begun) {
-        if (!read_paging(extract, error) || !query_read(&extract->query, db, error))
+    if (!export->has_begun) {
+        if (!read_paging(export, error) || !query_read(&export->query, db, error))
             return false;
-        if (extract->format == EXPORT_CSV)
+        if (export->format == EXPORT_CSV)
             csv_put_heading(out);
-        extract->has_begun = true;
+        export->has_begun = true;
     }
-    return (extract->format == EXPORT_CHAIN ? put_chain : put_dossiers)(extract, db, out, error);
+    return (export->format == EXPORT_CHAIN ? put_chain : put_dossiers)(export, db, out, error);
 }

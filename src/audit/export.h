@@ -23,4 +23,4 @@ typedef struct {
 
 /* Appends the next piece, which may be empty, inside the caller's transaction. Bad filters fail the
  * first. */
-bool export_next(Export *extract, Db *db, GString *out, GError **error);
+bool export_next(Export *export, Db *db, GString *out, GError **error);

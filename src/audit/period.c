@@ -60,7 +60,7 @@ static bool is_in_range(Instant at)
     return at > 0 && at < 200 * 365 * DAY;
 }
 
-const char *period_read(const char *text, PeriodBound edge, GTimeZone *zone, Instant now,
+const char *period_read(const char *text, PeriodEdge edge, GTimeZone *zone, Instant now,
                         Instant *at)
 {
     g_autofree char *lower = g_strstrip(g_ascii_strdown(text, -1));

@@ -147,7 +147,7 @@ static void read_zone(QueryReader *reader)
                       "\"%s\" is not an IANA time zone, such as Europe/London.", text);
 }
 
-static Instant read_time(QueryReader *reader, const char *name, PeriodBound edge)
+static Instant read_time(QueryReader *reader, const char *name, PeriodEdge edge)
 {
     const char *text = given(reader, name);
     Instant at = 0;

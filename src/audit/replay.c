@@ -8,30 +8,32 @@
 
 enum { ROWS_A_BREATH = 2000, MAX_CHANGES = 1000 };
 
-const char *const fate_names[] = {"allowed", "asked", "denied", NULL};
+const char *const replayed_outcome_names[] = {"allowed", "asked", "denied", NULL};
 
 typedef struct {
     Replay *replay;
     const Query *query;
     const Config *policy;
     Db *db;
-    ReplayIndex *hindsight;
+    ReplayIndex *replay_index;
     GHashTable *changes; /* By what makes each its own kind. */
 } ReplayRun;
 
-ReplayedRouting treatment_under(const PolicyResult *policy_result, const Submission *submission)
+ReplayedRouting replayed_routing(const PolicyResult *policy_result, const Submission *submission)
 {
     if (!policy_result->needs_person)
-        return (ReplayedRouting){policy_result->route, .fate = policy_result->route == ROUTE_DENY
-                                                                   ? FATE_DENIED
-                                                                   : FATE_ALLOWED};
-    return (ReplayedRouting){policy_result->route, FATE_ASKED, policy_result->handling.approvals,
-                             policy_result_may_lapse_into_approval(policy_result, submission)};
+        return (ReplayedRouting){policy_result->route, .outcome = policy_result->route == ROUTE_DENY
+                                                                      ? REPLAYED_DENIED
+                                                                      : REPLAYED_ALLOWED};
+    return (ReplayedRouting){policy_result->route, REPLAYED_ASKED,
+                             policy_result->settings.approvals,
+                             policy_result_may_approve_on_expiry(policy_result, submission)};
 }
 
 static int number_of(ReplayedRouting treatment)
 {
-    return ((treatment.approvals * 2 + treatment.may_lapse) * 4 + (int)treatment.fate) * 8 +
+    return ((treatment.approvals * 2 + treatment.approves_on_expiry) * 4 + (int)treatment.outcome) *
+               8 +
            (int)treatment.route;
 }
 
@@ -47,8 +49,8 @@ static void note_change(ReplayRun *run, const Request *first, const PolicyResult
     Arena *arena = run->query->arena;
     const char *type = first->submission->folded_type;
     Change change = {type ? type : kind_names[first->submission->kind],
-                     treatment_under(&first->policy_result, first->submission),
-                     treatment_under(policy_result, first->submission), policy_result->rule,
+                     replayed_routing(&first->policy_result, first->submission),
+                     replayed_routing(policy_result, first->submission), policy_result->rule,
                      .example = first->id};
     if (number_of(change.was) == number_of(change.would_be))
         return;
@@ -72,13 +74,13 @@ static bool judge(ReplayRun *run, const Request *request, const Request *first, 
 {
     Replay *replay = run->replay;
     g_autoptr(Facts) facts = facts_new();
-    facts_ask_history(facts, run->policy, first->submission, first->id,
-                      first->policy_result.judged_at);
+    facts_need_history(facts, run->policy, first->submission, first->id,
+                       first->policy_result.judged_at);
     facts->is_replay = true;
     facts->duplicate = first->policy_result.duplicate;
-    if (!history_answer(run->db, facts, error))
+    if (!history_load_facts(run->db, facts, error))
         return false;
-    replay_index_answer(run->hindsight, facts);
+    replay_index_load_facts(run->replay_index, facts);
     PolicyResult policy_result =
         policy_evaluate(run->policy, facts, (uint32_t)first->policy_result.draw, NULL);
 
@@ -87,16 +89,16 @@ static bool judge(ReplayRun *run, const Request *request, const Request *first, 
     if (!policy_result.needs_person)
         replay->reviews_saved += request->reviews;
     else if (!first->policy_result.needs_person)
-        replay->reviews_added += policy_result.handling.approvals;
+        replay->reviews_added += policy_result.settings.approvals;
     else if (request->reviews && status_permits(request->status)) {
-        int more = policy_result.handling.approvals - first->policy_result.handling.approvals;
+        int more = policy_result.settings.approvals - first->policy_result.settings.approvals;
         *(more > 0 ? &replay->reviews_added : &replay->reviews_saved) += ABS(more);
     }
     note_change(run, first, &policy_result);
     /* With fewer needed, those who came before the one who refused would have been enough. */
-    int needed = policy_result.handling.approvals;
+    int needed = policy_result.settings.approvals;
     bool is_outvoted = policy_result.route <= ROUTE_ESCALATE &&
-                       needed < first->policy_result.handling.approvals &&
+                       needed < first->policy_result.settings.approvals &&
                        request->reviews > needed;
     if ((policy_result.route <= ROUTE_SAMPLE || is_outvoted) && was_unwanted(request)) {
         replay->warnings++;
@@ -121,7 +123,7 @@ static bool take(ReplayRun *run, const Request *request, GError **error)
     bool is_wanted = is_sought(&run->query->search, request);
     run->replay->erased += is_wanted && request->erased_at;
     if (request->erased_at) {
-        replay_index_add_erased(run->hindsight, run->policy, run->db);
+        replay_index_add_erased(run->replay_index, run->policy, run->db);
         return true;
     }
     Instant until = request_counts_as_recent(request) ? NEVER : request->closed_at;
@@ -135,7 +137,7 @@ static bool take(ReplayRun *run, const Request *request, GError **error)
         if (number == 1 && is_wanted && !judge(run, request, version, error))
             return false;
         if (request->submission->kind == KIND_AUTHORIZE)
-            replay_index_add(run->hindsight, run->policy, version, until);
+            replay_index_add(run->replay_index, run->policy, version, until);
         if (number == 1)
             return true;
         until = version->policy_result.judged_at;
@@ -146,7 +148,7 @@ static bool walk(ReplayRun *run, GError **error)
 {
     /* Only `recent` needs what came before the times that were asked for. */
     RequestId after =
-        run->policy->watches->len ? 0 : MAX(request_id_at(run->query->search.since) - 1, 0);
+        run->policy->recent_indexes->len ? 0 : MAX(request_id_at(run->query->search.since) - 1, 0);
     int64_t total = run->replay->progress ? requests_count_after(run->db, after) : 0;
     int64_t done = 0;
     for (int count = ROWS_A_BREATH; count == ROWS_A_BREATH; db_refresh_snapshot(run->db)) {
@@ -178,9 +180,9 @@ bool replay_run(Replay *replay, Query *query, const Config *policy, Db *db, GErr
     ReplayRun run = {
         replay, query, policy, db, query_read(query, db, error) ? replay_index_new(error) : NULL,
         changes};
-    if (!run.hindsight)
+    if (!run.replay_index)
         return false;
     bool has_walked = walk(&run, error);
     g_ptr_array_sort(replay->changes, commonest_first);
-    return replay_index_close(run.hindsight, has_walked ? error : NULL) && has_walked;
+    return replay_index_close(run.replay_index, has_walked ? error : NULL) && has_walked;
 }

@@ -5,17 +5,17 @@
 #include "audit/query.h"
 
 /* What a policy does with a request. */
-typedef enum { FATE_ALLOWED, FATE_ASKED, FATE_DENIED } ReplayedOutcome;
-extern const char *const fate_names[];
+typedef enum { REPLAYED_ALLOWED, REPLAYED_ASKED, REPLAYED_DENIED } ReplayedOutcome;
+extern const char *const replayed_outcome_names[];
 
 typedef struct {
     Route route;
-    ReplayedOutcome fate;
-    int approvals;  /* These two are set only if it is asked. */
-    bool may_lapse; /* Into an approval, on expiry. */
+    ReplayedOutcome outcome;
+    int approvals;           /* These two are set only if it is asked. */
+    bool approves_on_expiry; /* Into an approval, on expiry. */
 } ReplayedRouting;
 
-ReplayedRouting treatment_under(const PolicyResult *policy_result, const Submission *submission);
+ReplayedRouting replayed_routing(const PolicyResult *policy_result, const Submission *submission);
 
 /* Requests of one type whose treatment would change in the same way. */
 typedef struct {

@@ -16,12 +16,12 @@ enum { MAX_GROUPS = 500 };
 
 typedef struct {
     const char *name;
-    Stats figures;
+    Stats stats;
 } Breakdown;
 
 typedef struct {
     Instant start;
-    Stats figures;
+    Stats stats;
 } Period;
 
 typedef struct {
@@ -48,13 +48,13 @@ static Stats *stats_of(Report *report, GHashTable *table, const char *name)
 {
     Breakdown *found = g_hash_table_lookup(table, name);
     if (found)
-        return &found->figures;
+        return &found->stats;
     if (g_hash_table_size(table) >= MAX_GROUPS && !g_str_equal(name, OTHERS))
         return stats_of(report, table, OTHERS);
     found = ARENA_NEW(report->arena, Breakdown, 1);
     found->name = arena_text(report->arena, name);
     g_hash_table_insert(table, (void *)found->name, found);
-    return &found->figures;
+    return &found->stats;
 }
 
 static Stats *period_of(Report *report, Instant at)
@@ -64,7 +64,7 @@ static Stats *period_of(Report *report, Instant at)
         report->period--;
     while (report->period + 1 < report->periods->len && at >= periods[report->period + 1].start)
         report->period++;
-    return &periods[report->period].figures;
+    return &periods[report->period].stats;
 }
 
 static void add(const Summary *summary, void *data)
@@ -98,8 +98,8 @@ static int busiest_first(const void *a, const void *b)
 {
     const Breakdown *first = a;
     const Breakdown *second = b;
-    if (first->figures.requests != second->figures.requests)
-        return first->figures.requests < second->figures.requests ? 1 : -1;
+    if (first->stats.requests != second->stats.requests)
+        return first->stats.requests < second->stats.requests ? 1 : -1;
     return strcmp(first->name, second->name);
 }
 
@@ -113,14 +113,14 @@ static void put_breakdown(GString *out, GString *advice, const Report *report, c
         const Breakdown *each = link->data;
         json_open_object(out, NULL);
         json_put_text(out, key, each->name);
-        stats_put(out, &each->figures, report->review_time);
+        stats_put(out, &each->stats, report->review_time);
         json_close_object(out);
         /* With one agent, its advice would only repeat that of its types. */
         if (is_type || g_hash_table_size(table) > 1)
             advice_put(advice,
                        arena_printf(report->arena, is_type ? "%s requests" : "requests from %s",
                                     each->name),
-                       &each->figures);
+                       &each->stats);
     }
     json_close_array(out);
 }
@@ -132,7 +132,7 @@ static void put_periods(GString *out, const Report *report)
     FOR_EACH(period, &g_array_index(report->periods, Period, 0), report->periods->len) {
         json_open_object(out, NULL);
         json_put_instant(out, "start", period->start);
-        stats_put(out, &period->figures, report->review_time);
+        stats_put(out, &period->stats, report->review_time);
         json_close_object(out);
     }
     json_close_array(out);

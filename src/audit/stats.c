@@ -21,100 +21,100 @@ static int64_t seconds_of(int class)
     return class * scale;
 }
 
-static void add_handoff(Stats *figures, Arena *arena, const char *reason)
+static void add_handoff(Stats *stats, Arena *arena, const char *reason)
 {
-    HandoffCount *own = figures->handoffs;
-    while (own < figures->handoffs + MAX_HANDOFF_REASONS && own->reason &&
+    HandoffCount *own = stats->handoffs;
+    while (own < stats->handoffs + MAX_HANDOFF_REASONS && own->reason &&
            !g_str_equal(own->reason, reason))
         own++;
     if (!own->reason)
         own->reason =
-            own < figures->handoffs + MAX_HANDOFF_REASONS ? arena_text(arena, reason) : "(Others)";
+            own < stats->handoffs + MAX_HANDOFF_REASONS ? arena_text(arena, reason) : "(Others)";
     own->count++;
 }
 
-void stats_add(Stats *figures, Arena *arena, const Summary *summary)
+void stats_add(Stats *stats, Arena *arena, const Summary *summary)
 {
     static const EnumSet permitting = ONLY(OUTCOME_APPROVED_BY_POLICY) |
                                       ONLY(OUTCOME_APPROVED_ON_EXPIRY) |
                                       ONLY(OUTCOME_APPROVED_BY_PERSON) | ONLY(OUTCOME_MODIFIED);
     Outcome outcome = summary->outcome;
-    EnumSet traits = summary->traits & (ONLY(TRAITS) - 1);
-    figures->requests++;
-    figures->outcomes[outcome]++;
+    EnumSet traits = summary->traits & (ONLY(TRAIT_COUNT) - 1);
+    stats->requests++;
+    stats->outcomes[outcome]++;
     for (EnumSet rest = traits; rest; rest &= rest - 1)
-        figures->traits[__builtin_ctz(rest)]++;
-    figures->approved += outcome == OUTCOME_APPROVED_BY_PERSON || outcome == OUTCOME_ACCEPTED;
-    figures->modified += outcome == OUTCOME_MODIFIED || outcome == OUTCOME_REVISED;
-    figures->incidents_after_person +=
+        stats->traits[__builtin_ctz(rest)]++;
+    stats->approved += outcome == OUTCOME_APPROVED_BY_PERSON || outcome == OUTCOME_ACCEPTED;
+    stats->modified += outcome == OUTCOME_MODIFIED || outcome == OUTCOME_REVISED;
+    stats->incidents_after_person +=
         traits & ONLY(TRAIT_INCIDENT) && traits & ONLY(TRAIT_APPROVED_BY_PERSON);
-    figures->not_reported_as_run += permitting & ONLY(outcome) && !(traits & ONLY(TRAIT_EXECUTED));
-    figures->reviews += summary->reviews;
+    stats->not_reported_as_run += permitting & ONLY(outcome) && !(traits & ONLY(TRAIT_EXECUTED));
+    stats->reviews += summary->reviews;
     if (OUTCOMES_BY_PERSON & ONLY(outcome)) {
-        figures->decided++;
-        figures->deciding += MAX(summary->closed_at - summary->created_at, 0);
-        figures->times[class_of(summary->closed_at - summary->created_at)]++;
+        stats->decided++;
+        stats->deciding += MAX(summary->closed_at - summary->created_at, 0);
+        stats->times[class_of(summary->closed_at - summary->created_at)]++;
     }
     if (summary->handoff)
-        add_handoff(figures, arena, summary->handoff);
+        add_handoff(stats, arena, summary->handoff);
 }
 
 /* The least time within which that share of them was decided. */
-static void put_percentile(GString *out, const char *key, const Stats *figures, int percent)
+static void put_percentile(GString *out, const char *key, const Stats *stats, int percent)
 {
     int class = 0;
-    for (int64_t within = figures->times[0]; within * 100 < figures->decided * percent;)
-        within += figures->times[++class];
-    json_put_ratio(out, key, seconds_of(class), figures->decided > 0, 0);
+    for (int64_t within = stats->times[0]; within * 100 < stats->decided * percent;)
+        within += stats->times[++class];
+    json_put_ratio(out, key, seconds_of(class), stats->decided > 0, 0);
 }
 
-static void put_rates(GString *out, const Stats *figures)
+static void put_rates(GString *out, const Stats *stats)
 {
-    const int64_t *outcomes = figures->outcomes;
-    int64_t asked = figures->traits[TRAIT_ASKED];
-    int64_t judged = figures->traits[TRAIT_JUDGED];
+    const int64_t *outcomes = stats->outcomes;
+    int64_t asked = stats->traits[TRAIT_ASKED];
+    int64_t judged = stats->traits[TRAIT_JUDGED];
     json_open_object(out, "rates");
     json_put_ratio(out, "automation",
                    outcomes[OUTCOME_APPROVED_BY_POLICY] + outcomes[OUTCOME_REJECTED_BY_POLICY],
-                   figures->requests, RATE_DIGITS);
-    json_put_ratio(out, "approval", figures->approved, judged, RATE_DIGITS);
-    json_put_ratio(out, "modification", figures->modified, judged, RATE_DIGITS);
-    json_put_ratio(out, "escalation", figures->traits[TRAIT_ESCALATED], asked, RATE_DIGITS);
+                   stats->requests, RATE_DIGITS);
+    json_put_ratio(out, "approval", stats->approved, judged, RATE_DIGITS);
+    json_put_ratio(out, "modification", stats->modified, judged, RATE_DIGITS);
+    json_put_ratio(out, "escalation", stats->traits[TRAIT_ESCALATED], asked, RATE_DIGITS);
     json_put_ratio(out, "expiry", outcomes[OUTCOME_EXPIRED] + outcomes[OUTCOME_APPROVED_ON_EXPIRY],
                    asked, RATE_DIGITS);
     json_close_object(out);
 }
 
-void stats_put(GString *out, const Stats *figures, Duration review_time)
+void stats_put(GString *out, const Stats *stats, Duration review_time)
 {
-    const int64_t *traits = figures->traits;
-    json_put_int(out, "requests", figures->requests);
+    const int64_t *traits = stats->traits;
+    json_put_int(out, "requests", stats->requests);
     json_put_int(out, "asked", traits[TRAIT_ASKED]);
     json_put_int(out, "judged", traits[TRAIT_JUDGED]);
     json_open_object(out, "outcomes");
     for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        json_put_int(out, outcome_names[outcome], figures->outcomes[outcome]);
+        json_put_int(out, outcome_names[outcome], stats->outcomes[outcome]);
     json_close_object(out);
-    put_rates(out, figures);
+    put_rates(out, stats);
 
     json_open_object(out, "seconds_to_decision");
-    json_put_ratio(out, "mean", figures->deciding, figures->decided * SECOND, 1);
-    put_percentile(out, "median", figures, 50);
-    put_percentile(out, "p90", figures, 90);
+    json_put_ratio(out, "mean", stats->deciding, stats->decided * SECOND, 1);
+    put_percentile(out, "median", stats, 50);
+    put_percentile(out, "p90", stats, 90);
     json_close_object(out);
     json_put_int(out, "too_quick", traits[TRAIT_TOO_QUICK]);
     json_put_int(out, "not_needed", traits[TRAIT_NOT_NEEDED]);
     json_open_object(out, "incidents");
-    json_put_int(out, "after_person", figures->incidents_after_person);
-    json_put_int(out, "after_policy", traits[TRAIT_INCIDENT] - figures->incidents_after_person);
+    json_put_int(out, "after_person", stats->incidents_after_person);
+    json_put_int(out, "after_policy", traits[TRAIT_INCIDENT] - stats->incidents_after_person);
     json_close_object(out);
-    json_put_int(out, "not_reported_as_run", figures->not_reported_as_run);
+    json_put_int(out, "not_reported_as_run", stats->not_reported_as_run);
     json_put_int(out, "failed", traits[TRAIT_FAILED]);
     json_open_object(out, "handoffs");
-    FOR_EACH(handoff, figures->handoffs, G_N_ELEMENTS(figures->handoffs))
+    FOR_EACH(handoff, stats->handoffs, G_N_ELEMENTS(stats->handoffs))
         if (handoff->count)
             json_put_int(out, handoff->reason, handoff->count);
     json_close_object(out);
-    json_put_int(out, "reviews", figures->reviews);
-    json_put_ratio(out, "reviewer_hours", figures->reviews * review_time, HOUR, 2);
+    json_put_int(out, "reviews", stats->reviews);
+    json_put_ratio(out, "reviewer_hours", stats->reviews * review_time, HOUR, 2);
 }

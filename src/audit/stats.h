@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     int64_t requests;
     int64_t outcomes[OUTCOME_COUNT];
-    int64_t traits[TRAITS];
+    int64_t traits[TRAIT_COUNT];
     int64_t approved; /* These two are among those that a person judged. */
     int64_t modified;
     int64_t incidents_after_person;
@@ -27,7 +27,7 @@ typedef struct {
 } Stats;
 
 /* Keeps reasons in `arena`. */
-void stats_add(Stats *figures, Arena *arena, const Summary *summary);
+void stats_add(Stats *stats, Arena *arena, const Summary *summary);
 
 /* Into an open object. */
-void stats_put(GString *out, const Stats *figures, Duration review_time);
+void stats_put(GString *out, const Stats *stats, Duration review_time);

@@ -3,30 +3,30 @@
 #include "audit/period.h"
 #include "util/text.h"
 
-const Statistic measures[] = {
-    {"Requests", "Requests", "requests", MEASURE_COUNT},
-    {"Automatic", "Settled by the policy", "rates.automation", MEASURE_RATE},
-    {"Approved", "Approved unchanged", "rates.approval", MEASURE_RATE},
-    {"Modified", "Modified", "rates.modification", MEASURE_RATE},
-    {"Escalated", "Escalated", "rates.escalation", MEASURE_RATE},
-    {"Expired", "Expired", "rates.expiry", MEASURE_RATE},
-    {"Median", "Median time to decision", "seconds_to_decision.median", MEASURE_TIME},
-    {"Hours", "Reviewer hours", "reviewer_hours", MEASURE_HOURS},
-    {"Incidents", NULL, "incidents", MEASURE_COUNT},
-    {NULL, "Nine in ten decided within", "seconds_to_decision.p90", MEASURE_TIME},
-    {NULL, "Approvals too quick to have been read", "too_quick", MEASURE_COUNT},
-    {NULL, "Reviews marked as not needed", "not_needed", MEASURE_COUNT},
-    {NULL, "Incidents after a person's approval", "incidents.after_person", MEASURE_COUNT},
-    {NULL, "Incidents after the policy's", "incidents.after_policy", MEASURE_COUNT},
-    {NULL, "Approvals never reported as run", "not_reported_as_run", MEASURE_COUNT},
-    {NULL, "Executions that failed", "failed", MEASURE_COUNT},
-    {NULL, "Still pending", "outcomes.pending", MEASURE_COUNT},
+const Statistic statistics[] = {
+    {"Requests", "Requests", "requests", STATISTIC_COUNT},
+    {"Automatic", "Settled by the policy", "rates.automation", STATISTIC_RATE},
+    {"Approved", "Approved unchanged", "rates.approval", STATISTIC_RATE},
+    {"Modified", "Modified", "rates.modification", STATISTIC_RATE},
+    {"Escalated", "Escalated", "rates.escalation", STATISTIC_RATE},
+    {"Expired", "Expired", "rates.expiry", STATISTIC_RATE},
+    {"Median", "Median time to decision", "seconds_to_decision.median", STATISTIC_TIME},
+    {"Hours", "Reviewer hours", "reviewer_hours", STATISTIC_HOURS},
+    {"Incidents", NULL, "incidents", STATISTIC_COUNT},
+    {NULL, "Nine in ten decided within", "seconds_to_decision.p90", STATISTIC_TIME},
+    {NULL, "Approvals too quick to have been read", "too_quick", STATISTIC_COUNT},
+    {NULL, "Reviews marked as not needed", "not_needed", STATISTIC_COUNT},
+    {NULL, "Incidents after a person's approval", "incidents.after_person", STATISTIC_COUNT},
+    {NULL, "Incidents after the policy's", "incidents.after_policy", STATISTIC_COUNT},
+    {NULL, "Approvals never reported as run", "not_reported_as_run", STATISTIC_COUNT},
+    {NULL, "Executions that failed", "failed", STATISTIC_COUNT},
+    {NULL, "Still pending", "outcomes.pending", STATISTIC_COUNT},
 };
-const size_t measure_count = G_N_ELEMENTS(measures);
+const size_t statistic_count = G_N_ELEMENTS(statistics);
 
-double measure_value(const Statistic *measure, const Json *figures)
+double statistic_value(const Statistic *statistic, const Json *stats)
 {
-    const Json *value = json_find(figures, measure->path);
+    const Json *value = json_find(stats, statistic->path);
     if (!json_is(value, JSON_OBJECT))
         return value ? g_ascii_strtod(value->text, NULL) : -1;
     double sum = 0;
@@ -42,25 +42,25 @@ const char *count_text(Arena *arena, int64_t count)
                                        (int)(count % 1000));
 }
 
-const char *measure_text(Arena *arena, const Statistic *measure, const Json *figures)
+const char *statistic_text(Arena *arena, const Statistic *statistic, const Json *stats)
 {
-    double value = measure_value(measure, figures);
+    double value = statistic_value(statistic, stats);
     if (value < 0)
         return "-";
-    if (measure->kind == MEASURE_COUNT)
+    if (statistic->kind == STATISTIC_COUNT)
         return count_text(arena, (int64_t)value);
-    if (measure->kind == MEASURE_TIME)
+    if (statistic->kind == STATISTIC_TIME)
         return arena_take(arena, duration_describe((Duration)value * SECOND));
-    if (measure->kind == MEASURE_HOURS)
+    if (statistic->kind == STATISTIC_HOURS)
         return arena_printf(arena, "%.1f", value);
     /* Nearly all is not all, and nearly none is not none. */
     return arena_printf(arena, "%.1f%%",
                         value > 0 && value < 1 ? CLAMP(value * 100, 0.1, 99.9) : value * 100);
 }
 
-const char *handoffs_text(Arena *arena, const Json *figures)
+const char *handoffs_text(Arena *arena, const Json *stats)
 {
-    const Json *handoffs = json_get(figures, "handoffs");
+    const Json *handoffs = json_get(stats, "handoffs");
     const char *text = NULL;
     FOR_EACH(reason, handoffs->members, handoffs->length)
         text = arena_printf(arena, "%s%s%s %s", text ? text : "", text ? ", " : "",

@@ -3,7 +3,7 @@
 
 #include "util/json.h"
 
-typedef enum { MEASURE_COUNT, MEASURE_RATE, MEASURE_TIME, MEASURE_HOURS } StatisticKind;
+typedef enum { STATISTIC_COUNT, STATISTIC_RATE, STATISTIC_TIME, STATISTIC_HOURS } StatisticKind;
 
 typedef struct {
     const char *heading; /* For a column; NULL if it is shown only for the total. */
@@ -12,18 +12,18 @@ typedef struct {
     StatisticKind kind;
 } Statistic;
 
-extern const Statistic measures[];
-extern const size_t measure_count;
+extern const Statistic statistics[];
+extern const size_t statistic_count;
 
 /* Below zero if there is nothing to measure. */
-double measure_value(const Statistic *measure, const Json *figures);
+double statistic_value(const Statistic *statistic, const Json *stats);
 
 /* Such as "1,204", "97.5%" or "4m10s"; "-" if there is nothing to measure. */
-const char *measure_text(Arena *arena, const Statistic *measure, const Json *figures);
+const char *statistic_text(Arena *arena, const Statistic *statistic, const Json *stats);
 const char *count_text(Arena *arena, int64_t count);
 
 /* Such as "3 budget, 1 max_steps"; NULL if there were none. */
-const char *handoffs_text(Arena *arena, const Json *figures);
+const char *handoffs_text(Arena *arena, const Json *stats);
 
 /* One of `over_time`, such as "Tue 12 Jan"; and the whole report's days. */
 const char *period_text(Arena *arena, const Json *report, const Json *period, GTimeZone *zone);

@@ -70,9 +70,9 @@ static bool policy_result_agree(const Json *payload, const Request *request)
     return json_get_int(payload, "version") == request->version &&
            says(payload, "route", route_names[policy_result->route]) &&
            says(payload, "rule", policy_result->rule) &&
-           says(payload, "risk", risk_names[policy_result->handling.risk]) &&
-           says(payload, "ladder", policy_result->handling.ladder.name) &&
-           json_get_int(payload, "approvals") == policy_result->handling.approvals;
+           says(payload, "risk", risk_names[policy_result->settings.risk]) &&
+           says(payload, "ladder", policy_result->settings.ladder.name) &&
+           json_get_int(payload, "approvals") == policy_result->settings.approvals;
 }
 
 /* The part of it that the log does not bear out, or NULL. */

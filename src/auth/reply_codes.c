@@ -34,7 +34,7 @@ static void set_misses(Db *db, const char *person, int64_t misses)
 int reply_codes_issue(Db *db, const Keyring *keyring, const char *person, RequestId request,
                       int version, Instant now)
 {
-    if (misses_of(db, person) >= MISSES_THAT_LOCK)
+    if (misses_of(db, person) >= MAX_REPLY_FAILURES)
         set_misses(db, person, 0);
     int64_t draw = db_number(
         db,
@@ -63,7 +63,7 @@ void reply_codes_lock(Db *db, const char *person)
 CodeMatch reply_codes_check(Db *db, const Keyring *keyring, const char *person, int code)
 {
     int64_t misses = misses_of(db, person);
-    if (misses >= MISSES_THAT_LOCK)
+    if (misses >= MAX_REPLY_FAILURES)
         return (CodeMatch){.is_locked = true};
     IndexKey tag = tag_of(keyring, person, code);
     DbRows *row =
@@ -77,7 +77,7 @@ CodeMatch reply_codes_check(Db *db, const Keyring *keyring, const char *person, 
         return match;
 
     set_misses(db, person, ++misses);
-    match.is_locked = misses >= MISSES_THAT_LOCK;
+    match.is_locked = misses >= MAX_REPLY_FAILURES;
     if (match.is_locked)
         reply_codes_lock(db, person);
     return match;

@@ -6,7 +6,7 @@
 #include "model/request_id.h"
 #include "util/jwt.h"
 
-enum { MIN_REPLY_CODE = 100000, MISSES_THAT_LOCK = 5 };
+enum { MIN_REPLY_CODE = 100000, MAX_REPLY_FAILURES = 5 };
 
 typedef struct {
     RequestId request; /* 0 if the code is not one of this person's. */

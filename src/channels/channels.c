@@ -132,7 +132,7 @@ void channels_diagnose(Channels *channels, Arena *arena, const Config *config, G
 
 static void on_test_sent(SendAttempt *attempt, void *diagnostics)
 {
-    diagnostics_finish_call(diagnostics, attempt->receipt.detail, NULL);
+    diagnostics_finish_call(diagnostics, attempt->delivery_result.detail, NULL);
 }
 
 void channels_send_test(Channels *channels, Arena *arena, SendAttempt *attempt, GArray *findings)

@@ -10,7 +10,7 @@ const Card *channel_card(const Templates *templates, SendAttempt *attempt, Decis
     const Message *message = &attempt->items->message;
     const Person *person = attempt->to.person;
     bool is_update = message->purpose == PURPOSE_UPDATE;
-    CardContext audience = {
+    CardContext card_context = {
         .config = attempt->config,
         .templates = templates,
         .zone = card_zone(attempt->config, request, person),
@@ -24,8 +24,8 @@ const Card *channel_card(const Templates *templates, SendAttempt *attempt, Decis
                          attempt->earlier.version != request->version,
         .is_notice = !channel_reaches_people(attempt->to.channel),
     };
-    const Card *card = card_new(attempt->arena, request, &audience);
-    attempt->receipt.masked = card->masked;
+    const Card *card = card_new(attempt->arena, request, &card_context);
+    attempt->delivery_result.masked = card->masked;
     return card;
 }
 
@@ -34,12 +34,12 @@ const Json *channel_digest_vars(const Templates *templates, SendAttempt *attempt
     const Request *requests[LISTED_IN_DIGEST];
     for (int i = 0; i < MIN(attempt->count, LISTED_IN_DIGEST); i++)
         requests[i] = attempt->items[i].request;
-    CardContext audience = {
+    CardContext card_context = {
         attempt->config, templates, .now = attempt->now,
         .zone = card_zone(attempt->config, attempt->items->request, attempt->to.person),
         .link = link_to_inbox(attempt->arena, attempt->config)};
-    attempt->receipt.extent = SHOWN_DIGEST;
-    return card_digest_words(attempt->arena, requests, attempt->count, &audience);
+    attempt->delivery_result.shown = SHOWN_DIGEST;
+    return card_digest_vars(attempt->arena, requests, attempt->count, &card_context);
 }
 
 const char *channel_sign_in_text(const Templates *templates, SendAttempt *attempt,

@@ -10,12 +10,12 @@
         "editable", "mask"
 
 /* A rule's masks add to its action's. */
-static void load_masks(Loader *loader, Setting map, ApprovalSettings *handling)
+static void load_masks(Loader *loader, Setting map, ApprovalSettings *settings)
 {
     Settings entries = setting_entries(map);
-    Mask *masks = ARENA_NEW(loader->arena, Mask, handling->mask_count + entries.count);
+    Mask *masks = ARENA_NEW(loader->arena, Mask, settings->mask_count + entries.count);
     int count = 0;
-    FOR_EACH(inherited, handling->masks, handling->mask_count)
+    FOR_EACH(inherited, settings->masks, settings->mask_count)
         masks[count++] = *inherited;
     FOR_EACH(entry, entries.items, entries.count) {
         Settings items = setting_items(*entry);
@@ -26,29 +26,29 @@ static void load_masks(Loader *loader, Setting map, ApprovalSettings *handling)
         if (names_contain(
                 NAMES("action", "action.type", "action.*", "kind", "agent_id", "request_id"),
                 masks[count - 1].path))
-            setting_refuse(*entry,
-                           "This cannot be masked: it says what the request is, and who asked.");
+            setting_error(*entry,
+                          "This cannot be masked: it says what the request is, and who asked.");
     }
-    handling->masks = masks;
-    handling->mask_count = count;
+    settings->masks = masks;
+    settings->mask_count = count;
 }
 
-static ApprovalSettings load_handling(Loader *loader, Setting entry, ApprovalSettings handling)
+static ApprovalSettings load_handling(Loader *loader, Setting entry, ApprovalSettings settings)
 {
     const Ladder *ladder = setting_lookup(setting_get(entry, "ladder"), loader->ladders, "ladder");
     if (ladder)
-        handling.ladder = *ladder;
-    handling.risk = setting_keyword(setting_get(entry, "risk"), risk_names, (int)handling.risk);
-    handling.approvals = setting_count(setting_get(entry, "approvals"), handling.approvals);
-    handling.expires_in = setting_period(setting_get(entry, "expires_in"), handling.expires_in);
-    handling.on_expiry =
-        setting_keyword(setting_get(entry, "on_expiry"), on_expiry_names, (int)handling.on_expiry);
-    handling.token_ttl = setting_period(setting_get(entry, "token_ttl"), handling.token_ttl);
-    handling.decide_via = load_set(setting_get(entry, "decide_via"), via_names, handling.decide_via,
+        settings.ladder = *ladder;
+    settings.risk = setting_keyword(setting_get(entry, "risk"), risk_names, (int)settings.risk);
+    settings.approvals = setting_count(setting_get(entry, "approvals"), settings.approvals);
+    settings.expires_in = setting_period(setting_get(entry, "expires_in"), settings.expires_in);
+    settings.on_expiry =
+        setting_keyword(setting_get(entry, "on_expiry"), on_expiry_names, (int)settings.on_expiry);
+    settings.token_ttl = setting_period(setting_get(entry, "token_ttl"), settings.token_ttl);
+    settings.decide_via = load_set(setting_get(entry, "decide_via"), via_names, settings.decide_via,
                                    "With no way to decide, nobody could.");
-    load_editable(loader, setting_get(entry, "editable"), &handling);
-    load_masks(loader, setting_get(entry, "mask"), &handling);
-    return handling;
+    load_editable(loader, setting_get(entry, "editable"), &settings);
+    load_masks(loader, setting_get(entry, "mask"), &settings);
+    return settings;
 }
 
 /* The setting itself if it is given here, else what inherits it. */
@@ -59,29 +59,29 @@ static Setting blame(Setting entry, const char *key)
 }
 
 static void check_safety(const Loader *loader, Setting entry, Route route,
-                         const ApprovalSettings *handling)
+                         const ApprovalSettings *settings)
 {
     if (route == ROUTE_DENY)
         return;
-    if (route < ROUTE_ASK && handling->risk == RISK_HIGH)
-        setting_refuse(blame(entry, "then"),
-                       "%s would approve a high-risk action without a person. "
-                       "If it is not high risk, say so with risk: low or risk: medium.",
-                       route_names[route]);
-    if (handling->on_expiry == EXPIRY_APPROVE && handling->risk != RISK_LOW)
-        setting_refuse(blame(entry, "on_expiry"),
-                       "on_expiry: approve is only for low risk, and this is "
-                       "%s risk.",
-                       risk_names[handling->risk]);
+    if (route < ROUTE_ASK && settings->risk == RISK_HIGH)
+        setting_error(blame(entry, "then"),
+                      "%s would approve a high-risk action without a person. "
+                      "If it is not high risk, say so with risk: low or risk: medium.",
+                      route_names[route]);
+    if (settings->on_expiry == EXPIRY_APPROVE && settings->risk != RISK_LOW)
+        setting_error(blame(entry, "on_expiry"),
+                      "on_expiry: approve is only for low risk, and this is "
+                      "%s risk.",
+                      risk_names[settings->risk]);
     int first_step =
-        policy_result_first_step(&(PolicyResult){.route = route, .handling = *handling});
-    int people = load_count_people(loader, &handling->ladder, first_step);
-    if (handling->approvals > people)
-        setting_refuse(blame(entry, "approvals"),
-                       "This needs %d approvals, but only %d can decide on the "
-                       "ladder %s%s.",
-                       handling->approvals, people, handling->ladder.name,
-                       first_step ? " once its first step is passed over" : "");
+        policy_result_first_step(&(PolicyResult){.route = route, .settings = *settings});
+    int people = load_count_people(loader, &settings->ladder, first_step);
+    if (settings->approvals > people)
+        setting_error(blame(entry, "approvals"),
+                      "This needs %d approvals, but only %d can decide on the "
+                      "ladder %s%s.",
+                      settings->approvals, people, settings->ladder.name,
+                      first_step ? " once its first step is passed over" : "");
 }
 
 static void load_rule(Loader *loader, Setting entry, const char *types, Rule *rule)
@@ -90,10 +90,10 @@ static void load_rule(Loader *loader, Setting entry, const char *types, Rule *ru
     rule->name = name ? name : rule->name;
     load_conditions(loader, setting_get(entry, "when"), types, rule);
     Setting rate =
-        rule->then == ROUTE_SAMPLE ? setting_need(entry, "rate") : setting_get(entry, "rate");
+        rule->then == ROUTE_SAMPLE ? setting_require(entry, "rate") : setting_get(entry, "rate");
     if (rule->then != ROUTE_SAMPLE && setting_given(rate))
-        setting_refuse(rate, "A rate is only for then: sample.");
-    rule->rate = setting_share(rate, 0);
+        setting_error(rate, "A rate is only for then: sample.");
+    rule->rate = setting_fraction(rate, 0);
 }
 
 static Rules load_rules(Loader *loader, Setting list, const ActionPolicy *action, const char *types)
@@ -104,10 +104,10 @@ static Rules load_rules(Loader *loader, Setting list, const ActionPolicy *action
         Setting entry = items.items[i];
         setting_allow_keys(entry, NAMES("name", "when", "then", "rate", HANDLING_KEYS));
         rules[i].name = arena_printf(loader->arena, "%s rule %d", action->name, i + 1);
-        rules[i].then = setting_keyword(setting_need(entry, "then"), route_names, ROUTE_DENY);
-        rules[i].handling = load_handling(loader, entry, action->handling);
+        rules[i].then = setting_keyword(setting_require(entry, "then"), route_names, ROUTE_DENY);
+        rules[i].settings = load_handling(loader, entry, action->settings);
         load_rule(loader, entry, types, &rules[i]);
-        check_safety(loader, entry, rules[i].then, &rules[i].handling);
+        check_safety(loader, entry, rules[i].then, &rules[i].settings);
         if (i && !rules[i - 1].count)
             setting_warn(entry, "This rule is never reached: the one before it always holds.");
     }
@@ -122,7 +122,7 @@ void load_actions(Loader *loader, Setting section)
         return;
     config->unlisted = (ActionPolicy){
         .cooldown = loader->cooldown,
-        .handling = {RISK_HIGH, *ladder, .approvals = 1, .on_expiry = EXPIRY_UNSTATED,
+        .settings = {RISK_HIGH, *ladder, .approvals = 1, .on_expiry = EXPIRY_UNSTATED,
                      .token_ttl = DEFAULT_TOKEN_TTL, .decide_via = EVERYTHING},
     };
 
@@ -133,8 +133,8 @@ void load_actions(Loader *loader, Setting section)
         ActionPolicy *action = ARENA_NEW(loader->arena, ActionPolicy, 1);
         action->name = entry->name;
         action->cooldown = setting_duration(setting_get(*entry, "cooldown"), loader->cooldown);
-        action->handling = load_handling(loader, *entry, config->unlisted.handling);
-        check_safety(loader, *entry, ROUTE_ASK, &action->handling);
+        action->settings = load_handling(loader, *entry, config->unlisted.settings);
+        check_safety(loader, *entry, ROUTE_ASK, &action->settings);
         action->rules = load_rules(loader, setting_get(*entry, "rules"), action, types);
 
         if (strpbrk(types, "*?")) {
@@ -150,21 +150,21 @@ void load_actions(Loader *loader, Setting section)
 static void load_trigger(Loader *loader, Setting entry, Rule *trigger)
 {
     if (setting_given(setting_get(entry, "ladder")))
-        setting_refuse(setting_get(entry, "ladder"),
-                       "A trigger cannot change the ladder. Use a rule.");
+        setting_error(setting_get(entry, "ladder"),
+                      "A trigger cannot change the ladder. Use a rule.");
     setting_allow_keys(entry, NAMES("name", "when", "then", "rate", "risk", "approvals"));
     trigger->then = setting_keyword(setting_get(entry, "then"), route_names, ROUTE_ASK);
     if (trigger->then == ROUTE_ALLOW)
-        setting_refuse(setting_get(entry, "then"),
-                       "A trigger can only raise a route, so it cannot allow.");
-    trigger->handling.risk = setting_keyword(setting_get(entry, "risk"), risk_names, RISK_LOW);
-    trigger->handling.approvals = setting_count(setting_get(entry, "approvals"), 1);
+        setting_error(setting_get(entry, "then"),
+                      "A trigger can only raise a route, so it cannot allow.");
+    trigger->settings.risk = setting_keyword(setting_get(entry, "risk"), risk_names, RISK_LOW);
+    trigger->settings.approvals = setting_count(setting_get(entry, "approvals"), 1);
     load_rule(loader, entry, "*", trigger);
-    if (trigger->then < ROUTE_ASK && trigger->handling.risk == RISK_HIGH)
-        setting_refuse(setting_get(entry, "then"), "At high risk a person must decide: use ask.");
-    if (trigger->handling.approvals > (int)g_hash_table_size(loader->people))
-        setting_refuse(setting_get(entry, "approvals"),
-                       "This is more approvals than there are people.");
+    if (trigger->then < ROUTE_ASK && trigger->settings.risk == RISK_HIGH)
+        setting_error(setting_get(entry, "then"), "At high risk a person must decide: use ask.");
+    if (trigger->settings.approvals > (int)g_hash_table_size(loader->people))
+        setting_error(setting_get(entry, "approvals"),
+                      "This is more approvals than there are people.");
 }
 
 void load_triggers(Loader *loader, Setting section)

@@ -28,7 +28,7 @@ void load_agents(Loader *loader, Setting section)
         setting_allow_keys(entry, NAMES("key", "owner", "callback", "queue", "session",
                                         "redeems_for", "max_pending"));
         agent->key =
-            load_key(loader, setting_need(entry, "key"), (Caller){CALLER_AGENT, agent->id}).text;
+            load_key(loader, setting_require(entry, "key"), (Caller){CALLER_AGENT, agent->id}).text;
         const Person *owner = setting_lookup(setting_get(entry, "owner"), loader->people, "person");
         agent->owner = (Group){
             OWNER_GROUP, .members = owner ? names_with(loader->arena, NULL, owner->id) : NULL};
@@ -47,7 +47,7 @@ static void load_budgets(Loader *loader, Setting map, SessionLimits *limits)
         const Json *limit = setting_number(entries.items[i]);
         budgets[i] = (Budget){entries.items[i].name, limit ? g_ascii_strtod(limit->text, NULL) : 0};
         if (budgets[i].limit <= 0)
-            setting_refuse(entries.items[i], "A budget must be above zero.");
+            setting_error(entries.items[i], "A budget must be above zero.");
     }
     limits->budgets = budgets;
     limits->budget_count = entries.count;
@@ -81,12 +81,12 @@ void load_sessions(Loader *loader, Setting agents)
         limits->max_steps = setting_count(setting_get(session, "max_steps"), 0);
         limits->max_repeats = setting_count(setting_get(session, "max_repeats"), 0);
         limits->deadline = setting_period(setting_get(session, "deadline"), 0);
-        limits->hand_off_at = setting_share(setting_get(session, "hand_off_at"), 1);
+        limits->hand_off_at = setting_fraction(setting_get(session, "hand_off_at"), 1);
         load_budgets(loader, setting_get(session, "budgets"), limits);
         load_hand_off_ladders(loader, session, limits);
         if (!limits->budget_count && setting_given(setting_get(session, "hand_off_at")))
-            setting_refuse(setting_get(session, "hand_off_at"),
-                           "This is a share of the budgets, and there are none.");
+            setting_error(setting_get(session, "hand_off_at"),
+                          "This is a share of the budgets, and there are none.");
         ((Agent *)g_hash_table_lookup(loader->config->agents, entry->name))->session = limits;
     }
 }

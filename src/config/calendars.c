@@ -55,12 +55,12 @@ Days load_days(Loader *loader, Setting list)
         g_auto(GStrv) ends = split_range(text, "..");
         if (!parse_day(ends[0], &ranges[i].first) ||
             !parse_day(ends[ends[1] != NULL], &ranges[i].last))
-            setting_refuse(items.items[i],
-                           "\"%s\" is not a date or a range. Put the year first, as in "
-                           "2027-02-08 or 2027-03-01..2027-03-12.",
-                           text);
+            setting_error(items.items[i],
+                          "\"%s\" is not a date or a range. Put the year first, as in "
+                          "2027-02-08 or 2027-03-01..2027-03-12.",
+                          text);
         else if (ranges[i].last < ranges[i].first)
-            setting_refuse(items.items[i], "\"%s\" ends before it starts.", text);
+            setting_error(items.items[i], "\"%s\" ends before it starts.", text);
     }
     return (Days){ranges, items.count};
 }
@@ -80,7 +80,7 @@ static EnumSet load_weekdays(Setting entry)
         int day = ends[0] ? parse_weekday(ends[0]) : -1;
         int last = ends[0] && ends[1] ? parse_weekday(ends[1]) : day;
         if (day < 0 || last < 0) {
-            setting_refuse(entry, "These are not days of the week, such as mon-fri or sat.");
+            setting_error(entry, "These are not days of the week, such as mon-fri or sat.");
             return 0;
         }
         for (weekdays |= ONLY(day); day != last; weekdays |= ONLY(day))
@@ -108,10 +108,10 @@ static void add_shifts(GArray *shifts, Setting setting, EnumSet weekdays)
     int from = parse_minute(ends[0]);
     int until = ends[1] ? parse_minute(ends[1]) : -1;
     if (from < 0 || until < 0 || from == until || from == MINUTES_A_DAY) {
-        setting_refuse(setting,
-                       "\"%s\" is not a range of hours, such as 09:00-18:00, 22:00-06:00 or "
-                       "00:00-24:00.",
-                       text);
+        setting_error(setting,
+                      "\"%s\" is not a range of hours, such as 09:00-18:00, 22:00-06:00 or "
+                      "00:00-24:00.",
+                      text);
         return;
     }
     for (int day = 0; day < 7; day++) {
@@ -137,14 +137,14 @@ static void load_hours(Loader *loader, Setting hours, Calendar *calendar)
         EnumSet weekdays = load_weekdays(*entry);
         Settings ranges = setting_items(*entry);
         if (!ranges.count)
-            setting_refuse(*entry,
-                           "These days have no hours. Write a range, such as mon-fri, or put "
-                           "quotes around a list, such as \"mon,wed\".");
+            setting_error(*entry,
+                          "These days have no hours. Write a range, such as mon-fri, or put "
+                          "quotes around a list, such as \"mon,wed\".");
         FOR_EACH(range, ranges.items, ranges.count)
             add_shifts(shifts, *range, weekdays);
     }
     if (setting_given(hours) && !shifts->len)
-        setting_refuse(hours, "This calendar would never open. Leave hours out for every hour.");
+        setting_error(hours, "This calendar would never open. Leave hours out for every hour.");
     g_array_sort(shifts, compare_shifts);
     calendar->shifts = arena_copy(loader->arena, shifts->data, shifts->len * sizeof(Shift));
     calendar->shift_count = (int)shifts->len;
@@ -155,12 +155,12 @@ static GTimeZone *load_zone(Loader *loader, Setting setting, GHashTable *known)
     const char *name = setting_text(setting);
     if (name && strpbrk(name, G_CSET_DIGITS) && !strchr(name, '/') &&
         !g_hash_table_contains(known, name))
-        setting_refuse(setting, "\"%s\" is an offset. Give an IANA name, such as Asia/Ho_Chi_Minh.",
-                       name);
+        setting_error(setting, "\"%s\" is an offset. Give an IANA name, such as Asia/Ho_Chi_Minh.",
+                      name);
     const char *listed = setting_lookup_name(setting, name, known, "IANA time zone");
     GTimeZone *zone = listed ? g_time_zone_new_identifier(listed) : NULL;
     if (!zone) {
-        setting_refuse(setting, "This zone cannot be read. Is the package tzdata installed?");
+        setting_error(setting, "This zone cannot be read. Is the package tzdata installed?");
         return NULL;
     }
     return arena_adopt(loader->arena, zone, (GDestroyNotify)g_time_zone_unref);
@@ -174,7 +174,7 @@ void load_calendars(Loader *loader, Setting section)
         setting_allow_keys(*entry, NAMES("zone", "hours", "holidays"));
         Calendar *calendar = ARENA_NEW(loader->arena, Calendar, 1);
         calendar->name = entry->name;
-        calendar->zone = load_zone(loader, setting_need(*entry, "zone"), zones);
+        calendar->zone = load_zone(loader, setting_require(*entry, "zone"), zones);
         calendar->holidays = load_days(loader, setting_get(*entry, "holidays"));
         load_hours(loader, setting_get(*entry, "hours"), calendar);
         g_hash_table_insert(loader->calendars, (void *)entry->name, calendar);

@@ -21,11 +21,11 @@ static const ChannelProvider *load_provider(Setting entry)
     for (int i = 0; i < CHANNEL_TYPE_COUNT; i++)
         names[i] = channel_providers[i]->type.name;
     int named = keyword_find(names, entry.name);
-    Setting setting = named < 0 ? setting_need(entry, "type") : setting_get(entry, "type");
+    Setting setting = named < 0 ? setting_require(entry, "type") : setting_get(entry, "type");
     int index = setting_keyword(setting, names, MAX(named, 0));
     if (channel_providers[index]->type.person_address && index != named)
-        setting_refuse(setting, "There is one channel of this type, and its name is %s.",
-                       names[index]);
+        setting_error(setting, "There is one channel of this type, and its name is %s.",
+                      names[index]);
     return channel_providers[index];
 }
 
@@ -73,7 +73,7 @@ static const char *load_stream(Loader *loader, Setting setting, const QueueSetti
             (other && queue->server_id && g_strcmp0(other->server_id, queue->server_id) == 0);
         if (is_same_server &&
             (g_strcmp0(other->requests, name) == 0 || g_strcmp0(other->results, name) == 0))
-            setting_refuse(setting, "The queue of %s already uses this stream.", channel->agent);
+            setting_error(setting, "The queue of %s already uses this stream.", channel->agent);
     }
     return name;
 }
@@ -86,8 +86,8 @@ const Channel *load_queue(Loader *loader, Setting setting, const char *agent)
     Channel *channel =
         add_channel(loader, arena_printf(loader->arena, "queue:%s", agent), &queue_channel_type);
     channel->agent = agent;
-    QueueSettings *queue = queue_configure(channel, setting_need(setting, "url"));
-    queue->requests = load_stream(loader, setting_need(setting, "requests"), queue);
-    queue->results = load_stream(loader, setting_need(setting, "results"), queue);
+    QueueSettings *queue = queue_configure(channel, setting_require(setting, "url"));
+    queue->requests = load_stream(loader, setting_require(setting, "requests"), queue);
+    queue->results = load_stream(loader, setting_require(setting, "results"), queue);
     return channel;
 }

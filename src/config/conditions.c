@@ -21,15 +21,15 @@ const char *load_path(Loader *loader, Setting setting, const char *path)
     if (field < 0) {
         Names known = names_with(arena, names_with(arena, fields, computed[0]), computed[1]);
         g_autofree char *hint = names_suggest(known, first);
-        setting_refuse(setting,
-                       "A request has no field \"%s\". %s A member of the action is written "
-                       "action.%s.",
-                       first, hint, path);
+        setting_error(setting,
+                      "A request has no field \"%s\". %s A member of the action is written "
+                      "action.%s.",
+                      first, hint, path);
         return NULL;
     }
     if (g_str_has_suffix(path, ".") || strstr(path, "..") || strpbrk(path, "[]"))
-        setting_refuse(
-            setting, "\"%s\" is not a path, such as action.amount or action.items.0.price.", path);
+        setting_error(setting,
+                      "\"%s\" is not a path, such as action.amount or action.items.0.price.", path);
     return arena_printf(loader->arena, "%s%s", fields[field], rest);
 }
 
@@ -52,10 +52,10 @@ static Test load_one_of(Loader *loader, Setting setting, const char *path)
 {
     Settings items = setting_items(setting);
     if (!items.count)
-        setting_refuse(setting,
-                       "There is nothing to test. For a missing field, use {exists: false}.");
+        setting_error(setting,
+                      "There is nothing to test. For a missing field, use {exists: false}.");
     if (g_str_equal(path, "signals"))
-        setting_refuse(setting, "signals is a list. Test it with {contains: NAME}.");
+        setting_error(setting, "signals is a list. Test it with {contains: NAME}.");
     Json *values = ARENA_NEW(loader->arena, Json, items.count);
     for (int i = 0; i < items.count; i++) {
         const Json *value = load_operand(loader, items.items[i], path);
@@ -74,7 +74,7 @@ static GRegex *compile(Loader *loader, Setting setting, const char *pattern,
     GRegex *regex = g_regex_new(pattern, flags | G_REGEX_DOLLAR_ENDONLY, 0, &error);
     if (regex)
         return arena_adopt(loader->arena, regex, (GDestroyNotify)g_regex_unref);
-    setting_refuse(setting, "%s.", error->message);
+    setting_error(setting, "%s.", error->message);
     return NULL;
 }
 
@@ -102,7 +102,7 @@ static const Json *load_bound(Setting setting, const char *path)
     bool is_share = g_str_has_prefix(path, "confidence") || g_str_equal(path, "track_record");
     if (bound && is_share &&
         (decimal_compare(bound->text, "0") < 0 || decimal_compare(bound->text, "1") > 0))
-        setting_refuse(setting, "%s runs from 0 to 1. Write 0.95, or 95%%.", path);
+        setting_error(setting, "%s runs from 0 to 1. Write 0.95, or 95%%.", path);
     return bound;
 }
 
@@ -117,7 +117,7 @@ static Test load_negated(Loader *loader, Setting setting, const char *path, int 
     if (tests.count == 1 && depth < MAX_DEPTH_NOT)
         return load_test(loader, tests.items[0], keyword_find(test_names, tests.items[0].name),
                          path, depth + 1);
-    setting_refuse(setting, "`not` takes a value, a list of values, or one test.");
+    setting_error(setting, "`not` takes a value, a list of values, or one test.");
     return (Test){0};
 }
 
@@ -155,7 +155,7 @@ static int add_tests(Loader *loader, GArray *conditions, Setting map, Condition 
         if (model.subject == SUBJECT_RECENT && model.test.operand) {
             double bound = g_ascii_strtod(model.test.operand->text, NULL);
             if (bound < 0 || bound > HIGHEST_RECENT_COUNT)
-                setting_refuse(*entry, "This must be from 0 to %d.", HIGHEST_RECENT_COUNT);
+                setting_error(*entry, "This must be from 0 to %d.", HIGHEST_RECENT_COUNT);
             else
                 model.count_up_to = (int)bound + 1;
         }
@@ -167,17 +167,17 @@ static int add_tests(Loader *loader, GArray *conditions, Setting map, Condition 
 
 static const RecentIndex *watch_for(Loader *loader, const char *types, const char *path)
 {
-    GPtrArray *watches = loader->config->watches;
-    for (guint i = 0; i < watches->len; i++) {
-        const RecentIndex *watch = watches->pdata[i];
-        if (g_str_equal(watch->types, types) && g_str_equal(watch->path, path))
-            return watch;
+    GPtrArray *recent_indexes = loader->config->recent_indexes;
+    for (guint i = 0; i < recent_indexes->len; i++) {
+        const RecentIndex *recent_index = recent_indexes->pdata[i];
+        if (g_str_equal(recent_index->types, types) && g_str_equal(recent_index->path, path))
+            return recent_index;
     }
-    RecentIndex *watch = ARENA_NEW(loader->arena, RecentIndex, 1);
-    *watch = (RecentIndex){types, g_pattern_spec_new(types), path};
-    arena_adopt(loader->arena, watch->pattern, (GDestroyNotify)g_pattern_spec_free);
-    g_ptr_array_add(watches, watch);
-    return watch;
+    RecentIndex *recent_index = ARENA_NEW(loader->arena, RecentIndex, 1);
+    *recent_index = (RecentIndex){types, g_pattern_spec_new(types), path};
+    arena_adopt(loader->arena, recent_index->pattern, (GDestroyNotify)g_pattern_spec_free);
+    g_ptr_array_add(recent_indexes, recent_index);
+    return recent_index;
 }
 
 /* Fills in what is to be tested, and checks the keys of the map of tests. */
@@ -195,10 +195,10 @@ static Condition load_subject(Loader *loader, Setting entry, const char *types)
         return model;
     }
     setting_allow_keys(entry, NAMES("same", "within", "lt", "lte", "gt", "gte"));
-    Setting same = setting_need(entry, "same");
+    Setting same = setting_require(entry, "same");
     const char *path = load_path(loader, same, setting_text(same));
-    model.within = setting_period(setting_need(entry, "within"), 0);
-    model.watch = path ? watch_for(loader, types, path) : NULL;
+    model.within = setting_period(setting_require(entry, "within"), 0);
+    model.recent_index = path ? watch_for(loader, types, path) : NULL;
     return model;
 }
 
@@ -207,7 +207,7 @@ void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule
     g_autoptr(GArray) conditions = g_array_new(FALSE, FALSE, sizeof(Condition));
     Settings entries = setting_entries(when);
     if (setting_given(when) && !entries.count)
-        setting_refuse(when, "This has no tests. Leave `when` out for a rule that always holds.");
+        setting_error(when, "This has no tests. Leave `when` out for a rule that always holds.");
     FOR_EACH(entry, entries.items, entries.count) {
         Condition model = load_subject(loader, *entry, types);
         if (!model.path || !setting_given(*entry))
@@ -216,7 +216,7 @@ void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule
             model.test = load_one_of(loader, *entry, model.path);
             g_array_append_val(conditions, model);
         } else if (!add_tests(loader, conditions, *entry, model)) {
-            setting_refuse(*entry, "This needs a test, such as gte: 3.");
+            setting_error(*entry, "This needs a test, such as gte: 3.");
         }
     }
     rule->conditions =

@@ -13,7 +13,7 @@ static bool put_values(GString *out, Setting list)
     bool has_number = false;
     bool has_text = false;
     if (!items.count)
-        setting_refuse(list, "With no values, no edit would be allowed.");
+        setting_error(list, "With no values, no edit would be allowed.");
     json_open_array(out, "values");
     FOR_EACH(item, items.items, items.count) {
         const Json *value = setting_value(*item);
@@ -23,7 +23,7 @@ static bool put_values(GString *out, Setting list)
     }
     json_close_array(out);
     if (has_number && has_text)
-        setting_refuse(
+        setting_error(
             list, "This mixes numbers and strings. Write numbers without commas, such as 1000.");
     return has_number;
 }
@@ -35,7 +35,7 @@ static void put_limits(GString *out, Setting map)
     const Json *max = setting_number(setting_get(map, "max"));
     int only = setting_keyword(setting_get(map, "only"), directions, -1);
     if (min && max && decimal_compare(min->text, max->text) > 0)
-        setting_refuse(map, "min is above max, so no edit would be allowed.");
+        setting_error(map, "min is above max, so no edit would be allowed.");
     json_put(out, "min", min);
     json_put(out, "max", max);
     json_put_text(out, "only", only < 0 ? NULL : directions[only]);
@@ -53,7 +53,7 @@ static void put_bound(GString *out, const char *path, Setting setting)
     if (setting_is_map(setting))
         put_limits(out, setting);
     else if (!setting_is_list(setting) && json_is(setting_value(setting), JSON_NUMBER))
-        setting_refuse(setting, "Say which bound this is, such as {max: 5000} or {min: 1}.");
+        setting_error(setting, "Say which bound this is, such as {max: 5000} or {min: 1}.");
     else if (!setting_is_list(setting))
         json_put_text(out, "only",
                       directions[setting_keyword(setting, NAMES("only_lower", "only_higher"), 0)]);
@@ -65,15 +65,14 @@ static void put_bound(GString *out, const char *path, Setting setting)
 static const char *load_editable_path(Loader *loader, Setting setting, const char *written)
 {
     if (written && keyword_find(NAMES("false", "no", "none", "off"), written) >= 0)
-        setting_refuse(setting, "To allow no edits, write [].");
+        setting_error(setting, "To allow no edits, write [].");
     const char *path = load_path(loader, setting, written);
     if (path && !g_str_has_prefix(path, "action."))
-        setting_refuse(setting,
-                       "Only a member of the action can be edited, such as action.amount.");
+        setting_error(setting, "Only a member of the action can be edited, such as action.amount.");
     return path ? path : "";
 }
 
-void load_editable(Loader *loader, Setting setting, ApprovalSettings *handling)
+void load_editable(Loader *loader, Setting setting, ApprovalSettings *settings)
 {
     if (!setting_given(setting))
         return;
@@ -96,6 +95,6 @@ void load_editable(Loader *loader, Setting setting, ApprovalSettings *handling)
     }
     json_close_array(bounds);
     const Json *list = json_reread(loader->arena, bounds);
-    handling->editable = paths;
-    handling->bounds = list && list->length ? list : NULL;
+    settings->editable = paths;
+    settings->bounds = list && list->length ? list : NULL;
 }

@@ -30,10 +30,10 @@ static Names load_via(Loader *loader, Setting list, const Group *group)
                 channel->recipients = names_with(loader->arena, channel->recipients, id);
         }
         if (channel->agent)
-            setting_refuse(*item, "An agent's callback or queue reaches no person.");
+            setting_error(*item, "An agent's callback or queue reaches no person.");
         if (!reaches_someone)
-            setting_refuse(*item, "This reaches nobody: no one in %s has an address for %s.",
-                           group->name, channel->name);
+            setting_error(*item, "This reaches nobody: no one in %s has an address for %s.",
+                          group->name, channel->name);
         if (!(channel->events & ONLY(STATUS_PENDING)))
             setting_warn(*item, "Its events leave out request.pending, so it asks nobody.");
         via = names_with(loader->arena, via, channel->name);
@@ -44,14 +44,14 @@ static Names load_via(Loader *loader, Setting list, const Group *group)
 static LadderStep load_step(Loader *loader, Setting entry)
 {
     setting_allow_keys(entry, NAMES("group", "via", "wait"));
-    Setting name = setting_need(entry, "group");
+    Setting name = setting_require(entry, "group");
     LadderStep step = {.group = load_group_name(loader, name),
                        .wait = setting_period(setting_get(entry, "wait"), DEFAULT_WAIT)};
     if (!step.group)
         return step;
     Group group = possible_members(loader, step.group);
     if (!names_count(group.members))
-        setting_refuse(name, "This group is empty: no agent has an owner.");
+        setting_error(name, "This group is empty: no agent has an owner.");
     step.via = load_via(loader, setting_get(entry, "via"), &group);
     return step;
 }
@@ -61,9 +61,9 @@ void load_ladders(Loader *loader, Setting section)
     Settings entries = load_named(section);
     FOR_EACH(entry, entries.items, entries.count) {
         setting_allow_keys(*entry, NAMES("steps", "off_hours"));
-        Settings items = setting_items(setting_need(*entry, "steps"));
+        Settings items = setting_items(setting_require(*entry, "steps"));
         if (!items.count)
-            setting_refuse(*entry, "A ladder needs at least one step.");
+            setting_error(*entry, "A ladder needs at least one step.");
         LadderStep *steps = ARENA_NEW(loader->arena, LadderStep, items.count);
         for (int i = 0; i < items.count; i++)
             steps[i] = load_step(loader, items.items[i]);
@@ -76,8 +76,8 @@ void load_ladders(Loader *loader, Setting section)
                             arena_copy(loader->arena, &ladder, sizeof ladder));
     }
     if (!g_hash_table_contains(loader->ladders, "default"))
-        setting_refuse(section,
-                       "A ladder named default is missing. Actions that are not listed go to it.");
+        setting_error(section,
+                      "A ladder named default is missing. Actions that are not listed go to it.");
 }
 
 int load_count_people(const Loader *loader, const Ladder *ladder, int first_step)

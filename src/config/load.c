@@ -14,7 +14,7 @@ enum { DEFAULT_PORT = 8470 };
 static void load_listen(Loader *loader, Setting setting)
 {
     Config *config = loader->config;
-    const char *text = setting_detail(setting);
+    const char *text = setting_runtime_text(setting);
     g_autofree char *host = NULL;
     int port = DEFAULT_PORT;
     if (text) {
@@ -26,8 +26,8 @@ static void load_listen(Loader *loader, Setting setting)
         if (host && g_ascii_strcasecmp(host, "localhost") == 0)
             g_clear_pointer(&host, g_free);
         if (port <= 0 || (host && !g_hostname_is_ip_address(host)))
-            setting_refuse(setting, "\"%s\" is not an IP address and port, such as 127.0.0.1:8470.",
-                           text);
+            setting_error(setting, "\"%s\" is not an IP address and port, such as 127.0.0.1:8470.",
+                          text);
     }
     config->listen_host = arena_text(loader->arena, host ? host : DEFAULT_HOST);
     config->listen_port = port;
@@ -43,17 +43,17 @@ static void load_public_url(Loader *loader, Setting root)
 {
     Config *config = loader->config;
     Setting setting = setting_get(root, "public_url");
-    const char *url = load_url(setting, setting_detail(setting));
+    const char *url = load_url(setting, setting_runtime_text(setting));
     g_autofree char *listening =
         g_uri_join(G_URI_FLAGS_NONE, "http", NULL, config->listen_host, -1, "", NULL, NULL);
     if (!setting_given(setting) && !url_is_loopback(listening))
-        setting_refuse(setting_get(root, "listen"),
-                       "Keys would cross the network in the clear. Put a TLS proxy in front, and "
-                       "give its https address as public_url.");
+        setting_error(setting_get(root, "listen"),
+                      "Keys would cross the network in the clear. Put a TLS proxy in front, and "
+                      "give its https address as public_url.");
     if (url && !url_is_protected(url))
-        setting_refuse(setting, "This must be https, unless it is a loopback address.");
+        setting_error(setting, "This must be https, unless it is a loopback address.");
     if (url && strpbrk(url, "?#@;|<>\""))
-        setting_refuse(setting, "This may have a path, but no query, fragment or user.");
+        setting_error(setting, "This may have a path, but no query, fragment or user.");
 
     config->public_url = url_without_end_slash(loader->arena, url ? url : config->local_url);
     g_autoptr(GUri) parts =
@@ -74,8 +74,8 @@ static void load_proxy(Loader *loader, Setting proxy)
     if (!setting_given(proxy))
         return;
     setting_allow_keys(proxy, NAMES("addresses", "header"));
-    loader->config->proxy_header = setting_text(setting_need(proxy, "header"));
-    Settings items = setting_items(setting_need(proxy, "addresses"));
+    loader->config->proxy_header = setting_text(setting_require(proxy, "header"));
+    Settings items = setting_items(setting_require(proxy, "addresses"));
     FOR_EACH(item, items.items, items.count) {
         const char *text = setting_text(*item);
         int family = text && strchr(text, ':') ? AF_INET6 : AF_INET;
@@ -86,7 +86,7 @@ static void load_proxy(Loader *loader, Setting proxy)
             loader->config->proxy_addresses =
                 names_with(loader->arena, loader->config->proxy_addresses, canonical);
         else
-            setting_refuse(*item, "This must be one IP address.");
+            setting_error(*item, "This must be one IP address.");
     }
     if (names_contain(loader->config->proxy_addresses, DEFAULT_HOST) ||
         names_contain(loader->config->proxy_addresses, "::1"))
@@ -102,7 +102,7 @@ static void load_storage(Loader *loader, Setting root)
     Setting database = setting_get(root, "database");
     const char *url = setting_secret(database);
     if (url && !g_str_has_prefix(url, "postgresql://") && !g_str_has_prefix(url, "postgres://"))
-        setting_refuse(database, "This must be a postgresql:// URL. Leave it out for SQLite.");
+        setting_error(database, "This must be a postgresql:// URL. Leave it out for SQLite.");
     loader->config->has_database = setting_given(database);
     loader->config->database = url;
 
@@ -119,7 +119,7 @@ static void load_all(Loader *loader, Setting root)
                                    "channels", "agents", "people", "calendars", "groups", "ladders",
                                    "triggers", "actions"));
     if (!setting_is_map(root))
-        setting_refuse(root, "The file is empty. `okayd init` writes one to start from.");
+        setting_error(root, "The file is empty. `okayd init` writes one to start from.");
     load_listen(loader, setting_get(root, "listen"));
     load_public_url(loader, root);
     load_proxy(loader, setting_get(root, "trusted_proxy"));
@@ -136,7 +136,7 @@ static void load_all(Loader *loader, Setting root)
     load_key(loader, setting_get(root, "metrics_key"), (Caller){CALLER_MONITOR, "metrics_key"});
     load_channels(loader, setting_get(root, "channels"));
     load_agents(loader, setting_get(root, "agents"));
-    load_ladders(loader, setting_need(root, "ladders"));
+    load_ladders(loader, setting_require(root, "ladders"));
     load_sessions(loader, setting_get(root, "agents"));
     load_actions(loader, setting_get(root, "actions"));
     load_triggers(loader, setting_get(root, "triggers"));
@@ -162,7 +162,7 @@ const Config *config_parse(const char *file, const char *text, size_t length, Se
         .callers = arena_new_table(arena),
         .exact_actions = arena_new_table(arena),
         .glob_actions = new_list(arena),
-        .watches = new_list(arena),
+        .recent_indexes = new_list(arena),
     };
     Loader loader = {arena,
                      config,
@@ -176,7 +176,7 @@ const Config *config_parse(const char *file, const char *text, size_t length, Se
     g_autoptr(Document) document =
         document_parse(arena, file, text, length, secrets == WITH_SECRETS);
     load_all(&loader, document_root(document));
-    if (!document_is_sound(document, error))
+    if (!document_is_valid(document, error))
         return NULL;
     config->warnings = document_warnings(document);
     /* These may differ between the nodes of one service. */

@@ -52,4 +52,4 @@ const char *load_path(Loader *loader, Setting setting, const char *path);
 void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule);
 
 /* Replaces the handling's `editable` and `bounds`, if the setting is given. */
-void load_editable(Loader *loader, Setting setting, ApprovalSettings *handling);
+void load_editable(Loader *loader, Setting setting, ApprovalSettings *settings);

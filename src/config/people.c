@@ -17,8 +17,8 @@ static void claim(Loader *loader, Setting setting, const char *what, const char 
     char *name = arena_printf(loader->arena, "%s %s", what, folded);
     const char *other = g_hash_table_lookup(loader->holders, name);
     if (other)
-        setting_refuse(setting, "%s has the same %s. A decision must be traceable to one person.",
-                       other, what);
+        setting_error(setting, "%s has the same %s. A decision must be traceable to one person.",
+                      other, what);
     g_hash_table_insert(loader->holders, name, (void *)holder);
 }
 
@@ -30,12 +30,12 @@ LoadedKey load_key(Loader *loader, Setting setting, Caller holder)
     Digest digest = digest_of(key, strlen(key));
     bool is_digest = g_ascii_strncasecmp(key, "sha256:", 7) == 0;
     if (is_digest && !digest_parse(key, &digest))
-        setting_refuse(setting, "After sha256: come 64 hexadecimal digits.");
+        setting_error(setting, "After sha256: come 64 hexadecimal digits.");
     if (strlen(key) < MIN_KEY || !g_regex_match_simple("^[!-~]+$", key, 0, 0))
-        setting_refuse(setting,
-                       "A key is %d or more ASCII characters, without spaces. `okayd key` "
-                       "makes one.",
-                       MIN_KEY);
+        setting_error(setting,
+                      "A key is %d or more ASCII characters, without spaces. `okayd key` "
+                      "makes one.",
+                      MIN_KEY);
 
     char *text = arena_text(loader->arena, digest_text(&digest).text);
     claim(loader, setting, "key", text, holder.name);
@@ -126,13 +126,13 @@ static void load_members(Loader *loader, Setting list, Group *group)
     const char **ids = ARENA_NEW(loader->arena, const char *, members.count + 1);
     group->members = ids;
     if (!members.count)
-        setting_refuse(list, "A group needs at least one person.");
+        setting_error(list, "A group needs at least one person.");
     for (int i = 0; i < members.count; i++) {
         const Person *person = setting_lookup(members.items[i], loader->people, "person");
         if (!person)
             return;
         if (names_contain(ids, person->id))
-            setting_refuse(members.items[i], "%s is in this group twice.", person->id);
+            setting_error(members.items[i], "%s is in this group twice.", person->id);
         ids[i] = person->id;
     }
 }
@@ -142,7 +142,7 @@ void load_groups(Loader *loader, Setting section)
     Settings entries = load_named(section);
     FOR_EACH(entry, entries.items, entries.count) {
         if (keyword_find(NAMES(OWNER_GROUP), entry->name) == 0)
-            setting_refuse(*entry, "This group is built in: it is the asking agent's owner.");
+            setting_error(*entry, "This group is built in: it is the asking agent's owner.");
         setting_allow_keys(*entry,
                            with_address_keys(loader->arena, NAMES("people", "calendar"), true));
         Group *group = ARENA_NEW(loader->arena, Group, 1);
@@ -150,7 +150,7 @@ void load_groups(Loader *loader, Setting section)
         group->calendar =
             setting_lookup(setting_get(*entry, "calendar"), loader->calendars, "calendar");
         load_group_addresses(loader, *entry, group);
-        load_members(loader, setting_need(*entry, "people"), group);
+        load_members(loader, setting_require(*entry, "people"), group);
         g_hash_table_insert(loader->groups, (void *)group->name, group);
         directory_put_group(loader->directory, group);
     }

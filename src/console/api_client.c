@@ -223,7 +223,7 @@ static Exit exit_for(const okayd_reply *reply, const Json *view)
     return g_strcmp0(status, "pending") == 0 ? EXIT_PENDING : EXIT_ERROR;
 }
 
-Exit api_client_conclude(ApiClient *api, const okayd_reply *reply)
+Exit api_client_finish(ApiClient *api, const okayd_reply *reply)
 {
     if (reply->error) {
         api_client_fail(api, reply);
@@ -249,7 +249,7 @@ Exit api_client_wait(ApiClient *api, const char *id)
     double seconds = OKAYD_FOREVER;
     if (api->timeout)
         read_seconds("--timeout", api->timeout, &seconds);
-    return api_client_conclude(api, api_client_keep(api, okayd_wait(api->client, id, seconds)));
+    return api_client_finish(api, api_client_keep(api, okayd_wait(api->client, id, seconds)));
 }
 
 const char *api_client_repeat_options(ApiClient *api)

@@ -4,7 +4,7 @@
 #include "console/options.h"
 #include "okayd.h"
 
-#define REMOTE_EXIT_CODES                                                    \
+#define API_CLIENT_EXIT_CODES                                                \
     "Exit: 0 approved, accepted, answered or resumed; 1 refused; 2 error;\n" \
     "3 the request or its permission expired; "                              \
     "4 still pending; 5 modified or revised: act on the\n"                   \
@@ -50,7 +50,7 @@ Exit api_client_fail(ApiClient *api, const okayd_reply *reply);
 Exit api_client_report(ApiClient *api, okayd_reply *reply);
 
 /* Prints a view, and returns the exit code for its status. */
-Exit api_client_conclude(ApiClient *api, const okayd_reply *reply);
+Exit api_client_finish(ApiClient *api, const okayd_reply *reply);
 
 /* Waits until it is final or --timeout is over, saying for whom, and concludes. */
 Exit api_client_wait(ApiClient *api, const char *id);

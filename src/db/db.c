@@ -70,7 +70,7 @@ static bool take_failure(Db *db, GError **error)
 
 void db_begin(Db *db, DbAccess access)
 {
-    db->is_in_doubt = false;
+    db->commit_is_uncertain = false;
     db->now = instant_now();
     if (!db->failure)
         db->driver->begin(db, access);
@@ -117,9 +117,9 @@ bool db_has_failed(const Db *db)
     return db->failure;
 }
 
-bool db_is_in_doubt(const Db *db)
+bool db_commit_is_uncertain(const Db *db)
 {
-    return db->is_in_doubt;
+    return db->commit_is_uncertain;
 }
 
 Instant db_now(const Db *db)
@@ -153,7 +153,7 @@ int64_t db_changes_with(Db *db, const char *sql, const DbValue *values)
     return changes;
 }
 
-void db_ask_with(Db *db, int64_t *answer, const char *sql, const DbValue *values)
+void db_number_async_with(Db *db, int64_t *answer, const char *sql, const DbValue *values)
 {
     *answer = 0;
     if (!db->failure)
@@ -168,7 +168,7 @@ void db_wait(Db *db)
 int64_t db_number_with(Db *db, const char *sql, const DbValue *values)
 {
     int64_t answer;
-    db_ask_with(db, &answer, sql, values);
+    db_number_async_with(db, &answer, sql, values);
     db_wait(db);
     return answer;
 }

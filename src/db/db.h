@@ -62,7 +62,7 @@ bool db_has_failed(const Db *db);
 void db_note_failure(Db *db, const char *why); /* Only the first is kept. */
 
 /* After db_end() failed: whether it was the commit itself, which may then have taken effect. */
-bool db_is_in_doubt(const Db *db);
+bool db_commit_is_uncertain(const Db *db);
 
 /* As of db_begin(): the database's clock; and, for a writer, whether another connection may have
  * written since this one last did. */
@@ -92,7 +92,8 @@ void db_script(Db *db, const char *sql);
 #define db_run(db, sql, ...) db_run_with(db, sql, DB_VALUES(__VA_ARGS__))
 #define db_changes(db, sql, ...) db_changes_with(db, sql, DB_VALUES(__VA_ARGS__))
 #define db_number(db, sql, ...) db_number_with(db, sql, DB_VALUES(__VA_ARGS__))
-#define db_ask(db, answer, sql, ...) db_ask_with(db, answer, sql, DB_VALUES(__VA_ARGS__))
+#define db_number_async(db, answer, sql, ...) \
+    db_number_async_with(db, answer, sql, DB_VALUES(__VA_ARGS__))
 #define db_query(db, sql, ...) db_query_with(db, sql, DB_VALUES(__VA_ARGS__))
 #define db_scan(db, sql, ...) db_scan_with(db, sql, DB_VALUES(__VA_ARGS__))
 
@@ -105,7 +106,7 @@ int64_t db_changes_with(Db *db, const char *sql, const DbValue *values);
 int64_t db_number_with(Db *db, const char *sql, const DbValue *values);
 
 /* The same, but `answer` is only sure to be set after db_wait(), so many share one round trip. */
-void db_ask_with(Db *db, int64_t *answer, const char *sql, const DbValue *values);
+void db_number_async_with(Db *db, int64_t *answer, const char *sql, const DbValue *values);
 void db_wait(Db *db);
 
 /* db_query() is for a few rows. db_scan() is for any number, which are fetched as they are read,

@@ -15,7 +15,7 @@ typedef struct {
     int64_t reserve;
 } Space;
 
-static Space measure(const char *path)
+static Space statistic(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     struct statvfs disk = {0};
@@ -35,7 +35,7 @@ bool disk_reserve_hold(const char *path)
     if (access(path, F_OK) == 0)
         return true;
     g_autofree char *partial = partial_path(path);
-    Space space = measure(path);
+    Space space = statistic(path);
     int file = open(partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     int failure = file < 0 ? errno : posix_fallocate(file, 0, space.reserve);
     bool is_full = failure == ENOSPC || failure == EDQUOT;
@@ -51,12 +51,12 @@ bool disk_reserve_hold(const char *path)
 bool disk_reserve_release_if_needed(const char *path)
 {
     g_autofree char *partial = partial_path(path);
-    Space space = measure(path);
+    Space space = statistic(path);
     return space.free < space.reserve && (unlink(path) == 0 || unlink(partial) == 0);
 }
 
 bool disk_has_space(const char *path, int64_t reusable)
 {
-    Space space = measure(path);
+    Space space = statistic(path);
     return space.free + reusable >= space.reserve / RESERVE_PER_WORKING_SPACE;
 }

@@ -42,7 +42,7 @@ struct Db {
     const Driver *driver;
     DbRows no_rows; /* For a query after a failure. */
     char *failure;
-    bool is_in_doubt;
+    bool commit_is_uncertain;
     bool others_wrote;
     Instant now;
     char *origin;

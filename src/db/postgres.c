@@ -199,7 +199,7 @@ static void end(Db *db)
         bool was_skipped = false;
         pipeline_send(pipeline, "COMMIT", NULL, (PipelineReply){.was_skipped = &was_skipped});
         pipeline_wait(pipeline);
-        db->is_in_doubt = db->failure && !was_skipped;
+        db->commit_is_uncertain = db->failure && !was_skipped;
     }
     if (db->failure) {
         postgres->turn = 0;
@@ -232,7 +232,7 @@ static DbRows *query(Db *db, const char *sql, const DbValue *values, bool is_lon
 }
 
 /* More at a time, for as long as the rows are small. */
-static void fetch(Rows *rows)
+static void request(Rows *rows)
 {
     bool was_small = rows->result && PQresultMemorySize(rows->result) < MAX_FETCH_SIZE;
     rows->fetched =
@@ -248,7 +248,7 @@ static bool next(DbRows *open)
 {
     Rows *rows = (Rows *)open;
     if (++rows->row == rows->fetched && rows->cursor)
-        fetch(rows);
+        request(rows);
     return rows->row < PQntuples(rows->result);
 }
 

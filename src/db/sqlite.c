@@ -237,7 +237,7 @@ static void end(Db *db)
         claim_space(sqlite);
     if (!db->failure) {
         send(db, "COMMIT", NULL, NULL, NULL);
-        db->is_in_doubt = db->failure;
+        db->commit_is_uncertain = db->failure;
     }
     if (!sqlite3_get_autocommit(sqlite->connection))
         sqlite3_exec(sqlite->connection, "ROLLBACK", NULL, NULL, NULL);

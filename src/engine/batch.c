@@ -30,7 +30,7 @@ Batch *batch_new(Engine *engine, const Config *config)
         .config = config_ref(config),
         .commands = g_ptr_array_new_with_free_func(command_free),
         .changed = request_table_new(),
-        .notices = request_events_new(),
+        .events = request_events_new(),
         .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
     };
     return g_memdup2(&batch, sizeof batch);
@@ -39,7 +39,7 @@ Batch *batch_new(Engine *engine, const Config *config)
 void batch_clear_results(Batch *batch)
 {
     g_hash_table_remove_all(batch->changed);
-    g_array_set_size(batch->notices, 0);
+    g_array_set_size(batch->events, 0);
     g_ptr_array_set_size(batch->attempts, 0);
     batch->reviews = (ReviewCounts){0};
 }
@@ -48,9 +48,9 @@ void batch_free(Batch *batch)
 {
     g_ptr_array_unref(batch->commands);
     g_hash_table_unref(batch->changed);
-    g_array_unref(batch->notices);
+    g_array_unref(batch->events);
     g_ptr_array_unref(batch->attempts);
-    g_clear_pointer(&batch->news, g_array_unref);
+    g_clear_pointer(&batch->external_changes, g_array_unref);
     g_clear_error(&batch->error);
     config_unref(batch->config);
     g_free(batch);

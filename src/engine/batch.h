@@ -30,8 +30,8 @@ typedef struct {
     const Config *config;
     const Keyring *keyring;
     const RequestCache *cache; /* May be NULL. */
-    int64_t heard_to;          /* The last audit entry that the loop knows of. */
-    bool adopts_config;
+    int64_t known_cursor;      /* The last audit entry that the loop knows of. */
+    bool activates_config;
     bool may_revert;      /* Even if a newer one has replaced it. */
     bool is_last;         /* The service is stopping, and takes no more commands. */
     bool runs_background; /* Timers, sends and tidying. */
@@ -44,15 +44,16 @@ typedef struct {
     Duration clock_set_back;
     bool clock_was_set;
     ReviewCounts reviews;
-    bool is_outdated;     /* Another node's configuration is in force. */
-    bool others_wrote;    /* Then the snapshots are stale, */
-    GArray *news;         /* and these ids have had events; NULL if they are too many to list. */
-    int64_t first_cursor; /* The last audit entry before it, */
-    int64_t cursor;       /* and after. */
-    GHashTable *changed;  /* Request, by id. */
-    GArray *notices;      /* RequestEvent */
-    GPtrArray *attempts;  /* Leased, and not yet started. */
-    Instant next_due;     /* When there is background work again. */
+    bool is_outdated;  /* Another node's configuration is in force. */
+    bool others_wrote; /* Then the snapshots are stale, */
+    GArray
+        *external_changes; /* and these ids have had events; NULL if they are too many to list. */
+    int64_t first_cursor;  /* The last audit entry before it, */
+    int64_t cursor;        /* and after. */
+    GHashTable *changed;   /* Request, by id. */
+    GArray *events;        /* RequestEvent */
+    GPtrArray *attempts;   /* Leased, and not yet started. */
+    Instant next_due;      /* When there is background work again. */
 } Batch;
 
 Command *command_new(Command command);

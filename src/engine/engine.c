@@ -41,9 +41,9 @@ static void on_timer(uv_timer_t *timer)
 static void notice_stall(Engine *engine)
 {
     uint64_t now = uv_hrtime() / 1000000;
-    if (now - engine->last_turn > MAX_TURN_TIME)
+    if (now - engine->last_iteration_at > MAX_TURN_TIME)
         engine->up_since = instant_now();
-    engine->last_turn = now;
+    engine->last_iteration_at = now;
 }
 
 static void start_batch(Engine *engine)
@@ -57,13 +57,13 @@ static void start_batch(Engine *engine)
     batch->cache = &engine->cache;
     batch->is_last = engine->is_shutting_down;
     engine->writing_since = instant_monotonic();
-    batch->heard_to = engine->cursor;
-    batch->adopts_config = engine->next_config;
+    batch->known_cursor = engine->cursor;
+    batch->activates_config = engine->next_config;
     batch->may_revert = !engine->is_outdated;
-    batch->runs_background = !engine->is_shutting_down && !batch->adopts_config;
+    batch->runs_background = !engine->is_shutting_down && !batch->activates_config;
     g_clear_pointer(&engine->next_config, config_unref);
     /* A new configuration goes alone, since it may be refused. */
-    while (!batch->adopts_config && engine->commands.length &&
+    while (!batch->activates_config && engine->commands.length &&
            batch->commands->len < MAX_COMMANDS_A_BATCH)
         g_ptr_array_add(batch->commands, fair_queue_pop(&engine->commands));
     engine->wants_batch = engine->commands.length;
@@ -84,7 +84,8 @@ static void write_batch(void *job)
 static void on_attempt_finished(SendAttempt *attempt, void *data)
 {
     Engine *engine = data;
-    counters_note_send(&engine->counts, attempt->to.channel->type, attempt->receipt.delivery);
+    counters_note_send(&engine->counts, attempt->to.channel->type,
+                       attempt->delivery_result.delivery);
     fair_queue_push(&engine->commands, command_new((Command){.attempt = attempt}));
     engine->attempts--;
     if (engine->commands.length == 1)
@@ -120,7 +121,7 @@ static void note_readiness(Engine *engine, const Batch *batch)
 {
     bool is_ready = !batch->error || batch->error->code != PROBLEM_UNAVAILABLE;
     /* A reload may use the space that is kept in reserve, so its success proves nothing. */
-    if (batch->adopts_config && is_ready && engine->cursor)
+    if (batch->activates_config && is_ready && engine->cursor)
         is_ready = engine->is_ready;
     else if (engine->is_ready && !is_ready)
         log_error("%s", batch->error->message);
@@ -155,14 +156,14 @@ static void note_results(Engine *engine, const Batch *batch)
     if (batch->error)
         return;
     engine->cursor = batch->cursor;
-    FOR_EACH(notice, &g_array_index(batch->notices, RequestEvent, 0), batch->notices->len)
+    FOR_EACH(notice, &g_array_index(batch->events, RequestEvent, 0), batch->events->len)
         note_event(engine, notice);
     GHashTableIter each;
     const Request *request;
     g_hash_table_iter_init(&each, batch->changed);
     while (g_hash_table_iter_next(&each, NULL, (void **)&request))
         request_cache_note(&engine->cache, request);
-    if (batch->adopts_config) {
+    if (batch->activates_config) {
         config_unref(engine->config);
         engine->config = config_ref(batch->config);
     }
@@ -175,7 +176,7 @@ static void finish_batch(void *job)
     note_results(engine, batch);
     start_batch(engine); /* First, so that the disk is busy while the loop replies. */
 
-    if (batch->adopts_config)
+    if (batch->activates_config)
         engine->reloaded(&(CommandOutcome){.error = batch->error}, engine->reloaded_data);
     start_attempts(engine, batch);
     /* Before the waiters are told, so that one that a reply starts misses nothing of this batch. */
@@ -206,7 +207,7 @@ static bool open_store(Engine *engine, bool may_revert, GError **error)
         return false;
     engine->writer = writer_new(engine->store);
     g_autoptr(Batch) batch = batch_new(engine, engine->config);
-    batch->adopts_config = true;
+    batch->activates_config = true;
     batch->may_revert = may_revert;
     writer_run(engine->writer, batch);
     note_results(engine, batch);

@@ -42,13 +42,13 @@ void engine_reload(Engine *engine, const Config *config, EngineDone *done, void 
 /* Borrowed until the loop next runs. */
 const Config *engine_config(const Engine *engine);
 const Keyring *engine_keyring(const Engine *engine);
-ViewContext engine_viewpoint(const Engine *engine, Caller viewer, Instant now);
+ViewContext engine_view_context(const Engine *engine, Caller viewer, Instant now);
 /* A reading of the clock as steady time. See store/clock.h. */
 Instant engine_steady_time(const Engine *engine, Instant now);
 
 /* Fails unless the last batch was committed, and this node's configuration is the one in force. */
 bool engine_is_ready(const Engine *engine, GError **error);
-const Counters *engine_counts(const Engine *engine);
+const Counters *engine_counters(const Engine *engine);
 
 /* To stop: engine_begin_shutdown() starts no more timers or sends; run the loop until
  * engine_is_idle(); then engine_close(), and run the loop again. Every waiter and feed must have

@@ -11,7 +11,7 @@ typedef struct {
 } FairQueue;
 
 FairQueue fair_queue_new(void);
-void fair_queue_clear(FairQueue *turns); /* It must be empty. */
+void fair_queue_clear(FairQueue *queue); /* It must be empty. */
 
-void fair_queue_push(FairQueue *turns, Command *command);
-Command *fair_queue_pop(FairQueue *turns); /* It must not be empty. */
+void fair_queue_push(FairQueue *queue, Command *command);
+Command *fair_queue_pop(FairQueue *queue); /* It must not be empty. */

@@ -18,7 +18,7 @@ struct Engine {
     Instant up_since;
     Instant last_reading; /* The time of the last batch, and its `clock_set_back`. */
     Duration clock_set_back;
-    uint64_t last_turn; /* Of the loop, by its monotonic clock. */
+    uint64_t last_iteration_at; /* Of the loop, by its monotonic clock. */
     bool is_ready;
     bool is_outdated;
     bool is_shutting_down;
@@ -47,7 +47,7 @@ struct Engine {
 
     GHashTable *waiters; /* A GQueue of them, by request id. */
     GQueue feeds;
-    bool missed_news; /* Some waiter could not be told what another node did. */
+    bool missed_external_changes; /* Some waiter could not be told what another node did. */
 };
 
 void reads_open(Engine *engine, uv_loop_t *loop);

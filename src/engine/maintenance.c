@@ -44,7 +44,7 @@ void maintenance_free(Maintenance *maintenance)
     g_free(maintenance);
 }
 
-SendScheduler *maintenance_lanes(Maintenance *maintenance)
+SendScheduler *maintenance_scheduler(Maintenance *maintenance)
 {
     return maintenance->scheduler;
 }
@@ -160,12 +160,13 @@ static void find_lanes(Maintenance *maintenance, Instant now)
     g_autoptr(Arena) arena = arena_new();
     if (!maintenance->has_started && !db_is_shared(db))
         outbox_end_leases(db, now);
-    for (const char *lane = ""; (lane = outbox_lane_after(db, arena, lane));)
-        scheduler_wake(maintenance->scheduler, lane, outbox_next_due(db, lane));
+    for (const char *send_queue = "";
+         (send_queue = outbox_send_queue_after(db, arena, send_queue));)
+        scheduler_wake(maintenance->scheduler, send_queue, outbox_next_due(db, send_queue));
     maintenance->scheduler_due = db_is_shared(db) ? now + LANES_EVERY : NEVER;
 }
 
-void maintenance_do(Maintenance *maintenance, Transaction *transaction, bool is_outdated)
+void maintenance_run(Maintenance *maintenance, Transaction *transaction, bool is_outdated)
 {
     Instant now = transaction->batch->now;
 
@@ -225,7 +226,7 @@ void maintenance_note_commit(Maintenance *maintenance, const Transaction *transa
             db_scrub(maintenance->db, SCRUB_TIMEOUT, NULL) ? NEVER : batch->now + SCRUB_AGAIN_AFTER;
 }
 
-void maintenance_look_again(Maintenance *maintenance)
+void maintenance_reset(Maintenance *maintenance)
 {
     maintenance->timers_due = maintenance->prune_due = maintenance->scheduler_due =
         maintenance->retained_to = 0;

@@ -12,7 +12,7 @@ static bool is_first_use(GHashTable *used, IndexKey *key)
     return !index_key_is_set(key) || g_hash_table_add(used, key);
 }
 
-static RequestId subject_of(const Command *command)
+static RequestId request_id_of(const Command *command)
 {
     if (command->attempt)
         return command->attempt->items->message.request;
@@ -34,15 +34,15 @@ void transaction_prefetch(Transaction *transaction)
         const Command *command = commands->pdata[i];
         Event *event = command->event;
         if (!event || event->kind != EVENT_SUBMIT) {
-            transaction_expect(transaction, subject_of(command));
+            transaction_expect(transaction, request_id_of(command));
             continue;
         }
         const Submission *submission = event->submission;
         Question *question = &questions[count++];
         *question = (Question){0, requests_key(submission->agent, submission->request_id),
                                duplicate_key(submission), event};
-        requests_ask_keys(transaction->db, &question->is_used, &question->key,
-                          &question->duplicate_key);
+        requests_check_keys_async(transaction->db, &question->is_used, &question->key,
+                                  &question->duplicate_key);
     }
     if (!count)
         return;

@@ -66,15 +66,14 @@ static void finish_read(void *job)
         read->one_done(&(CommandOutcome){.error = read->error}, read->data);
     else if (read->is_own)
         read->one_done(
-            &(CommandOutcome){.request =
-                                  g_array_index(read->page.notices, RequestEvent, 0).request},
+            &(CommandOutcome){.request = g_array_index(read->page.events, RequestEvent, 0).request},
             read->data);
     else
         hand_over(read->engine, read->caller,
-                  g_array_index(read->page.notices, RequestEvent, 0).request, read->one_done,
+                  g_array_index(read->page.events, RequestEvent, 0).request, read->one_done,
                   read->data);
     g_clear_error(&read->error);
-    g_array_unref(read->page.notices);
+    g_array_unref(read->page.events);
     arena_unref(read->arena);
 }
 
@@ -97,7 +96,7 @@ static Read *read_new(Engine *engine, Caller caller, void (*work)(Read *, Db *),
     Arena *arena = arena_new();
     arena_keep(arena, engine->config->arena);
     Read read = {arena,       engine, engine->config,
-                 caller,      work,   .page.notices = request_events_new(),
+                 caller,      work,   .page.events = request_events_new(),
                  .data = data};
     /* It would only queue behind others for a database that is away; or use keys and masks that a
      * newer configuration has taken away. */
@@ -110,7 +109,7 @@ static void read_one(Read *read, Db *db)
 {
     RequestEvent found = {.request = requests_load(db, read->id, &read->error)};
     if (found.request)
-        g_array_append_val(read->page.notices, found);
+        g_array_append_val(read->page.events, found);
 }
 
 void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, void *data)
@@ -143,7 +142,7 @@ void reads_fetch(Engine *engine, RequestId id, EngineDone *done, void *data)
 static void read_list(Read *read, Db *db)
 {
     read->page.next =
-        listing_requests(db, read->config, read->caller, &read->filter, read->page.notices);
+        listing_requests(db, read->config, read->caller, &read->filter, read->page.events);
 }
 
 void engine_list(Engine *engine, Caller caller, const ListFilter *filter, ReadPageDone *done,
@@ -164,7 +163,7 @@ static void read_events(Read *read, Db *db)
 {
     ReadPage *page = &read->page;
     page->cursor =
-        listing_events(db, read->config, read->caller, read->after, page->cursor, page->notices);
+        listing_events(db, read->config, read->caller, read->after, page->cursor, page->events);
 }
 
 void engine_read_events(Engine *engine, Caller caller, int64_t after, ReadPageDone *done,

@@ -7,7 +7,7 @@
 
 typedef struct {
     const GError *error;
-    GArray *notices; /* RequestEvent */
+    GArray *events;  /* RequestEvent */
     PageCursor next; /* engine_list() */
     int64_t cursor;  /* engine_read_events() */
 } ReadPage;

@@ -28,7 +28,7 @@ void request_cache_note(RequestCache *cache, const Request *request)
     if (!request_cache_find(cache, request->id)) {
         g_hash_table_remove(cache->by_id, &cache->order[cache->next]);
         cache->order[cache->next] = request->id;
-        cache->next = (cache->next + 1) % MAX_SNAPSHOTS;
+        cache->next = (cache->next + 1) % REQUEST_CACHE_SIZE;
     }
     request_table_put(cache->by_id, request);
 }

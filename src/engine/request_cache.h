@@ -6,11 +6,11 @@
 
 #include "model/request.h"
 
-enum { MAX_SNAPSHOTS = 192 };
+enum { REQUEST_CACHE_SIZE = 192 };
 
 typedef struct {
-    GHashTable *by_id;              /* Request */
-    RequestId order[MAX_SNAPSHOTS]; /* A ring, whose oldest is at `next`. */
+    GHashTable *by_id;                   /* Request */
+    RequestId order[REQUEST_CACHE_SIZE]; /* A ring, whose oldest is at `next`. */
     int next;
 } RequestCache;
 

@@ -20,7 +20,7 @@ Instant engine_steady_time(const Engine *engine, Instant now)
     return MAX(now, engine->last_reading) + engine->clock_set_back;
 }
 
-ViewContext engine_viewpoint(const Engine *engine, Caller viewer, Instant now)
+ViewContext engine_view_context(const Engine *engine, Caller viewer, Instant now)
 {
     return (ViewContext){engine->config, engine_keyring(engine), viewer, now,
                          engine_steady_time(engine, now) - now};
@@ -36,7 +36,7 @@ bool engine_is_ready(const Engine *engine, GError **error)
            fail(error, PROBLEM_UNAVAILABLE, "The store is not taking writes.");
 }
 
-const Counters *engine_counts(const Engine *engine)
+const Counters *engine_counters(const Engine *engine)
 {
     return &engine->counts;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     RequestId id;
     GQueue waiters;
-    int64_t heard_to; /* The cursor as of which they have been told of it. */
+    int64_t known_cursor; /* The cursor as of which they have been told of it. */
 } WaiterList;
 
 struct Waiter {
@@ -58,9 +58,9 @@ void waiter_stop(Waiter *waiter)
 static void wake_waiters(Engine *engine, const Request *request, int64_t cursor)
 {
     WaiterList *room = g_hash_table_lookup(engine->waiters, &request->id);
-    if (!room || room->heard_to > cursor)
+    if (!room || room->known_cursor > cursor)
         return;
-    room->heard_to = cursor;
+    room->known_cursor = cursor;
     for (GList *link = room->waiters.head; link;) {
         const Waiter *waiter = link->data;
         link = link->next;
@@ -68,11 +68,11 @@ static void wake_waiters(Engine *engine, const Request *request, int64_t cursor)
     }
 }
 
-/* `notices` are all the events between the feed's cursor and `cursor`. */
-static void hand_over(Feed *feed, const GArray *notices, int64_t cursor)
+/* `events` are all the events between the feed's cursor and `cursor`. */
+static void hand_over(Feed *feed, const GArray *events, int64_t cursor)
 {
-    for (guint i = 0; i < notices->len; i++) {
-        const RequestEvent *notice = &g_array_index(notices, RequestEvent, i);
+    for (guint i = 0; i < events->len; i++) {
+        const RequestEvent *notice = &g_array_index(events, RequestEvent, i);
         if (feed->is_paused)
             return;
         feed->cursor = notice->cursor;
@@ -94,7 +94,7 @@ static void on_page(const ReadPage *page, void *data)
         feed->is_paused = true;
         feed->handler(NULL, feed->data);
     } else {
-        hand_over(feed, page->notices, page->cursor);
+        hand_over(feed, page->events, page->cursor);
         catch_up(feed);
     }
 }
@@ -137,11 +137,11 @@ typedef struct {
 
 static void on_fetched(const CommandOutcome *outcome, void *data)
 {
-    g_autofree WaiterRefresh *fetch = data;
+    g_autofree WaiterRefresh *request = data;
     if (outcome->request)
-        wake_waiters(fetch->engine, outcome->request, fetch->cursor);
+        wake_waiters(request->engine, outcome->request, request->cursor);
     else
-        fetch->engine->missed_news |= outcome->error->code != PROBLEM_NOT_FOUND;
+        request->engine->missed_external_changes |= outcome->error->code != PROBLEM_NOT_FOUND;
 }
 
 static void fetch_for_waiters(void *id, void *room G_GNUC_UNUSED, void *data)
@@ -154,12 +154,13 @@ static void fetch_for_waiters(void *id, void *room G_GNUC_UNUSED, void *data)
 
 static void announce_news(Engine *engine, const Batch *batch)
 {
-    bool missed_news = engine->missed_news;
-    engine->missed_news = false;
-    if (missed_news || (batch->others_wrote && !batch->news))
+    bool missed_external_changes = engine->missed_external_changes;
+    engine->missed_external_changes = false;
+    if (missed_external_changes || (batch->others_wrote && !batch->external_changes))
         g_hash_table_foreach(engine->waiters, fetch_for_waiters, engine);
     else if (batch->others_wrote)
-        FOR_EACH(id, &g_array_index(batch->news, RequestId, 0), batch->news->len)
+        FOR_EACH(id, &g_array_index(batch->external_changes, RequestId, 0),
+                 batch->external_changes->len)
             fetch_for_waiters(id, NULL, engine);
 }
 
@@ -171,13 +172,13 @@ void subscriptions_notify(Engine *engine, const Batch *batch)
     while (g_hash_table_iter_next(&each, NULL, (void **)&request))
         wake_waiters(engine, request, batch->cursor);
     if (batch->is_outdated)
-        engine->missed_news = true;
+        engine->missed_external_changes = true;
     else
         announce_news(engine, batch);
     for (GList *link = engine->feeds.head; link; link = link->next) {
         Feed *feed = link->data;
         if (feed->cursor == batch->first_cursor && !feed->is_reading)
-            hand_over(feed, batch->notices, engine->cursor);
+            hand_over(feed, batch->events, engine->cursor);
         catch_up(feed);
     }
 }

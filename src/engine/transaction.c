@@ -86,7 +86,7 @@ static void save_effects(Transaction *transaction, const Transition *transition)
         if (entry->event) {
             RequestEvent notice = {transaction->head.seq, entry->event,
                                    request_ref(transition->request)};
-            g_array_append_val(transaction->batch->notices, notice);
+            g_array_append_val(transaction->batch->events, notice);
         }
     }
     for (guint i = 0; i < transition->messages->len; i++) {
@@ -119,7 +119,7 @@ static void apply_event(Transaction *transaction, const Request *request, const 
     facts->void_until = batch->keyring ? keyring_void_until(batch->keyring) : 0;
     if (facts->wants_pending_count)
         facts->pending_count = *pending_of(transaction, facts->subject->agent);
-    if (!history_answer(transaction->db, facts, result ? &result->error : NULL))
+    if (!history_load_facts(transaction->db, facts, result ? &result->error : NULL))
         return;
     g_autoptr(Transition) transition =
         state_machine_apply(batch->config, facts, request, event, batch->now);
@@ -210,7 +210,7 @@ void transaction_apply(Transaction *transaction, Event *event, CommandResult *re
     }
 }
 
-void transaction_adopt_config(Transaction *transaction, const Keyring *keyring)
+void transaction_activate_config(Transaction *transaction, const Keyring *keyring)
 {
     Db *db = transaction->db;
     const Config *config = transaction->batch->config;
@@ -220,7 +220,7 @@ void transaction_adopt_config(Transaction *transaction, const Keyring *keyring)
         timers_start_review(db);
     active_config_save(db, keyring, config, transaction->head.seq);
     config_history_load(db, config);
-    history_adopt(db, config);
+    history_activate_config(db, config);
 }
 
 int64_t transaction_record(Transaction *transaction, const AuditEntry *entry)

@@ -37,7 +37,7 @@ const Request *transaction_load(Transaction *transaction, RequestId id, GError *
 bool transaction_is_full(const Transaction *transaction);
 
 /* Puts the batch's configuration on record and in force. */
-void transaction_adopt_config(Transaction *transaction, const Keyring *keyring);
+void transaction_activate_config(Transaction *transaction, const Keyring *keyring);
 
 /* The batch's time as steady time. See store/clock.h. */
 Instant transaction_steady_now(const Transaction *transaction);

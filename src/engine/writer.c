@@ -73,16 +73,16 @@ static void catch_up(Writer *writer, Batch *batch, DbAccess access)
     if (!db_has_failed(db))
         clock_monitor_merge(&writer->monitor, &writer->saved_clock);
     bool is_outdated = config_status(writer, batch->config) != CONFIG_IN_FORCE;
-    if (!db_has_failed(db) && !batch->adopts_config)
+    if (!db_has_failed(db) && !batch->activates_config)
         writer->is_outdated = is_outdated;
-    if (!is_outdated && !batch->adopts_config)
+    if (!is_outdated && !batch->activates_config)
         config_history_load(db, batch->config);
 
     batch->others_wrote = true;
     batch->cache = NULL;
-    g_clear_pointer(&batch->news, g_array_unref);
-    if (head.seq >= batch->heard_to && head.seq - batch->heard_to <= MAX_NEWS)
-        batch->news = audit_changed_since(db, batch->heard_to);
+    g_clear_pointer(&batch->external_changes, g_array_unref);
+    if (head.seq >= batch->known_cursor && head.seq - batch->known_cursor <= MAX_NEWS)
+        batch->external_changes = audit_changed_since(db, batch->known_cursor);
 }
 
 static void read_clock(Writer *writer, Batch *batch, ClockReading reading)
@@ -94,7 +94,7 @@ static void read_clock(Writer *writer, Batch *batch, ClockReading reading)
         return;
     batch->clock_was_set = true;
     batch->up_since = batch->now;
-    maintenance_look_again(writer->maintenance);
+    maintenance_reset(writer->maintenance);
     log_warning("The clock was set %s. Nothing that is pending will be approved on expiry.",
                 step == CLOCK_SET_BACK ? "back" : "ahead");
 }
@@ -119,16 +119,16 @@ static void save_clock(Writer *writer, const Transaction *transaction)
 
 static void adopt_config(Writer *writer, Transaction *transaction)
 {
-    transaction_adopt_config(transaction,
-                             writer->keys ? keys_ring(writer->keys) : transaction->batch->keyring);
-    maintenance_look_again(writer->maintenance);
+    transaction_activate_config(transaction, writer->keys ? keys_ring(writer->keys)
+                                                          : transaction->batch->keyring);
+    maintenance_reset(writer->maintenance);
 }
 
 static void run_command(const Writer *writer, Transaction *transaction, Command *command)
 {
     result_clear(&command->result);
     if (command->attempt)
-        dispatch_settle(transaction, command->attempt);
+        dispatch_finish_attempt(transaction, command->attempt);
     else if (writer->is_outdated)
         catalogue_fail(&command->result.error, PROBLEM_UNAVAILABLE, NULL, TEXT_OUTDATED_NODE, NULL);
     else if (command->event)
@@ -169,7 +169,7 @@ static void note_failure(Writer *writer, Batch *batch)
     writer->remembers = false;
     writer->must_check_space = true;
     batch_clear_results(batch);
-    maintenance_look_again(writer->maintenance);
+    maintenance_reset(writer->maintenance);
     batch->up_since = batch->now;
     batch->next_due = batch->now + RETRY_AFTER_FAILURE;
 }
@@ -180,7 +180,7 @@ static void look(Writer *writer, Batch *batch)
     db_begin(writer->db, DB_READ);
     batch->now = db_now(writer->db);
     AuditHead head = audit_head(writer->db);
-    if (head.seq != batch->heard_to)
+    if (head.seq != batch->known_cursor)
         catch_up(writer, batch, DB_READ);
     batch->first_cursor = batch->cursor = head.seq;
     if (!db_end(writer->db, &batch->error))
@@ -192,7 +192,7 @@ static bool begin(Writer *writer, Batch *batch)
 {
     Db *db = writer->db;
     g_clear_error(&batch->error);
-    bool may_use_reserve = batch->adopts_config || !writer->keys;
+    bool may_use_reserve = batch->activates_config || !writer->keys;
     if (may_use_reserve)
         db_use_reserve(db);
     ClockReading reading = {.before = instant_monotonic()};
@@ -206,7 +206,7 @@ static bool begin(Writer *writer, Batch *batch)
     if (writer->must_check_space && !may_use_reserve)
         db_check_space(db);
     batch->first_cursor = writer->head.seq;
-    bool is_stale = batch->adopts_config && !batch->may_revert &&
+    bool is_stale = batch->activates_config && !batch->may_revert &&
                     config_status(writer, batch->config) == CONFIG_REPLACED;
     if (!is_stale && !db_has_failed(db))
         return true;
@@ -226,8 +226,8 @@ static void check_in(Writer *writer, const Batch *batch)
     if (!writer->keys || !db_is_shared(writer->db) || !is_due)
         return;
     bool is_deaf = writer->is_outdated || !batch->up_since;
-    nodes_check_in(writer->db, batch->config, is_deaf ? batch->now : batch->up_since,
-                   batch->is_last ? NEVER : batch->now);
+    nodes_heartbeat(writer->db, batch->config, is_deaf ? batch->now : batch->up_since,
+                    batch->is_last ? NEVER : batch->now);
     writer->checked_in_at = batch->now;
 }
 
@@ -239,25 +239,25 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
         note_failure(writer, batch);
         return false;
     }
-    Transaction transaction = transaction_start(db, batch, maintenance_lanes(writer->maintenance),
-                                                writer->head, writer->last_id);
+    Transaction transaction = transaction_start(
+        db, batch, maintenance_scheduler(writer->maintenance), writer->head, writer->last_id);
     check_in(writer, batch);
-    if (batch->adopts_config)
+    if (batch->activates_config)
         adopt_config(writer, &transaction);
     Command *culprit = run_commands(writer, &transaction, is_careful);
     bool does_chores = batch->runs_background && !db_has_failed(db);
     if (does_chores)
-        maintenance_do(writer->maintenance, &transaction, writer->is_outdated);
+        maintenance_run(writer->maintenance, &transaction, writer->is_outdated);
     save_clock(writer, &transaction);
     transaction_finish(&transaction);
     if (db_end(db, &batch->error)) {
         if (writer->guard)
             rollback_note_commit(writer->guard, transaction.head.seq);
-        writer->must_check_space = batch->adopts_config;
+        writer->must_check_space = batch->activates_config;
         writer->remembers = true;
         writer->head = transaction.head;
         writer->last_id = transaction.last_id;
-        writer->is_outdated &= !batch->adopts_config;
+        writer->is_outdated &= !batch->activates_config;
         batch->cursor = transaction.head.seq;
         maintenance_note_commit(writer->maintenance, &transaction);
         return false;
@@ -265,10 +265,10 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
     note_failure(writer, batch);
     if (culprit)
         break_command(culprit, batch->error);
-    if (culprit && !db_is_in_doubt(db))
+    if (culprit && !db_commit_is_uncertain(db))
         log_error("%s", batch->error->message);
     batch->runs_background &= !(is_careful && does_chores);
-    return !db_is_in_doubt(db) && (!is_careful || culprit || does_chores);
+    return !db_commit_is_uncertain(db) && (!is_careful || culprit || does_chores);
 }
 
 void writer_run(Writer *writer, Batch *batch)
@@ -276,7 +276,7 @@ void writer_run(Writer *writer, Batch *batch)
     for (guint i = 0; i < batch->commands->len; i++) {
         const Command *command = batch->commands->pdata[i];
         if (command->attempt)
-            scheduler_note_ended(maintenance_lanes(writer->maintenance), command->attempt,
+            scheduler_note_ended(maintenance_scheduler(writer->maintenance), command->attempt,
                                  instant_now());
     }
     /* Only a writing batch reads the clock, and one that was set back makes nothing due. */
@@ -285,7 +285,7 @@ void writer_run(Writer *writer, Batch *batch)
                       (maintenance_next_due(writer->maintenance, writer->is_outdated) <= now ||
                        writer->must_check_space || now < writer->monitor.clock.latest ||
                        instant_monotonic() - writer->monitor.last.after >= SECOND);
-    if (!batch->commands->len && !batch->adopts_config && !has_chores && !batch->is_last)
+    if (!batch->commands->len && !batch->activates_config && !has_chores && !batch->is_last)
         look(writer, batch);
     else
         for (bool is_careful = false; try_batch(writer, batch, is_careful);)
@@ -303,7 +303,7 @@ bool writer_start_read_only(Writer *writer, Batch *batch)
 {
     Db *db = writer->db;
     db_begin(db, DB_READ);
-    batch->adopts_config = false;
+    batch->activates_config = false;
     catch_up(writer, batch, DB_READ);
     bool is_as_left =
         active_config_status(db, keys_ring(writer->keys), batch->config) == CONFIG_IN_FORCE &&

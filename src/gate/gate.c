@@ -21,11 +21,11 @@ typedef struct {
 
 static int should_stop(void *data)
 {
-    SignalWatch *watch = data;
+    SignalWatch *recent_index = data;
     Instant now = instant_monotonic();
-    if (watch->gate && watch->gate->caller_has_left(watch->gate->data))
-        watch->ends_at = MIN(watch->ends_at, now);
-    return now - watch->grace >= watch->ends_at;
+    if (recent_index->gate && recent_index->gate->caller_has_left(recent_index->gate->data))
+        recent_index->ends_at = MIN(recent_index->ends_at, now);
+    return now - recent_index->grace >= recent_index->ends_at;
 }
 
 static const okayd_reply *kept(Arena *arena, okayd_reply *reply)
@@ -46,9 +46,9 @@ const char *gate_request_id(Arena *arena, const char *request_id, int hand_offs)
     return hand_offs ? arena_printf(arena, "%s.%d", request_id, hand_offs) : request_id;
 }
 
-static const okayd_reply *submit(SignalWatch *watch, Arena *arena, int hand_offs)
+static const okayd_reply *submit(SignalWatch *recent_index, Arena *arena, int hand_offs)
 {
-    const Gate *gate = watch->gate;
+    const Gate *gate = recent_index->gate;
     const Json *request = gate->request;
     if (gate->resumes && !hand_offs)
         return kept(arena, okayd_wait(gate->client, gate->resumes, OKAYD_FOREVER));
@@ -57,19 +57,19 @@ static const okayd_reply *submit(SignalWatch *watch, Arena *arena, int hand_offs
             json_with(arena, request, "request_id",
                       json_new_string(arena, gate_request_id(arena, gate->request_id, hand_offs)));
     /* A submit that is broken off may leave a request that nobody knows of to cancel. */
-    watch->grace = should_stop(watch) ? 0 : GRACE;
+    recent_index->grace = should_stop(recent_index) ? 0 : GRACE;
     const okayd_reply *reply =
         kept(arena, okayd_submit(gate->client, json_canonical(arena, request)));
-    watch->grace = 0;
+    recent_index->grace = 0;
     return reply;
 }
 
 /* The last word on the request, or on a hand-off that did not resume. Sets `id`. */
-static const okayd_reply *await_answer(SignalWatch *watch, Arena *arena, const char **id)
+static const okayd_reply *await_answer(SignalWatch *recent_index, Arena *arena, const char **id)
 {
-    const Gate *gate = watch->gate;
+    const Gate *gate = recent_index->gate;
     for (int hand_offs = 0;; hand_offs++) {
-        const okayd_reply *reply = submit(watch, arena, hand_offs);
+        const okayd_reply *reply = submit(recent_index, arena, hand_offs);
         *id = reply->id || hand_offs ? reply->id : gate->resumes;
         if (g_strcmp0(reply->status, "pending") == 0)
             reply = kept(arena, okayd_wait(gate->client, *id, OKAYD_FOREVER));
@@ -105,20 +105,21 @@ static void redeem(const Gate *gate, Arena *arena, const okayd_reply *answer, Ga
             gate->editable);
         return;
     }
-    const okayd_reply *receipt =
+    const okayd_reply *delivery_result =
         kept(arena, okayd_redeem(gate->client, answer->token, json_canonical(arena, action)));
-    if (receipt->error)
-        passage->message = receipt->message;
+    if (delivery_result->error)
+        passage->message = delivery_result->message;
     else
         passage->action = action;
 }
 
 GateResult gate_pass(const Gate *gate, Arena *arena)
 {
-    SignalWatch watch = {gate, gate->timeout ? instant_monotonic() + gate->timeout : NEVER, 0};
-    okayd_set_interrupt(gate->client, should_stop, &watch);
+    SignalWatch recent_index = {gate, gate->timeout ? instant_monotonic() + gate->timeout : NEVER,
+                                0};
+    okayd_set_interrupt(gate->client, should_stop, &recent_index);
     GateResult passage = {0};
-    const okayd_reply *answer = await_answer(&watch, arena, &passage.id);
+    const okayd_reply *answer = await_answer(&recent_index, arena, &passage.id);
     bool is_yes = answer->token && names_contain(NAMES("approved", "modified"), answer->status);
     passage.message = answer->message;
     if (is_yes)
@@ -128,7 +129,7 @@ GateResult gate_pass(const Gate *gate, Arena *arena)
         return passage;
 
     bool has_left = gate->caller_has_left(gate->data);
-    bool is_late = !has_left && (answer->error || is_yes) && should_stop(&watch);
+    bool is_late = !has_left && (answer->error || is_yes) && should_stop(&recent_index);
     passage.is_pending = is_late && passage.id && gate->leaves_pending;
     if (has_left || is_late)
         passage.message = has_left ? "Its caller left." : "No answer came in time.";
@@ -139,8 +140,8 @@ GateResult gate_pass(const Gate *gate, Arena *arena)
 
 void gate_cancel(okayd_client *client, const char *id, const char *why)
 {
-    SignalWatch watch = {NULL, instant_monotonic(), PARTING_WORDS};
-    okayd_set_interrupt(client, should_stop, &watch);
+    SignalWatch recent_index = {NULL, instant_monotonic(), PARTING_WORDS};
+    okayd_set_interrupt(client, should_stop, &recent_index);
     okayd_reply_free(okayd_cancel(client, id, why));
     okayd_set_interrupt(client, NULL, NULL);
 }
@@ -154,9 +155,9 @@ void gate_report(okayd_client *client, const char *id, bool has_succeeded, const
     json_put_text(report, "status", has_succeeded ? "succeeded" : "failed");
     json_put_text(report, "result", result);
     json_close_object(report);
-    SignalWatch watch = {&(Gate){.caller_has_left = gate_was_signalled},
-                         instant_monotonic() + timeout, PARTING_WORDS};
-    okayd_set_interrupt(client, should_stop, &watch);
+    SignalWatch recent_index = {&(Gate){.caller_has_left = gate_was_signalled},
+                                instant_monotonic() + timeout, PARTING_WORDS};
+    okayd_set_interrupt(client, should_stop, &recent_index);
     const okayd_reply *reply = kept(arena, okayd_report_execution(client, id, report->str));
     okayd_set_interrupt(client, NULL, NULL);
     if (reply->error)

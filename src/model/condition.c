@@ -9,9 +9,9 @@
 const char *const test_names[] = {
     "lt", "lte", "gt", "gte", "not", "contains", "matches", "more_words_than", "exists", NULL};
 
-static Truth truth_of(bool holds)
+static Truth truth_of(bool connection_counts)
 {
-    return holds ? TRUTH_TRUE : TRUTH_FALSE;
+    return connection_counts ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
 /* `folded` is that of `scalar`, if it is text. */

@@ -61,7 +61,7 @@ typedef struct {
     Subject subject;
     const char *path; /* For the other subjects, their name. */
     Test test;
-    const RecentIndex *watch; /* SUBJECT_RECENT, with how far back to count, and how high. */
+    const RecentIndex *recent_index; /* SUBJECT_RECENT, with how far back to count, and how high. */
     Duration within;
     int count_up_to;
 } Condition;
@@ -72,7 +72,7 @@ typedef struct {
     int count;
     Route then;
     double rate;               /* ROUTE_SAMPLE */
-    ApprovalSettings handling; /* A trigger's holds only the least risk and approvals. */
+    ApprovalSettings settings; /* A trigger's holds only the least risk and approvals. */
 } Rule;
 
 typedef struct {
@@ -83,7 +83,7 @@ typedef struct {
 typedef struct {
     const char *name;      /* NULL for the policy of types that are not listed. */
     GPatternSpec *pattern; /* Folded; NULL for an exact name. */
-    ApprovalSettings handling;
+    ApprovalSettings settings;
     Duration cooldown;
     Rules rules;
 } ActionPolicy;
@@ -176,7 +176,7 @@ typedef struct {
     GPtrArray *glob_actions;   /* In the file's order. */
     ActionPolicy unlisted;
     Rules triggers;
-    GPtrArray *watches;
+    GPtrArray *recent_indexes;
 } Config;
 
 const Config *config_ref(const Config *config);

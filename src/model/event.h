@@ -80,7 +80,7 @@ typedef struct {
     const Json *report;
 
     Message message; /* EVENT_DELIVERY */
-    DeliveryResult receipt;
+    DeliveryResult delivery_result;
 } Event;
 
 Event *event_new(EventKind kind, Caller caller, RequestId id);

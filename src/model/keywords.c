@@ -34,8 +34,8 @@ const char *const reason_names[] = {"awaiting_decision",
                                     "cancelled_by_agent",
                                     "cancelled_by_person",
                                     NULL};
-const char *const floor_names[] = {"none",   "unlisted", "trigger",      "kind",
-                                   "signal", "risk",     "asked_before", NULL};
+const char *const route_raiser_names[] = {"none",   "unlisted", "trigger",      "kind",
+                                          "signal", "risk",     "asked_before", NULL};
 const char *const limit_names[] = {"max_steps", "budget", "timeout", "repeat_loop", NULL};
 const char *const execution_names[] = {"succeeded", "failed", NULL};
 

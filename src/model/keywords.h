@@ -124,7 +124,7 @@ typedef enum {
     RAISED_BY_RISK,
     RAISED_BY_DUPLICATE,
 } RouteRaiser;
-extern const char *const floor_names[];
+extern const char *const route_raiser_names[];
 
 /* Which of a session's limits was passed. */
 typedef enum { LIMIT_MAX_STEPS, LIMIT_BUDGET, LIMIT_TIMEOUT, LIMIT_REPEAT_LOOP, LIMIT_NONE } Limit;

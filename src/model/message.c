@@ -3,7 +3,7 @@
 #include <string.h>
 
 const char *const purpose_names[] = {"card", "update", "note", "sign_in", NULL};
-const char *const extent_names[] = {"none", "digest", "shortened", "whole", NULL};
+const char *const shown_part_names[] = {"none", "digest", "shortened", "whole", NULL};
 
 Destination destination_read(const Config *config, const char *text)
 {

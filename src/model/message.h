@@ -45,7 +45,7 @@ typedef enum { DELIVERY_DONE, DELIVERY_RETRY, DELIVERY_FAILED, DELIVERY_DROPPED 
 
 /* How much of the action a message showed. Only beside the whole of it may a person approve. */
 typedef enum { SHOWN_NONE, SHOWN_DIGEST, SHOWN_SHORTENED, SHOWN_WHOLE } ShownPart;
-extern const char *const extent_names[];
+extern const char *const shown_part_names[];
 
 /* A message that has failed for this long counts as not getting through, though it is still tried.
  */
@@ -56,6 +56,6 @@ typedef struct {
     DeliveryStatus delivery;
     const char *detail;   /* Why it failed. */
     Duration retry_after; /* How long the destination asked to be left alone. */
-    ShownPart extent;
+    ShownPart shown;
     Names masked; /* The paths that it did not show. */
 } DeliveryResult;

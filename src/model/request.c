@@ -41,7 +41,7 @@ void request_unref(const Request *request)
 
 const Ladder *request_ladder(const Request *request)
 {
-    return &request->policy_result.handling.ladder;
+    return &request->policy_result.settings.ladder;
 }
 
 const LadderStep *request_step(const Request *request)
@@ -72,7 +72,7 @@ EnumSet request_options(const Request *request)
     else if (submission->kind == KIND_AUTHORIZE)
         options &= ~ONLY(DECISION_TAKE_OVER);
 
-    Names editable = request->policy_result.handling.editable;
+    Names editable = request->policy_result.settings.editable;
     if (editable && !*editable)
         options &= ~ONLY(DECISION_MODIFY);
     if (request->first_step + 1 >= request_ladder(request)->count)
@@ -82,7 +82,7 @@ EnumSet request_options(const Request *request)
 
 Instant request_token_expiry(const Request *request)
 {
-    return (request->closed_at + request->policy_result.handling.token_ttl) / SECOND * SECOND;
+    return (request->closed_at + request->policy_result.settings.token_ttl) / SECOND * SECOND;
 }
 
 Instant request_steady_now(const Request *request, Instant now, Duration clock_set_back)
@@ -117,22 +117,23 @@ const Json *request_undo_edits(Arena *arena, const Json *fields, const Json *edi
     return fields;
 }
 
-bool request_terms_differ(const Request *a, const Request *b)
+bool request_policy_result_differs(const Request *a, const Request *b)
 {
     /* A copy has the same bytes, padding included. */
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
     return memcmp(&a->policy_result, &b->policy_result, sizeof a->policy_result) != 0;
 }
 
-bool request_bars_duplicates(const Request *request)
+bool request_blocks_duplicates(const Request *request)
 {
     /* Else an agent that was picked for a check could withdraw, and draw again. */
-    bool has_escaped_check =
-        request->policy_result.route == ROUTE_SAMPLE && request->merit == TRACK_RECORD_NONE;
+    bool has_escaped_check = request->policy_result.route == ROUTE_SAMPLE &&
+                             request->track_record_effect == TRACK_RECORD_NONE;
     return index_key_is_set(&request->duplicate_key) &&
            (request->status == STATUS_PENDING || has_escaped_check ||
             request->reason == REASON_REJECTED_BY_PERSON || request->status == STATUS_TAKEN_OVER ||
-            (request->reason == REASON_CANCELLED_BY_PERSON && request->merit == TRACK_RECORD_NONE));
+            (request->reason == REASON_CANCELLED_BY_PERSON &&
+             request->track_record_effect == TRACK_RECORD_NONE));
 }
 
 bool request_counts_as_recent(const Request *request)

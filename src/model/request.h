@@ -11,9 +11,9 @@
 typedef struct {
     Route route;
     const char *rule; /* The rule or trigger that set the route, or NULL. */
-    ApprovalSettings handling;
+    ApprovalSettings settings;
     bool needs_person;
-    RouteRaiser floor;
+    RouteRaiser raised_by;
     const char *unknown; /* A field that could not be judged, or NULL. */
     RequestId duplicate; /* An earlier request for the same thing, pending or refused. */
     Instant judged_at;
@@ -22,7 +22,7 @@ typedef struct {
 } PolicyResult;
 
 /* What a person's decision adds to the agent's track record, incidents aside. */
-typedef enum { TRACK_RECORD_NONE, TRACK_RECORD_CLEAN, TRACK_RECORD_BLEMISHED } TrackRecordEffect;
+typedef enum { TRACK_RECORD_NONE, TRACK_RECORD_CLEAN, TRACK_RECORD_CORRECTED } TrackRecordEffect;
 
 typedef struct {
     Arena *arena;
@@ -89,7 +89,7 @@ typedef struct {
 
     /* For the record. */
     Instant asked_at; /* When this version was first put to anyone. */
-    TrackRecordEffect merit;
+    TrackRecordEffect track_record_effect;
     int reviews;     /* How often a person decided or edited it. */
     bool too_quick;  /* Someone said yes within MIN_READING_TIME. */
     bool not_needed; /* Someone said that it needed no person. */
@@ -148,12 +148,12 @@ Permission request_permission(const Request *request, Instant now, Duration cloc
 const Json *request_undo_edits(Arena *arena, const Json *fields, const Json *edits);
 
 /* For a request and a copy of it. */
-bool request_terms_differ(const Request *a, const Request *b);
+bool request_policy_result_differs(const Request *a, const Request *b);
 
 /* Whether asking for the same thing again must go to a person: it is pending, a person refused, or
  * it was sampled and never decided.
  */
-bool request_bars_duplicates(const Request *request);
+bool request_blocks_duplicates(const Request *request);
 
 /* Whether `recent` counts it. */
 bool request_counts_as_recent(const Request *request);

@@ -18,7 +18,7 @@ typedef struct {
     GList link;
     CURL *easy;
     struct curl_slist *headers;
-    GString *answer; /* NULL if it is thrown away. */
+    GString *response; /* NULL if it is thrown away. */
     ResponseHandler *done;
     void *data;
 } HttpTransfer;
@@ -31,27 +31,27 @@ typedef struct {
 
 static void finish(HttpClient *http_client, HttpTransfer *transfer, const char *failure)
 {
-    HttpResponse answer = {failure, .body = transfer->answer ? transfer->answer->str : NULL,
-                           .transfer = transfer->easy};
+    HttpResponse response = {failure, .body = transfer->response ? transfer->response->str : NULL,
+                             .transfer = transfer->easy};
     curl_off_t seconds = 0;
-    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer.status);
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &response.status);
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &seconds);
-    answer.retry_after = CLAMP(seconds, 0, DAY / SECOND) * SECOND;
+    response.retry_after = CLAMP(seconds, 0, DAY / SECOND) * SECOND;
 
     g_queue_unlink(&http_client->active, &transfer->link);
     curl_multi_remove_handle(http_client->multi, transfer->easy);
-    transfer->done(&answer, transfer->data);
+    transfer->done(&response, transfer->data);
     curl_easy_cleanup(transfer->easy);
     curl_slist_free_all(transfer->headers);
-    if (transfer->answer)
-        g_string_free(transfer->answer, TRUE);
+    if (transfer->response)
+        g_string_free(transfer->response, TRUE);
     g_free(transfer);
 }
 
-const char *http_response_header(const HttpResponse *answer, const char *name)
+const char *http_response_header(const HttpResponse *response, const char *name)
 {
     struct curl_header *header;
-    return curl_easy_header(answer->transfer, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
+    return curl_easy_header(response->transfer, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
                ? header->value
                : NULL;
 }
@@ -133,38 +133,39 @@ HttpClient *http_client_new(uv_loop_t *loop)
     return http_client;
 }
 
-static size_t collect(const char *bytes, size_t size, size_t count, void *answer)
+static size_t collect(const char *bytes, size_t size, size_t count, void *response)
 {
-    if (answer && g_string_append_len(answer, bytes, (gssize)(size * count))->len > MAX_ANSWER_SIZE)
+    if (response &&
+        g_string_append_len(response, bytes, (gssize)(size * count))->len > MAX_ANSWER_SIZE)
         return 0;
     return size * count;
 }
 
-void http_client_start(HttpClient *http_client, const HttpClientRequest *fetch,
-                       ResponseHandler *done, void *data)
+void http_client_send(HttpClient *http_client, const HttpClientRequest *request,
+                      ResponseHandler *done, void *data)
 {
     CURL *easy = curl_easy_init();
     HttpTransfer *transfer = g_new(HttpTransfer, 1);
     *transfer = (HttpTransfer){{.data = transfer},
                                easy,
                                curl_slist_append(NULL, "Expect:"),
-                               fetch->keeps_body ? g_string_new(NULL) : NULL,
+                               request->keeps_body ? g_string_new(NULL) : NULL,
                                done,
                                data};
-    FOR_EACH_NAME(header, fetch->headers)
+    FOR_EACH_NAME(header, request->headers)
         transfer->headers = curl_slist_append(transfer->headers, header);
 
-    curl_easy_setopt(easy, CURLOPT_URL, fetch->url);
-    if (url_is_loopback(fetch->url))
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    if (url_is_loopback(request->url))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "okayd");
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
-    if (fetch->body)
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, fetch->body);
-    curl_easy_setopt(easy, CURLOPT_USERNAME, fetch->username);
-    curl_easy_setopt(easy, CURLOPT_PASSWORD, fetch->password);
+    if (request->body)
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);
+    curl_easy_setopt(easy, CURLOPT_USERNAME, request->username);
+    curl_easy_setopt(easy, CURLOPT_PASSWORD, request->password);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer->answer);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer->response);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)TIMEOUT);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -193,7 +194,8 @@ void http_client_close(HttpClient *http_client)
     uv_close((uv_handle_t *)&http_client->timer, free_data);
 }
 
-const char *http_describe_failure(Arena *arena, const HttpResponse *answer)
+const char *http_describe_failure(Arena *arena, const HttpResponse *response)
 {
-    return answer->failure ? answer->failure : arena_printf(arena, "HTTP %ld", answer->status);
+    return response->failure ? response->failure
+                             : arena_printf(arena, "HTTP %ld", response->status);
 }

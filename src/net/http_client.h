@@ -17,13 +17,13 @@ typedef struct {
 } HttpResponse;
 
 /* The answer is borrowed. */
-typedef void ResponseHandler(const HttpResponse *answer, void *data);
+typedef void ResponseHandler(const HttpResponse *response, void *data);
 
 /* NULL if it has none. */
-const char *http_response_header(const HttpResponse *answer, const char *name);
+const char *http_response_header(const HttpResponse *response, const char *name);
 
 /* Describes a response that is not a success. */
-const char *http_describe_failure(Arena *arena, const HttpResponse *answer);
+const char *http_describe_failure(Arena *arena, const HttpResponse *response);
 
 #define CONTENT_IS_JSON "Content-Type: application/json"
 
@@ -39,8 +39,8 @@ typedef struct {
 HttpClient *http_client_new(uv_loop_t *loop);
 
 /* `done` is called once, within 15 s. Redirects are not followed. */
-void http_client_start(HttpClient *http_client, const HttpClientRequest *fetch,
-                       ResponseHandler *done, void *data);
+void http_client_send(HttpClient *http_client, const HttpClientRequest *request,
+                      ResponseHandler *done, void *data);
 bool http_client_is_idle(const HttpClient *http_client);
 
 /* Ends every transfer now, as a failure. */

@@ -22,7 +22,7 @@ static void on_deadline(uv_timer_t *timer)
 void connection_set_deadline(Connection *connection, Duration limit)
 {
     uv_timer_start(&connection->timer, on_deadline,
-                   connection->is_surplus ? SECOND : (uint64_t)limit, 0);
+                   connection->is_over_limit ? SECOND : (uint64_t)limit, 0);
 }
 
 void connection_suspend(HttpRequest *http_request)

@@ -28,8 +28,8 @@ typedef struct {
     HttpServer *http;
     uv_timer_t timer; /* Its deadline or, while a request is parked, that request's wait. */
     int fd;
-    bool is_surplus;  /* It came when there were too many, and is only told so. */
-    bool is_upgraded; /* It then has a second descriptor, and counts twice. */
+    bool is_over_limit; /* It came when there were too many, and is only told so. */
+    bool is_upgraded;   /* It then has a second descriptor, and counts twice. */
     HttpRequest *http_request;
 } Connection;
 
@@ -58,8 +58,8 @@ struct HttpRequest {
 
     Duration wait_left;
     void (*over)(void *data);
-    void *over_data;
-    uv_poll_t *departure;
+    void *callback_data;
+    uv_poll_t *disconnect_poll;
 
     /* Of an answer in pieces. The piece is in `body`, and `over` asks for the next. */
     size_t sent;

@@ -110,8 +110,8 @@ static void free_handle(uv_handle_t *handle)
 
 static void resume(HttpRequest *http_request)
 {
-    if (http_request->departure)
-        uv_close((uv_handle_t *)g_steal_pointer(&http_request->departure), free_handle);
+    if (http_request->disconnect_poll)
+        uv_close((uv_handle_t *)g_steal_pointer(&http_request->disconnect_poll), free_handle);
     connection_resume(http_request);
 }
 
@@ -153,7 +153,7 @@ static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *byt
     if (length || http_request->outcome)
         return length ? (ssize_t)length : http_request->outcome;
     connection_suspend(http_request);
-    http_request->over(http_request->over_data);
+    http_request->over(http_request->callback_data);
     return 0;
 }
 
@@ -161,7 +161,7 @@ void http_stream_start(HttpRequest *http_request, const char *type, void (*more)
                        void *data)
 {
     http_request->over = more;
-    http_request->over_data = data;
+    http_request->callback_data = data;
     set_response(http_request, 200, type,
                  MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, HEADER_MEMORY, read_piece,
                                                    http_request, NULL));
@@ -203,7 +203,7 @@ static void on_departure(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G
 {
     HttpRequest *http_request = poll->data;
     uv_poll_stop(poll);
-    http_request->over(http_request->over_data);
+    http_request->over(http_request->callback_data);
 }
 
 static void on_waited(uv_timer_t *timer)
@@ -211,13 +211,13 @@ static void on_waited(uv_timer_t *timer)
     Connection *connection = timer->data;
     HttpRequest *http_request = connection->http_request;
     if (!http_request->wait_left) {
-        http_request->over(http_request->over_data);
+        http_request->over(http_request->callback_data);
         return;
     }
-    http_request->departure = g_new(uv_poll_t, 1);
-    uv_poll_init_socket(timer->loop, http_request->departure, connection->fd);
-    http_request->departure->data = http_request;
-    uv_poll_start(http_request->departure, UV_DISCONNECT, on_departure);
+    http_request->disconnect_poll = g_new(uv_poll_t, 1);
+    uv_poll_init_socket(timer->loop, http_request->disconnect_poll, connection->fd);
+    http_request->disconnect_poll->data = http_request;
+    uv_poll_start(http_request->disconnect_poll, UV_DISCONNECT, on_departure);
     uv_timer_start(timer, on_waited, (uint64_t)http_request->wait_left, 0);
     http_request->wait_left = 0;
 }
@@ -226,7 +226,7 @@ void http_request_wait(HttpRequest *http_request, Duration wait, void (*over)(vo
                        void *data)
 {
     http_request->over = over;
-    http_request->over_data = data;
+    http_request->callback_data = data;
     http_request->wait_left = MAX(wait - BRIEF_WAIT, 0);
     uv_timer_start(&http_request->connection->timer, on_waited, (uint64_t)MIN(wait, BRIEF_WAIT), 0);
 }

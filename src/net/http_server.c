@@ -38,7 +38,7 @@ static void on_connection(void *data, struct MHD_Connection *mhd, void **context
     *connection = (Connection){
         http, .timer.data = connection,
         .fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
-    connection->is_surplus = ++http->connections > http->max_connections;
+    connection->is_over_limit = ++http->connections > http->max_connections;
     uv_timer_init(http->poll.loop, &connection->timer);
     connection_set_deadline(connection, TRANSFER_DEADLINE);
 }
@@ -123,7 +123,7 @@ static HttpRequest *start_exchange(struct MHD_Connection *mhd, const char *metho
     MHD_get_connection_values(mhd, MHD_HEADER_KIND, check_framing, &framing);
     const char *length = http_request_header(http_request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     if (fits(http_request, length ? g_ascii_strtoull(length, NULL, 10) : 0) &&
-        http_request->connection->is_surplus) {
+        http_request->connection->is_over_limit) {
         fail(&http_request->refusal, PROBLEM_UNAVAILABLE, "There are too many connections.");
         http_add_response_header(http_request, MHD_HTTP_HEADER_CONNECTION, "close");
     }

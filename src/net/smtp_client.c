@@ -22,7 +22,7 @@ typedef struct {
     SmtpClient *smtp;
     SmtpServer server;
     Mail mail; /* All zeros to only connect. */
-    HttpResponse answer;
+    HttpResponse response;
     ResponseHandler *done;
     void *data;
 } SmtpSend;
@@ -118,8 +118,8 @@ static void send_mail(void *job)
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
     }
     CURLcode result = curl_easy_perform(curl);
-    sending->answer.failure = result ? curl_easy_strerror(result) : NULL;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &sending->answer.status);
+    sending->response.failure = result ? curl_easy_strerror(result) : NULL;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &sending->response.status);
     curl_easy_cleanup(curl);
     curl_slist_free_all(recipients);
     curl_slist_free_all(headers);
@@ -129,7 +129,7 @@ static void send_mail(void *job)
 static void finish_mail(void *job)
 {
     g_autofree SmtpSend *sending = job;
-    sending->done(&sending->answer, sending->data);
+    sending->done(&sending->response, sending->data);
 }
 
 SmtpClient *smtp_new(uv_loop_t *loop)

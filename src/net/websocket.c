@@ -279,7 +279,7 @@ size_t websocket_backlog(const WebSocket *socket)
     return socket->backlog;
 }
 
-void websocket_hold(WebSocket *socket, bool held)
+void websocket_pause(WebSocket *socket, bool held)
 {
     if (socket->is_held == held)
         return;

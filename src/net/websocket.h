@@ -43,7 +43,7 @@ void websocket_send(WebSocket *socket, GString *text);
 size_t websocket_backlog(const WebSocket *socket);
 
 /* While held, nothing is read, so the peer is slowed down. */
-void websocket_hold(WebSocket *socket, bool held);
+void websocket_pause(WebSocket *socket, bool held);
 
 /* Starts closing. No more messages arrive. `reason` is a constant. */
 void websocket_close(WebSocket *socket, int code, const char *reason);

@@ -70,7 +70,7 @@ static Denial check_decider(const Config *config, const Request *request, const 
         return DENIAL_NOT_ENTITLED;
     if (request->status != STATUS_PENDING)
         return DENIAL_CLOSED;
-    return request->policy_result.handling.decide_via & ONLY(decider->via) ? DENIAL_NONE
+    return request->policy_result.settings.decide_via & ONLY(decider->via) ? DENIAL_NONE
                                                                            : DENIAL_WRONG_VIA;
 }
 
@@ -80,7 +80,7 @@ static Denial check_choice(const Request *request, const Decider *decider, Decis
         return DENIAL_NOT_OFFERED;
     if (!(DECISIONS_THAT_SAY_YES & ONLY(decision)))
         return DENIAL_NONE;
-    if (request->policy_result.handling.risk == RISK_HIGH &&
+    if (request->policy_result.settings.risk == RISK_HIGH &&
         (decider->is_in_batch || (decider->via == VIA_LINK && !decider->is_signed_in)))
         return DENIAL_NEEDS_SIGN_IN;
     if (decider->saw_part)
@@ -132,7 +132,7 @@ bool access_has_enough_people(const Config *config, const Request *request)
             if (member && access_may_act(config, request, step, member) &&
                 !g_ptr_array_find_with_equal_func(entitled, id, g_str_equal, NULL))
                 g_ptr_array_add(entitled, (void *)id);
-            if ((int)entitled->len >= request->policy_result.handling.approvals)
+            if ((int)entitled->len >= request->policy_result.settings.approvals)
                 return true;
         }
     }

@@ -28,12 +28,12 @@ IndexKey target_key(const Json *target)
     return loose ? index_key_of(NAMES(loose)) : (IndexKey){0};
 }
 
-bool recent_keys(const RecentIndex *watch, const Submission *submission, RecentKeys *keys)
+bool recent_keys(const RecentIndex *recent_index, const Submission *submission, RecentKeys *keys)
 {
     const char *type = submission->folded_type;
-    if (!type || !g_pattern_spec_match_string(watch->pattern, type))
+    if (!type || !g_pattern_spec_match_string(recent_index->pattern, type))
         return false;
-    const Json *value = submission_value(submission, watch->path);
+    const Json *value = submission_value(submission, recent_index->path);
     if (!value)
         return false;
     g_autoptr(Arena) arena = arena_new();
@@ -49,14 +49,15 @@ static void ask_for_rules(Facts *facts, Rules rules, GArray *recent)
         FOR_EACH(condition, rule->conditions, rule->count) {
             RecentFact fact = {.condition = condition};
             facts->wants_track_record |= condition->subject == SUBJECT_TRACK_RECORD;
-            if (condition->watch && recent_keys(condition->watch, facts->subject, &fact.keys))
+            if (condition->recent_index &&
+                recent_keys(condition->recent_index, facts->subject, &fact.keys))
                 g_array_append_val(recent, fact);
         }
     }
 }
 
-void facts_ask_history(Facts *facts, const Config *config, const Submission *subject,
-                       RequestId self, Instant as_of)
+void facts_need_history(Facts *facts, const Config *config, const Submission *subject,
+                        RequestId self, Instant as_of)
 {
     arena_keep(facts->arena, subject->arena);
     facts->subject = subject;
@@ -81,7 +82,7 @@ IndexKey duplicate_key(const Submission *subject)
     return index_key_of(NAMES(subject->agent, subject->folded_type, thing));
 }
 
-void facts_ask_duplicates(Facts *facts)
+void facts_need_duplicates(Facts *facts)
 {
     const Submission *subject = facts->subject;
     if (!subject->action)

@@ -6,9 +6,9 @@
 
 #include "model/request.h"
 
-enum { TRACK_RECORD_SPAN = 100, TRACK_RECORD_LEAST = 20, ACTIONS_REMEMBERED = 5 };
-#define DUPLICATE_MEMORY DAY
-#define SESSION_MEMORY DAY
+enum { TRACK_RECORD_SPAN = 100, TRACK_RECORD_MIN_DECISIONS = 20, MAX_RECENT_ACTIONS = 5 };
+#define DUPLICATE_WINDOW DAY
+#define SESSION_RETENTION DAY
 
 /* What a watch indexes a request under. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 } RecentKeys;
 
 /* False if the watch does not cover this type, or there is no value at its path. */
-bool recent_keys(const RecentIndex *watch, const Submission *submission, RecentKeys *keys);
+bool recent_keys(const RecentIndex *recent_index, const Submission *submission, RecentKeys *keys);
 
 /* Equal for two requests for the same thing. Not set for one without an action. */
 IndexKey duplicate_key(const Submission *subject);
@@ -79,10 +79,10 @@ typedef struct {
     Duration clock_set_back; /* See store/clock.h. */
     Instant void_until;      /* Permissions up to then are void, since the store was rolled back. */
     bool has_no_duplicates;  /* Known beforehand, so the store need not look. */
-    RequestId duplicate;     /* Pending, or refused by a person within DUPLICATE_MEMORY. */
+    RequestId duplicate;     /* Pending, or refused by a person within DUPLICATE_WINDOW. */
     const Request *rejection; /* Of the same `asked_key`, by a person, within `cooldown`. */
     const Session *session;
-    const Request *last_requests[ACTIONS_REMEMBERED]; /* Its `recent`. Any may be NULL. */
+    const Request *last_requests[MAX_RECENT_ACTIONS]; /* Its `recent`. Any may be NULL. */
     int repeats; /* The session's requests with the same `asked_key`. */
 } Facts;
 
@@ -91,8 +91,8 @@ void facts_free(Facts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Facts, facts_free)
 
 /* Asks what the policy needs to judge `subject`, and keeps `subject` alive. */
-void facts_ask_history(Facts *facts, const Config *config, const Submission *subject,
-                       RequestId self, Instant as_of);
+void facts_need_history(Facts *facts, const Config *config, const Submission *subject,
+                        RequestId self, Instant as_of);
 
 /* Asks about earlier requests for the same thing. */
-void facts_ask_duplicates(Facts *facts);
+void facts_need_duplicates(Facts *facts);

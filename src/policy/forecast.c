@@ -66,7 +66,7 @@ static bool apply_event(ForecastRun *run, Event *taken, Instant now, GError **er
         Event *delivered =
             event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, run->request->id);
         delivered->message = g_array_index(transition->messages, Message, i);
-        delivered->receipt = (DeliveryResult){DELIVERY_DONE, .extent = SHOWN_WHOLE};
+        delivered->delivery_result = (DeliveryResult){DELIVERY_DONE, .shown = SHOWN_WHOLE};
         apply_event(run, delivered, now, NULL);
     }
     return true;

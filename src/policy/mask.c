@@ -67,11 +67,11 @@ Masker masker_for(const Config *config, const Request *request, Caller caller)
     if (masker.sees_all)
         return masker;
     Viewer viewer = {config, request->agent, config_person_of(config, caller)};
-    add_masks(&masker, &viewer, request->policy_result.handling.masks,
-              request->policy_result.handling.mask_count);
+    add_masks(&masker, &viewer, request->policy_result.settings.masks,
+              request->policy_result.settings.mask_count);
     if (!g_str_equal(request->policy_result.policy, config->digest)) {
         const ApprovalSettings *present =
-            &config_action(config, request->submission->folded_type)->handling;
+            &config_action(config, request->submission->folded_type)->settings;
         add_masks(&masker, &viewer, present->masks, present->mask_count);
     }
     const ConfigHistory *history = config->history;
@@ -81,10 +81,10 @@ Masker masker_for(const Config *config, const Request *request, Caller caller)
     return masker;
 }
 
-Masker masker_for_storage(const ApprovalSettings *handling)
+Masker masker_for_storage(const ApprovalSettings *settings)
 {
     Masker masker = masker_new(false);
-    add_masks(&masker, &(Viewer){0}, handling->masks, handling->mask_count);
+    add_masks(&masker, &(Viewer){0}, settings->masks, settings->mask_count);
     return masker;
 }
 
@@ -326,8 +326,8 @@ void masker_put_payload(Masker *masker, GString *out, const char *key, const Jso
         json_close_object(out);
 }
 
-bool masks_cover(const ApprovalSettings *handling, const char *path)
+bool masks_cover(const ApprovalSettings *settings, const char *path)
 {
-    g_auto(Masker) masker = masker_for_storage(handling);
+    g_auto(Masker) masker = masker_for_storage(settings);
     return masker_hides(&masker, path, NULL);
 }

@@ -21,7 +21,7 @@ typedef struct {
 
 Masker masker_for(const Config *config, const Request *request, Caller caller);
 /* Hides all that these terms mask from anyone, which is what the store seals. */
-Masker masker_for_storage(const ApprovalSettings *handling);
+Masker masker_for_storage(const ApprovalSettings *settings);
 void masker_clear(Masker *masker);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Masker, masker_clear)
 
@@ -39,4 +39,4 @@ bool masker_hides(Masker *masker, const char *path, const Json *value);
 bool masker_hides_part_of(Masker *masker, const Request *request);
 
 /* Whether the value at `path` is masked from anyone. */
-bool masks_cover(const ApprovalSettings *handling, const char *path);
+bool masks_cover(const ApprovalSettings *settings, const char *path);

@@ -58,9 +58,9 @@ EnumSet outcomes_named(const char *word)
     return outcome < 0 ? 0 : ONLY(outcome);
 }
 
-static EnumSet trait_if(Trait trait, bool holds)
+static EnumSet trait_if(Trait trait, bool connection_counts)
 {
-    return holds ? ONLY(trait) : 0;
+    return connection_counts ? ONLY(trait) : 0;
 }
 
 EnumSet request_traits(const Request *request)
@@ -82,7 +82,7 @@ EnumSet request_traits(const Request *request)
            trait_if(TRAIT_FAILED, request->execution == EXECUTION_FAILED) |
            trait_if(TRAIT_INCIDENT, request->incident_at) |
            trait_if(TRAIT_APPROVED_BY_PERSON,
-                    request->merit != TRACK_RECORD_NONE &&
+                    request->track_record_effect != TRACK_RECORD_NONE &&
                         (status_permits(request->status) || outcome == OUTCOME_CANCELLED));
 }
 
@@ -92,7 +92,7 @@ char *request_handoff_reason(const Request *request)
         return g_strdup(request->policy_result.rule);
     if (request->submission->kind != KIND_TAKEOVER)
         return NULL;
-    if (masks_cover(&request->policy_result.handling, "handoff.reason"))
+    if (masks_cover(&request->policy_result.settings, "handoff.reason"))
         return g_strdup("[masked]");
     const char *given = json_get_text(json_get(request->submission->fields, "handoff"), "reason");
     g_autofree char *folded = text_fold(given ? given : "");

@@ -47,7 +47,7 @@ typedef enum {
     TRAIT_FAILED,
     TRAIT_INCIDENT,
     TRAIT_APPROVED_BY_PERSON, /* Even if it was cancelled afterwards. */
-    TRAITS,
+    TRAIT_COUNT,
 } Trait;
 
 EnumSet request_traits(const Request *request);

@@ -38,7 +38,7 @@ static Truth test_recent(const Condition *condition, const Facts *facts)
 /* By long division, so that 49 of 50 is exactly 0.98. */
 static Truth test_track_record(const Condition *condition, const Facts *facts)
 {
-    if (facts->decided < TRACK_RECORD_LEAST)
+    if (facts->decided < TRACK_RECORD_MIN_DECISIONS)
         return TRUTH_UNKNOWN;
     g_autoptr(GString) share = g_string_new(facts->clean == facts->decided ? "1." : "0.");
     for (int i = 0, rest = facts->clean % facts->decided; i < SHARE_DIGITS; i++) {
@@ -89,28 +89,28 @@ static bool try_rule(Evaluation *judge, RuleResult *trial)
         return trial->truth == TRUTH_TRUE;
 
     const Condition *unknown = trial->because;
-    bool holds = trial->rule->then >= ROUTE_ASK;
-    if (holds || !judge->policy_result.unknown) {
+    bool connection_counts = trial->rule->then >= ROUTE_ASK;
+    if (connection_counts || !judge->policy_result.unknown) {
         /* With nothing at its path, `recent` has nothing to compare. */
-        bool lacks_value =
-            unknown->watch && !submission_value(judge->facts->subject, unknown->watch->path);
-        judge->policy_result.unknown = lacks_value ? unknown->watch->path : unknown->path;
+        bool lacks_value = unknown->recent_index &&
+                           !submission_value(judge->facts->subject, unknown->recent_index->path);
+        judge->policy_result.unknown = lacks_value ? unknown->recent_index->path : unknown->path;
     }
-    return holds;
+    return connection_counts;
 }
 
-static void demand_at_least(ApprovalSettings *handling, const ApprovalSettings *min)
+static void demand_at_least(ApprovalSettings *settings, const ApprovalSettings *min)
 {
-    handling->risk = MAX(handling->risk, min->risk);
-    handling->approvals = MAX(handling->approvals, min->approvals);
+    settings->risk = MAX(settings->risk, min->risk);
+    settings->approvals = MAX(settings->approvals, min->approvals);
 }
 
-void approval_settings_add_masks(Arena *arena, ApprovalSettings *handling,
+void approval_settings_add_masks(Arena *arena, ApprovalSettings *settings,
                                  const ApprovalSettings *other)
 {
-    Mask *masks = ARENA_NEW(arena, Mask, handling->mask_count + other->mask_count);
+    Mask *masks = ARENA_NEW(arena, Mask, settings->mask_count + other->mask_count);
     int count = 0;
-    FOR_EACH(mask, handling->masks, handling->mask_count)
+    FOR_EACH(mask, settings->masks, settings->mask_count)
         masks[count++] = *mask;
     FOR_EACH(mask, other->masks, other->mask_count) {
         bool is_new = true;
@@ -120,40 +120,40 @@ void approval_settings_add_masks(Arena *arena, ApprovalSettings *handling,
         if (is_new)
             masks[count++] = *mask;
     }
-    handling->masks = masks;
-    handling->mask_count = count;
+    settings->masks = masks;
+    settings->mask_count = count;
 }
 
-void approval_settings_demand_both(Arena *arena, ApprovalSettings *handling,
-                                   const ApprovalSettings *other)
+void approval_settings_merge_strictest(Arena *arena, ApprovalSettings *settings,
+                                       const ApprovalSettings *other)
 {
-    demand_at_least(handling, other);
-    approval_settings_add_masks(arena, handling, other);
-    approval_settings_limit_edits(arena, handling, other);
-    handling->token_ttl = MIN(handling->token_ttl, other->token_ttl);
-    handling->on_expiry = MIN(handling->on_expiry, other->on_expiry);
-    if (other->expires_in && (!handling->expires_in || other->expires_in < handling->expires_in))
-        handling->expires_in = other->expires_in;
+    demand_at_least(settings, other);
+    approval_settings_add_masks(arena, settings, other);
+    approval_settings_limit_edits(arena, settings, other);
+    settings->token_ttl = MIN(settings->token_ttl, other->token_ttl);
+    settings->on_expiry = MIN(settings->on_expiry, other->on_expiry);
+    if (other->expires_in && (!settings->expires_in || other->expires_in < settings->expires_in))
+        settings->expires_in = other->expires_in;
     /* With no way in common, the later rule's stand: it is the one that is surer. */
-    EnumSet common = handling->decide_via & other->decide_via;
-    handling->decide_via = common ? common : other->decide_via;
+    EnumSet common = settings->decide_via & other->decide_via;
+    settings->decide_via = common ? common : other->decide_via;
 }
 
 static bool is_stricter(const Rule *rule, const Rule *than)
 {
     if (rule->then != than->then)
         return rule->then > than->then;
-    if (rule->handling.risk != than->handling.risk)
-        return rule->handling.risk > than->handling.risk;
-    return rule->handling.approvals > than->handling.approvals;
+    if (rule->settings.risk != than->settings.risk)
+        return rule->settings.risk > than->settings.risk;
+    return rule->settings.approvals > than->settings.approvals;
 }
 
 static void apply_rules(Evaluation *judge, const ActionPolicy *action)
 {
-    const Rule otherwise = {.then = ROUTE_ASK, .handling = action->handling};
+    const Rule otherwise = {.then = ROUTE_ASK, .settings = action->settings};
     const Rule *chosen = NULL;
     const char *doubt = NULL;
-    ApprovalSettings handling = {0};
+    ApprovalSettings settings = {0};
 
     /* Any rule that holds, up to the first that is surely true, may be the one that was meant. */
     for (int i = 0; i <= action->rules.count; i++) {
@@ -165,9 +165,10 @@ static void apply_rules(Evaluation *judge, const ActionPolicy *action)
         }
         /* Leaving a field out must not escape what any of them would demand. */
         if (chosen)
-            approval_settings_demand_both(judge->facts->arena, &handling, &trial.rule->handling);
+            approval_settings_merge_strictest(judge->facts->arena, &settings,
+                                              &trial.rule->settings);
         else
-            handling = trial.rule->handling;
+            settings = trial.rule->settings;
         if (!chosen || (trial.rule != &otherwise && is_stricter(trial.rule, chosen))) {
             chosen = trial.rule;
             doubt = trial.truth == TRUTH_UNKNOWN ? judge->policy_result.unknown : doubt;
@@ -179,8 +180,8 @@ static void apply_rules(Evaluation *judge, const ActionPolicy *action)
     g_assert(chosen);
     judge->policy_result.route = chosen->then;
     judge->policy_result.rule = chosen->name;
-    judge->policy_result.handling = handling;
-    judge->policy_result.handling.ladder = chosen->handling.ladder;
+    judge->policy_result.settings = settings;
+    judge->policy_result.settings.ladder = chosen->settings.ladder;
     judge->policy_result.unknown = doubt ? doubt : judge->policy_result.unknown;
     judge->rate = chosen->rate;
 }
@@ -196,10 +197,10 @@ static void apply_triggers(Evaluation *judge, Rules triggers)
             policy_result->rule = trigger->name;
         if (trigger->then >= policy_result->route) {
             policy_result->route = trigger->then;
-            policy_result->floor = RAISED_BY_TRIGGER;
+            policy_result->raised_by = RAISED_BY_TRIGGER;
         }
         judge->rate = MAX(judge->rate, trigger->rate);
-        demand_at_least(&policy_result->handling, &trigger->handling);
+        demand_at_least(&policy_result->settings, &trigger->settings);
     }
 }
 
@@ -209,7 +210,7 @@ static RouteRaiser floor_under(const PolicyResult *policy_result, const Facts *f
         return RAISED_BY_KIND;
     if (submission_has_signals(facts->subject))
         return RAISED_BY_SIGNAL;
-    if (policy_result->handling.risk == RISK_HIGH)
+    if (policy_result->settings.risk == RISK_HIGH)
         return RAISED_BY_RISK;
     return facts->duplicate ? RAISED_BY_DUPLICATE : RAISED_BY_NONE;
 }
@@ -226,20 +227,20 @@ PolicyResult policy_evaluate(const Config *config, const Facts *facts, uint32_t 
     apply_rules(&judge, action);
     if (!action->name && subject->kind == KIND_AUTHORIZE) {
         policy_result->route = ROUTE_ESCALATE;
-        policy_result->floor = RAISED_BY_UNLISTED;
+        policy_result->raised_by = RAISED_BY_UNLISTED;
     }
     apply_triggers(&judge, config->triggers);
-    policy_result->handling.risk = MAX(policy_result->handling.risk, submission_risk(subject));
+    policy_result->settings.risk = MAX(policy_result->settings.risk, submission_risk(subject));
 
-    RouteRaiser floor = floor_under(policy_result, facts);
-    if (floor != RAISED_BY_NONE && policy_result->route < ROUTE_ASK) {
+    RouteRaiser raised_by = floor_under(policy_result, facts);
+    if (raised_by != RAISED_BY_NONE && policy_result->route < ROUTE_ASK) {
         policy_result->route = ROUTE_ASK;
-        policy_result->floor = floor;
+        policy_result->raised_by = raised_by;
     }
     /* One person answers a question or takes work over. */
     if (subject->kind == KIND_CLARIFY ||
         (subject->kind == KIND_AUTHORIZE && policy_result->route == ROUTE_TAKEOVER))
-        policy_result->handling.approvals = 1;
+        policy_result->settings.approvals = 1;
 
     bool is_sampled =
         policy_result->route == ROUTE_SAMPLE && draw < judge.rate * (G_MAXUINT32 + 1.0);
@@ -251,21 +252,21 @@ PolicyResult policy_evaluate(const Config *config, const Facts *facts, uint32_t 
 
 int policy_result_first_step(const PolicyResult *policy_result)
 {
-    return policy_result->route == ROUTE_ESCALATE && policy_result->handling.ladder.count > 1;
+    return policy_result->route == ROUTE_ESCALATE && policy_result->settings.ladder.count > 1;
 }
 
 OnExpiry policy_result_on_expiry(const PolicyResult *policy_result, const Submission *submission)
 {
-    OnExpiry stated = MIN(policy_result->handling.on_expiry, submission_on_expiry(submission));
+    OnExpiry stated = MIN(policy_result->settings.on_expiry, submission_on_expiry(submission));
     return stated == EXPIRY_UNSTATED ? EXPIRY_REJECT : stated;
 }
 
-bool policy_result_may_lapse_into_approval(const PolicyResult *policy_result,
-                                           const Submission *submission)
+bool policy_result_may_approve_on_expiry(const PolicyResult *policy_result,
+                                         const Submission *submission)
 {
     return policy_result_on_expiry(policy_result, submission) == EXPIRY_APPROVE &&
-           submission->kind == KIND_AUTHORIZE && policy_result->handling.risk == RISK_LOW &&
-           policy_result->route == ROUTE_ASK && policy_result->floor == RAISED_BY_NONE &&
+           submission->kind == KIND_AUTHORIZE && policy_result->settings.risk == RISK_LOW &&
+           policy_result->route == ROUTE_ASK && policy_result->raised_by == RAISED_BY_NONE &&
            !policy_result->unknown && !policy_result->duplicate &&
            !submission_has_signals(submission);
 }

@@ -18,11 +18,11 @@ PolicyResult policy_evaluate(const Config *config, const Facts *facts, uint32_t 
                              GArray *trials);
 
 /* Adds those of `other`'s masks that it does not have. */
-void approval_settings_add_masks(Arena *arena, ApprovalSettings *handling,
+void approval_settings_add_masks(Arena *arena, ApprovalSettings *settings,
                                  const ApprovalSettings *other);
 /* Makes it at least as strict as `other` in everything but the ladder. */
-void approval_settings_demand_both(Arena *arena, ApprovalSettings *handling,
-                                   const ApprovalSettings *other);
+void approval_settings_merge_strictest(Arena *arena, ApprovalSettings *settings,
+                                       const ApprovalSettings *other);
 
 /* The first step of the ladder that may decide under these terms. */
 int policy_result_first_step(const PolicyResult *policy_result);
@@ -31,5 +31,5 @@ int policy_result_first_step(const PolicyResult *policy_result);
 OnExpiry policy_result_on_expiry(const PolicyResult *policy_result, const Submission *submission);
 
 /* Whether nothing in the judgement itself stands against an approval on expiry. */
-bool policy_result_may_lapse_into_approval(const PolicyResult *policy_result,
-                                           const Submission *submission);
+bool policy_result_may_approve_on_expiry(const PolicyResult *policy_result,
+                                         const Submission *submission);

@@ -19,18 +19,18 @@ Facts *state_machine_facts_needed(const Config *config, const Request *request, 
 {
     Facts *facts = facts_new();
     if (!request) {
-        intake_ask(facts, config, event, now);
+        intake_facts_needed(facts, config, event, now);
         return facts;
     }
     if (request->status == STATUS_PENDING || request->is_handoff)
         facts->session_key = request->session_key;
 
     if (event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY && !event->is_probe)
-        edit_ask(facts, config, request, event, now);
+        edit_facts_needed(facts, config, request, event, now);
     else if ((event->kind == EVENT_REDEEM && !request->erased_at) ||
              (event->kind == EVENT_REVIEW && !request->is_handoff) ||
              (event->kind == EVENT_TICK && request->delivered_at && now >= request->expires_at))
-        permission_ask(facts, config, request);
+        permission_facts_needed(facts, config, request);
     return facts;
 }
 
@@ -47,7 +47,7 @@ static void apply(Transition *transition)
         escalation_catch_up(transition);
         break;
     case EVENT_DELIVERY:
-        delivery_note(transition);
+        delivery_record_result(transition);
         break;
     case EVENT_DECIDE:
         vote_decide(transition);
@@ -62,7 +62,7 @@ static void apply(Transition *transition)
         permission_report_execution(transition);
         break;
     case EVENT_OPEN:
-        delivery_note_opened(transition);
+        delivery_record_opened(transition);
         break;
     case EVENT_ERASE:
         erasure_apply(transition);
@@ -94,7 +94,7 @@ static void close_entry(const Transition *transition, AuditEntry *entry)
     if (entry->type != ENTRY_EDITED && entry->type != ENTRY_EXECUTED)
         return;
     g_autoptr(Arena) arena = arena_new();
-    g_auto(Masker) masker = masker_for_storage(&transition->request->policy_result.handling);
+    g_auto(Masker) masker = masker_for_storage(&transition->request->policy_result.settings);
     masker_put_payload(&masker, NULL, NULL, json_read_own(arena, entry->payload->str), false);
     entry->is_secret = masker.hidden_count;
 }
@@ -105,10 +105,10 @@ Transition *state_machine_apply(const Config *config, const Facts *facts, const 
     Transition *transition = transition_new(config, facts, request, event, now);
     if (is_hidden_from_caller(transition))
         catalogue_fail(&transition->refusal, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);
-    else if (!erasure_bars(transition))
+    else if (!erasure_blocks(transition))
         apply(transition);
-    session_follow(transition);
-    delivery_follow(transition);
+    session_update(transition);
+    delivery_send_updates(transition);
     for (guint i = 0; i < transition->entries->len; i++)
         close_entry(transition, &g_array_index(transition->entries, AuditEntry, i));
     return transition;

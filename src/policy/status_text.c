@@ -80,7 +80,7 @@ static void append_outcome(GString *out, const Config *config, const Request *re
     }
 }
 
-char *status_text_ending(const Config *config, const Request *request)
+char *status_text_outcome(const Config *config, const Request *request)
 {
     GString *out = g_string_new(NULL);
     append_outcome(out, config, request);
@@ -103,11 +103,11 @@ static void append_why(GString *out, const Request *request)
     Kind kind = request->submission->kind;
     if (request->is_handoff)
         catalogue_append(out, TEXT_WHY_HAND_OFF, NAMES(policy_result->rule));
-    else if (policy_result->needs_person && raisers[policy_result->floor])
-        catalogue_append(out, raisers[policy_result->floor], NULL);
+    else if (policy_result->needs_person && raisers[policy_result->raised_by])
+        catalogue_append(out, raisers[policy_result->raised_by], NULL);
     else if (policy_result->needs_person && policy_result->route == ROUTE_SAMPLE)
         catalogue_append(out, TEXT_WHY_SAMPLED, NULL);
-    else if (policy_result->rule && policy_result->floor != RAISED_BY_KIND)
+    else if (policy_result->rule && policy_result->raised_by != RAISED_BY_KIND)
         catalogue_append(out, TEXT_WHY_RULE, NAMES(policy_result->rule));
     else if (kind != KIND_AUTHORIZE)
         catalogue_append(out, TEXT_WHY_KIND, NAMES(kind_names[kind]));
@@ -129,7 +129,7 @@ char *status_text_why(const Request *request)
 static void append_pending(GString *out, const Config *config, const Request *request)
 {
     const char *group = request_step(request)->group;
-    int approvals = request->policy_result.handling.approvals;
+    int approvals = request->policy_result.settings.approvals;
     if (request->queued_until) {
         g_autofree char *opening =
             instant_describe(request->queued_until, ladder_zone(config, request, request->step));

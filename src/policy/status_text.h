@@ -8,7 +8,7 @@
 char *status_text_message(const Config *config, const Request *request, Permission permission);
 
 /* How a closed request ended, such as "Approved by Finance manager." */
-char *status_text_ending(const Config *config, const Request *request);
+char *status_text_outcome(const Config *config, const Request *request);
 
 /* Why it was routed as it was, such as "It falls under "large refund"." */
 char *status_text_why(const Request *request);

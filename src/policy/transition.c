@@ -83,7 +83,7 @@ bool transition_refuse(Transition *transition, Problem problem, TextId id, Names
 
 bool transition_refuse_closed(Transition *transition)
 {
-    g_autofree char *outcome = status_text_ending(transition->config, transition->request);
+    g_autofree char *outcome = status_text_outcome(transition->config, transition->request);
     return transition_refuse(transition, PROBLEM_CLOSED, TEXT_ALREADY_CLOSED, NAMES(outcome));
 }
 

@@ -130,8 +130,8 @@ static void on_submitted(const CommandOutcome *outcome, void *data)
         json_put_text(result, "request_id", message->request_id);
         json_close_object(result);
     } else {
-        ViewContext viewer = engine_viewpoint(consumer->owner->engine,
-                                              (Caller){CALLER_AGENT, consumer->agent}, outcome->at);
+        ViewContext viewer = engine_view_context(
+            consumer->owner->engine, (Caller){CALLER_AGENT, consumer->agent}, outcome->at);
         view_put(result, NULL, outcome->request, &viewer, NULL);
     }
     consumer->provider->publish(consumer->client, message->batch->channel->settings, result->str,
@@ -296,10 +296,10 @@ static void on_result_published(const char *failure, void *attempt)
 void queues_send(Queues *queues, SendAttempt *attempt)
 {
     attempt->now = instant_now();
-    ViewContext viewer = attempt_viewpoint(attempt);
+    ViewContext viewer = attempt_view_context(attempt);
     g_autoptr(GString) result = g_string_sized_new(2000);
     view_put(result, NULL, attempt->items->request, &viewer, NULL);
-    attempt->receipt.extent = SHOWN_WHOLE;
+    attempt->delivery_result.shown = SHOWN_WHOLE;
     Consumer *consumer = consumer_of(queues, attempt->to.channel);
     consumer->provider->publish(consumer->client, attempt->to.channel->settings, result->str,
                                 on_result_published, attempt);

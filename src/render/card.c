@@ -88,7 +88,7 @@ static const char *grouped(Arena *arena, const char *number)
     return arena_take(arena, g_string_free(out, FALSE));
 }
 
-const char *card_about(Arena *arena, const Json *view)
+const char *card_summary(Arena *arena, const Json *view)
 {
     g_autoptr(GString) about = g_string_new(NULL);
     FOR_EACH_NAME(path, NAMES("question", "handoff.reason", "action.type", "action.amount",
@@ -110,15 +110,15 @@ typedef struct {
     GString *out;
 } VarsWriter;
 
-static void put_word(VarsWriter *words, const char *name, const char *text)
+static void put_word(VarsWriter *vars, const char *name, const char *text)
 {
-    json_put_text(words->out, name,
-                  brief(words->arena, vars_on_one_line(words->arena, text), MAX_WORD_LENGTH));
+    json_put_text(vars->out, name,
+                  brief(vars->arena, vars_on_one_line(vars->arena, text), MAX_WORD_LENGTH));
 }
 
-static void put_taken_word(VarsWriter *words, const char *name, char *text)
+static void put_taken_word(VarsWriter *vars, const char *name, char *text)
 {
-    put_word(words, name, text);
+    put_word(vars, name, text);
     g_free(text);
 }
 
@@ -131,126 +131,129 @@ static Names texts_of(Arena *arena, const Json *list, const char *member)
     return texts;
 }
 
-static void put_deadline(VarsWriter *words, const Request *request, const CardContext *audience)
+static void put_deadline(VarsWriter *vars, const Request *request, const CardContext *card_context)
 {
     if (request->status != STATUS_PENDING)
         return;
     g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(request->expires_at / SECOND);
-    g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, audience->zone) : NULL;
-    bool is_soon = request->expires_at - audience->now < 6 * DAY;
-    put_taken_word(words, "deadline",
-                   instant_describe(request->expires_at / MINUTE * MINUTE, audience->zone));
-    put_taken_word(words, "short_deadline",
+    g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, card_context->zone) : NULL;
+    bool is_soon = request->expires_at - card_context->now < 6 * DAY;
+    put_taken_word(vars, "deadline",
+                   instant_describe(request->expires_at / MINUTE * MINUTE, card_context->zone));
+    put_taken_word(vars, "short_deadline",
                    local ? g_date_time_format(local, is_soon ? "%a %H:%M %Z" : "%-d %b %H:%M %Z")
                          : NULL);
 }
 
-static void put_standing(VarsWriter *words, const Request *request, const Json *view,
-                         const CardContext *audience)
+static void put_standing(VarsWriter *vars, const Request *request, const Json *view,
+                         const CardContext *card_context)
 {
-    GString *out = words->out;
+    GString *out = vars->out;
     bool is_pending = request->status == STATUS_PENDING;
-    Urgency urgency = request_urgency(request, audience->now);
+    Urgency urgency = request_urgency(request, card_context->now);
     json_put_bool(out, "pending", is_pending);
     json_put_bool(out, "critical", is_pending && urgency == URGENCY_CRITICAL);
     json_put_bool(out, "urgent", is_pending && urgency == URGENCY_HIGH);
     json_put_bool(out, "unhurried", is_pending && urgency > URGENCY_HIGH);
-    json_put_bool(out, "high_risk", request->policy_result.handling.risk == RISK_HIGH);
+    json_put_bool(out, "high_risk", request->policy_result.settings.risk == RISK_HIGH);
     json_put_bool(out, "notice", !request->policy_result.needs_person && request->version == 1);
     json_put_bool(out, "escalated", request->step > 0);
-    json_put_bool(out, "quorum", request->policy_result.handling.approvals > 1);
+    json_put_bool(out, "quorum", request->policy_result.settings.approvals > 1);
     json_put_bool(out, "erased", request->erased_at);
     json_put_bool(out, "incident", request->incident_at);
-    json_put_int(out, "approvals_needed", request->policy_result.handling.approvals);
+    json_put_int(out, "approvals_needed", request->policy_result.settings.approvals);
     json_put_int(out, "approvals_given", names_count(request->deciders));
-    put_taken_word(words, "approved_by",
-                   status_text_people(audience->config, request, request->deciders));
-    put_taken_word(words, "editors",
-                   status_text_people(audience->config, request,
-                                      texts_of(words->arena, json_get(view, "edits"), "by")));
-    Names waiting_for = texts_of(words->arena, json_get(view, "waiting_for"), NULL);
-    put_taken_word(words, "waiting_for",
+    put_taken_word(vars, "approved_by",
+                   status_text_people(card_context->config, request, request->deciders));
+    put_taken_word(vars, "editors",
+                   status_text_people(card_context->config, request,
+                                      texts_of(vars->arena, json_get(view, "edits"), "by")));
+    Names waiting_for = texts_of(vars->arena, json_get(view, "waiting_for"), NULL);
+    put_taken_word(vars, "waiting_for",
                    waiting_for ? names_join(waiting_for, "or") : g_strdup("another approver"));
-    put_taken_word(words, "outcome", status_text_ending(audience->config, request));
-    put_taken_word(words, "why", status_text_why(request));
-    put_word(words, "comment", request->comment);
-    put_word(words, "answer", request->answer);
-    put_deadline(words, request, audience);
+    put_taken_word(vars, "outcome", status_text_outcome(card_context->config, request));
+    put_taken_word(vars, "why", status_text_why(request));
+    put_word(vars, "comment", request->comment);
+    put_word(vars, "answer", request->answer);
+    put_deadline(vars, request, card_context);
 }
 
-const Json *card_words(Arena *arena, const Request *request, const Json *view,
-                       const CardContext *audience)
+const Json *card_vars(Arena *arena, const Request *request, const Json *view,
+                      const CardContext *card_context)
 {
     g_autoptr(GString) out = g_string_sized_new(1000);
-    VarsWriter words = {arena, out};
+    VarsWriter vars = {arena, out};
     json_open_object(out, NULL);
     FOR_EACH_NAME(name, NAMES("id", "kind", "status", "risk", "urgency", "group", "on_behalf_of",
                               "escalation_comment", "execution", "asked_before"))
-        put_word(&words, name, json_get_text(view, name));
+        put_word(&vars, name, json_get_text(view, name));
     json_put_int(out, "version", request->version);
     json_put_bool(out, kind_names[request->submission->kind], true);
-    json_put_text(out, "link", audience->link);
-    json_put_bool(out, "reminder", audience->is_reminder);
-    json_put_bool(out, "superseded", audience->is_superseded);
+    json_put_text(out, "link", card_context->link);
+    json_put_bool(out, "reminder", card_context->is_reminder);
+    json_put_bool(out, "superseded", card_context->is_superseded);
     json_put_bool(out, "irreversible",
                   json_is(json_get(view, "reversible"), JSON_BOOL) &&
                       !json_get_bool(view, "reversible"));
     json_put_bool(out, "masked", json_get(view, "masked"));
-    put_word(&words, "agent", request->agent);
-    put_word(&words, "type", request->submission->type);
-    put_word(&words, "about", card_about(arena, view));
+    put_word(&vars, "agent", request->agent);
+    put_word(&vars, "type", request->submission->type);
+    put_word(&vars, "about", card_summary(arena, view));
     put_word(
-        &words, "summary",
+        &vars, "summary",
         brief(arena, json_get_text(json_get(view, "action"), "description"), MAX_ABOUT_LENGTH));
-    put_standing(&words, request, view, audience);
+    put_standing(&vars, request, view, card_context);
     json_close_object(out);
     return json_reread(arena, out);
 }
 
-const Json *card_view(Arena *arena, const Request *request, const CardContext *audience)
+const Json *card_view(Arena *arena, const Request *request, const CardContext *card_context)
 {
     GString *view = g_string_sized_new(2000);
-    view_put(view, NULL, request,
-             &(ViewContext){audience->config, NULL, audience->viewer, .now = audience->now}, NULL);
+    view_put(
+        view, NULL, request,
+        &(ViewContext){card_context->config, NULL, card_context->viewer, .now = card_context->now},
+        NULL);
     return json_read_own(arena, arena_take(arena, g_string_free(view, FALSE)));
 }
 
-Card *card_new(Arena *arena, const Request *request, const CardContext *audience)
+Card *card_new(Arena *arena, const Request *request, const CardContext *card_context)
 {
-    const Json *view = card_view(arena, request, audience);
-    Card card = {arena,
-                 request,
-                 *audience,
-                 view,
-                 card_lines(arena, view, audience->is_page ? G_MAXUINT : MAX_LINES_IN_A_MESSAGE),
-                 texts_of(arena, json_get(view, "masked"), NULL),
-                 card_words(arena, request, view, audience)};
+    const Json *view = card_view(arena, request, card_context);
+    Card card = {
+        arena,
+        request,
+        *card_context,
+        view,
+        card_lines(arena, view, card_context->is_page ? G_MAXUINT : MAX_LINES_IN_A_MESSAGE),
+        texts_of(arena, json_get(view, "masked"), NULL),
+        card_vars(arena, request, view, card_context)};
     return arena_copy(arena, &card, sizeof card);
 }
 
-const Json *card_digest_words(Arena *arena, const Request *const *requests, int count,
-                              const CardContext *audience)
+const Json *card_digest_vars(Arena *arena, const Request *const *requests, int count,
+                             const CardContext *card_context)
 {
     int listed = MIN(count, LISTED_IN_DIGEST);
     Json *items = ARENA_NEW(arena, Json, listed);
     for (int i = 0; i < listed; i++)
-        items[i] =
-            *card_words(arena, requests[i], card_view(arena, requests[i], audience), audience);
-    const Json *words = vars_with_text(arena, NULL, "link", audience->link);
-    words = vars_with_text(arena, words, "count", arena_printf(arena, "%d", count));
-    words = vars_with_text(arena, words, "more",
-                           count > listed ? arena_printf(arena, "%d", count - listed) : NULL);
-    words = json_with(arena, words, "first", items);
-    return json_with(arena, words, "requests",
+        items[i] = *card_vars(arena, requests[i], card_view(arena, requests[i], card_context),
+                              card_context);
+    const Json *vars = vars_with_text(arena, NULL, "link", card_context->link);
+    vars = vars_with_text(arena, vars, "count", arena_printf(arena, "%d", count));
+    vars = vars_with_text(arena, vars, "more",
+                          count > listed ? arena_printf(arena, "%d", count - listed) : NULL);
+    vars = json_with(arena, vars, "first", items);
+    return json_with(arena, vars, "requests",
                      &(Json){JSON_ARRAY, (uint32_t)listed, .items = items});
 }
 
-const char *subject_of(Arena *arena, const Request *request)
+const char *request_version_text(Arena *arena, const Request *request)
 {
     return arena_printf(arena, "%s %d", request_id_text(request->id).text, request->version);
 }
 
-bool subject_read(const char *text, RequestId *id, int *version)
+bool request_version_parse(const char *text, RequestId *id, int *version)
 {
     g_auto(GStrv) parts = g_strsplit(text ? text : "", " ", 2);
     guint64 number = 0;
@@ -277,38 +280,38 @@ GTimeZone *card_zone(const Config *config, const Request *request, const Person 
 static Layout lay_out(const Card *card, Lines subject, Lines claims, bool is_whole, bool is_roomy)
 {
     Arena *arena = card->arena;
-    const CardContext *audience = &card->audience;
+    const CardContext *card_context = &card->card_context;
     Decider reader = {
-        .is_anyone = true, .via = audience->via, .is_signed_in = true, .saw_part = !is_whole};
-    EnumSet options = audience->is_superseded || audience->is_notice
+        .is_anyone = true, .via = card_context->via, .is_signed_in = true, .saw_part = !is_whole};
+    EnumSet options = card_context->is_superseded || card_context->is_notice
                           ? 0
-                          : access_allowed_decisions(audience->config, card->request, &reader);
-    const Json *words = vars_with_flag(
-        arena, vars_with_flag(arena, card->words, "shortened", !is_whole), "roomy", is_roomy);
+                          : access_allowed_decisions(card_context->config, card->request, &reader);
+    const Json *vars = vars_with_flag(
+        arena, vars_with_flag(arena, card->vars, "shortened", !is_whole), "roomy", is_roomy);
     for (int decision = 0; decision_names[decision]; decision++)
         if (options & ONLY(decision))
-            words = vars_with_flag(arena, words,
-                                   arena_printf(arena, "can_%s", decision_names[decision]), true);
-    return (Layout){card, subject, claims, is_whole, options, words};
+            vars = vars_with_flag(arena, vars,
+                                  arena_printf(arena, "can_%s", decision_names[decision]), true);
+    return (Layout){card, subject, claims, is_whole, options, vars};
 }
 
-Rendering card_fit(const Card *card, const CardFormat *medium)
+Rendering card_fit(const Card *card, const CardFormat *format)
 {
     const Lines *subject = &card->lines.subject;
     Lines none = lines_new(card->arena, 0);
     Lines claims =
-        medium->max_claims ? lines_shorten(&card->lines.claims, medium->max_claims) : none;
+        format->max_claims ? lines_shorten(&card->lines.claims, format->max_claims) : none;
     size_t size = strlen(lines_text(subject));
-    for (int is_roomy = 1; is_roomy >= 0 && size <= medium->max_subject && !subject->is_partial;
+    for (int is_roomy = 1; is_roomy >= 0 && size <= format->max_subject && !subject->is_partial;
          is_roomy--) {
         Layout layout = lay_out(card, *subject, is_roomy ? claims : none, true, is_roomy);
-        const char *text = medium->render(&layout, false, medium->data);
+        const char *text = format->render(&layout, false, format->data);
         if (text)
             return (Rendering){text, SHOWN_WHOLE};
     }
-    for (size_t budget = MIN(size, medium->max_subject) * 7 / 8;; budget = budget * 3 / 4) {
+    for (size_t budget = MIN(size, format->max_subject) * 7 / 8;; budget = budget * 3 / 4) {
         Layout layout = lay_out(card, lines_shorten(subject, budget), none, false, false);
-        const char *text = medium->render(&layout, budget < MIN_SUBJECT, medium->data);
+        const char *text = format->render(&layout, budget < MIN_SUBJECT, format->data);
         if (text)
             return (Rendering){text, SHOWN_SHORTENED};
     }

@@ -19,7 +19,7 @@ CardLines card_lines(Arena *arena, const Json *view, guint max);
 void card_add_action(Lines *lines, int depth, const Json *action, const Json *earlier);
 
 /* The request in a few words, such as "refund 120 USD". */
-const char *card_about(Arena *arena, const Json *view);
+const char *card_summary(Arena *arena, const Json *view);
 
 typedef struct {
     const Config *config;
@@ -39,28 +39,28 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const Request *request;
-    CardContext audience;
+    CardContext card_context;
     const Json *view;
     CardLines lines;
     Names masked;
-    const Json *words; /* For templates. */
+    const Json *vars; /* For templates. */
 } Card;
 
-Card *card_new(Arena *arena, const Request *request, const CardContext *audience);
+Card *card_new(Arena *arena, const Request *request, const CardContext *card_context);
 
 /* A card's parts, for a list that needs no more of it. */
-const Json *card_view(Arena *arena, const Request *request, const CardContext *audience);
-const Json *card_words(Arena *arena, const Request *request, const Json *view,
-                       const CardContext *audience);
+const Json *card_view(Arena *arena, const Request *request, const CardContext *card_context);
+const Json *card_vars(Arena *arena, const Request *request, const Json *view,
+                      const CardContext *card_context);
 
 /* What a button or a tick stands for: "ID VERSION". */
-const char *subject_of(Arena *arena, const Request *request);
-bool subject_read(const char *text, RequestId *id, int *version);
+const char *request_version_text(Arena *arena, const Request *request);
+bool request_version_parse(const char *text, RequestId *id, int *version);
 
 /* The words for a digest of `count` requests, of which these are the first few. */
 enum { LISTED_IN_DIGEST = 10 };
-const Json *card_digest_words(Arena *arena, const Request *const *requests, int count,
-                              const CardContext *audience);
+const Json *card_digest_vars(Arena *arena, const Request *const *requests, int count,
+                             const CardContext *card_context);
 
 /* The zone in which a person reads the times of a request. `person` may be NULL. Borrowed. */
 GTimeZone *card_zone(const Config *config, const Request *request, const Person *person);
@@ -72,7 +72,7 @@ typedef struct {
     Lines claims;
     bool is_whole;
     EnumSet options; /* Those that may be offered beside this much of the action. */
-    const Json *words;
+    const Json *vars;
 } Layout;
 
 typedef struct {
@@ -85,9 +85,9 @@ typedef struct {
 
 typedef struct {
     const char *text;
-    ShownPart extent;
+    ShownPart shown;
 } Rendering;
 
 /* The fullest layout that fits: everything; or the whole action without the extras; or as much of
  * the action as there is room for, and then nothing that approves. */
-Rendering card_fit(const Card *card, const CardFormat *medium);
+Rendering card_fit(const Card *card, const CardFormat *format);

@@ -27,7 +27,7 @@ static bool survives_a_form(const EditableScan *state, const Json *value)
     g_autofree char *trimmed = value->length <= state->max_length ? text_trim(value->text) : NULL;
     return trimmed && (*trimmed || !value->length) && strlen(value->text) == value->length &&
            !g_str_equal(trimmed, "[masked]") &&
-           has_only_visible(value->text, state->card->audience.is_page ? "\n\t" : "\n");
+           has_only_visible(value->text, state->card->card_context.is_page ? "\n\t" : "\n");
 }
 
 static void search(EditableScan *state, const char *parent, const char *name, const Json *value)
@@ -45,7 +45,7 @@ static void search(EditableScan *state, const char *parent, const char *name, co
         search(state, path, index, &value->items[i]);
     }
     if (value->type != JSON_NULL && value->type <= JSON_STRING &&
-        edit_allows_path(&state->card->request->policy_result.handling, path) &&
+        edit_allows_path(&state->card->request->policy_result.settings, path) &&
         survives_a_form(state, value))
         g_array_append_vals(state->found, &(Editable){arena_text(state->card->arena, path), value},
                             1);

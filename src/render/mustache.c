@@ -123,27 +123,27 @@ void escape_html(GString *out, const char *text)
 }
 
 typedef struct Scope {
-    const Json *words;
+    const Json *vars;
     const struct Scope *outer;
 } Scope;
 
 typedef struct {
     GString *out;
     const Templates *templates;
-    const TemplateInput *filling;
+    const TemplateInput *input;
 } Renderer;
 
 static const Json *look_up(const Scope *scope, const char *name)
 {
     for (; scope; scope = scope->outer)
-        if (json_member(scope->words, name))
-            return json_get(scope->words, name);
+        if (json_member(scope->vars, name))
+            return json_get(scope->vars, name);
     return NULL;
 }
 
-static const RenderedVariable *slot_named(const TemplateInput *filling, const char *name)
+static const RenderedVariable *slot_named(const TemplateInput *input, const char *name)
 {
-    for (const RenderedVariable *slot = filling->slots; slot && slot->name; slot++)
+    for (const RenderedVariable *slot = input->rendered_vars; slot && slot->name; slot++)
         if (g_str_equal(slot->name, name))
             return slot;
     return NULL;
@@ -162,7 +162,7 @@ static void render(const Renderer *renderer, const Node *node, const Scope *scop
 
 static void render_tag(const Renderer *renderer, const Node *node, const Scope *scope)
 {
-    const RenderedVariable *slot = slot_named(renderer->filling, node->text);
+    const RenderedVariable *slot = slot_named(renderer->input, node->text);
     const Json *value = slot ? NULL : look_up(scope, node->text);
     if (is_true(slot, value) == (node->kind == NODE_INVERTED))
         return;
@@ -176,7 +176,7 @@ static void render_tag(const Renderer *renderer, const Node *node, const Scope *
     } else if (value && value->type <= JSON_STRING) {
         g_autoptr(GString) visible = g_string_new(NULL);
         text_append_visible(visible, value->text, value->length);
-        renderer->filling->escape(renderer->out, visible->str);
+        renderer->input->escape(renderer->out, visible->str);
     }
 }
 
@@ -193,17 +193,17 @@ static void render(const Renderer *renderer, const Node *node, const Scope *scop
 }
 
 const char *template_render(Arena *arena, const Templates *templates, const char *name,
-                            const TemplateInput *filling)
+                            const TemplateInput *input)
 {
     const Node *template = g_hash_table_lookup(templates->by_name, name);
     g_assert(template);
-    Renderer renderer = {g_string_sized_new(1000), templates, filling};
-    render(&renderer, template, &(Scope){filling->words, NULL});
+    Renderer renderer = {g_string_sized_new(1000), templates, input};
+    render(&renderer, template, &(Scope){input->vars, NULL});
     return g_strstrip(arena_adopt(arena, g_string_free(renderer.out, FALSE), g_free));
 }
 
 const char *template_phrase(Arena *arena, const Templates *templates, const char *name,
-                            const Json *words)
+                            const Json *vars)
 {
-    return template_render(arena, templates, name, &(TemplateInput){words, .escape = escape_plain});
+    return template_render(arena, templates, name, &(TemplateInput){vars, .escape = escape_plain});
 }

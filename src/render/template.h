@@ -31,15 +31,15 @@ typedef struct {
 } RenderedVariable;
 
 typedef struct {
-    const Json *words; /* An object. Missing, null, false, "" and [] are false. */
+    const Json *vars; /* An object. Missing, null, false, "" and [] are false. */
     Escape *escape;
-    const RenderedVariable *slots; /* Up to one without a name. May be NULL. */
+    const RenderedVariable *rendered_vars; /* Up to one without a name. May be NULL. */
 } TemplateInput;
 
 /* The text, without outer white space, in `arena`. */
 const char *template_render(Arena *arena, const Templates *templates, const char *name,
-                            const TemplateInput *filling);
+                            const TemplateInput *input);
 
-/* The same, as plain text. `words` may be NULL. */
+/* The same, as plain text. `vars` may be NULL. */
 const char *template_phrase(Arena *arena, const Templates *templates, const char *name,
-                            const Json *words);
+                            const Json *vars);

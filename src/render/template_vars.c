@@ -9,20 +9,20 @@ const char *vars_on_one_line(Arena *arena, const char *text)
     return text ? g_strdelimit(arena_printf(arena, "%s", text), "\r\n", ' ') : NULL;
 }
 
-const Json *vars_with_text(Arena *arena, const Json *words, const char *name, const char *text)
+const Json *vars_with_text(Arena *arena, const Json *vars, const char *name, const char *text)
 {
-    return json_with(arena, words ? words : &no_words, name,
+    return json_with(arena, vars ? vars : &no_words, name,
                      json_new_string(arena, text ? text : ""));
 }
 
-const Json *vars_with_flag(Arena *arena, const Json *words, const char *name, bool flag)
+const Json *vars_with_flag(Arena *arena, const Json *vars, const char *name, bool flag)
 {
-    return vars_with_text(arena, words, name, flag ? "yes" : "");
+    return vars_with_text(arena, vars, name, flag ? "yes" : "");
 }
 
-const Json *vars_with_all(Arena *arena, const Json *words, const Json *more)
+const Json *vars_with_all(Arena *arena, const Json *vars, const Json *more)
 {
     FOR_EACH(member, more->members, more->length)
-        words = json_with(arena, words, member->key, &member->value);
-    return words;
+        vars = json_with(arena, vars, member->key, &member->value);
+    return vars;
 }

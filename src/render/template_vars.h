@@ -3,10 +3,10 @@
 
 #include "util/json.h"
 
-/* `words` with one more. */
-const Json *vars_with_text(Arena *arena, const Json *words, const char *name, const char *text);
-const Json *vars_with_flag(Arena *arena, const Json *words, const char *name, bool flag);
-const Json *vars_with_all(Arena *arena, const Json *words, const Json *more);
+/* `vars` with one more. */
+const Json *vars_with_text(Arena *arena, const Json *vars, const char *name, const char *text);
+const Json *vars_with_flag(Arena *arena, const Json *vars, const char *name, bool flag);
+const Json *vars_with_all(Arena *arena, const Json *vars, const Json *more);
 
 /* A person's remark with its line breaks as spaces, to stand in a sentence. NULL stays NULL. */
 const char *vars_on_one_line(Arena *arena, const char *text);

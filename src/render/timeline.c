@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-const Json *timeline_vars(Arena *arena, const Json *entries, const CardContext *audience)
+const Json *timeline_vars(Arena *arena, const Json *entries, const CardContext *card_context)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_array(out, NULL);
@@ -15,18 +15,18 @@ const Json *timeline_vars(Arena *arena, const Json *entries, const CardContext *
         const char *name = actor && strchr(actor, ':') ? strchr(actor, ':') + 1 : NULL;
         const char *decision = json_get_text(payload, "decision");
         g_autofree char *when =
-            instant_describe(json_get_int(entry, "at") / MINUTE * MINUTE, audience->zone);
+            instant_describe(json_get_int(entry, "at") / MINUTE * MINUTE, card_context->zone);
         json_open_object(out, NULL);
         json_put_text(out, "when", when);
         json_put_text(out, "actor",
                       name && *actor == 'p'
-                          ? directory_display_name_at(audience->config->directory, name,
+                          ? directory_display_name_at(card_context->config->directory, name,
                                                       json_get_int(entry, "seq"))
                           : name);
         json_put_bool(out, arena_printf(arena, "was_%s", json_get_text(entry, "type")), true);
         json_put_text(out, "decision",
                       decision && names_contain(decision_names, decision)
-                          ? template_phrase(arena, audience->templates, decision, NULL)
+                          ? template_phrase(arena, card_context->templates, decision, NULL)
                           : NULL);
         FOR_EACH_NAME(member, NAMES("group", "comment"))
             json_put_text(out, member, vars_on_one_line(arena, json_get_text(payload, member)));

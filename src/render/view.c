@@ -38,7 +38,7 @@ static void put_standing(GString *out, const Request *request, const ViewContext
     g_autofree char *message = status_text_message(from->config, request, permission);
     json_put_text(out, "route", route_names[request->policy_result.route]);
     json_put_text(out, "rule", request->policy_result.rule);
-    json_put_text(out, "risk", risk_names[request->policy_result.handling.risk]);
+    json_put_text(out, "risk", risk_names[request->policy_result.settings.risk]);
     json_put_text(out, "urgency", urgency_names[request_urgency(request, now)]);
     view_put_step(out, request);
     json_put_instant(out, "created_at", request->created_at);
@@ -48,7 +48,7 @@ static void put_standing(GString *out, const Request *request, const ViewContext
     json_put_text(out, "message", message);
 }
 
-void view_put_standing(GString *out, const Config *config, const Request *request, Instant now)
+void view_put_status(GString *out, const Config *config, const Request *request, Instant now)
 {
     ViewContext from = {config, .now = now};
     put_standing(out, request, &from, permission_of(request, &from));
@@ -70,7 +70,7 @@ static void put_prospects(GString *out, const Request *request, const ViewContex
     json_put_text(out, "why", why);
     json_put_texts(out, "options", set_names(arena, request_options(request), decision_names));
     json_open_object(out, "approvals");
-    json_put_int(out, "needed", request->policy_result.handling.approvals);
+    json_put_int(out, "needed", request->policy_result.settings.approvals);
     json_put_texts(out, "by", request->deciders);
     json_close_object(out);
     if (request->escalation)

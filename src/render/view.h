@@ -24,4 +24,4 @@ void view_put_receipt(GString *out, const Request *request, bool replayed);
 /* Parts of a view, into an open object: `step` and `group`; and those with the route, the times,
  * the reason and the message. */
 void view_put_step(GString *out, const Request *request);
-void view_put_standing(GString *out, const Config *config, const Request *request, Instant now);
+void view_put_status(GString *out, const Config *config, const Request *request, Instant now);

@@ -61,54 +61,54 @@ static void answer_client(int client, const char *answer)
 
 static void on_client(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
 {
-    ReloadSocket *control = poll->data;
-    int client = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    ReloadSocket *reload_socket = poll->data;
+    int client = accept4(reload_socket->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (client < 0)
         return;
     if (peer_user(client) != 0 && peer_user(client) != geteuid()) {
         answer_client(client, "Only root or the service's own user may ask for a reload.");
         return;
     }
-    g_array_append_val(control->waiting, client);
-    control->asked(control->data);
+    g_array_append_val(reload_socket->waiting, client);
+    reload_socket->asked(reload_socket->data);
 }
 
 ReloadSocket *reload_socket_open(uv_loop_t *loop, const char *config_file,
                                  void (*asked)(void *data), void *data)
 {
-    ReloadSocket *control = g_new(ReloadSocket, 1);
-    *control = (ReloadSocket){
+    ReloadSocket *reload_socket = g_new(ReloadSocket, 1);
+    *reload_socket = (ReloadSocket){
         .waiting = g_array_new(FALSE, FALSE, sizeof(int)), .asked = asked, .data = data};
-    control->listener = open_socket(config_file, true);
-    if (control->listener < 0) {
+    reload_socket->listener = open_socket(config_file, true);
+    if (reload_socket->listener < 0) {
         log_warning("`okayd reload` will not reach this process, but SIGHUP will: %s.",
                     g_strerror(errno));
-        return control;
+        return reload_socket;
     }
-    uv_poll_init(loop, &control->poll, control->listener);
-    control->poll.data = control;
-    uv_poll_start(&control->poll, UV_READABLE, on_client);
-    return control;
+    uv_poll_init(loop, &reload_socket->poll, reload_socket->listener);
+    reload_socket->poll.data = reload_socket;
+    uv_poll_start(&reload_socket->poll, UV_READABLE, on_client);
+    return reload_socket;
 }
 
-void reload_socket_note_reading(ReloadSocket *control)
+void reload_socket_note_reading(ReloadSocket *reload_socket)
 {
-    control->answerable = control->waiting->len;
+    reload_socket->answerable = reload_socket->waiting->len;
 }
 
-void reload_socket_answer(ReloadSocket *control, const char *answer)
+void reload_socket_answer(ReloadSocket *reload_socket, const char *answer)
 {
-    FOR_EACH(client, &g_array_index(control->waiting, int, 0), control->answerable)
+    FOR_EACH(client, &g_array_index(reload_socket->waiting, int, 0), reload_socket->answerable)
         answer_client(*client, answer);
-    g_array_remove_range(control->waiting, 0, control->answerable);
-    control->answerable = 0;
+    g_array_remove_range(reload_socket->waiting, 0, reload_socket->answerable);
+    reload_socket->answerable = 0;
 }
 
-static void free_control(ReloadSocket *control)
+static void free_control(ReloadSocket *reload_socket)
 {
-    g_array_unref(control->waiting);
+    g_array_unref(reload_socket->waiting);
 
-    g_free(control);
+    g_free(reload_socket);
 }
 
 static void on_closed(uv_handle_t *poll)
@@ -116,16 +116,16 @@ static void on_closed(uv_handle_t *poll)
     free_control(poll->data);
 }
 
-void reload_socket_close(ReloadSocket *control)
+void reload_socket_close(ReloadSocket *reload_socket)
 {
-    reload_socket_note_reading(control);
-    reload_socket_answer(control, "The service is stopping.");
-    if (control->listener < 0) {
-        free_control(control);
+    reload_socket_note_reading(reload_socket);
+    reload_socket_answer(reload_socket, "The service is stopping.");
+    if (reload_socket->listener < 0) {
+        free_control(reload_socket);
         return;
     }
-    uv_close((uv_handle_t *)&control->poll, on_closed);
-    close(control->listener);
+    uv_close((uv_handle_t *)&reload_socket->poll, on_closed);
+    close(reload_socket->listener);
 }
 
 const char *reload_socket_ask(Arena *arena, const char *config_file, GError **error)

@@ -255,7 +255,7 @@ Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *cha
         return NULL;
     }
     server->parser = parser_new(loop);
-    server->holds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    server->connection_counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return g_steal_pointer(&server);
 }
 
@@ -288,6 +288,6 @@ void server_close(Server *server)
 void server_free(Server *server)
 {
     websockets_free(server->websockets);
-    g_hash_table_unref(server->holds);
+    g_hash_table_unref(server->connection_counts);
     g_free(server);
 }

@@ -32,7 +32,7 @@ typedef struct {
     Queues *queues;
     Engine *engine;
     Server *server;
-    ReloadSocket *control;
+    ReloadSocket *reload_socket;
     bool is_stopping;
 
     /* A reload reads the file off the loop. It lasts until the engine has taken or refused it. */
@@ -86,7 +86,7 @@ static void finish_reload(Service *service, const GError *error)
         log_error("Not reloaded; the old configuration is still in force. %s", error->message);
     else
         log_info("Reloaded %s.", service->config_file);
-    reload_socket_answer(service->control, error ? error->message : CONTROL_OK);
+    reload_socket_answer(service->reload_socket, error ? error->message : RELOAD_OK);
 
     service->is_loading = false;
     if (service->loads_again)
@@ -135,7 +135,7 @@ static void start_reload(void *data)
         return;
     service->is_loading = true;
     service->loading.data = service;
-    reload_socket_note_reading(service->control);
+    reload_socket_note_reading(service->reload_socket);
     uv_queue_work(&service->loop, &service->loading, load_again, on_loaded);
 }
 
@@ -144,7 +144,7 @@ static void on_signal(uv_signal_t *handle, int number)
     Service *service = handle->data;
     if (number != SIGHUP)
         service->is_stopping = true;
-    else if (service->control)
+    else if (service->reload_socket)
         start_reload(service);
 }
 
@@ -198,7 +198,7 @@ static void begin_shutdown(Service *service)
 
 static void close_all(Service *service)
 {
-    g_clear_pointer(&service->control, reload_socket_close);
+    g_clear_pointer(&service->reload_socket, reload_socket_close);
     if (service->server)
         server_close(service->server);
     if (service->engine)
@@ -251,7 +251,8 @@ bool service_run(const char *config_file, bool may_revert, GError **error)
 
     bool started = service.server;
     if (started) {
-        service.control = reload_socket_open(&service.loop, config_file, start_reload, &service);
+        service.reload_socket =
+            reload_socket_open(&service.loop, config_file, start_reload, &service);
         start_listening(&service);
         uv_timer_start(&service.trimming, on_trimming, TRIM_EVERY, TRIM_EVERY);
         log_info("Listening on %s, with data in %s.", config->local_url,

@@ -76,7 +76,7 @@ Setting document_root(Document *document)
     return (Setting){document, 1, 1, NULL, ""};
 }
 
-bool document_is_sound(const Document *document, GError **error)
+bool document_is_valid(const Document *document, GError **error)
 {
     if (document->error)
         g_propagate_error(error, g_error_copy(document->error));
@@ -101,7 +101,7 @@ const char *setting_place(Setting setting)
                         *setting.path ? ": " : "", setting.path);
 }
 
-void setting_refuse(Setting setting, const char *format, ...)
+void setting_error(Setting setting, const char *format, ...)
 {
     if (setting.document->error)
         return;
@@ -163,7 +163,7 @@ Settings setting_entries(Setting map)
 {
     const yaml_node_t *node = setting_node(map);
     if (node && !node_is_empty(node) && !setting_is_map(map))
-        setting_refuse(map, "Expected names and values here, as in \"name: value\".");
+        setting_error(map, "Expected names and values here, as in \"name: value\".");
     if (!node || !setting_is_map(map))
         return (Settings){0};
 
@@ -179,9 +179,9 @@ Settings setting_entries(Setting map)
         const Setting *earlier = g_hash_table_lookup(seen, folded);
         g_hash_table_insert(seen, folded, &entries[i]);
         if (!*name)
-            setting_refuse(entries[i], "A name is missing here.");
+            setting_error(entries[i], "A name is missing here.");
         if (earlier)
-            setting_refuse(entries[i], "This is already set on line %d.", earlier->line);
+            setting_error(entries[i], "This is already set on line %d.", earlier->line);
     }
     return (Settings){entries, map.document->error ? 0 : count};
 }
@@ -196,10 +196,10 @@ void setting_allow_keys(Setting map, Names known)
             /* "{key:SECRET}", without a space, is one long name. */
             g_autofree char *name = g_strndup(entry->name, strcspn(entry->name, ":= "));
             g_autofree char *hint = names_suggest(known, name);
-            setting_refuse(child(map, name, 0, entry->line), "There is no such setting. %s",
-                           g_str_equal(name, entry->name) ? hint : "Write it as \"name: value\".");
+            setting_error(child(map, name, 0, entry->line), "There is no such setting. %s",
+                          g_str_equal(name, entry->name) ? hint : "Write it as \"name: value\".");
         } else if (first[index]) {
-            setting_refuse(*entry, "This is already set on line %d.", first[index]->line);
+            setting_error(*entry, "This is already set on line %d.", first[index]->line);
         } else {
             first[index] = entry;
         }
@@ -220,11 +220,11 @@ Setting setting_get(Setting map, const char *key)
     return child(map, key, 0, map.line);
 }
 
-Setting setting_need(Setting map, const char *key)
+Setting setting_require(Setting map, const char *key)
 {
     Setting setting = setting_get(map, key);
     if (!setting_given(setting))
-        setting_refuse(map, "\"%s\" is missing.", key);
+        setting_error(map, "\"%s\" is missing.", key);
     return setting;
 }
 

@@ -38,10 +38,10 @@ static const char *expand(Setting setting, const char *text, bool may_be_missing
         const char *value = g_getenv(name);
         if (!value || !*value || !g_utf8_validate(value, -1, NULL)) {
             if (!may_be_missing)
-                setting_refuse(setting, "The environment variable %s is %s.", name,
-                               !value   ? "not set"
-                               : *value ? "not UTF-8"
-                                        : "empty");
+                setting_error(setting, "The environment variable %s is %s.", name,
+                              !value   ? "not set"
+                              : *value ? "not UTF-8"
+                                       : "empty");
             return NULL;
         }
         g_string_append(out, value);
@@ -56,12 +56,12 @@ static const char *read_scalar(Setting setting, bool may_be_missing)
     if (!node)
         return NULL;
     if (node->type != YAML_SCALAR_NODE) {
-        setting_refuse(setting, "Expected a single value here.");
+        setting_error(setting, "Expected a single value here.");
         return NULL;
     }
     const char *written = (const char *)node->data.scalar.value;
     if (node_is_empty(node) || strlen(written) != node->data.scalar.length) {
-        setting_refuse(setting, "This has no value, or one with NUL in it.");
+        setting_error(setting, "This has no value, or one with NUL in it.");
         return NULL;
     }
     const char *text = expand(setting, written, may_be_missing);
@@ -76,7 +76,7 @@ static const char *trimmed(Setting setting, const char *text)
     g_autofree char *inner = text_trim(text);
     if (*inner)
         return arena_text(setting.document->kept, inner);
-    setting_refuse(setting, "This is empty.");
+    setting_error(setting, "This is empty.");
     return NULL;
 }
 
@@ -85,7 +85,7 @@ const char *setting_text(Setting setting)
     return trimmed(setting, read_scalar(setting, false));
 }
 
-const char *setting_detail(Setting setting)
+const char *setting_runtime_text(Setting setting)
 {
     return trimmed(setting, read_scalar(setting, !setting.document->needs_secrets));
 }
@@ -99,13 +99,13 @@ static const char *beside_file(const Document *document, const char *path)
 
 const char *setting_path(Setting setting, const char *absent)
 {
-    const char *path = setting_detail(setting);
+    const char *path = setting_runtime_text(setting);
     return beside_file(setting.document, path ? path : absent);
 }
 
 static const char *read_secret(Setting setting)
 {
-    const char *text = setting_detail(setting);
+    const char *text = setting_runtime_text(setting);
     if (setting_given(setting))
         record(setting, NULL);
     if (!text || !g_str_has_prefix(text, FILE_PREFIX))
@@ -116,11 +116,11 @@ static const char *read_secret(Setting setting)
     g_autoptr(GError) error = NULL;
     if (!g_file_get_contents(beside_file(setting.document, path), &contents, NULL, &error)) {
         if (setting.document->needs_secrets)
-            setting_refuse(setting, "%s.", error->message);
+            setting_error(setting, "%s.", error->message);
         return NULL;
     }
     if (!g_utf8_validate(contents, -1, NULL)) {
-        setting_refuse(setting, "The file %s is not UTF-8 text.", path);
+        setting_error(setting, "The file %s is not UTF-8 text.", path);
         return NULL;
     }
     return trimmed(setting, contents + (g_str_has_prefix(contents, "\xEF\xBB\xBF") ? 3 : 0));
@@ -141,7 +141,7 @@ int setting_keyword(Setting setting, Names keywords, int absent)
     if (!text || index >= 0)
         return index;
     g_autofree char *hint = names_suggest(keywords, text);
-    setting_refuse(setting, "This cannot be \"%s\". %s", text, hint);
+    setting_error(setting, "This cannot be \"%s\". %s", text, hint);
     return absent;
 }
 
@@ -168,8 +168,8 @@ const Json *setting_number(Setting setting)
         g_string_prepend_c(plain, '0');
     const Json *number = as_number(setting.document->kept, plain->str);
     if (!number)
-        setting_refuse(setting, "\"%s\" is not a number. Write it like 1500000, 0.95 or 95%%.",
-                       text);
+        setting_error(setting, "\"%s\" is not a number. Write it like 1500000, 0.95 or 95%%.",
+                      text);
     return number;
 }
 
@@ -178,18 +178,18 @@ int setting_count(Setting setting, int absent)
     const Json *number = setting_number(setting);
     guint64 count = (guint64)absent;
     if (number && !g_ascii_string_to_unsigned(number->text, 10, 1, G_MAXINT - 1, &count, NULL)) {
-        setting_refuse(setting, "This must be a whole number from 1 up, not %s.", number->text);
+        setting_error(setting, "This must be a whole number from 1 up, not %s.", number->text);
         return absent;
     }
     return (int)count;
 }
 
-double setting_share(Setting setting, double absent)
+double setting_fraction(Setting setting, double absent)
 {
     const Json *number = setting_number(setting);
     double share = number ? g_ascii_strtod(number->text, NULL) : absent;
     if (number && (share <= 0 || share > 1))
-        setting_refuse(setting, "This must be above 0 and at most 1, such as 0.1 or 10%%.");
+        setting_error(setting, "This must be above 0 and at most 1, such as 0.1 or 10%%.");
     return share;
 }
 
@@ -198,9 +198,9 @@ Duration setting_duration(Setting setting, Duration absent)
     const char *text = setting_text(setting);
     Duration duration = absent;
     if (text && !duration_parse(text, &duration))
-        setting_refuse(setting,
-                       "\"%s\" is not a duration of up to ten years, such as 90s, 1h30m or 3d.",
-                       text);
+        setting_error(setting,
+                      "\"%s\" is not a duration of up to ten years, such as 90s, 1h30m or 3d.",
+                      text);
     return duration;
 }
 
@@ -208,7 +208,7 @@ Duration setting_period(Setting setting, Duration absent)
 {
     Duration duration = setting_duration(setting, absent);
     if (setting_given(setting) && !duration)
-        setting_refuse(setting, "This must be longer than zero.");
+        setting_error(setting, "This must be longer than zero.");
     return duration;
 }
 
@@ -242,7 +242,7 @@ void *setting_lookup_name(Setting setting, const char *name, GHashTable *table, 
             return g_hash_table_lookup(table, known);
     }
     g_autofree char *hint = names_suggest(names, name);
-    setting_refuse(setting, "There is no %s \"%s\". %s", what, name, hint);
+    setting_error(setting, "There is no %s \"%s\". %s", what, name, hint);
     return NULL;
 }
 

@@ -32,7 +32,7 @@ void document_free(Document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
 Setting document_root(Document *document);
-bool document_is_sound(const Document *document, GError **error);
+bool document_is_valid(const Document *document, GError **error);
 Names document_warnings(const Document *document);
 
 /* A sound document as JSON, with variables filled in, and without the top-level keys `left_out` or
@@ -40,7 +40,7 @@ Names document_warnings(const Document *document);
 const char *document_record(Document *document, Names left_out, Digest *fingerprint);
 
 /* Notes what is wrong. Never quote a secret. */
-void setting_refuse(Setting setting, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void setting_error(Setting setting, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Records a warning about a setting that is valid but is probably not what was meant. */
 void setting_warn(Setting setting, const char *why);
@@ -60,7 +60,7 @@ Settings setting_entries(Setting map);
 /* Checks that a map has no keys but the `known`, in any letter case. */
 void setting_allow_keys(Setting map, Names known);
 Setting setting_get(Setting map, const char *key);
-Setting setting_need(Setting map, const char *key);
+Setting setting_require(Setting map, const char *key);
 
 /* A list. Anything else counts as a list of one. */
 Settings setting_items(Setting list);
@@ -72,14 +72,14 @@ int setting_count(Setting setting, int absent);                /* From 1 up. */
 Duration setting_duration(Setting setting, Duration absent);   /* From 0 up. */
 Duration setting_period(Setting setting, Duration absent);     /* Above 0. */
 const Json *setting_number(Setting setting);                   /* Exact. "10%" is 0.1. */
-double setting_share(Setting setting, double absent);          /* Above 0, and at most 1. */
+double setting_fraction(Setting setting, double absent);       /* Above 0, and at most 1. */
 const char *setting_path(Setting setting, const char *absent); /* Absolute. */
 
 /* A number, true or false unless it is quoted; else text. */
 const Json *setting_value(Setting setting);
 
 /* Text that only `serve` needs: NULL, with no error, if missing where no secret is needed. */
-const char *setting_detail(Setting setting);
+const char *setting_runtime_text(Setting setting);
 
 /* The same, but kept out of the record, and it may be "file:PATH". */
 const char *setting_secret(Setting setting);

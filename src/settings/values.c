@@ -12,10 +12,10 @@ Settings load_named(Setting section)
     FOR_EACH(entry, entries.items, entries.count) {
         g_autofree char *visible = text_visible(entry->name);
         if (strpbrk(visible, "\\:,") || strlen(visible) > MAX_NAME_LENGTH)
-            setting_refuse(*entry,
-                           "A name is at most %d bytes, with no colon, comma, backslash or "
-                           "invisible character.",
-                           MAX_NAME_LENGTH);
+            setting_error(*entry,
+                          "A name is at most %d bytes, with no colon, comma, backslash or "
+                          "invisible character.",
+                          MAX_NAME_LENGTH);
     }
     return entries;
 }
@@ -29,7 +29,7 @@ unsigned load_set(Setting list, Names keywords, unsigned absent, const char *if_
     FOR_EACH(item, items.items, items.count)
         set |= 1U << setting_keyword(*item, keywords, 0);
     if (!set)
-        setting_refuse(list, "%s", if_empty);
+        setting_error(list, "%s", if_empty);
     return set;
 }
 
@@ -37,7 +37,7 @@ const char *load_url(Setting setting, const char *url)
 {
     if (!url || url_is_web(url))
         return url;
-    setting_refuse(setting, "This must be an http:// or https:// URL.");
+    setting_error(setting, "This must be an http:// or https:// URL.");
     return NULL;
 }
 
@@ -45,9 +45,9 @@ const char *load_token(Setting setting, const char *prefix)
 {
     const char *token = setting_secret(setting);
     if (token && !g_regex_match_simple("^[!-~]+$", token, G_REGEX_DOLLAR_ENDONLY, 0))
-        setting_refuse(setting, "A token is ASCII, without spaces.");
+        setting_error(setting, "A token is ASCII, without spaces.");
     if (token && !g_str_has_prefix(token, prefix))
-        setting_refuse(setting, "This kind of token starts with %s.", prefix);
+        setting_error(setting, "This kind of token starts with %s.", prefix);
     return token;
 }
 
@@ -56,14 +56,14 @@ const char *load_service_url(Setting setting, const char *url, const char *absen
     if (!load_url(setting, url))
         return absent;
     if (!url_is_protected(url))
-        setting_refuse(setting, "This must be https, unless it is a loopback address.");
+        setting_error(setting, "This must be https, unless it is a loopback address.");
     return url_without_end_slash(setting_arena(setting), url);
 }
 
 const char *load_api_url(Setting entry, const char *absent)
 {
     Setting url = setting_get(entry, "api_url");
-    return load_service_url(url, setting_detail(url), absent);
+    return load_service_url(url, setting_runtime_text(url), absent);
 }
 
 /* If an address comes from a variable that this command does not need, a placeholder records
@@ -75,22 +75,22 @@ static const char *placeholder(Setting setting)
 
 const char *load_phone(Setting setting)
 {
-    const char *text = setting_detail(setting);
+    const char *text = setting_runtime_text(setting);
     if (!text)
         return placeholder(setting);
     char *number = arena_take(setting_arena(setting), text_normalize_phone(text));
     if (!g_regex_match_simple("^\\+[1-9][0-9]{6,14}$", number, 0, 0))
-        setting_refuse(setting,
-                       "\"%s\" is not a phone number with its country code, such as "
-                       "+15555550101.",
-                       text);
+        setting_error(setting,
+                      "\"%s\" is not a phone number with its country code, such as "
+                      "+15555550101.",
+                      text);
     return number;
 }
 
 const char *load_address(Setting setting, const char *pattern, const char *what)
 {
-    const char *text = setting_detail(setting);
+    const char *text = setting_runtime_text(setting);
     if (text && !g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0))
-        setting_refuse(setting, "\"%s\" is not %s.", text, what);
+        setting_error(setting, "\"%s\" is not %s.", text, what);
     return text ? text : placeholder(setting);
 }

@@ -68,7 +68,7 @@ static const Field state_fields[] = {
     FIELD("deciders", Request, deciders, AS_NAMES),
     FIELD("ways", Request, vias, AS_SET, via_names),
     FIELD("last_way", Request, last_via, AS_WORD, via_names),
-    FIELD("merit", Request, merit, AS_WORD, merit_names),
+    FIELD("merit", Request, track_record_effect, AS_WORD, merit_names),
     FIELD("redeemed_at", Request, redeemed_at, AS_INT64),
     FIELD("redeemed_by", Request, redeemed_by, AS_TEXT),
     FIELD("execution", Request, execution, AS_WORD, execution_names),
@@ -95,22 +95,22 @@ static const Field policy_result_fields[] = {
     FIELD("route", PolicyResult, route, AS_WORD, route_names),
     FIELD("rule", PolicyResult, rule, AS_TEXT),
     FIELD("needs_person", PolicyResult, needs_person, AS_BOOL),
-    FIELD("floor", PolicyResult, floor, AS_WORD, floor_names),
+    FIELD("floor", PolicyResult, raised_by, AS_WORD, route_raiser_names),
     FIELD("unknown", PolicyResult, unknown, AS_TEXT),
     FIELD("twin", PolicyResult, duplicate, AS_INT64),
     FIELD("judged_at", PolicyResult, judged_at, AS_INT64),
     FIELD("draw", PolicyResult, draw, AS_INT64),
     FIELD("policy", PolicyResult, policy, AS_TEXT),
-    FIELD("risk", PolicyResult, handling.risk, AS_WORD, risk_names),
-    FIELD("ladder.name", PolicyResult, handling.ladder.name, AS_TEXT),
-    FIELD("ladder.off_hours", PolicyResult, handling.ladder.off_hours, AS_WORD, off_hours_names),
-    FIELD("approvals", PolicyResult, handling.approvals, AS_INT),
-    FIELD("expires_in", PolicyResult, handling.expires_in, AS_INT64),
-    FIELD("on_expiry", PolicyResult, handling.on_expiry, AS_WORD, on_expiry_names),
-    FIELD("token_ttl", PolicyResult, handling.token_ttl, AS_INT64),
-    FIELD("decide_via", PolicyResult, handling.decide_via, AS_SET, via_names),
-    FIELD("editable", PolicyResult, handling.editable, AS_NAMES),
-    FIELD("bounds", PolicyResult, handling.bounds, AS_JSON),
+    FIELD("risk", PolicyResult, settings.risk, AS_WORD, risk_names),
+    FIELD("ladder.name", PolicyResult, settings.ladder.name, AS_TEXT),
+    FIELD("ladder.off_hours", PolicyResult, settings.ladder.off_hours, AS_WORD, off_hours_names),
+    FIELD("approvals", PolicyResult, settings.approvals, AS_INT),
+    FIELD("expires_in", PolicyResult, settings.expires_in, AS_INT64),
+    FIELD("on_expiry", PolicyResult, settings.on_expiry, AS_WORD, on_expiry_names),
+    FIELD("token_ttl", PolicyResult, settings.token_ttl, AS_INT64),
+    FIELD("decide_via", PolicyResult, settings.decide_via, AS_SET, via_names),
+    FIELD("editable", PolicyResult, settings.editable, AS_NAMES),
+    FIELD("bounds", PolicyResult, settings.bounds, AS_JSON),
     {"ladder.steps", .form = AS_OTHER},
     {"masks", .form = AS_OTHER},
     END,
@@ -150,7 +150,7 @@ static const Field session_fields[] = {
 /* What a field that was left out means. A missing route or risk is the strictest. */
 static const PolicyResult default_policy_result = {
     .route = ROUTE_DENY,
-    .handling = {RISK_HIGH, .approvals = 1, .on_expiry = EXPIRY_UNSTATED, .decide_via = EVERYTHING},
+    .settings = {RISK_HIGH, .approvals = 1, .on_expiry = EXPIRY_UNSTATED, .decide_via = EVERYTHING},
 };
 static const LadderStep default_step;
 static const Mask default_mask;
@@ -353,16 +353,16 @@ char *codec_write_remarks(const Request *before, const Request *request)
     return differs ? finish_column(start_column(remarks_fields, request, &request_blank)) : NULL;
 }
 
-char *codec_write_terms(const PolicyResult *policy_result)
+char *codec_write_policy_result(const PolicyResult *policy_result)
 {
-    const ApprovalSettings *handling = &policy_result->handling;
+    const ApprovalSettings *settings = &policy_result->settings;
     GString *out = start_column(policy_result_fields, policy_result, &default_policy_result);
     json_open_array(out, "ladder.steps");
-    FOR_EACH(step, handling->ladder.steps, handling->ladder.count)
+    FOR_EACH(step, settings->ladder.steps, settings->ladder.count)
         write_object(out, step_fields, step, &default_step);
     json_close_array(out);
     json_open_array(out, "masks");
-    FOR_EACH(mask, handling->masks, handling->mask_count)
+    FOR_EACH(mask, settings->masks, settings->mask_count)
         write_object(out, mask_fields, mask, &default_mask);
     json_close_array(out);
     return finish_column(out);
@@ -373,18 +373,18 @@ char *codec_write_session(const Session *session)
     return finish_column(start_column(session_fields, session, &default_session));
 }
 
-bool codec_read_terms(Arena *arena, const char *text, PolicyResult *policy_result)
+bool codec_read_policy_result(Arena *arena, const char *text, PolicyResult *policy_result)
 {
     const Json *json = json_read_own(arena, text);
     *policy_result = default_policy_result;
-    ApprovalSettings *handling = &policy_result->handling;
-    Ladder *ladder = &handling->ladder;
+    ApprovalSettings *settings = &policy_result->settings;
+    Ladder *ladder = &settings->ladder;
     ladder->steps = read_list(arena, step_fields, json_get(json, "ladder.steps"),
                               sizeof(LadderStep), &ladder->count);
-    handling->masks =
-        read_list(arena, mask_fields, json_get(json, "masks"), sizeof(Mask), &handling->mask_count);
+    settings->masks =
+        read_list(arena, mask_fields, json_get(json, "masks"), sizeof(Mask), &settings->mask_count);
     return read_column(arena, policy_result_fields, json, policy_result) && ladder->steps &&
-           handling->masks && ladder->name && policy_result->policy && handling->approvals > 0;
+           settings->masks && ladder->name && policy_result->policy && settings->approvals > 0;
 }
 
 bool codec_read_request(Request *request, const char *state, const char *remarks,
@@ -393,7 +393,7 @@ bool codec_read_request(Request *request, const char *state, const char *remarks
     Arena *arena = request->arena;
     if (!read_column(arena, state_fields, json_read_own(arena, state), request) ||
         (remarks && !read_column(arena, remarks_fields, json_read_own(arena, remarks), request)) ||
-        !codec_read_terms(arena, policy_result, &request->policy_result))
+        !codec_read_policy_result(arena, policy_result, &request->policy_result))
         return false;
     int steps = request_ladder(request)->count;
     return request->step < steps && request->step >= (request->status == STATUS_PENDING ? 0 : -1) &&

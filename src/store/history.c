@@ -13,11 +13,11 @@ typedef struct {
     RequestId unmarked_to;
 } StoredRecentIndex;
 
-static StoredRecentIndex find_watch(Db *db, const RecentIndex *watch)
+static StoredRecentIndex find_watch(Db *db, const RecentIndex *recent_index)
 {
     g_autoptr(DbRows) row =
         db_query(db, "SELECT id, backfill_to FROM recent_indexes WHERE types = ?1 AND path = ?2",
-                 db_text(watch->types), db_text(watch->path));
+                 db_text(recent_index->types), db_text(recent_index->path));
     return rows_next(row) ? (StoredRecentIndex){rows_int(row, 0), rows_int(row, 1)}
                           : (StoredRecentIndex){0};
 }
@@ -32,10 +32,10 @@ static bool is_key_at(DbRows *row, int column, const IndexKey *key)
 static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
 {
     const Condition *condition = fact->condition;
-    StoredRecentIndex watch = find_watch(db, condition->watch);
+    StoredRecentIndex recent_index = find_watch(db, condition->recent_index);
     Instant since = facts->as_of - condition->within;
-    fact->unindexed =
-        !watch.id || (watch.unmarked_to && request_id_time(watch.unmarked_to) >= since);
+    fact->unindexed = !recent_index.id || (recent_index.unmarked_to &&
+                                           request_id_time(recent_index.unmarked_to) >= since);
     if (fact->unindexed)
         return;
 #define COUNT_MARKS(more)                                                                        \
@@ -44,8 +44,8 @@ static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
     " AND request < ?4" more " LIMIT ?6) AS counted)"
     g_autoptr(DbRows) row =
         db_query(db, "SELECT " COUNT_MARKS("") ", " COUNT_MARKS(" AND exact = ?5"),
-                 db_int(watch.id), db_key(&fact->keys.loose), db_int(since), db_int(facts->self),
-                 db_key(&fact->keys.exact), db_int(condition->count_up_to));
+                 db_int(recent_index.id), db_key(&fact->keys.loose), db_int(since),
+                 db_int(facts->self), db_key(&fact->keys.exact), db_int(condition->count_up_to));
     if (rows_next(row)) {
         fact->loose_count = (int)rows_int(row, 0);
         fact->exact_count = (int)rows_int(row, 1);
@@ -83,10 +83,10 @@ static bool find_duplicates(Db *db, Facts *facts, GError **error)
         " UNION ALL SELECT id, closed_at, edited_asked_key, status = 'rejected' FROM requests"
         " WHERE edited_twin_key = ?1 AND closed_at > ?2 ORDER BY closed_at DESC",
         db_key(&facts->duplicate_key),
-        db_int(facts->as_of - MAX(DUPLICATE_MEMORY, facts->cooldown)));
+        db_int(facts->as_of - MAX(DUPLICATE_WINDOW, facts->cooldown)));
     while (rows_next(refused)) {
         Duration age = MAX(facts->as_of - rows_int(refused, 1), 0);
-        if (!facts->duplicate && age < DUPLICATE_MEMORY)
+        if (!facts->duplicate && age < DUPLICATE_WINDOW)
             facts->duplicate = rows_int(refused, 0);
         if (age >= facts->cooldown)
             break;
@@ -110,7 +110,7 @@ static bool find_session(Db *db, Facts *facts, GError **error)
         return fail(error, PROBLEM_UNAVAILABLE, "The stored session is damaged.");
 
     Names ids = facts->wants_last_requests ? facts->session->recent : NULL;
-    for (int i = 0; ids && ids[i] && i < ACTIONS_REMEMBERED; i++) {
+    for (int i = 0; ids && ids[i] && i < MAX_RECENT_ACTIONS; i++) {
         facts->last_requests[i] = requests_load(db, request_id_parse(ids[i]), NULL);
         if (facts->last_requests[i])
             arena_adopt(facts->arena, (void *)facts->last_requests[i],
@@ -126,7 +126,7 @@ static bool find_session(Db *db, Facts *facts, GError **error)
     return true;
 }
 
-bool history_answer(Db *db, Facts *facts, GError **error)
+bool history_load_facts(Db *db, Facts *facts, GError **error)
 {
     FOR_EACH(fact, facts->recent, facts->is_replay ? 0 : facts->recent_count)
         count_recent(db, facts, fact);
@@ -137,11 +137,11 @@ bool history_answer(Db *db, Facts *facts, GError **error)
            (!index_key_is_set(&facts->session_key) || find_session(db, facts, error));
 }
 
-static void mark(Db *db, const RecentIndex *watch, const Request *request, bool is_counted)
+static void mark(Db *db, const RecentIndex *recent_index, const Request *request, bool is_counted)
 {
     RecentKeys keys;
     if (!request || !request_counts_as_recent(request) ||
-        !recent_keys(watch, request->submission, &keys))
+        !recent_keys(recent_index, request->submission, &keys))
         return;
     db_run(db,
            is_counted ? "INSERT INTO recent_values (index_id, loose, at, request, exact) SELECT "
@@ -150,7 +150,7 @@ static void mark(Db *db, const RecentIndex *watch, const Request *request, bool 
                       : "DELETE FROM recent_values WHERE index_id = (SELECT id FROM recent_indexes"
                         " WHERE types = ?1 AND path = ?2)"
                         " AND loose = ?3 AND at = ?4 AND request = ?5 AND exact = ?6",
-           db_text(watch->types), db_text(watch->path), db_key(&keys.loose),
+           db_text(recent_index->types), db_text(recent_index->path), db_key(&keys.loose),
            db_int(request->created_at), db_int(request->id), db_key(&keys.exact));
 }
 
@@ -160,9 +160,9 @@ void history_note_request(Db *db, const Config *config, const Request *before,
     if (before && before->version == request->version &&
         request_counts_as_recent(before) == request_counts_as_recent(request))
         return;
-    for (guint i = 0; i < config->watches->len; i++) {
-        mark(db, config->watches->pdata[i], before, false);
-        mark(db, config->watches->pdata[i], request, true);
+    for (guint i = 0; i < config->recent_indexes->len; i++) {
+        mark(db, config->recent_indexes->pdata[i], before, false);
+        mark(db, config->recent_indexes->pdata[i], request, true);
     }
 }
 
@@ -175,17 +175,18 @@ void history_save_session(Db *db, const IndexKey *key, const Session *session)
            db_key(key), db_nonzero(session->waiting ? 0 : session->last_at), db_text(state));
 }
 
-void history_adopt(Db *db, const Config *config)
+void history_activate_config(Db *db, const Config *config)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    for (guint i = 0; i < config->watches->len; i++) {
-        const RecentIndex *watch = config->watches->pdata[i];
+    for (guint i = 0; i < config->recent_indexes->len; i++) {
+        const RecentIndex *recent_index = config->recent_indexes->pdata[i];
         db_run(db,
                "INSERT INTO recent_indexes (id, types, path, backfill_to)"
                " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM recent_indexes), ?1, ?2, ?3)"
                " ON CONFLICT DO NOTHING",
-               db_text(watch->types), db_text(watch->path), db_int(requests_last_id(db)));
-        StoredRecentIndex stored = find_watch(db, watch);
+               db_text(recent_index->types), db_text(recent_index->path),
+               db_int(requests_last_id(db)));
+        StoredRecentIndex stored = find_watch(db, recent_index);
         g_hash_table_add(wanted, g_memdup2(&stored.id, sizeof stored.id));
     }
     for (int64_t id = 0;
@@ -196,9 +197,9 @@ void history_adopt(Db *db, const Config *config)
 }
 
 /* Newest first, since those are what a rule's window holds. Returns whether more is left. */
-static bool mark_older(Db *db, const RecentIndex *watch)
+static bool mark_older(Db *db, const RecentIndex *recent_index)
 {
-    StoredRecentIndex stored = find_watch(db, watch);
+    StoredRecentIndex stored = find_watch(db, recent_index);
     if (!stored.unmarked_to)
         return false;
     g_autoptr(DbRows) rows =
@@ -207,10 +208,10 @@ static bool mark_older(Db *db, const RecentIndex *watch)
     bool has_more = rows_next(rows);
     for (int count = 0; has_more && count < PRUNE_BATCH; count++, has_more = rows_next(rows)) {
         const char *type = rows_text(rows, 1);
-        if (!type || !g_pattern_spec_match_string(watch->pattern, type))
+        if (!type || !g_pattern_spec_match_string(recent_index->pattern, type))
             continue;
         g_autoptr(RequestRef) request = requests_load(db, rows_int(rows, 0), NULL);
-        mark(db, watch, request, true);
+        mark(db, recent_index, request, true);
     }
     db_run(db, "UPDATE recent_indexes SET backfill_to = ?2 WHERE id = ?1", db_int(stored.id),
            db_int(has_more ? rows_int(rows, 0) : 0));
@@ -231,12 +232,12 @@ static bool clear_retired_watch(Db *db)
 
 bool history_prune(Db *db, const Config *config, Instant now)
 {
-    for (guint i = 0; i < config->watches->len; i++)
-        if (mark_older(db, config->watches->pdata[i]))
+    for (guint i = 0; i < config->recent_indexes->len; i++)
+        if (mark_older(db, config->recent_indexes->pdata[i]))
             return true;
     return clear_retired_watch(db) ||
            db_changes(db,
                       "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions"
                       " WHERE idle_since < ?1 LIMIT ?2)",
-                      db_int(now - SESSION_MEMORY), db_int(PRUNE_BATCH)) == PRUNE_BATCH;
+                      db_int(now - SESSION_RETENTION), db_int(PRUNE_BATCH)) == PRUNE_BATCH;
 }

@@ -5,7 +5,7 @@ char *nodes_own_name(const Config *config)
     return g_strdup_printf("%s %s", g_get_host_name(), config->local_url);
 }
 
-void nodes_check_in(Db *db, const Config *config, Instant up_since, Instant seen_at)
+void nodes_heartbeat(Db *db, const Config *config, Instant up_since, Instant seen_at)
 {
     g_autofree char *name = nodes_own_name(config);
     db_run(db,

@@ -9,7 +9,7 @@
 char *nodes_own_name(const Config *config);
 
 /* `seen_at` is now, or NEVER from a node that is leaving in good order. */
-void nodes_check_in(Db *db, const Config *config, Instant up_since, Instant seen_at);
+void nodes_heartbeat(Db *db, const Config *config, Instant up_since, Instant seen_at);
 
 typedef struct {
     Instant up_since; /* All have been up since then, */

@@ -16,10 +16,10 @@ static int word_at(DbRows *row, int column, Names words)
 /* A message that the new one can become part of. */
 #define IS_THE_SAME "request <> 0 AND purpose = ?5 AND version = ?7 AND attempts = 0"
 
-void outbox_add(Db *db, const char *lane, const Message *message, bool may_have_others)
+void outbox_add(Db *db, const char *send_queue, const Message *message, bool may_have_others)
 {
     const DbValue *values = DB_VALUES(
-        MESSAGE(message), db_text(lane), db_text(purpose_names[message->purpose]),
+        MESSAGE(message), db_text(send_queue), db_text(purpose_names[message->purpose]),
         db_text(status_names[message->status]), db_int(message->version), db_int(message->step),
         db_int(message->urgency), db_int(message->created_at), db_text(message->text));
 #define INSERT                                                                                     \
@@ -49,15 +49,15 @@ void outbox_add(Db *db, const char *lane, const Message *message, bool may_have_
 #define BY_URGENCY(query) \
     query("0") " UNION ALL " query("1") " UNION ALL " query("2") " UNION ALL " query("3")
 
-GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limit)
+GArray *outbox_due(Db *db, Arena *arena, const char *send_queue, Instant now, int limit)
 {
 #define DUE_AT(urgency)                                                                      \
     "SELECT * FROM (SELECT request, destination, place / 2, purpose, status, version, step," \
     " urgency, created_at, attempts, text FROM outbox WHERE send_queue = ?1 AND urgency "    \
     "= " urgency " AND due_at <= ?2 ORDER BY due_at LIMIT ?3) AS due"
     GArray *messages = g_array_new(FALSE, FALSE, sizeof(Message));
-    g_autoptr(DbRows) rows =
-        db_query(db, BY_URGENCY(DUE_AT) " LIMIT ?3", db_text(lane), db_int(now), db_int(limit));
+    g_autoptr(DbRows) rows = db_query(db, BY_URGENCY(DUE_AT) " LIMIT ?3", db_text(send_queue),
+                                      db_int(now), db_int(limit));
     while (rows_next(rows)) {
         Message message = {
             .request = rows_int(rows, 0),
@@ -77,13 +77,13 @@ GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limi
     return messages;
 }
 
-Instant outbox_next_due(Db *db, const char *lane)
+Instant outbox_next_due(Db *db, const char *send_queue)
 {
 #define FIRST_AT(urgency)                                                                \
     "SELECT min(due_at) AS due FROM outbox WHERE send_queue = ?1 AND urgency = " urgency \
     " AND due_at IS NOT NULL"
-    Instant due =
-        db_number(db, "SELECT min(due) FROM (" BY_URGENCY(FIRST_AT) ") AS first", db_text(lane));
+    Instant due = db_number(db, "SELECT min(due) FROM (" BY_URGENCY(FIRST_AT) ") AS first",
+                            db_text(send_queue));
     return due ? due : NEVER;
 }
 
@@ -119,15 +119,15 @@ void outbox_end_leases(Db *db, Instant now)
     db_run(db, "UPDATE outbox SET due_at = ?1, leased = 0 WHERE leased = 1", db_int(now));
 }
 
-const char *outbox_lane_after(Db *db, Arena *arena, const char *lane)
+const char *outbox_send_queue_after(Db *db, Arena *arena, const char *send_queue)
 {
     g_autoptr(DbRows) row = db_query(
         db, "SELECT min(send_queue) FROM outbox WHERE send_queue > ?1 AND due_at IS NOT NULL",
-        db_text(lane));
+        db_text(send_queue));
     return rows_next(row) ? arena_text(arena, rows_text(row, 0)) : NULL;
 }
 
-void sent_cards_save(Db *db, const Message *card, const SentCard *posting)
+void sent_cards_save(Db *db, const Message *message, const SentCard *card)
 {
     db_run(
         db,
@@ -135,9 +135,8 @@ void sent_cards_save(Db *db, const Message *card, const SentCard *posting)
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (request, destination, version) DO UPDATE"
         " SET step = ?4, shown = ?5, address = ?6, reference = ?7"
         " WHERE sent_cards.shown <> 'whole' OR ?5 = 'whole'",
-        THREAD(card), db_int(card->version), db_int(card->step),
-        db_text(extent_names[posting->extent]), db_text(posting->address),
-        db_text(posting->reference));
+        THREAD(message), db_int(card->version), db_int(message->step),
+        db_text(shown_part_names[card->shown]), db_text(card->address), db_text(card->reference));
 }
 
 SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *destination,
@@ -150,7 +149,7 @@ SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *de
                  db_int(request), db_text(destination), db_int(version));
     if (!rows_next(row))
         return (SentCard){0};
-    return (SentCard){(int)rows_int(row, 0), word_at(row, 1, extent_names),
+    return (SentCard){(int)rows_int(row, 0), word_at(row, 1, shown_part_names),
                       arena_text(arena, rows_text(row, 2)), arena_text(arena, rows_text(row, 3))};
 }
 

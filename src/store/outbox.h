@@ -10,11 +10,11 @@
 
 /* If the same is already waiting, and has never been tried, the two become one. It is quicker if
  * its request and destination are known to have no others. */
-void outbox_add(Db *db, const char *lane, const Message *message, bool may_have_others);
+void outbox_add(Db *db, const char *send_queue, const Message *message, bool may_have_others);
 
 /* Up to `limit` that are due. An array of Message, whose texts are in `arena`. */
-GArray *outbox_due(Db *db, Arena *arena, const char *lane, Instant now, int limit);
-Instant outbox_next_due(Db *db, const char *lane); /* NEVER if it has none. */
+GArray *outbox_due(Db *db, Arena *arena, const char *send_queue, Instant now, int limit);
+Instant outbox_next_due(Db *db, const char *send_queue); /* NEVER if it has none. */
 
 /* Saves its `attempts`, and hides it until the lease runs out. */
 void outbox_lease(Db *db, const Message *message, Instant until);
@@ -30,18 +30,18 @@ void outbox_remove(Db *db, const Message *message, Instant now);
 void outbox_end_leases(Db *db, Instant now);
 
 /* Walks the lanes that have messages, from "" on. NULL after the last. */
-const char *outbox_lane_after(Db *db, Arena *arena, const char *lane);
+const char *outbox_send_queue_after(Db *db, Arena *arena, const char *send_queue);
 
 /* A card that was delivered to a person or a group's shared address. */
 typedef struct {
     int version; /* 0 if there is none. */
-    ShownPart extent;
+    ShownPart shown;
     const char *address;   /* The service's name for where it is, if it has one, */
     const char *reference; /* and for the message. */
 } SentCard;
 
 /* A whole card is not forgotten for a lesser one that follows it. */
-void sent_cards_save(Db *db, const Message *card, const SentCard *posting);
+void sent_cards_save(Db *db, const Message *message, const SentCard *card);
 
 /* The latest of `version` or before. */
 SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *destination,

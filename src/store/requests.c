@@ -162,7 +162,7 @@ const Request *requests_load_version(Db *db, const Request *request, int version
     Request *earlier = request_copy(request);
     request_set_submission(earlier, submission);
     earlier->version = version;
-    if (codec_read_terms(earlier->arena, rows_text(row, 1), &earlier->policy_result))
+    if (codec_read_policy_result(earlier->arena, rows_text(row, 1), &earlier->policy_result))
         return earlier;
     request_unref(earlier);
     return NULL;
@@ -172,9 +172,9 @@ static void add_version(Db *db, const Request *request)
 {
     const Submission *submission = request->submission;
     g_autoptr(Arena) arena = arena_new();
-    g_autofree char *policy_result = codec_write_terms(&request->policy_result);
+    g_autofree char *policy_result = codec_write_policy_result(&request->policy_result);
     const char *edits = request->edits ? json_canonical(arena, request->edits) : NULL;
-    g_auto(Masker) masker = masker_for_storage(&request->policy_result.handling);
+    g_auto(Masker) masker = masker_for_storage(&request->policy_result.settings);
     bool is_secret = masker_hides_part_of(&masker, request);
     db_run(db,
            "INSERT INTO versions (request, version, action_hash, terms, edits, checkpoint, body)"
@@ -199,20 +199,21 @@ IndexKey requests_key(const char *agent, const char *request_id)
 }
 
 /* The parameters ?1 to ?14 of both the insert and the update. */
-#define STANDING(request, state)                                                                  \
-    db_int((request)->id), db_text(status_names[(request)->status]),                              \
-        db_nonzero((request)->expires_at), db_nonzero((request)->wake_at),                        \
-        db_nonzero((request)->closed_at),                                                         \
-        db_int_if((request)->merit != TRACK_RECORD_NONE, (request)->merit == TRACK_RECORD_CLEAN), \
-        db_key(request_bars_duplicates(request) ? &(request)->duplicate_key : NULL),              \
-        db_text(state), db_int((request)->queued_until != 0),                                     \
-        db_text(risk_names[(request)->policy_result.handling.risk]),                              \
-        db_text(outcome_names[request_outcome(request)]), db_int(request_traits(request)),        \
+#define STANDING(request, state)                                                           \
+    db_int((request)->id), db_text(status_names[(request)->status]),                       \
+        db_nonzero((request)->expires_at), db_nonzero((request)->wake_at),                 \
+        db_nonzero((request)->closed_at),                                                  \
+        db_int_if((request)->track_record_effect != TRACK_RECORD_NONE,                     \
+                  (request)->track_record_effect == TRACK_RECORD_CLEAN),                   \
+        db_key(request_blocks_duplicates(request) ? &(request)->duplicate_key : NULL),     \
+        db_text(state), db_int((request)->queued_until != 0),                              \
+        db_text(risk_names[(request)->policy_result.settings.risk]),                       \
+        db_text(outcome_names[request_outcome(request)]), db_int(request_traits(request)), \
         db_int((request)->reviews), db_nonzero((request)->incident_at)
 
 /* The columns that change only with what was asked. */
 typedef struct {
-    char *audience;
+    char *card_context;
     char *handoff;
     int64_t confidence;
     IndexKey target;
@@ -227,14 +228,14 @@ static Subjects subjects_of(const Request *request)
 
 static void subjects_clear(Subjects *subjects)
 {
-    g_free(subjects->audience);
+    g_free(subjects->card_context);
     g_free(subjects->handoff);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subjects, subjects_clear)
 
 #define SUBJECTS(request, subjects)                                          \
     db_int((request)->version), db_text((request)->submission->folded_type), \
-        db_text((subjects).audience), db_text((subjects).handoff),           \
+        db_text((subjects).card_context), db_text((subjects).handoff),       \
         db_int_if((subjects).confidence >= 0, (subjects).confidence), db_key(&(subjects).target)
 
 bool requests_columns_agree(DbRows *row, const Request *request)
@@ -248,7 +249,7 @@ bool requests_columns_agree(DbRows *row, const Request *request)
            g_strcmp0(rows_text(row, AT_OUTCOME), outcome_names[request_outcome(request)]) == 0 &&
            rows_int(row, AT_TRAITS) == request_traits(request) &&
            rows_int(row, AT_REVIEWS) == request->reviews &&
-           g_strcmp0(rows_text(row, AT_AUDIENCE), subjects.audience) == 0 &&
+           g_strcmp0(rows_text(row, AT_AUDIENCE), subjects.card_context) == 0 &&
            rows_int(row, AT_CONFIDENCE) == MAX(subjects.confidence, 0) &&
            memcmp(&target, &subjects.target, sizeof target) == 0;
 }
@@ -275,9 +276,9 @@ static void insert(Db *db, const Request *request, const char *state)
 static void update_terms(Db *db, const Request *request)
 {
     g_auto(Subjects) subjects = subjects_of(request);
-    g_autofree char *policy_result = codec_write_terms(&request->policy_result);
+    g_autofree char *policy_result = codec_write_policy_result(&request->policy_result);
     db_run(db, "UPDATE requests SET audience = ?2, handoff = ?3 WHERE id = ?1", db_int(request->id),
-           db_text(subjects.audience), db_text(subjects.handoff));
+           db_text(subjects.card_context), db_text(subjects.handoff));
     db_run(db, "UPDATE versions SET terms = ?3 WHERE request = ?1 AND version = ?2",
            db_int(request->id), db_int(request->version), db_text(policy_result));
 }
@@ -298,9 +299,9 @@ static void update(Db *db, const Request *before, const Request *request, const 
                SUBJECTS(request, subjects), db_key(&request->edited_duplicate_key),
                db_key(&request->edited_asked_key), db_int(request->id));
     }
-    if (request->version == before->version && request_terms_differ(before, request))
+    if (request->version == before->version && request_policy_result_differs(before, request))
         update_terms(db, request);
-    if (request->edits && !request_bars_duplicates(request))
+    if (request->edits && !request_blocks_duplicates(request))
         db_run(db, "UPDATE requests SET edited_twin_key = NULL WHERE id = ?1", db_int(request->id));
 }
 
@@ -350,13 +351,14 @@ void requests_set_pending_of(Db *db, const char *agent, int64_t count)
            db_text(agent), db_int(count));
 }
 
-void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key, const IndexKey *duplicate_key)
+void requests_check_keys_async(Db *db, int64_t *is_used, const IndexKey *key,
+                               const IndexKey *duplicate_key)
 {
-    db_ask(db, is_used,
-           "SELECT 1 FROM requests WHERE idempotency_key = ?1 UNION ALL"
-           " SELECT 1 FROM requests WHERE twin_key = ?2 UNION ALL"
-           " SELECT 1 FROM requests WHERE edited_twin_key = ?2 LIMIT 1",
-           db_key(key), db_key(duplicate_key));
+    db_number_async(db, is_used,
+                    "SELECT 1 FROM requests WHERE idempotency_key = ?1 UNION ALL"
+                    " SELECT 1 FROM requests WHERE twin_key = ?2 UNION ALL"
+                    " SELECT 1 FROM requests WHERE edited_twin_key = ?2 LIMIT 1",
+                    db_key(key), db_key(duplicate_key));
 }
 
 RequestId requests_find_key(Db *db, const char *agent, const char *request_id,

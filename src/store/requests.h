@@ -48,9 +48,9 @@ void requests_set_pending_of(Db *db, const char *agent, int64_t count);
 /* What a `request_id` is stored as. Not set for NULL. */
 IndexKey requests_key(const char *agent, const char *request_id);
 
-/* As db_ask(): whether any request has that key, or bars twins under `duplicate_key`. */
-void requests_ask_keys(Db *db, int64_t *is_used, const IndexKey *key,
-                       const IndexKey *duplicate_key);
+/* As db_number_async(): whether any request has that key, or bars twins under `duplicate_key`. */
+void requests_check_keys_async(Db *db, int64_t *is_used, const IndexKey *key,
+                               const IndexKey *duplicate_key);
 
 /* The request that this agent made with this `request_id`, or 0. Sets `fingerprint`, if not NULL,
  * to that of what was then sent. */

@@ -51,7 +51,7 @@ static bool migrate_backup(Store *backup, int version, Progress *progress, GErro
         return false;
     keys_enable_sealing(backup->keys, scratch);
     return schema_migrate(scratch, version, error) &&
-           copy_store(original, scratch, version, COPY_OUTLIVED, progress, error) &&
+           copy_store(original, scratch, version, COPY_BACKUP, progress, error) &&
            schema_migrate(scratch, SCHEMA_VERSION, error);
 }
 
@@ -91,7 +91,7 @@ bool store_restore(const Config *config, const char *file, Progress *progress, G
     g_autoptr(Store) backup = open_backup(config, file, progress, error);
     g_autoptr(Store) store = backup ? store_prepare(config, error) : NULL;
     return store &&
-           copy_store(backup->db, store->db, SCHEMA_VERSION, COPY_OUTLIVED, progress, error) &&
+           copy_store(backup->db, store->db, SCHEMA_VERSION, COPY_BACKUP, progress, error) &&
            check_rollback(store, config, false, error);
 }
 

@@ -43,7 +43,8 @@ static void describe_conditions(GString *out, const Rule *rule)
 {
     FOR_EACH(condition, rule->conditions, rule->count) {
         g_string_append_printf(out, "%s %s %" G_GINT64_FORMAT " ", condition->path,
-                               condition->watch ? condition->watch->path : "", condition->within);
+                               condition->recent_index ? condition->recent_index->path : "",
+                               condition->within);
         test_describe(out, &condition->test);
     }
     g_string_append_c(out, ';');
@@ -54,15 +55,15 @@ static void record_masks_of(const MaskRecorder *recording, const ActionPolicy *a
                             Names overridden)
 {
     g_autofree char *types = text_fold(action->name);
-    int inherited = action->handling.mask_count;
-    FOR_EACH(mask, action->handling.masks, inherited)
+    int inherited = action->settings.mask_count;
+    FOR_EACH(mask, action->settings.masks, inherited)
         record_mask(recording, types, overridden, NULL, mask);
 
     /* A rule's mask counts as new when its rule, or one before it, tests something else. */
     g_autoptr(GString) tests = g_string_new(NULL);
     FOR_EACH(rule, action->rules.rules, action->rules.count) {
         describe_conditions(tests, rule);
-        FOR_EACH(mask, rule->handling.masks + inherited, rule->handling.mask_count - inherited) {
+        FOR_EACH(mask, rule->settings.masks + inherited, rule->settings.mask_count - inherited) {
             Digest when = digest_of(tests->str, tests->len);
             record_mask(recording, types, overridden, digest_text(&when).text, mask);
         }

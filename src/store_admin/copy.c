@@ -65,7 +65,7 @@ bool copy_store(Db *from, Db *to, int version, CopyKind kind, Progress *progress
         copying.total += db_number_with(from, statement_for("SELECT count(*) FROM ", table), NULL);
     FOR_EACH_NAME(table, schema_tables(version))
         copy_table(&copying, table);
-    if (kind == COPY_OUTLIVED)
+    if (kind == COPY_BACKUP)
         rollback_declare(to);
     if (db_end(from, error))
         return db_end(to, error);
@@ -80,7 +80,7 @@ static bool fill_file(Db *from, int version, const char *path, Progress *progres
     if (to)
         db_script(to, "PRAGMA journal_mode = DELETE");
     return to && schema_migrate(to, version, error) &&
-           copy_store(from, to, version, COPY_OUTLIVED, progress, error);
+           copy_store(from, to, version, COPY_BACKUP, progress, error);
 }
 
 bool copy_to_file(Db *from, int version, const char *file, Progress *progress, GError **error)

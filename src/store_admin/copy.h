@@ -4,8 +4,8 @@
 #include "auth/keys.h"
 
 typedef enum {
-    COPY_MOVED,    /* The original is never used again. */
-    COPY_OUTLIVED, /* The original goes on, so the copy does not know all that has happened. */
+    COPY_MOVED,  /* The original is never used again. */
+    COPY_BACKUP, /* The original goes on, so the copy does not know all that has happened. */
 } CopyKind;
 
 /* All or nothing, as of one moment. Both are at the schema `version`. Fails unless `to` is empty.

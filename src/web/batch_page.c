@@ -28,7 +28,7 @@ static GArray *read_picks(WebRequest *web, Db *db)
          field += 2) {
         RequestId id;
         int version;
-        if (!g_str_equal(field[0], "pick") || !subject_read(field[1], &id, &version))
+        if (!g_str_equal(field[0], "pick") || !request_version_parse(field[1], &id, &version))
             continue;
         g_autoptr(RequestRef) request = requests_load(db, id, NULL);
         if (!request || !access_may_see(web->config, request, web_caller(web)))
@@ -53,21 +53,21 @@ static void show(WebRequest *web, const GArray *picks, bool is_done)
     g_autoptr(GString) items = g_string_new(NULL);
     FOR_EACH(pick, &g_array_index(picks, BatchItem, 0), picks->len) {
         const Card *card = pick->card;
-        const Json *words = vars_with_text(
-            arena, vars_with_flag(arena, card->words, "done", is_done), "problem", pick->problem);
-        const RenderedVariable slots[] = {
+        const Json *vars = vars_with_text(arena, vars_with_flag(arena, card->vars, "done", is_done),
+                                          "problem", pick->problem);
+        const RenderedVariable rendered_vars[] = {
             {"action", is_done ? "" : lines_html(&card->lines.subject, false)},
             {"claims", is_done ? "" : lines_html(&card->lines.claims, false)},
             {0}};
-        g_string_append(items, web_render(web, "pick.html", words, slots));
+        g_string_append(items, web_render(web, "pick.html", vars, rendered_vars));
     }
-    const Json *words = vars_with_text(arena, vars_with_flag(arena, NULL, "done", is_done), "count",
-                                       arena_printf(arena, "%u", picks->len));
+    const Json *vars = vars_with_text(arena, vars_with_flag(arena, NULL, "done", is_done), "count",
+                                      arena_printf(arena, "%u", picks->len));
     guint ticked = 0;
     for (Names field = web->fields; *field; field += 2)
         ticked += g_str_equal(*field, "pick");
-    words = vars_with_flag(arena, words, "left_out", ticked > picks->len);
-    web_page(web, 200, "batch.html", words, (RenderedVariable[]){{"listed", items->str}, {0}});
+    vars = vars_with_flag(arena, vars, "left_out", ticked > picks->len);
+    web_page(web, 200, "batch.html", vars, (RenderedVariable[]){{"listed", items->str}, {0}});
 }
 
 static void note_openings(WebRequest *web)

@@ -23,9 +23,9 @@ static bool has_text(const Request *request, void *data)
 {
     const InboxSearch *search = data;
     g_autoptr(Arena) arena = arena_new();
-    CardContext audience = {search->web->config, .viewer = web_caller(search->web),
-                            .now = search->web->now};
-    CardLines lines = card_lines(arena, card_view(arena, request, &audience), G_MAXUINT);
+    CardContext card_context = {search->web->config, .viewer = web_caller(search->web),
+                                .now = search->web->now};
+    CardLines lines = card_lines(arena, card_view(arena, request, &card_context), G_MAXUINT);
     g_autofree char *shown = text_fold(
         arena_printf(arena, "%s\n%s\n%s\n%s", request_id_text(request->id).text, request->agent,
                      lines_text(&lines.subject), lines_text(&lines.claims)));
@@ -41,32 +41,32 @@ static const char *chosen(const WebRequest *web, const char *name, Names keyword
 static const char *render_row(const WebRequest *web, const Request *request)
 {
     Arena *arena = web->arena;
-    CardContext audience = {web->config, web->templates, web_caller(web),
-                            card_zone(web->config, request, web->person), .now = web->now};
-    const Json *view = card_view(arena, request, &audience);
+    CardContext card_context = {web->config, web->templates, web_caller(web),
+                                card_zone(web->config, request, web->person), .now = web->now};
+    const Json *view = card_view(arena, request, &card_context);
     const Json *target = json_find(view, "action.target");
     bool is_pending = request->status == STATUS_PENDING;
     bool is_theirs = is_pending && access_is_entitled(web->config, request, web->person) &&
                      !names_contain(request->deciders, web->person->id);
-    bool can_batch = is_theirs && request->policy_result.handling.risk != RISK_HIGH &&
-                     request->policy_result.handling.decide_via & ONLY(VIA_WEB) &&
+    bool can_batch = is_theirs && request->policy_result.settings.risk != RISK_HIGH &&
+                     request->policy_result.settings.decide_via & ONLY(VIA_WEB) &&
                      request_options(request) & ONLY(DECISION_APPROVE);
-    const Json *words = card_words(arena, request, view, &audience);
-    words = vars_with_text(arena, words, "target",
-                           target && target->type <= JSON_STRING
-                               ? arena_take(arena, text_shorten(target->text, 60))
-                               : NULL);
-    words = vars_with_text(arena, words, "expires_at", json_get_text(view, "expires_at"));
-    words = vars_with_text(
-        arena, words, "left",
+    const Json *vars = card_vars(arena, request, view, &card_context);
+    vars = vars_with_text(arena, vars, "target",
+                          target && target->type <= JSON_STRING
+                              ? arena_take(arena, text_shorten(target->text, 60))
+                              : NULL);
+    vars = vars_with_text(arena, vars, "expires_at", json_get_text(view, "expires_at"));
+    vars = vars_with_text(
+        arena, vars, "left",
         is_pending ? arena_take(arena, duration_describe(MAX(request->expires_at - web->now, 0)))
                    : NULL);
     Instant at = is_pending ? request->queued_until : request->closed_at;
-    words = vars_with_text(
-        arena, words, "when",
-        at ? arena_take(arena, instant_describe(at / MINUTE * MINUTE, audience.zone)) : NULL);
-    words = vars_with_flag(arena, words, "is_theirs", is_theirs);
-    return web_render(web, "row.html", vars_with_flag(arena, words, "can_batch", can_batch), NULL);
+    vars = vars_with_text(
+        arena, vars, "when",
+        at ? arena_take(arena, instant_describe(at / MINUTE * MINUTE, card_context.zone)) : NULL);
+    vars = vars_with_flag(arena, vars, "is_theirs", is_theirs);
+    return web_render(web, "row.html", vars_with_flag(arena, vars, "can_batch", can_batch), NULL);
 }
 
 /* The page's own words: which tab and filters are on, and the way to the next page. */
@@ -75,16 +75,16 @@ static const Json *vars_for(const WebRequest *web, const ListFilter *filter, int
 {
     Arena *arena = web->arena;
     const char *query = web_field(web, "q");
-    const Json *words = vars_with_text(arena, NULL, "tab", tabs[tab]);
-    words = vars_with_text(arena, words, "q", query);
-    words = vars_with_flag(arena, words, "filtered", query || filter->kind || filter->risk);
+    const Json *vars = vars_with_text(arena, NULL, "tab", tabs[tab]);
+    vars = vars_with_text(arena, vars, "q", query);
+    vars = vars_with_flag(arena, vars, "filtered", query || filter->kind || filter->risk);
     FOR_EACH_NAME(on, NAMES(tabs[tab], filter->kind ? filter->kind : "any_kind", filter->risk))
-        words = vars_with_flag(arena, words, arena_printf(arena, "on_%s", on), true);
+        vars = vars_with_flag(arena, vars, arena_printf(arena, "on_%s", on), true);
     if (!next.id)
-        return words;
+        return vars;
     g_autofree char *after = page_cursor_text(next);
     return vars_with_text(
-        arena, words, "next",
+        arena, vars, "next",
         form_write(arena, NAMES("tab", tabs[tab], "q", query ? query : "", "kind",
                                 filter->kind ? filter->kind : "", "risk",
                                 filter->risk ? filter->risk : "", "after", after)));
@@ -122,11 +122,11 @@ static void read_inbox(WebRequest *web, Db *db)
         web->html = arena_printf(web->arena, "<ol id=\"rows\">%s</ol>", rows->str);
         return;
     }
-    const Json *words =
+    const Json *vars =
         vars_with_text(web->arena, vars_for(web, &filter, tab, next), "cursor",
                        arena_printf(web->arena, "%" G_GINT64_FORMAT, audit_head(db).seq));
     web_page(web, 200, "inbox.html",
-             vars_with_text(web->arena, words, "now", instant_text(web->now).text),
+             vars_with_text(web->arena, vars, "now", instant_text(web->now).text),
              (RenderedVariable[]){{"listed", rows->str}, {0}});
 }
 

@@ -22,15 +22,15 @@ static void put_number(GString *out, const char *key, double number)
 }
 
 /* A line through the periods that have a value, scaled to the highest or, for a rate, to all. */
-static void put_trend(const ReportPage *sheet, const Statistic *measure)
+static void put_trend(const ReportPage *sheet, const Statistic *statistic)
 {
     const Json *periods = sheet->periods;
-    double top = measure->kind == MEASURE_RATE ? 1 : G_MINDOUBLE;
+    double top = statistic->kind == STATISTIC_RATE ? 1 : G_MINDOUBLE;
     FOR_EACH(period, periods->items, periods->length)
-        top = MAX(top, measure_value(measure, period));
+        top = MAX(top, statistic_value(statistic, period));
     g_autoptr(GString) path = g_string_new(NULL);
     for (uint32_t i = 0; i < periods->length; i++) {
-        double value = measure_value(measure, &periods->items[i]);
+        double value = statistic_value(statistic, &periods->items[i]);
         if (value >= 0)
             g_string_append_printf(path, "%c%u %.1fh0", path->len ? 'L' : 'M',
                                    i * BAR_PITCH + BAR_PITCH / 2, 100 - 100 * value / top);
@@ -41,15 +41,16 @@ static void put_trend(const ReportPage *sheet, const Statistic *measure)
 static void put_measures(const ReportPage *sheet, const char *key, bool are_columns)
 {
     json_open_array(sheet->out, key);
-    FOR_EACH(measure, measures, measure_count) {
-        if (!measure->label || !measure->heading == are_columns)
+    FOR_EACH(statistic, statistics, statistic_count) {
+        if (!statistic->label || !statistic->heading == are_columns)
             continue;
         json_open_object(sheet->out, NULL);
-        json_put_text(sheet->out, "label", measure->label);
-        json_put_text(sheet->out, "value",
-                      measure_text(sheet->query.arena, measure, json_get(sheet->report, "total")));
+        json_put_text(sheet->out, "label", statistic->label);
+        json_put_text(
+            sheet->out, "value",
+            statistic_text(sheet->query.arena, statistic, json_get(sheet->report, "total")));
         if (are_columns)
-            put_trend(sheet, measure);
+            put_trend(sheet, statistic);
         json_close_object(sheet->out);
     }
     json_close_array(sheet->out);
@@ -111,17 +112,17 @@ static const char *narrowed(const ReportPage *sheet, const char *key, const char
     return *name == '(' ? NULL : form_write(arena, pairs);
 }
 
-/* With NULL for `figures`, the headings. */
-static void put_cells(const ReportPage *sheet, const char *key, const Json *figures)
+/* With NULL for `stats`, the headings. */
+static void put_cells(const ReportPage *sheet, const char *key, const Json *stats)
 {
     json_open_array(sheet->out, key);
-    FOR_EACH(measure, measures, measure_count) {
-        if (!measure->heading)
+    FOR_EACH(statistic, statistics, statistic_count) {
+        if (!statistic->heading)
             continue;
         json_open_object(sheet->out, NULL);
         json_put_text(sheet->out, "value",
-                      figures ? measure_text(sheet->query.arena, measure, figures)
-                              : measure->heading);
+                      stats ? statistic_text(sheet->query.arena, statistic, stats)
+                            : statistic->heading);
         json_close_object(sheet->out);
     }
     json_close_array(sheet->out);
@@ -226,6 +227,6 @@ static void read_report(WebRequest *web, Db *db)
 
 void page_report(RouteCall *call)
 {
-    call->takes_long = true;
+    call->is_slow_read = true;
     web_request_start(call, read_report, NULL);
 }

@@ -48,7 +48,7 @@ static Caller caller_of(const RequestPage *page)
 static EnumSet options_for(const WebRequest *web, const RequestPage *page, bool if_signed_in)
 {
     bool would_be_web =
-        if_signed_in && page->request->policy_result.handling.decide_via & ONLY(VIA_WEB);
+        if_signed_in && page->request->policy_result.settings.decide_via & ONLY(VIA_WEB);
     Decider decider = {page->actor, .via = would_be_web ? VIA_WEB : page->via,
                        .is_signed_in = if_signed_in};
     return page->is_superseded && !would_be_web
@@ -115,7 +115,7 @@ static const Json *vars_for(const WebRequest *web, const RequestPage *page)
                   !page->is_signed_in && options_for(web, page, true) & ~options);
     json_put_bool(out, "cannot_decide", is_pending && !options && !options_for(web, page, true));
     json_put_bool(out, "takes_links",
-                  request->policy_result.handling.decide_via & ONLY(VIA_LINK) &&
+                  request->policy_result.settings.decide_via & ONLY(VIA_LINK) &&
                       access_is_entitled(web->config, request, page->actor));
     json_put_bool(out, "can_resume_late",
                   access_is_entitled(web->config, request, page->actor) &&
@@ -129,7 +129,7 @@ static const Json *vars_for(const WebRequest *web, const RequestPage *page)
         put_boxes(out, page->card);
     put_choices(out, json_get(page->card->view, "choices"));
     json_close_object(out);
-    return vars_with_all(web->arena, page->card->words, json_reread(web->arena, out));
+    return vars_with_all(web->arena, page->card->vars, json_reread(web->arena, out));
 }
 
 static void show(WebRequest *web, Db *db, unsigned status, const char *problem)
@@ -137,13 +137,13 @@ static void show(WebRequest *web, Db *db, unsigned status, const char *problem)
     const RequestPage *page = web->data;
     const Card *card = page->card;
     const Json *story = timeline_vars(
-        web->arena, listing_timeline(db, web->arena, page->request->id), &card->audience);
-    const Json *words = vars_with_text(
+        web->arena, listing_timeline(db, web->arena, page->request->id), &card->card_context);
+    const Json *vars = vars_with_text(
         web->arena, json_with(web->arena, vars_for(web, page), "story", story), "problem", problem);
-    const RenderedVariable slots[] = {{"action", lines_html(&card->lines.subject, false)},
-                                      {"claims", lines_html(&card->lines.claims, false)},
-                                      {0}};
-    web_page(web, status, "request.html", words, slots);
+    const RenderedVariable rendered_vars[] = {{"action", lines_html(&card->lines.subject, false)},
+                                              {"claims", lines_html(&card->lines.claims, false)},
+                                              {0}};
+    web_page(web, status, "request.html", vars, rendered_vars);
 }
 
 /* The first half of an edit: the changes are shown, and nothing is sent yet. */
@@ -165,7 +165,7 @@ static void show_changes(WebRequest *web, Db *db)
     }
     const Json *before = page->card->view;
     if (!error)
-        edit_check_values(&page->request->policy_result.handling,
+        edit_check_values(&page->request->policy_result.settings,
                           request_undo_edits(arena, before, json_get(before, "edits")), before,
                           edited, &error);
     if (error || !changes->length) {
@@ -177,9 +177,9 @@ static void show_changes(WebRequest *web, Db *db)
     Lines lines = lines_new(arena, G_MAXUINT);
     card_add_action(&lines, 0, json_get(edited, "action"), json_get(page->card->view, "action"));
     const char *text = json_canonical(arena, changes);
-    const Json *words = vars_with_text(arena, vars_for(web, page), "changes",
-                                       arena_take(arena, base64url_encode(text, strlen(text))));
-    web_page(web, 200, "edit.html", words,
+    const Json *vars = vars_with_text(arena, vars_for(web, page), "changes",
+                                      arena_take(arena, base64url_encode(text, strlen(text))));
+    web_page(web, 200, "edit.html", vars,
              (RenderedVariable[]){{"action", lines_html(&lines, false)}, {0}});
 }
 
@@ -269,7 +269,7 @@ static void open_page(WebRequest *web, Db *db, RequestId id, const LinkHolder *l
     page->request = request;
     page->path = arena_printf(web->arena, "%s/%s", link ? "d" : "requests", web->call->part);
     page->via = page->is_signed_in && (!has_own_link ||
-                                       request->policy_result.handling.decide_via & ONLY(VIA_WEB))
+                                       request->policy_result.settings.decide_via & ONLY(VIA_WEB))
                     ? VIA_WEB
                     : VIA_LINK;
     page->is_superseded = link && page->via == VIA_LINK && link->version != request->version;

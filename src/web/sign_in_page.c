@@ -61,23 +61,23 @@ static void ask_for_code(WebRequest *web, unsigned status, bool was_wrong)
     const SignInPage *page = web->data;
     const SignIn *sign_in = &page->attempt;
     Arena *arena = web->arena;
-    const Json *words = vars_with_flag(arena, NULL, "wrong_code", was_wrong);
-    words = vars_with_flag(arena, words, "needs_code", sign_in->needs_code || sign_in->who);
-    words = vars_with_text(arena, words, "id",
-                           page->going_to ? request_id_text(page->going_to).text : NULL);
+    const Json *vars = vars_with_flag(arena, NULL, "wrong_code", was_wrong);
+    vars = vars_with_flag(arena, vars, "needs_code", sign_in->needs_code || sign_in->who);
+    vars = vars_with_text(arena, vars, "id",
+                          page->going_to ? request_id_text(page->going_to).text : NULL);
     if (sign_in->who) {
-        words = vars_with_text(arena, words, "who", sign_in->who);
-        words =
-            vars_with_text(arena, words, "resent", arena_printf(arena, "%d", sign_in->resent + 1));
-        words = vars_with_text(arena, words, "ticket",
-                               login_token_seal(arena, web->keyring, sign_in->login_token,
-                                                LOGIN_TOKEN_IN_FORM, sign_in->who));
+        vars = vars_with_text(arena, vars, "who", sign_in->who);
+        vars =
+            vars_with_text(arena, vars, "resent", arena_printf(arena, "%d", sign_in->resent + 1));
+        vars = vars_with_text(arena, vars, "ticket",
+                              login_token_seal(arena, web->keyring, sign_in->login_token,
+                                               LOGIN_TOKEN_IN_FORM, sign_in->who));
     } else {
-        words = vars_with_text(arena, words, "actor", sign_in->person->name);
+        vars = vars_with_text(arena, vars, "actor", sign_in->person->name);
     }
     web_page(
         web, status, "code.html",
-        vars_with_text(arena, words, "here",
+        vars_with_text(arena, vars, "here",
                        sign_in->who ? "sign-in" : arena_printf(arena, "s/%s", web->call->part)),
         NULL);
 }

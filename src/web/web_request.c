@@ -81,30 +81,30 @@ Credential web_credential(const WebRequest *web)
 
 Card *web_card(const WebRequest *web, const Request *request, DecisionVia via)
 {
-    CardContext audience = {web->config,     web->templates,
-                            web_caller(web), card_zone(web->config, request, web->person),
-                            web->now,        via,
-                            .is_page = true};
+    CardContext card_context = {web->config,     web->templates,
+                                web_caller(web), card_zone(web->config, request, web->person),
+                                web->now,        via,
+                                .is_page = true};
     arena_keep(web->arena, request->arena);
-    return card_new(web->arena, request, &audience);
+    return card_new(web->arena, request, &card_context);
 }
 
-const char *web_render(const WebRequest *web, const char *template, const Json *words,
-                       const RenderedVariable *slots)
+const char *web_render(const WebRequest *web, const char *template, const Json *vars,
+                       const RenderedVariable *rendered_vars)
 {
-    words = vars_with_text(web->arena, words, "base", web->config->public_path);
-    words = vars_with_text(web->arena, words, "visitor", web->person ? web->person->name : NULL);
-    words = vars_with_flag(web->arena, words, "can_sign_out", web->person && web->has_cookie);
+    vars = vars_with_text(web->arena, vars, "base", web->config->public_path);
+    vars = vars_with_text(web->arena, vars, "visitor", web->person ? web->person->name : NULL);
+    vars = vars_with_flag(web->arena, vars, "can_sign_out", web->person && web->has_cookie);
     return template_render(web->arena, web->templates, template,
-                           &(TemplateInput){words, escape_html, slots});
+                           &(TemplateInput){vars, escape_html, rendered_vars});
 }
 
-void web_page(WebRequest *web, unsigned status, const char *template, const Json *words,
-              const RenderedVariable *slots)
+void web_page(WebRequest *web, unsigned status, const char *template, const Json *vars,
+              const RenderedVariable *rendered_vars)
 {
     web->status = status;
     web->location = NULL;
-    web->html = web_render(web, template, words, slots);
+    web->html = web_render(web, template, vars, rendered_vars);
 }
 
 void web_redirect(WebRequest *web, const char *path)
@@ -117,13 +117,12 @@ void web_redirect(WebRequest *web, const char *path)
 static const Json *explanation(const WebRequest *web, const char *name, const char *problem)
 {
     Arena *arena = web->arena;
-    const Json *words = vars_with_text(arena, NULL, "problem", problem);
-    words = vars_with_text(arena, words, "link", web->config->public_url);
-    words =
-        vars_with_text(arena, words, "text", template_phrase(arena, web->templates, name, words));
+    const Json *vars = vars_with_text(arena, NULL, "problem", problem);
+    vars = vars_with_text(arena, vars, "link", web->config->public_url);
+    vars = vars_with_text(arena, vars, "text", template_phrase(arena, web->templates, name, vars));
     return vars_with_text(
-        arena, words, "heading",
-        template_phrase(arena, web->templates, arena_printf(arena, "%s_title", name), words));
+        arena, vars, "heading",
+        template_phrase(arena, web->templates, arena_printf(arena, "%s_title", name), vars));
 }
 
 void web_show_message(WebRequest *web, unsigned status, const char *name, const char *problem)
@@ -134,17 +133,17 @@ void web_show_message(WebRequest *web, unsigned status, const char *name, const 
 void web_show_error(WebRequest *web, const GError *error, const char *path)
 {
     bool is_outage = error->code == PROBLEM_UNAVAILABLE;
-    const Json *words = explanation(web, is_outage ? "unavailable" : "refused", error->message);
+    const Json *vars = explanation(web, is_outage ? "unavailable" : "refused", error->message);
     web_page(web, problem_status(error), "message.html",
-             vars_with_text(web->arena, words, "back", path), NULL);
+             vars_with_text(web->arena, vars, "back", path), NULL);
 }
 
 void web_ask_sign_in(WebRequest *web, RequestId id)
 {
-    const Json *words =
+    const Json *vars =
         vars_with_flag(web->arena, NULL, "lost_form", web->is_post && web_field(web, "decision"));
     web_page(web, 200, "sign_in.html",
-             vars_with_text(web->arena, words, "id", id ? request_id_text(id).text : NULL), NULL);
+             vars_with_text(web->arena, vars, "id", id ? request_id_text(id).text : NULL), NULL);
 }
 
 /* Once for each person, version and way, however often a scanner or a person loads it. */
@@ -167,9 +166,9 @@ static void on_recorded(const CommandOutcome *outcome G_GNUC_UNUSED, void *event
 void web_record_opened(const WebRequest *web, const Card *card, Caller reader)
 {
     Event *event = event_new(EVENT_OPEN, reader, card->request->id);
-    event->via = card->audience.via;
+    event->via = card->card_context.via;
     event->version = card->request->version;
-    event->receipt.masked = names_copy(event->arena, card->masked);
+    event->delivery_result.masked = names_copy(event->arena, card->masked);
     engine_run_job(web->call->server->engine, record_opening, on_recorded, event);
 }
 
@@ -265,5 +264,5 @@ void web_request_start(RouteCall *call, WebRead *read, WebAction *act)
     }
     if (origin || !needs_origin)
         find_visitor(web);
-    (call->takes_long ? engine_read_slow : engine_read_async)(engine, read_visit, on_read, web);
+    (call->is_slow_read ? engine_read_slow : engine_read_async)(engine, read_visit, on_read, web);
 }

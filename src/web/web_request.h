@@ -56,13 +56,13 @@ Credential web_credential(const WebRequest *web);
 /* The card for a page. */
 Card *web_card(const WebRequest *web, const Request *request, DecisionVia via);
 
-/* Part of a page. `words` and `slots` may be NULL. */
-const char *web_render(const WebRequest *web, const char *template, const Json *words,
-                       const RenderedVariable *slots);
+/* Part of a page. `vars` and `rendered_vars` may be NULL. */
+const char *web_render(const WebRequest *web, const char *template, const Json *vars,
+                       const RenderedVariable *rendered_vars);
 
 /* These end the visit. */
-void web_page(WebRequest *web, unsigned status, const char *template, const Json *words,
-              const RenderedVariable *slots);
+void web_page(WebRequest *web, unsigned status, const char *template, const Json *vars,
+              const RenderedVariable *rendered_vars);
 void web_redirect(WebRequest *web,
                   const char *path); /* From the public URL on, without its first slash. */
 

@@ -1,11 +1,11 @@
 // Every route against every kind of caller.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { text as readText } from 'node:stream/consumers';
 import { test } from 'node:test';
 import WebSocket from 'ws';
 import { startSmtp } from './fakes/smtp.mjs';
-import { ROOT, until } from './lib/process.mjs';
+import { until } from './lib/process.mjs';
+import { sourceRoutes } from './lib/routes.mjs';
 import { company, keyOf, payment, startService } from './lib/service.mjs';
 import { linkIn, loginLink, signedIn, visitor } from './lib/web.mjs';
 
@@ -77,13 +77,10 @@ const DECIDERS = {
 };
 
 test('the table has every route', () => {
-  const source = readFileSync(`${ROOT}src/service/routes.c`, 'utf8')
-    .replace('TWILIO_REPLY_PATH', '"/twilio/sms"')
-    .replace('TWILIO_STATUS_PATH', '"/twilio/status"');
   assert.deepEqual(
     TABLE.map(([method, path]) => `${method} ${path}`).sort(),
-    [...source.matchAll(/\{"(GET|POST)", "(.*?)"/g)]
-      .map(([, method, path]) => `${method} ${path}`)
+    sourceRoutes()
+      .map(({ method, path }) => `${method} ${path}`)
       .sort(),
   );
 });

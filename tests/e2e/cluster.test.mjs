@@ -61,7 +61,7 @@ describe('nodes', { concurrency: 4 }, () => {
     } = await startCluster(t, company({ channels: { sms }, people: phones, via: ['sms'] }), 2, {
       settableClock: true,
     });
-    const duty = () => b.query('SELECT node, until FROM duties')[0];
+    const duty = () => b.query('SELECT node, until FROM leases')[0];
     // The first node keeps the duty when it is next due, though the second wants it too.
     const first = await until(duty);
     await until(() => duty().until > first.until);

@@ -8,6 +8,7 @@ import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { checkAgainst, document } from './lib/openapi.mjs';
 import { ROOT, afterTest, example, launch, scratchFolder, until } from './lib/process.mjs';
+import { sourceRoutes } from './lib/routes.mjs';
 import { company, freePort, startService } from './lib/service.mjs';
 
 const refunds = (agent) => company({ agents: { 'support-agent': agent }, actions: { refund: {} } });
@@ -33,10 +34,9 @@ test('the OpenAPI document has every route but the pages, and every problem', as
   const service = await startService(t);
   assert.deepEqual((await service.call('GET', '/openapi.json')).body, document);
   const found = (file, pattern) => [...readFileSync(join(ROOT, file), 'utf8').matchAll(pattern)];
-  const routes = found('src/service/routes.c', /\{"(GET|POST)", ([^,]+), (?!page_)/g).map(
-    ([, method, path]) =>
-      `${method.toLowerCase()} ${{ TWILIO_REPLY_PATH: '/twilio/sms', TWILIO_STATUS_PATH: '/twilio/status' }[path] ?? JSON.parse(path)}`,
-  );
+  const routes = sourceRoutes()
+    .filter(({ isPage }) => !isPage)
+    .map(({ method, path }) => `${method.toLowerCase()} ${path}`);
   const described = Object.entries(document.paths).flatMap(([path, item]) =>
     Object.keys(item).map((method) => `${method} ${path.replace('{id}', '*')}`),
   );

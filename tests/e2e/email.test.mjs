@@ -81,7 +81,7 @@ test('a mail server that stalls holds up neither requests, Slack nor timers', as
 
   const { child } = service.run;
   const stopping = service.stop();
-  
+
   // Sends get three seconds to finish.
   await once(child, 'exit', { signal: AbortSignal.timeout(6000) });
   smtp.quit();

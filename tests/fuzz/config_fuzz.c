@@ -7,19 +7,19 @@
 
 #define SECRET "what-is-in-every-secret-file"
 
-static void check_handling(const ApprovalSettings *handling)
+static void check_handling(const ApprovalSettings *settings)
 {
-    g_assert(handling->approvals >= 1);
-    g_assert(handling->ladder.count >= 1);
-    g_assert(handling->on_expiry != EXPIRY_APPROVE || handling->risk == RISK_LOW);
+    g_assert(settings->approvals >= 1);
+    g_assert(settings->ladder.count >= 1);
+    g_assert(settings->on_expiry != EXPIRY_APPROVE || settings->risk == RISK_LOW);
 }
 
 static void check_policy(const ActionPolicy *policy)
 {
-    check_handling(&policy->handling);
+    check_handling(&policy->settings);
     FOR_EACH(rule, policy->rules.rules, policy->rules.count) {
-        check_handling(&rule->handling);
-        g_assert(rule->then >= ROUTE_ASK || rule->handling.risk != RISK_HIGH);
+        check_handling(&rule->settings);
+        g_assert(rule->then >= ROUTE_ASK || rule->settings.risk != RISK_HIGH);
     }
 }
 
@@ -36,7 +36,7 @@ void fuzz(Arena *arena, const char *text, size_t length)
     g_assert(json_read_own(arena, config->record));
     g_assert(!strstr(config->record, SECRET) || strstr(text, SECRET));
 
-    g_assert(config->unlisted.handling.risk == RISK_HIGH);
+    g_assert(config->unlisted.settings.risk == RISK_HIGH);
     check_policy(&config->unlisted);
     FOR_EACH_NAME(type, names_of_table(arena, config->exact_actions))
         check_policy(g_hash_table_lookup(config->exact_actions, type));

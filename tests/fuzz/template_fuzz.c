@@ -15,9 +15,9 @@ static const char *render(Arena *arena, const Templates *templates, const char *
     const char *words = arena_printf(
         arena, "{\"a\":\"%1$s\",\"b\":[{\"a\":\"%1$s\",\"c\":1}],\"c\":false,\"type\":\"%1$s\"}",
         value);
-    TemplateInput filling = {json_read_own(arena, words), escape_html,
-                             (RenderedVariable[]){{"action", ACTION}, {0}}};
-    return template_render(arena, templates, "sms.txt", &filling);
+    TemplateInput input = {json_read_own(arena, words), escape_html,
+                           (RenderedVariable[]){{"action", ACTION}, {0}}};
+    return template_render(arena, templates, "sms.txt", &input);
 }
 
 static int count_markup(const char *text)

@@ -16,14 +16,14 @@ static const Templates *kept(const Templates *templates)
 
 static const Card *card_by(DecisionVia via)
 {
-    CardContext audience = {
+    CardContext card_context = {
         world.config,
         kept(templates_load(NULL, NULL)),
         .zone = calendar_zone(NULL),
         .now = world.now,
         .via = via,
         .link = "https://approvals.example/d/0123456789012345678901234567890123456789"};
-    return card_new(scratch, world.request, &audience);
+    return card_new(scratch, world.request, &card_context);
 }
 
 static void start(const char *request)
@@ -95,10 +95,10 @@ START_TEST(a_card_fits_and_approves_only_when_whole)
         Rendering sms = sms_card(card_by(VIA_SMS), "123456");
         ck_assert(sms_fits(sms.text) && g_utf8_validate(sms.text, -1, NULL) &&
                   strstr(sms.text, "DENY 123456"));
-        ck_assert_int_eq(strstr(sms.text, "APPROVE") != NULL, sms.extent == SHOWN_WHOLE);
+        ck_assert_int_eq(strstr(sms.text, "APPROVE") != NULL, sms.shown == SHOWN_WHOLE);
         ck_assert_ptr_nonnull(
             strstr(sms.text,
-                   sms.extent == SHOWN_WHOLE
+                   sms.shown == SHOWN_WHOLE
                        ? whole
                        : "https://approvals.example/d/0123456789012345678901234567890123456789"));
 
@@ -107,15 +107,15 @@ START_TEST(a_card_fits_and_approves_only_when_whole)
         const char *action = json_get_text(
             json_find(json_read_own(scratch, slack.text), "blocks.1.elements.0.elements.0"),
             "text");
-        ck_assert(slack.extent != SHOWN_WHOLE || g_str_equal(action, whole));
+        ck_assert(slack.shown != SHOWN_WHOLE || g_str_equal(action, whole));
         FOR_EACH_NAME(button, NAMES("\"approve\"", "\"modify\"", "\"not_needed\""))
-            ck_assert_int_eq(strstr(slack.text, button) != NULL, slack.extent == SHOWN_WHOLE);
+            ck_assert_int_eq(strstr(slack.text, button) != NULL, slack.shown == SHOWN_WHOLE);
 
         EmailContent letter;
         ck_assert(email_card(card_by(VIA_LINK), &letter) != SHOWN_WHOLE ||
                   strstr(letter.text, whole));
         ck_assert_uint_lt(strlen(letter.html), 100000);
-        wholes += sms.extent == SHOWN_WHOLE;
+        wholes += sms.shown == SHOWN_WHOLE;
     }
     ck_assert(wholes > 15 && wholes < 135);
 }
@@ -172,7 +172,7 @@ START_TEST(a_template_can_be_overridden_but_not_to_hide_the_action)
     g_rmdir(folder);
     start("{'action':{'type':'X'}}");
     Card card = *card_by(VIA_SMS);
-    card.audience.templates = templates;
+    card.card_context.templates = templates;
     assert_contains(templates ? sms_card(&card, NULL).text : error->message, overrides[_i][2]);
 }
 END_TEST
@@ -186,7 +186,7 @@ static const char *const amounts[][2] = {{"1200", "X 1200"},
 START_TEST(a_title_groups_the_digits_of_an_amount)
 {
     start(arena_printf(scratch, "{'action':{'type':'X','amount':%s}}", amounts[_i][0]));
-    ck_assert_str_eq(json_get_text(card_by(VIA_WEB)->words, "about"), amounts[_i][1]);
+    ck_assert_str_eq(json_get_text(card_by(VIA_WEB)->vars, "about"), amounts[_i][1]);
 }
 END_TEST
 

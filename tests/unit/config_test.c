@@ -167,7 +167,7 @@ START_TEST(other_spellings_mean_the_same)
                      "+442079460000");
     ck_assert_str_eq(config->public_url, "https://example.com/okayd");
     const Rule *rule = config_action(config, "x")->rules.rules;
-    ck_assert_str_eq(rule->handling.ladder.name, "finance");
+    ck_assert_str_eq(rule->settings.ladder.name, "finance");
     ck_assert_str_eq(rule->conditions->path, "action.n");
     ck_assert_str_eq(rule->conditions->test.operand->text, "5000");
 }

@@ -116,7 +116,7 @@ static int is_reserved(sqlite3_file *file, int *answer)
 {
     return *answer = 0;
 }
-static int control(sqlite3_file *file, int operation, void *argument)
+static int reload_socket(sqlite3_file *file, int operation, void *argument)
 {
     return SQLITE_NOTFOUND;
 }
@@ -145,7 +145,7 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
                                                agree_to,
                                                agree_to,
                                                is_reserved,
-                                               control,
+                                               reload_socket,
                                                sector_size,
                                                traits,
                                                map_region,

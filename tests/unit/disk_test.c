@@ -29,7 +29,7 @@ static void open_store(Run *run)
                   error ? error->message : "");
     run->writer = writer_new(&(Store){.db = run->db});
     g_autoptr(Batch) batch = batch_new(NULL, world.config);
-    batch->adopts_config = true;
+    batch->activates_config = true;
     batch->keyring = world.keyring;
     writer_run(run->writer, batch);
     ck_assert_ptr_null(batch->error);

@@ -137,7 +137,7 @@ START_TEST(a_new_recent_rule_counts_older_requests_and_is_unknown_until_it_can)
     route_for("'t'", 1);
     route_for("'t'", 2);
     world.config = load(base_config(REPEATS));
-    history_adopt(world.db, world.config);
+    history_activate_config(world.db, world.config);
     ck_assert_str_eq(route_for("'new'", 1), "escalate");
     world_reload(world.config);
     ck_assert_str_eq(route_for("'newer'", 1), "allow");

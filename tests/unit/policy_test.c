@@ -216,7 +216,7 @@ START_TEST(a_sample_asks_its_rate)
     const char *body = quoted("{'action':{'type':'X'}}");
     g_autoptr(SubmissionRef) submission = submission_parse(body, strlen(body), "bot", NULL, NULL);
     g_autoptr(Facts) facts = facts_new();
-    facts_ask_history(facts, config, submission, 1, DAY);
+    facts_need_history(facts, config, submission, 1, DAY);
     int asked = 0;
     for (uint32_t draw = 0; draw < 1000; draw++)
         asked +=

@@ -31,7 +31,7 @@ static const char *const times[][3] = {
 START_TEST(times_are_read_as_people_type_them)
 {
     g_autoptr(GTimeZone) london = zone_named("europe/london");
-    for (PeriodBound edge = EDGE_START; edge <= EDGE_END; edge++) {
+    for (PeriodEdge edge = EDGE_START; edge <= EDGE_END; edge++) {
         Instant read = 0;
         const char *fault =
             period_read(times[_i][0], edge, london, at("2027-01-12T10:00:00Z"), &read);
@@ -55,13 +55,13 @@ static const struct {
 
 START_TEST(advice_needs_evidence)
 {
-    Stats figures = {.approved = advice[_i].approved,
-                     .incidents_after_person = advice[_i].incidents,
-                     .traits = {[TRAIT_JUDGED] = advice[_i].judged,
-                                [TRAIT_TOO_QUICK] = advice[_i].quick,
-                                [TRAIT_INCIDENT] = advice[_i].incidents}};
+    Stats stats = {.approved = advice[_i].approved,
+                   .incidents_after_person = advice[_i].incidents,
+                   .traits = {[TRAIT_JUDGED] = advice[_i].judged,
+                              [TRAIT_TOO_QUICK] = advice[_i].quick,
+                              [TRAIT_INCIDENT] = advice[_i].incidents}};
     g_autoptr(GString) out = g_string_new("[");
-    advice_put(out, "requests", &figures);
+    advice_put(out, "requests", &stats);
     assert_contains(g_string_append_c(out, ']')->str, advice[_i].said);
 }
 END_TEST
@@ -255,20 +255,20 @@ END_TEST
 
 START_TEST(callers_take_turns)
 {
-    FairQueue turns = fair_queue_new();
+    FairQueue queue = fair_queue_new();
     FOR_EACH_NAME(name, NAMES("a", "a", "a", "b", "a", "c", "b"))
         fair_queue_push(
-            &turns,
+            &queue,
             arena_copy(scratch,
                        &(Command){.event = arena_adopt(
-                                      scratch, event_new(EVENT_CANCEL, agent(name), turns.length),
+                                      scratch, event_new(EVENT_CANCEL, agent(name), queue.length),
                                       (GDestroyNotify)event_free)},
                        sizeof(Command)));
     g_autoptr(GString) order = g_string_new(NULL);
-    while (turns.length)
-        g_string_append_printf(order, "%d", (int)fair_queue_pop(&turns)->event->id);
+    while (queue.length)
+        g_string_append_printf(order, "%d", (int)fair_queue_pop(&queue)->event->id);
     ck_assert_str_eq(order->str, "0351624");
-    fair_queue_clear(&turns);
+    fair_queue_clear(&queue);
 }
 END_TEST
 

@@ -45,9 +45,10 @@ static const char *const people[PEOPLE] = {"p0", "p1", "p2", "p3", "p4"};
     ((const char *const[]){__VA_ARGS__})[ROLL(G_N_ELEMENTS(((const char *const[]){__VA_ARGS__})))]
 
 /* Check reports every passing assertion to its parent, which is too slow here. */
-#define REQUIRE(holds, rule) \
-    ((holds) ? (void)0       \
-             : (void)ck_abort_msg("seed %u, history %d: %s", test_seed(), sim->number, rule))
+#define REQUIRE(connection_counts, rule) \
+    ((connection_counts)                 \
+         ? (void)0                       \
+         : (void)ck_abort_msg("seed %u, history %d: %s", test_seed(), sim->number, rule))
 
 static bool may_decide(const Simulation *sim, const Request *request, int person)
 {
@@ -69,10 +70,10 @@ static void check_approval(const Simulation *sim, const Request *before, const R
     REQUIRE(request->submission->kind == KIND_AUTHORIZE, "only authorize gives a permission");
     REQUIRE(request->policy_result.route < ROUTE_TAKEOVER, "takeover and deny are never approved");
     if (event->kind != EVENT_DECIDE) {
-        REQUIRE(request->policy_result.handling.risk != RISK_HIGH && !sim->claims_high_risk,
+        REQUIRE(request->policy_result.settings.risk != RISK_HIGH && !sim->claims_high_risk,
                 "high risk needs a person");
         REQUIRE(!before || (event->kind == EVENT_TICK &&
-                            request->policy_result.handling.risk == RISK_LOW && !request->edits),
+                            request->policy_result.settings.risk == RISK_LOW && !request->edits),
                 "only a timer approves a pending request, and only at low risk");
         REQUIRE(!before || !sim->clock_was_set, "silence counts only in time that really passed");
         return;
@@ -80,7 +81,7 @@ static void check_approval(const Simulation *sim, const Request *before, const R
     int entitled = 0;
     for (int person = 0; person < PEOPLE; person++)
         entitled += sim->said_yes & ONLY(person) && may_decide(sim, request, person);
-    REQUIRE(entitled >= request->policy_result.handling.approvals,
+    REQUIRE(entitled >= request->policy_result.settings.approvals,
             "enough entitled people approved this very version");
     REQUIRE(sim->now < request->expires_at, "no late yes");
 }
@@ -152,7 +153,7 @@ static void check_permission(Simulation *sim, const Request *before, const Reque
     if (!before || !request->redeemed_at || before->redeemed_at)
         return;
     sim->redeemed++;
-    REQUIRE(steady_now - sim->steady_closed_at < request->policy_result.handling.token_ttl,
+    REQUIRE(steady_now - sim->steady_closed_at < request->policy_result.settings.token_ttl,
             "no clock revives a token");
     FOR_EACH_NAME(id, request->deciders)
         REQUIRE(sim->said_yes & ONLY(id[1] - '0'), "an approval ends with its approver's identity");
@@ -238,7 +239,8 @@ static void deliver(Simulation *sim)
         return;
     Event *event = event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, sim->request->id);
     event->message = sim->last_message;
-    event->receipt = (DeliveryResult){ROLL(2) ? DELIVERY_DONE : ROLL(4), .extent = SHOWN_WHOLE};
+    event->delivery_result =
+        (DeliveryResult){ROLL(2) ? DELIVERY_DONE : ROLL(4), .shown = SHOWN_WHOLE};
     apply(sim, event);
 }
 

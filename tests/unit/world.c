@@ -154,7 +154,7 @@ void world_reload(const Config *config)
     batch->now = world.now;
     db_begin(world.db, DB_WRITE);
     Transaction transaction = transaction_start(world.db, batch, NULL, audit_head(world.db), 0);
-    transaction_adopt_config(&transaction, world.keyring);
+    transaction_activate_config(&transaction, world.keyring);
     transaction_finish(&transaction);
     while (history_prune(world.db, config, world.now))
         continue;
@@ -276,7 +276,7 @@ const char *deliver(const char *channel, DeliveryStatus delivery)
                                .step = request->step,
                                .created_at = request->messaged_at,
                                .attempts = 1};
-    event->receipt = (DeliveryResult){delivery, .extent = SHOWN_WHOLE};
+    event->delivery_result = (DeliveryResult){delivery, .shown = SHOWN_WHOLE};
     return run(event, NULL);
 }
 

@@ -6,15 +6,15 @@
 
 static void load_sender(Setting setting, EmailSettings *email)
 {
-    const char *text = setting_detail(setting);
+    const char *text = setting_runtime_text(setting);
     g_autoptr(GRegex) form = g_regex_new(
         "^(?|\"?([^\"<\\p{C}]*?)\"? *<(" EMAIL_PATTERN ")>|()(" EMAIL_PATTERN "))$", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!text)
         return;
     if (!g_regex_match(form, text, 0, &match)) {
-        setting_refuse(setting,
-                       "\"%s\" is not a sender, such as Approvals <approvals@example.com>.", text);
+        setting_error(setting, "\"%s\" is not a sender, such as Approvals <approvals@example.com>.",
+                      text);
         return;
     }
     email->from_name = arena_take(setting_arena(setting), g_match_info_fetch(match, 1));
@@ -26,19 +26,20 @@ static void configure(Channel *channel, Setting entry, const Config *config G_GN
     EmailSettings *email = ARENA_NEW(setting_arena(entry), EmailSettings, 1);
     channel->settings = email;
     setting_allow_keys(entry, NAMES("type", "url", "from", "username", "password", "ca_file"));
-    Setting url = setting_need(entry, "url");
+    Setting url = setting_require(entry, "url");
     Setting password = setting_get(entry, "password");
     Setting ca_file = setting_get(entry, "ca_file");
     email->server.url = setting_secret(url);
     if (email->server.url && !g_regex_match_simple("^smtps?://[^/@\\s]+/?[^@\\s]*$",
                                                    email->server.url, G_REGEX_CASELESS, 0))
-        setting_refuse(url,
-                       "This must be like smtps://HOST or smtp://HOST:587, with no user in it.");
-    load_sender(setting_need(entry, "from"), email);
-    email->server.username = setting_detail(
-        setting_given(password) ? setting_need(entry, "username") : setting_get(entry, "username"));
+        setting_error(url,
+                      "This must be like smtps://HOST or smtp://HOST:587, with no user in it.");
+    load_sender(setting_require(entry, "from"), email);
+    email->server.username =
+        setting_runtime_text(setting_given(password) ? setting_require(entry, "username")
+                                                     : setting_get(entry, "username"));
     email->server.password =
-        setting_secret(email->server.username ? setting_need(entry, "password") : password);
+        setting_secret(email->server.username ? setting_require(entry, "password") : password);
     email->server.ca_file = setting_given(ca_file) ? setting_path(ca_file, "") : NULL;
 }
 

@@ -18,14 +18,15 @@ EmailContent email_compose(const Templates *templates, SendAttempt *attempt)
                               arena_printf(arena, "%s\n\n%s", text, link), NULL};
     }
     if (attempt->count == 1) {
-        attempt->receipt.extent = email_card(channel_card(templates, attempt, VIA_LINK), &letter);
+        attempt->delivery_result.shown =
+            email_card(channel_card(templates, attempt, VIA_LINK), &letter);
         return letter;
     }
-    const Json *words = channel_digest_vars(templates, attempt);
-    return (EmailContent){template_phrase(arena, templates, "digest_subject", words),
-                          template_phrase(arena, templates, "digest.txt", words),
+    const Json *vars = channel_digest_vars(templates, attempt);
+    return (EmailContent){template_phrase(arena, templates, "digest_subject", vars),
+                          template_phrase(arena, templates, "digest.txt", vars),
                           template_render(arena, templates, "digest.html",
-                                          &(TemplateInput){words, .escape = escape_html})};
+                                          &(TemplateInput){vars, .escape = escape_html})};
 }
 
 /* RFC 2047. Text that looks like an encoded word is encoded too, or a reader would decode it. */
@@ -63,7 +64,7 @@ static Names build_headers(SendAttempt *attempt, const char *to, const char *sub
 {
     Arena *arena = attempt->arena;
     const EmailSettings *email = attempt->to.channel->settings;
-    const char *thread = attempt->earlier.extent > SHOWN_DIGEST ? attempt->earlier.reference : NULL;
+    const char *thread = attempt->earlier.shown > SHOWN_DIGEST ? attempt->earlier.reference : NULL;
     const char *id = message_id(attempt, email->from);
     attempt->reference = thread ? thread : id;
     g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(attempt->now / SECOND);
@@ -85,18 +86,18 @@ static Names build_headers(SendAttempt *attempt, const char *to, const char *sub
     return arena_copy(arena, headers, sizeof headers);
 }
 
-static void on_answer(const HttpResponse *answer, void *data)
+static void on_answer(const HttpResponse *response, void *data)
 {
     SendAttempt *attempt = data;
-    if (!answer->failure) {
+    if (!response->failure) {
         attempt_finish(attempt, DELIVERY_DONE, NULL);
         return;
     }
     const char *detail =
-        answer->status >= 400
-            ? arena_printf(attempt->arena, "the mail server answered %ld", answer->status)
-            : answer->failure;
-    attempt_finish(attempt, answer->status / 100 == 5 ? DELIVERY_FAILED : DELIVERY_RETRY, detail);
+        response->status >= 400
+            ? arena_printf(attempt->arena, "the mail server answered %ld", response->status)
+            : response->failure;
+    attempt_finish(attempt, response->status / 100 == 5 ? DELIVERY_FAILED : DELIVERY_RETRY, detail);
 }
 
 void email_send(ChannelContext *context, SendAttempt *attempt)

@@ -5,7 +5,7 @@ typedef struct {
     void *data;
 } ApiCall;
 
-static void classify(SlackResponse *result, const HttpResponse *answer, Arena *arena)
+static void classify(SlackResponse *result, const HttpResponse *response, Arena *arena)
 {
     Names passing = NAMES("ratelimited", "rate_limited", "service_unavailable", "internal_error",
                           "fatal_error", "request_timeout", "team_added_to_org",
@@ -13,25 +13,25 @@ static void classify(SlackResponse *result, const HttpResponse *answer, Arena *a
     Names content = NAMES("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long",
                           "msg_too_long", "no_text", "invalid_arguments", "view_too_large");
     const char *code = service_json_string(result->json, "/error");
-    if (!answer->failure && answer->status == 200 && service_json_bool(result->json, "/ok"))
+    if (!response->failure && response->status == 200 && service_json_bool(result->json, "/ok"))
         return;
-    bool is_slacks_word = code && answer->status == 200;
+    bool is_slacks_word = code && response->status == 200;
     result->error = is_slacks_word ? arena_take(arena, text_shorten(code, 100))
-                                   : http_describe_failure(arena, answer);
+                                   : http_describe_failure(arena, response);
     result->delivery =
         is_slacks_word && !names_contain(passing, code) ? DELIVERY_FAILED : DELIVERY_RETRY;
     result->refuses_content = names_contain(content, code);
-    result->retry_after = answer->retry_after;
+    result->retry_after = response->retry_after;
 }
 
-static void on_answer(const HttpResponse *answer, void *data)
+static void on_answer(const HttpResponse *response, void *data)
 {
     g_autofree ApiCall *call = data;
     g_autoptr(Arena) arena = arena_new();
-    SlackResponse result = {.body = answer->body,
-                            .json = service_json_parse(arena, answer->body),
-                            .scopes = http_response_header(answer, "x-oauth-scopes")};
-    classify(&result, answer, arena);
+    SlackResponse result = {.body = response->body,
+                            .json = service_json_parse(arena, response->body),
+                            .scopes = http_response_header(response, "x-oauth-scopes")};
+    classify(&result, response, arena);
     call->done(&result, call->data);
 }
 
@@ -42,9 +42,9 @@ void slack_call(ChannelContext *context, const SlackSettings *slack, const char 
     g_autofree char *authorization =
         g_strconcat("Authorization: Bearer ",
                     g_str_has_prefix(method, "apps.") ? slack->app_token : slack->bot_token, NULL);
-    HttpClientRequest fetch = {
+    HttpClientRequest request = {
         url, NAMES(authorization, *arguments == '{' ? CONTENT_IS_JSON "; charset=utf-8" : NULL),
         arguments, .keeps_body = true};
-    http_client_start(context->http_client, &fetch, on_answer,
-                      g_memdup2(&(ApiCall){done, data}, sizeof(ApiCall)));
+    http_client_send(context->http_client, &request, on_answer,
+                     g_memdup2(&(ApiCall){done, data}, sizeof(ApiCall)));
 }

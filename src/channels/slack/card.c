@@ -92,17 +92,17 @@ static void put_mrkdwn(GString *out, const char *text, size_t length)
 
 static const char *phrase(const Card *card, const char *name)
 {
-    return template_phrase(card->arena, card->audience.templates, name, card->words);
+    return template_phrase(card->arena, card->card_context.templates, name, card->vars);
 }
 
-static const char *render_mrkdwn(const Card *card, const char *name, const Json *words,
+static const char *render_mrkdwn(const Card *card, const char *name, const Json *vars,
                                  bool has_claims)
 {
     Arena *arena = card->arena;
-    const char *fallback = json_get_text(words, "deadline");
-    g_autoptr(GString) link = g_string_new(card->audience.link);
+    const char *fallback = json_get_text(vars, "deadline");
+    g_autoptr(GString) link = g_string_new(card->card_context.link);
     g_string_replace(link, "&", "&amp;", 0);
-    const RenderedVariable slots[] = {
+    const RenderedVariable rendered_vars[] = {
         {"action", ACTION_MARK},
         {"claims", has_claims ? CLAIMS_MARK : NULL},
         {"link", link->str},
@@ -113,8 +113,8 @@ static const char *render_mrkdwn(const Card *card, const char *name, const Json 
              : NULL},
         {0},
     };
-    return template_render(arena, card->audience.templates, name,
-                           &(TemplateInput){words, escape_mrkdwn, slots});
+    return template_render(arena, card->card_context.templates, name,
+                           &(TemplateInput){vars, escape_mrkdwn, rendered_vars});
 }
 
 static void put_button(GString *out, const Card *card, const char *action_id, const char *label)
@@ -123,10 +123,10 @@ static void put_button(GString *out, const Card *card, const char *action_id, co
     open_typed(out, "button");
     json_put_text(out, "action_id", action_id);
     slack_put_plain(out, "text", label ? label : phrase(card, action_id), MAX_LABEL);
-    json_put_text(out, "value", subject_of(card->arena, card->request));
+    json_put_text(out, "value", request_version_text(card->arena, card->request));
     if (names_contain(NAMES("approve", "accept", "resume", "reject"), action_id))
         json_put_text(out, "style", g_str_equal(action_id, "reject") ? "danger" : "primary");
-    if (approves && card->request->policy_result.handling.risk == RISK_HIGH) {
+    if (approves && card->request->policy_result.settings.risk == RISK_HIGH) {
         json_open_object(out, "confirm");
         slack_put_plain(out, "title", phrase(card, "confirm_title"), 100);
         slack_put_plain(out, "text", phrase(card, "confirm_text"), 300);
@@ -153,7 +153,7 @@ static void put_choices(GString *out, const Card *card)
 static bool offers_incident(const Card *card)
 {
     const Request *request = card->request;
-    return card->audience.via == VIA_SLACK && status_permits(request->status) &&
+    return card->card_context.via == VIA_SLACK && status_permits(request->status) &&
            !request->incident_at &&
            (request->reason != REASON_DECIDED_BY_PERSON ||
             request->execution != EXECUTION_UNREPORTED);
@@ -213,8 +213,7 @@ static const char *render(const Layout *layout, bool must, void *data G_GNUC_UNU
 {
     const Card *card = layout->card;
     GString *out = open_card(card);
-    for (const char *text =
-             render_mrkdwn(card, "slack.txt", layout->words, layout->claims.all->len);
+    for (const char *text = render_mrkdwn(card, "slack.txt", layout->vars, layout->claims.all->len);
          *text;) {
         size_t length = strcspn(text, ACTION_MARK CLAIMS_MARK);
         put_mrkdwn(out, text, length);
@@ -239,9 +238,9 @@ Rendering slack_card(const Card *card)
 
 const char *slack_minimal_card(const Card *card)
 {
-    const char *text = render_mrkdwn(card, "slack_minimal", card->words, false);
-    bool may_reject = card->request->policy_result.handling.decide_via & ONLY(VIA_SLACK) &&
-                      !card->audience.is_superseded;
+    const char *text = render_mrkdwn(card, "slack_minimal", card->vars, false);
+    bool may_reject = card->request->policy_result.settings.decide_via & ONLY(VIA_SLACK) &&
+                      !card->card_context.is_superseded;
     GString *out = open_card(card);
     put_mrkdwn(out, text, strlen(text));
     put_buttons(out, card, may_reject ? request_options(card->request) & ONLY(DECISION_REJECT) : 0,
@@ -251,7 +250,7 @@ const char *slack_minimal_card(const Card *card)
 
 const char *slack_reminder(const Card *card)
 {
-    const char *text = render_mrkdwn(card, "slack_reminder", card->words, false);
+    const char *text = render_mrkdwn(card, "slack_reminder", card->vars, false);
     GString *out = open_message(phrase(card, "slack_reminder"));
     put_mrkdwn(out, text, strlen(text));
     return close_message(card->arena, out);

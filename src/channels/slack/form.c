@@ -31,13 +31,13 @@ static void put_box(GString *out, const char *id, const char *label, const char 
 const char *slack_form(const Card *card, const char *purpose)
 {
     Arena *arena = card->arena;
-#define PHRASE(name) template_phrase(arena, card->audience.templates, name, card->words)
+#define PHRASE(name) template_phrase(arena, card->card_context.templates, name, card->vars)
     bool is_edit = g_str_equal(purpose, decision_names[DECISION_MODIFY]);
     GString *out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_put_text(out, "type", "modal");
     json_put_text(out, "callback_id", purpose);
-    json_put_text(out, "private_metadata", subject_of(arena, card->request));
+    json_put_text(out, "private_metadata", request_version_text(arena, card->request));
     slack_put_plain(out, "title", PHRASE(purpose), MAX_TITLE_LENGTH);
     slack_put_plain(out, "submit", PHRASE(is_edit ? "modify_submit" : purpose), MAX_TITLE_LENGTH);
     slack_put_plain(out, "close", PHRASE("cancel"), MAX_TITLE_LENGTH);

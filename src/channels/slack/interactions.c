@@ -79,14 +79,14 @@ static void refuse(Interaction *interaction, const char *why, const char *box)
 static const Card *card_of(const Interaction *interaction, const Request *request)
 {
     const Config *config = interaction->config;
-    CardContext audience = {config,
-                            interaction->context->templates,
-                            .zone = card_zone(config, request, NULL),
-                            .now = instant_now(),
-                            .via = VIA_SLACK,
-                            .link = link_to_request(interaction->arena, config, request->id)};
+    CardContext card_context = {config,
+                                interaction->context->templates,
+                                .zone = card_zone(config, request, NULL),
+                                .now = instant_now(),
+                                .via = VIA_SLACK,
+                                .link = link_to_request(interaction->arena, config, request->id)};
     arena_keep(interaction->arena, request->arena);
-    return card_new(interaction->arena, request, &audience);
+    return card_new(interaction->arena, request, &card_context);
 }
 
 static void on_done(const CommandOutcome *outcome, void *data)
@@ -250,7 +250,7 @@ static bool read_payload(Interaction *interaction)
     event->credential = credential_from_config(interaction->config);
     const char *user = interaction->user;
     return interaction->slack && user && *user && !user[strspn(user, G_CSET_A_2_Z G_CSET_DIGITS)] &&
-           interaction->purpose && subject_read(subject, &event->id, &event->version) &&
+           interaction->purpose && request_version_parse(subject, &event->id, &event->version) &&
            read_purpose(interaction, event);
 }
 

@@ -11,9 +11,9 @@ static void configure(Channel *channel, Setting entry, const Config *config G_GN
     Setting socket = setting_get(entry, "app_token");
     Setting signing = setting_get(entry, "signing_secret");
     if (setting_given(socket) == setting_given(signing))
-        setting_refuse(entry,
-                       "Give app_token for Socket Mode, or signing_secret for HTTP, but not both.");
-    slack->bot_token = load_token(setting_need(entry, "bot_token"), "xoxb-");
+        setting_error(entry,
+                      "Give app_token for Socket Mode, or signing_secret for HTTP, but not both.");
+    slack->bot_token = load_token(setting_require(entry, "bot_token"), "xoxb-");
     slack->app_token = load_token(socket, "xapp-");
     slack->signing_secret = load_token(signing, "");
     slack->url = load_api_url(entry, "https://slack.com/api");

@@ -24,7 +24,7 @@ static bool is_update(const SendAttempt *attempt)
 /* The card is there already, so this goes in its thread. */
 static bool is_reminder(const SendAttempt *attempt)
 {
-    return !is_update(attempt) && attempt->earlier.extent > SHOWN_DIGEST &&
+    return !is_update(attempt) && attempt->earlier.shown > SHOWN_DIGEST &&
            attempt->earlier.version == attempt->items->message.version;
 }
 
@@ -37,21 +37,21 @@ const char *slack_compose(const Templates *templates, SendAttempt *attempt,
         return slack_plain(attempt->arena, text, link);
     }
     if (attempt->count > 1) {
-        const Json *words = channel_digest_vars(templates, attempt);
-        const Json *unlinked = vars_with_text(attempt->arena, words, "link", NULL);
+        const Json *vars = channel_digest_vars(templates, attempt);
+        const Json *unlinked = vars_with_text(attempt->arena, vars, "link", NULL);
         return slack_plain(attempt->arena,
                            template_phrase(attempt->arena, templates, "digest.txt", unlinked),
-                           json_get_text(words, "link"));
+                           json_get_text(vars, "link"));
     }
     const Card *card = channel_card(templates, attempt, VIA_SLACK);
     if (is_reminder(attempt))
         return slack_reminder(card);
     Rendering rendering = slack_card(card);
-    attempt->receipt.extent = rendering.extent;
+    attempt->delivery_result.shown = rendering.shown;
     return rendering.text;
 }
 
-static void on_answer(const SlackResponse *answer, void *data);
+static void on_answer(const SlackResponse *response, void *data);
 
 static void post(SlackSend *sending, const char *message)
 {
@@ -77,38 +77,39 @@ static void post(SlackSend *sending, const char *message)
                arena_take(attempt->arena, g_string_free(out, FALSE)), on_answer, sending);
 }
 
-static void finish(SendAttempt *attempt, const SlackResponse *answer, const char *detail)
+static void finish(SendAttempt *attempt, const SlackResponse *response, const char *detail)
 {
-    attempt->receipt.retry_after = answer->retry_after;
-    attempt_finish(attempt, answer->delivery, answer->error ? answer->error : detail);
+    attempt->delivery_result.retry_after = response->retry_after;
+    attempt_finish(attempt, response->delivery, response->error ? response->error : detail);
 }
 
-static void on_answer(const SlackResponse *answer, void *data)
+static void on_answer(const SlackResponse *response, void *data)
 {
     SlackSend *sending = data;
     SendAttempt *attempt = sending->attempt;
-    if (answer->refuses_content && !sending->refusal && attempt->receipt.extent > SHOWN_DIGEST) {
+    if (response->refuses_content && !sending->refusal &&
+        attempt->delivery_result.shown > SHOWN_DIGEST) {
         sending->refusal = arena_printf(
             attempt->arena, "Slack refused the full card (%s), so a minimal one was sent",
-            answer->error);
+            response->error);
         log_warning("Slack refused the card for %s: %s.",
-                    request_id_text(attempt->items->message.request).text, answer->error);
-        attempt->receipt.extent = SHOWN_SHORTENED;
+                    request_id_text(attempt->items->message.request).text, response->error);
+        attempt->delivery_result.shown = SHOWN_SHORTENED;
         post(sending,
              slack_minimal_card(channel_card(sending->context->templates, attempt, VIA_SLACK)));
         return;
     }
     /* For a direct message, only this id can be used to change it. */
-    attempt->address = arena_text(attempt->arena, service_json_string(answer->json, "/channel"));
-    attempt->reference = arena_text(attempt->arena, service_json_string(answer->json, "/ts"));
-    finish(attempt, answer, sending->refusal);
+    attempt->address = arena_text(attempt->arena, service_json_string(response->json, "/channel"));
+    attempt->reference = arena_text(attempt->arena, service_json_string(response->json, "/ts"));
+    finish(attempt, response, sending->refusal);
 }
 
-static void on_addressed(const char *address, const SlackResponse *answer, void *data)
+static void on_addressed(const char *address, const SlackResponse *response, void *data)
 {
     SlackSend *sending = data;
     if (!address) {
-        finish(sending->attempt, answer, NULL);
+        finish(sending->attempt, response, NULL);
         return;
     }
     sending->address = arena_text(sending->attempt->arena, address);

@@ -143,21 +143,21 @@ static void on_closed(void *data)
     g_rc_box_release(link);
 }
 
-static void on_url(const SlackResponse *answer, void *data)
+static void on_url(const SlackResponse *response, void *data)
 {
     static const WebSocketHandlers handlers = {on_message, .heard = on_heard, .closed = on_closed};
     SlackSocket *socket = data;
     socket->is_opening = false;
     if (socket->opening_generation != socket->generation)
         return;
-    const char *url = service_json_string(answer->json, "/url");
+    const char *url = service_json_string(response->json, "/url");
     g_autoptr(GError) error = NULL;
     if (!socket->websockets)
         socket->websockets = websockets_new(socket->context->loop, MAX_ENVELOPE_SIZE, true, &error);
-    if (answer->error || error || !url || !url_is_protected(url)) {
-        back_off(socket, answer->error ? answer->error
-                         : error       ? error->message
-                                       : "Slack gave no wss:// URL");
+    if (response->error || error || !url || !url_is_protected(url)) {
+        back_off(socket, response->error ? response->error
+                         : error         ? error->message
+                                         : "Slack gave no wss:// URL");
         return;
     }
     SlackConnection *link = g_rc_box_new0(SlackConnection);

@@ -36,12 +36,12 @@ static const char *render(const Layout *layout, bool must, void *code)
     const Card *card = layout->card;
     Arena *arena = card->arena;
     bool takes_reply = layout->options && code;
-    const Json *words = vars_with_text(arena, layout->words, "code", takes_reply ? code : NULL);
-    words = vars_with_flag(arena, words, "needs_link",
-                           !takes_reply || !layout->is_whole || *json_get_text(words, "roomy"));
-    const RenderedVariable slots[] = {{"action", lines_text(&layout->subject)}, {0}};
-    const char *text = template_render(arena, card->audience.templates, "sms.txt",
-                                       &(TemplateInput){words, escape_plain, slots});
+    const Json *vars = vars_with_text(arena, layout->vars, "code", takes_reply ? code : NULL);
+    vars = vars_with_flag(arena, vars, "needs_link",
+                          !takes_reply || !layout->is_whole || *json_get_text(vars, "roomy"));
+    const RenderedVariable rendered_vars[] = {{"action", lines_text(&layout->subject)}, {0}};
+    const char *text = template_render(arena, card->card_context.templates, "sms.txt",
+                                       &(TemplateInput){vars, escape_plain, rendered_vars});
     if (sms_fits(text))
         return text;
     return must ? arena_take(arena, sms_fit(text)) : NULL;

@@ -110,13 +110,13 @@ static bool read_page(SmsPoller *poller, ServiceJson *messages)
 
 static void ask(SmsPoller *poller, const char *next_page);
 
-static void on_page(const HttpResponse *answer, void *data)
+static void on_page(const HttpResponse *response, void *data)
 {
     SmsPoller *poller = data;
-    ServiceJson *page = service_json_parse(poller->round, answer->body);
+    ServiceJson *page = service_json_parse(poller->round, response->body);
     ServiceJson *messages = service_json_get(page, "/messages");
-    if (answer->status != 200 || service_json_length(messages) < 0) {
-        end_round(poller, twilio_describe(poller->round, answer));
+    if (response->status != 200 || service_json_length(messages) < 0) {
+        end_round(poller, twilio_describe(poller->round, response));
         return;
     }
     const char *next_page = service_json_string(page, "/next_page_uri");

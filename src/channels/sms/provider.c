@@ -10,14 +10,14 @@ static void configure(Channel *channel, Setting entry, const Config *config)
     channel->settings = twilio;
     setting_allow_keys(entry, NAMES("type", "account_sid", "auth_token", "signing_secret", "from",
                                     "replies", "api_url"));
-    Setting account = setting_need(entry, "account_sid");
-    twilio->account_sid = setting_detail(account);
+    Setting account = setting_require(entry, "account_sid");
+    twilio->account_sid = setting_runtime_text(account);
     if (twilio->account_sid && !g_regex_match_simple("^AC[0-9A-Za-z]+$", twilio->account_sid, 0, 0))
-        setting_refuse(account, "An account's SID is AC and 32 hexadecimal digits.");
-    twilio->auth_token = load_token(setting_need(entry, "auth_token"), "");
+        setting_error(account, "An account's SID is AC and 32 hexadecimal digits.");
+    twilio->auth_token = load_token(setting_require(entry, "auth_token"), "");
     const char *shared_key = load_token(setting_get(entry, "signing_secret"), "");
     twilio->signing_secret = shared_key ? shared_key : twilio->auth_token;
-    twilio->from = load_phone(setting_need(entry, "from"));
+    twilio->from = load_phone(setting_require(entry, "from"));
     twilio->polls = setting_keyword(setting_get(entry, "replies"), NAMES("webhook", "poll"),
                                     url_is_loopback(config->public_url));
     twilio->url = load_api_url(entry, "https://api.twilio.com");

@@ -35,7 +35,7 @@ static int64_t record(const ReplyContext *context, const char *outcome)
                      outcome);
 }
 
-static void answer(const ReplyContext *context, const char *outcome, const Json *words)
+static void answer(const ReplyContext *context, const char *outcome, const Json *vars)
 {
     const Job *job = context->job;
 
@@ -48,9 +48,9 @@ static void answer(const ReplyContext *context, const char *outcome, const Json 
         !rate_limit_allows(job->db, NAMES("explained", context->person->id), EXPLANATIONS_AN_HOUR,
                            HOUR, job->now))
         return;
-    words = vars_with_text(arena, words, "link", link_to_inbox(arena, job->config));
+    vars = vars_with_text(arena, vars, "link", link_to_inbox(arena, job->config));
     note.text = template_phrase(arena, context->reply_job->templates,
-                                arena_printf(arena, "sms_%s", outcome), words);
+                                arena_printf(arena, "sms_%s", outcome), vars);
     job_queue_message(job, &note);
 }
 
@@ -69,7 +69,7 @@ static void decide(const ReplyContext *context, CodeMatch match)
     event->credential = credential_from_config(job->config);
     event->decision = reply->decision;
     event->version = match.version;
-    event->saw_part = sent.version != match.version || sent.extent != SHOWN_WHOLE;
+    event->saw_part = sent.version != match.version || sent.shown != SHOWN_WHOLE;
     *(reply->decision == DECISION_ANSWER ? &event->answer : &event->comment) =
         arena_text(event->arena, reply->remark);
     guint64 choice;
@@ -83,9 +83,9 @@ static void decide(const ReplyContext *context, CodeMatch match)
         return;
     }
     reply_codes_reset_failures(job->db, context->person->id);
-    CardContext audience = {job->config, context->reply_job->templates, .now = job->now,
-                            .zone = card_zone(job->config, result.request, context->person)};
-    answer(context, "decided", card_new(arena, result.request, &audience)->words);
+    CardContext card_context = {job->config, context->reply_job->templates, .now = job->now,
+                                .zone = card_zone(job->config, result.request, context->person)};
+    answer(context, "decided", card_new(arena, result.request, &card_context)->vars);
 }
 
 static void take_reply(const ReplyContext *context)

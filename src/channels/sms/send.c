@@ -29,23 +29,23 @@ const char *sms_compose(const Templates *templates, SendAttempt *attempt,
                        : attempt->code   ? arena_printf(attempt->arena, "%d", attempt->code)
                                          : NULL;
     Rendering rendering = sms_card(channel_card(templates, attempt, VIA_SMS), code);
-    attempt->receipt.extent = rendering.extent;
+    attempt->delivery_result.shown = rendering.shown;
     return rendering.text;
 }
 
-static void on_sent(const HttpResponse *answer, void *data)
+static void on_sent(const HttpResponse *response, void *data)
 {
     SendAttempt *attempt = data;
     attempt->reference =
-        service_json_string(service_json_parse(attempt->arena, answer->body), "/sid");
-    if (answer->status / 100 == 2) {
+        service_json_string(service_json_parse(attempt->arena, response->body), "/sid");
+    if (response->status / 100 == 2) {
         attempt_finish(attempt, DELIVERY_DONE, NULL);
         return;
     }
-    bool is_final = answer->status / 100 == 4 && answer->status != TOO_MANY_REQUESTS;
-    attempt->receipt.retry_after = answer->retry_after;
+    bool is_final = response->status / 100 == 4 && response->status != TOO_MANY_REQUESTS;
+    attempt->delivery_result.retry_after = response->retry_after;
     attempt_finish(attempt, is_final ? DELIVERY_FAILED : DELIVERY_RETRY,
-                   twilio_describe(attempt->arena, answer));
+                   twilio_describe(attempt->arena, response));
 }
 
 void sms_send(ChannelContext *context, SendAttempt *attempt)

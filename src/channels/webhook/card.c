@@ -10,9 +10,9 @@ enum { MAX_TEXT = 3500 /* ntfy makes an attachment of more than 4,096 bytes. */,
 static const char *render(const Layout *layout, bool must, void *data G_GNUC_UNUSED)
 {
     const Card *card = layout->card;
-    const RenderedVariable slots[] = {{"action", lines_text(&layout->subject)}, {0}};
-    const char *text = template_render(card->arena, card->audience.templates, "notice.txt",
-                                       &(TemplateInput){layout->words, escape_plain, slots});
+    const RenderedVariable rendered_vars[] = {{"action", lines_text(&layout->subject)}, {0}};
+    const char *text = template_render(card->arena, card->card_context.templates, "notice.txt",
+                                       &(TemplateInput){layout->vars, escape_plain, rendered_vars});
     return must || strlen(text) <= MAX_TEXT ? text : NULL;
 }
 
@@ -57,8 +57,8 @@ static void put_teams(GString *out, const NoticeContent *notice)
     json_open_object(out, NULL);
     json_put_text(out, "type", "Action.OpenUrl");
     json_put_text(out, "title",
-                  template_phrase(card->arena, card->audience.templates, "open", card->words));
-    json_put_text(out, "url", card->audience.link);
+                  template_phrase(card->arena, card->card_context.templates, "open", card->vars));
+    json_put_text(out, "url", card->card_context.link);
     json_close_object(out);
     json_close_array(out);
     json_close_object(out);
@@ -72,7 +72,7 @@ static void put_ntfy(GString *out, const NoticeContent *notice)
     json_put_text(out, "title", notice->title);
     json_put_text(out, "message", notice->text);
     json_put_int(out, "priority", 5 - (int)notice->urgency);
-    json_put_text(out, "click", notice->card->audience.link);
+    json_put_text(out, "click", notice->card->card_context.link);
 }
 
 static void put_pagerduty(GString *out, const NoticeContent *notice, Purpose purpose)
@@ -93,7 +93,7 @@ static void put_pagerduty(GString *out, const NoticeContent *notice, Purpose pur
     json_close_object(out);
     json_open_array(out, "links");
     json_open_object(out, NULL);
-    json_put_text(out, "href", notice->card->audience.link);
+    json_put_text(out, "href", notice->card->card_context.link);
     json_put_text(out, "text", notice->title);
     json_close_object(out);
     json_close_array(out);
@@ -109,10 +109,10 @@ Rendering notice_card(const Card *card, const WebhookSettings *webhook, Purpose 
     }
     Rendering body = card_fit(card, &(CardFormat){render, NULL, MAX_TEXT, 0});
     g_autofree char *title = text_fit(
-        template_phrase(card->arena, card->audience.templates, "title", card->words), MAX_TITLE);
+        template_phrase(card->arena, card->card_context.templates, "title", card->vars), MAX_TITLE);
     bool is_pending = card->request->status == STATUS_PENDING;
     NoticeContent notice = {card, webhook, title, body.text,
-                            is_pending ? request_urgency(card->request, card->audience.now)
+                            is_pending ? request_urgency(card->request, card->card_context.now)
                                        : URGENCY_LOW};
 
     GString *out = g_string_new(NULL);
@@ -124,5 +124,5 @@ Rendering notice_card(const Card *card, const WebhookSettings *webhook, Purpose 
     else
         put_pagerduty(out, &notice, purpose);
     json_close_object(out);
-    return (Rendering){arena_take(card->arena, g_string_free(out, FALSE)), body.extent};
+    return (Rendering){arena_take(card->arena, g_string_free(out, FALSE)), body.shown};
 }

@@ -31,10 +31,10 @@ static Span load_signing_secret(Setting setting)
     if (sodium_base642bin(bytes, MAX_SECRET_LENGTH, text, strlen(text), "=", &length, NULL,
                           sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0 ||
         length < MIN_SECRET)
-        setting_refuse(setting,
-                       "A webhook's secret is " SECRET_PREFIX " and the base64 of %d to %d "
-                       "bytes. `okayd key --webhook` makes one.",
-                       MIN_SECRET, MAX_SECRET_LENGTH);
+        setting_error(setting,
+                      "A webhook's secret is " SECRET_PREFIX " and the base64 of %d to %d "
+                      "bytes. `okayd key --webhook` makes one.",
+                      MIN_SECRET, MAX_SECRET_LENGTH);
     return (Span){(const char *)bytes, length};
 }
 
@@ -47,8 +47,8 @@ static void load_ntfy(Setting entry, WebhookSettings *webhook)
     char *root = url_without_end_slash(setting_arena(entry), webhook->url);
     char *slash = strrchr(strstr(root, "://") + 3, '/');
     if (!slash || !g_regex_match_simple("^/[-\\w]{1,64}$", slash, 0, 0)) {
-        setting_refuse(setting_get(entry, "url"),
-                       "Give the topic's URL, such as https://ntfy.sh/my-topic.");
+        setting_error(setting_get(entry, "url"),
+                      "Give the topic's URL, such as https://ntfy.sh/my-topic.");
         return;
     }
     *slash = '\0';
@@ -67,13 +67,13 @@ static void load_destination(Channel *channel, Setting entry, WebhookFormat form
         Setting url = setting_get(entry, "url");
         webhook->url =
             load_service_url(url, setting_secret(url), "https://events.pagerduty.com/v2/enqueue");
-        webhook->token = load_token(setting_need(entry, "routing_key"), "");
+        webhook->token = load_token(setting_require(entry, "routing_key"), "");
     } else {
-        Setting url = setting_need(entry, "url");
+        Setting url = setting_require(entry, "url");
         webhook->url = load_url(url, setting_secret(url));
     }
     if (format == FORMAT_SIGNED)
-        webhook->secret = load_signing_secret(setting_need(entry, "secret"));
+        webhook->secret = load_signing_secret(setting_require(entry, "secret"));
     if (format == FORMAT_NTFY)
         load_ntfy(entry, webhook);
 }

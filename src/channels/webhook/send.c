@@ -31,7 +31,7 @@ char *webhook_signature(Span secret, const char *id, const char *timestamp, cons
 static const char *compose_signed(SendAttempt *attempt)
 {
     /* A callback is the agent's own, so it alone carries the token and the checkpoint. */
-    ViewContext from = attempt_viewpoint(attempt);
+    ViewContext from = attempt_view_context(attempt);
     GStrv masked = NULL;
     GString *body = g_string_sized_new(2000);
     json_open_object(body, NULL);
@@ -39,8 +39,9 @@ static const char *compose_signed(SendAttempt *attempt)
     json_put_instant(body, "timestamp", attempt->items->message.created_at);
     view_put(body, "data", attempt->items->request, &from, &masked);
     json_close_object(body);
-    attempt->receipt.masked = arena_adopt(attempt->arena, masked, (GDestroyNotify)g_strfreev);
-    attempt->receipt.extent = SHOWN_WHOLE;
+    attempt->delivery_result.masked =
+        arena_adopt(attempt->arena, masked, (GDestroyNotify)g_strfreev);
+    attempt->delivery_result.shown = SHOWN_WHOLE;
     return arena_take(attempt->arena, g_string_free(body, FALSE));
 }
 
@@ -52,7 +53,7 @@ const char *webhook_compose(const Templates *templates, SendAttempt *attempt,
         return compose_signed(attempt);
     Rendering notice = notice_card(channel_card(templates, attempt, VIA_WEB), webhook,
                                    attempt->items->message.purpose);
-    attempt->receipt.extent = notice.extent;
+    attempt->delivery_result.shown = notice.shown;
     return notice.text;
 }
 
@@ -65,23 +66,23 @@ static bool is_final(WebhookFormat format, long status)
     return status / 100 == 4 && status != REQUEST_TIMEOUT && status != TOO_MANY_REQUESTS;
 }
 
-static void on_answer(const HttpResponse *answer, void *data)
+static void on_answer(const HttpResponse *response, void *data)
 {
     SendAttempt *attempt = data;
-    if (answer->status / 100 == 2) {
+    if (response->status / 100 == 2) {
         attempt_finish(attempt, DELIVERY_DONE, NULL);
         return;
     }
     const WebhookSettings *webhook = attempt->to.channel->settings;
-    bool gives_up = is_final(webhook->format, answer->status);
-    bool is_overloaded = answer->status == TOO_MANY_REQUESTS || answer->status == BAD_GATEWAY ||
-                         answer->status == GATEWAY_TIMEOUT;
-    attempt->receipt.retry_after =
-        gives_up ? 0 : MAX(answer->retry_after, is_overloaded ? SECOND : 0);
-    const char *why = http_describe_failure(attempt->arena, answer);
+    bool gives_up = is_final(webhook->format, response->status);
+    bool is_overloaded = response->status == TOO_MANY_REQUESTS || response->status == BAD_GATEWAY ||
+                         response->status == GATEWAY_TIMEOUT;
+    attempt->delivery_result.retry_after =
+        gives_up ? 0 : MAX(response->retry_after, is_overloaded ? SECOND : 0);
+    const char *why = http_describe_failure(attempt->arena, response);
     /* Slack names the cause in one word. */
-    if (answer->body && g_regex_match_simple("^[a-z_]{1,60}$", answer->body, 0, 0))
-        why = arena_printf(attempt->arena, "%s, %s", why, answer->body);
+    if (response->body && g_regex_match_simple("^[a-z_]{1,60}$", response->body, 0, 0))
+        why = arena_printf(attempt->arena, "%s, %s", why, response->body);
     attempt_finish(attempt, gives_up ? DELIVERY_FAILED : DELIVERY_RETRY, why);
 }
 
@@ -103,8 +104,8 @@ void webhook_send(ChannelContext *context, SendAttempt *attempt)
     } else if (webhook->format == FORMAT_NTFY && webhook->token) {
         headers[1] = arena_printf(arena, "Authorization: Bearer %s", webhook->token);
     }
-    http_client_start(context->http_client,
-                      &(HttpClientRequest){webhook->url, headers, .body = body,
-                                           .keeps_body = webhook->format == FORMAT_SLACK},
-                      on_answer, attempt);
+    http_client_send(context->http_client,
+                     &(HttpClientRequest){webhook->url, headers, .body = body,
+                                          .keeps_body = webhook->format == FORMAT_SLACK},
+                     on_answer, attempt);
 }

@@ -133,7 +133,7 @@ static Exit run(Invocation *cli)
     g_autofree char *text = request_text(ask.request);
     const okayd_reply *reply = api_client_keep(&ask.api, okayd_submit(ask.api.client, text));
     if (ask.no_wait || g_strcmp0(reply->status, "pending") != 0)
-        return api_client_conclude(&ask.api, reply);
+        return api_client_finish(&ask.api, reply);
     return api_client_wait(&ask.api, reply->id);
 }
 
@@ -143,5 +143,5 @@ const CliCommand ask_command = {
     "  okayd ask --type refund --amount 120 --currency USD --target customer-7\n"
     "  okayd ask refund.json --expires-in 30m --json > answer.json\n"
     "  okayd ask --kind clarify --question 'Which one?' --choice first --choice "
-    "second\n\n" REMOTE_EXIT_CODES,
+    "second\n\n" API_CLIENT_EXIT_CODES,
     run};

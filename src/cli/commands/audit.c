@@ -21,7 +21,7 @@ static void print_audit_record(Listing *listing, const char *line)
     g_autoptr(Arena) arena = arena_new();
     const Json *audit_record = json_read_own(arena, line);
     if (json_get(query->given, "request")) {
-        audit_print_story(audit_record, query->zone);
+        audit_print_history(audit_record, query->zone);
         return;
     }
     if (!listing->count)
@@ -55,20 +55,20 @@ static Exit print_extract(StoreCommand *records, ExportFormat format, bool is_ta
     Db *db = store_command_connect(records, DB_READ);
     if (!db)
         return EXIT_ERROR;
-    Export extract = {*query, .format = format};
+    Export export = {*query, .format = format};
     Listing listing = {records, .is_table = is_table};
     Progress *progress = store_command_progress("Written");
-    while (!extract.is_over && !ferror(stdout)) {
+    while (!export.is_over && !ferror(stdout)) {
         g_autoptr(GString) piece = g_string_new(NULL);
         g_autoptr(GError) error = NULL;
         db_begin(db, DB_READ);
-        export_next(&extract, db, piece, &error);
+        export_next(&export, db, piece, &error);
         if (error || db_has_failed(db)) {
             store_command_end(db, error);
             return EXIT_ERROR;
         }
         db_abandon(db);
-        query->zone = extract.query.zone;
+        query->zone = export.query.zone;
         print_piece(&listing, format, piece);
         if (progress)
             progress(listing.count, 0);
@@ -77,8 +77,8 @@ static Exit print_extract(StoreCommand *records, ExportFormat format, bool is_ta
     fflush(stdout);
     if (is_table && !listing.count)
         cli_note("No request matches.");
-    else if (is_table && extract.place)
-        cli_note("For older ones, add --after %s.", request_id_text(extract.place).text);
+    else if (is_table && export.place)
+        cli_note("For older ones, add --after %s.", request_id_text(export.place).text);
     return EXIT_YES;
 }
 

@@ -11,4 +11,4 @@ Exit audit_verify(StoreCommand *records, const char *head_file);
 /* A dossier as one row of a table, or as its whole story. */
 void audit_print_heading(void);
 void audit_print_row(const Json *audit_record, GTimeZone *zone);
-void audit_print_story(const Json *audit_record, GTimeZone *zone);
+void audit_print_history(const Json *audit_record, GTimeZone *zone);

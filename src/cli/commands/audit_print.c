@@ -133,7 +133,7 @@ static void print_entries(Arena *arena, const Json *audit_record, GTimeZone *zon
                    json_get(audit_record, "entries_left_out")->text);
 }
 
-void audit_print_story(const Json *audit_record, GTimeZone *zone)
+void audit_print_history(const Json *audit_record, GTimeZone *zone)
 {
     g_autoptr(Arena) arena = arena_new();
     const char *took = time_taken(arena, audit_record);

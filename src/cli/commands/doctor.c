@@ -23,7 +23,7 @@ static const Request *test_request(Invocation *cli, const Config *config)
     request->id = request_id_after(0, request->created_at, 0);
     request->version = 1;
     request->step = 0;
-    request->policy_result = (PolicyResult){ROUTE_ASK, "test", config->unlisted.handling,
+    request->policy_result = (PolicyResult){ROUTE_ASK, "test", config->unlisted.settings,
                                             .needs_person = true, .policy = config->digest};
     return request;
 }

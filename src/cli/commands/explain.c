@@ -20,7 +20,7 @@ static GTimeZone *find_zone(const Config *config, const char *name)
 {
     if (name)
         return g_time_zone_new_identifier(name);
-    const Ladder *ladder = &config->unlisted.handling.ladder;
+    const Ladder *ladder = &config->unlisted.settings.ladder;
     FOR_EACH(step, ladder->steps, ladder->count) {
         const Group *group = directory_group(config->directory, step->group);
         if (group && group->calendar)

@@ -15,15 +15,15 @@ static const char *const results[] = {
 static void describe_subject(GString *out, const Condition *condition, const Submission *submission)
 {
     g_autoptr(Arena) arena = arena_new();
-    const char *path = condition->watch ? condition->watch->path : condition->path;
+    const char *path = condition->recent_index ? condition->recent_index->path : condition->path;
     const Json *value = submission_value(submission, path);
     g_autofree char *shown = text_shorten(json_canonical(arena, value), MAX_VALUE_LENGTH);
     if (condition->subject == SUBJECT_TRACK_RECORD)
         g_string_append_printf(out, "track_record needs %d decided requests, and has none",
-                               TRACK_RECORD_LEAST);
+                               TRACK_RECORD_MIN_DECISIONS);
     else if (!value)
         g_string_append_printf(out, "%s is missing", path);
-    else if (condition->watch)
+    else if (condition->recent_index)
         g_string_append_printf(out, "0 recent requests have this %s", path);
     else
         g_string_append_printf(out, "%s is %s", path, shown);
@@ -72,7 +72,7 @@ static char *describe_moment(const Config *config, const TimelineEntry *moment, 
 {
     const Request *request = moment->request;
     if (is_ending(moment))
-        return status_text_ending(config, request);
+        return status_text_outcome(config, request);
     GString *out = g_string_new(NULL);
     g_string_printf(out, "step %d, %s", request->step + 1, request_step(request)->group);
     if (!moment->people) {
@@ -93,15 +93,15 @@ static void print_terms(const Config *config, const Request *request, GTimeZone 
     g_autoptr(Arena) arena = arena_new();
     const PolicyResult *policy_result = &request->policy_result;
     g_autofree char *why = policy_result->needs_person ? status_text_why(request)
-                                                       : status_text_ending(config, request);
+                                                       : status_text_outcome(config, request);
     print_line("Route: %s. %s", route_names[policy_result->route], why);
-    print_field("risk", risk_names[policy_result->handling.risk]);
+    print_field("risk", risk_names[policy_result->settings.risk]);
     if (request->status != STATUS_PENDING)
         return;
     g_autofree char *expires = instant_describe(request->expires_at, zone);
     print_field("urgency", urgency_names[request_urgency(request, request->created_at)]);
     print_field("ladder", request_ladder(request)->name);
-    print_field("approvals", arena_printf(arena, "%d", policy_result->handling.approvals));
+    print_field("approvals", arena_printf(arena, "%d", policy_result->settings.approvals));
     print_field("expires", expires);
     if (policy_result->route == ROUTE_SAMPLE)
         print_field("sampled", "Shown as if picked. Otherwise it is approved at once.");
@@ -162,10 +162,10 @@ void explanation_print_json(const Config *config, const Forecast *forecast)
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_put_text(out, "status", status_names[request->status]);
-    view_put_standing(out, config, request, request->created_at);
+    view_put_status(out, config, request, request->created_at);
     json_put_text(out, "action_hash", request->submission->action_hash);
     json_put_text(out, "ladder", request_ladder(request)->name);
-    json_put_int(out, "approvals", request->policy_result.handling.approvals);
+    json_put_int(out, "approvals", request->policy_result.settings.approvals);
     put_trials(out, forecast);
     put_timeline(out, forecast->timeline);
     json_close_object(out);

@@ -20,7 +20,7 @@ static void print_request(const Json *view)
     if (!g_str_equal(text_or_blank(view, "kind"), "authorize"))
         g_string_printf(about, "[%s]", text_or_blank(view, "kind"));
     g_autoptr(Arena) arena = arena_new();
-    FOR_EACH_NAME(part, NAMES(card_about(arena, view), text_or_blank(view, "action.target"),
+    FOR_EACH_NAME(part, NAMES(card_summary(arena, view), text_or_blank(view, "action.target"),
                               text_or_blank(view, "action.description")))
         if (*part)
             g_string_append_printf(about, "%s%s", about->len ? " " : "", part);

@@ -67,7 +67,7 @@ static void print_preview(const Invocation *cli, const SendAttempt *attempt, con
         g_autoptr(GString) out = g_string_new(NULL);
         json_open_object(out, NULL);
         json_put_text(out, "text", text);
-        json_put_text(out, "shown", extent_names[attempt->receipt.extent]);
+        json_put_text(out, "shown", shown_part_names[attempt->delivery_result.shown]);
         json_close_object(out);
         print_json(out->str);
     }

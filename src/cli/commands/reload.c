@@ -12,7 +12,7 @@ static Exit run(Invocation *cli)
     const char *answer = reload_socket_ask(cli->arena, cli_config_file(cli), &error);
     if (!answer)
         return cli_fail("Not reloaded. %s", error->message);
-    if (!g_str_equal(answer, CONTROL_OK)) {
+    if (!g_str_equal(answer, RELOAD_OK)) {
         cli_fail("Not reloaded; the old configuration is still in force. %s", answer);
         return EXIT_REFUSED;
     }

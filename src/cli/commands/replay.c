@@ -38,7 +38,7 @@ static void print_warning(const Request *request, const PolicyResult *policy_res
                                            policy_result->rule)
                             : arena_printf(arena, "%s, with approvals: %d",
                                            route_names[policy_result->route],
-                                           policy_result->handling.approvals)),
+                                           policy_result->settings.approvals)),
                   warning_widths);
 }
 
@@ -55,7 +55,7 @@ static void print_warning_json(const Request *request, const PolicyResult *polic
     json_put_bool(out, "incident", request->incident_at);
     json_put_text(out, "route", route_names[policy_result->route]);
     json_put_text(out, "rule", policy_result->rule);
-    json_put_int(out, "approvals", treatment_under(policy_result, request->submission).approvals);
+    json_put_int(out, "approvals", replayed_routing(policy_result, request->submission).approvals);
     json_close_object(out);
     store_command_clear_progress();
     fputs(((const Replay *)data)->warnings == 1 ? "{\"would_allow\":[\n" : ",", stdout);
@@ -66,9 +66,9 @@ static void put_treatment(GString *out, const char *key, ReplayedRouting treatme
 {
     json_open_object(out, key);
     json_put_text(out, "route", route_names[treatment.route]);
-    json_put_text(out, "fate", fate_names[treatment.fate]);
+    json_put_text(out, "fate", replayed_outcome_names[treatment.outcome]);
     json_put_int(out, "approvals", treatment.approvals);
-    json_put_bool(out, "approves_on_expiry", treatment.may_lapse);
+    json_put_bool(out, "approves_on_expiry", treatment.approves_on_expiry);
     json_close_object(out);
 }
 
@@ -104,11 +104,11 @@ static const char *way_of(Arena *arena, ReplayedRouting treatment)
 {
     return arena_printf(
         arena, "%s%s%s%s", route_names[treatment.route],
-        treatment.route != ROUTE_SAMPLE ? ""
-        : treatment.fate == FATE_ASKED  ? " (asked)"
-                                        : " (allowed)",
+        treatment.route != ROUTE_SAMPLE       ? ""
+        : treatment.outcome == REPLAYED_ASKED ? " (asked)"
+                                              : " (allowed)",
         treatment.approvals > 1 ? arena_printf(arena, " %d people", treatment.approvals) : "",
-        treatment.may_lapse ? ", yes on expiry" : "");
+        treatment.approves_on_expiry ? ", yes on expiry" : "");
 }
 
 static void print_changes(Arena *arena, const GPtrArray *changes)

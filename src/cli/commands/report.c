@@ -9,19 +9,19 @@
 
 enum { NAME_WIDTH = 20, LABEL_WIDTH = 38 };
 
-/* With NULL for `figures`, the headings. */
-static void print_figures(Arena *arena, const char *name, const Json *figures)
+/* With NULL for `stats`, the headings. */
+static void print_figures(Arena *arena, const char *name, const Json *stats)
 {
-    const char **cells = ARENA_NEW(arena, const char *, measure_count + 2);
-    int *widths = ARENA_NEW(arena, int, measure_count + 1);
+    const char **cells = ARENA_NEW(arena, const char *, statistic_count + 2);
+    int *widths = ARENA_NEW(arena, int, statistic_count + 1);
     int count = 0;
     cells[count] = name;
     widths[count++] = NAME_WIDTH;
-    FOR_EACH(measure, measures, measure_count) {
-        if (!measure->heading)
+    FOR_EACH(statistic, statistics, statistic_count) {
+        if (!statistic->heading)
             continue;
-        cells[count] = figures ? measure_text(arena, measure, figures) : measure->heading;
-        widths[count++] = -(int)MAX(strlen(measure->heading), 6);
+        cells[count] = stats ? statistic_text(arena, statistic, stats) : statistic->heading;
+        widths[count++] = -(int)MAX(strlen(statistic->heading), 6);
     }
     print_row(cells, widths);
 }
@@ -52,9 +52,9 @@ static void print_report(const Query *query, const Json *report)
         return;
     }
     putchar('\n');
-    FOR_EACH(measure, measures, measure_count)
-        if (measure->label)
-            print_row(NAMES(measure->label, measure_text(arena, measure, total)),
+    FOR_EACH(statistic, statistics, statistic_count)
+        if (statistic->label)
+            print_row(NAMES(statistic->label, statistic_text(arena, statistic, total)),
                       (const int[]){LABEL_WIDTH, -9});
     if (handoffs_text(arena, total))
         print_line("Hand-offs: %s", handoffs_text(arena, total));

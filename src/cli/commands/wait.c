@@ -11,5 +11,5 @@ const CliCommand wait_command = {
     "wait", "ID", "Wait until a request is decided.",
     "Examples:\n"
     "  okayd wait req_1mcq3f8k2v7xd\n"
-    "  okayd wait req_1mcq3f8k2v7xd --timeout 5m --json\n\n" REMOTE_EXIT_CODES,
+    "  okayd wait req_1mcq3f8k2v7xd --timeout 5m --json\n\n" API_CLIENT_EXIT_CODES,
     run};

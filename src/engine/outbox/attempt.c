@@ -26,7 +26,7 @@ void attempt_free(SendAttempt *attempt)
     arena_unref(attempt->arena);
 }
 
-ViewContext attempt_viewpoint(const SendAttempt *attempt)
+ViewContext attempt_view_context(const SendAttempt *attempt)
 {
     const char *agent = attempt->to.channel->agent;
     return (ViewContext){attempt->config,
@@ -38,7 +38,7 @@ ViewContext attempt_viewpoint(const SendAttempt *attempt)
 
 void attempt_finish(SendAttempt *attempt, DeliveryStatus delivery, const char *detail)
 {
-    attempt->receipt.delivery = delivery;
-    attempt->receipt.detail = arena_text(attempt->arena, detail);
+    attempt->delivery_result.delivery = delivery;
+    attempt->delivery_result.detail = arena_text(attempt->arena, detail);
     attempt->finished(attempt, attempt->data);
 }

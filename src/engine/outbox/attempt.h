@@ -20,7 +20,7 @@ struct SendAttempt {
     Arena *arena; /* Holds all of it. The sender may use it too. */
     const Config *config;
     const Keyring *keyring;
-    const char *lane;
+    const char *send_queue;
     Instant leased_at; /* These two belong to the writer. */
     GList in_flight;
     Destination to;
@@ -33,7 +33,7 @@ struct SendAttempt {
     int code;         /* The reply code: 0 for none, or -1 on a test card. */
 
     /* For the sender to fill in. Texts must be in the arena. */
-    DeliveryResult receipt;
+    DeliveryResult delivery_result;
     const char *address;
     const char *reference;
 
@@ -49,7 +49,7 @@ SendAttempt *attempt_new(const Config *config, const Keyring *keyring, const Out
 void attempt_free(SendAttempt *attempt);
 
 /* For an agent's own callback or queue, that agent's; else that of a viewer who is in no group. */
-ViewContext attempt_viewpoint(const SendAttempt *attempt);
+ViewContext attempt_view_context(const SendAttempt *attempt);
 
 /* `detail` says why it failed, and goes on record: no secret, no URL. */
 void attempt_finish(SendAttempt *attempt, DeliveryStatus delivery, const char *detail);

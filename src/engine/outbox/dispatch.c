@@ -15,10 +15,10 @@
 enum { MIN_ATTEMPTS = 10, MAX_SIZE_IN_FLIGHT = 32 * 1024 * 1024 };
 
 void dispatch_record(Transaction *transaction, const Message *message,
-                     const DeliveryResult *receipt)
+                     const DeliveryResult *delivery_result)
 {
     if (!message->request) {
-        AuditEntry entry = delivery_entry(message, receipt);
+        AuditEntry entry = delivery_entry(message, delivery_result);
         transaction_record(transaction, &entry);
         g_string_free(entry.payload, TRUE);
         return;
@@ -26,7 +26,7 @@ void dispatch_record(Transaction *transaction, const Message *message,
     g_autoptr(Event) event =
         event_new(EVENT_DELIVERY, (Caller){CALLER_NOBODY, NULL}, message->request);
     event->message = *message;
-    event->receipt = *receipt;
+    event->delivery_result = *delivery_result;
     g_auto(CommandResult) result = {0};
     transaction_apply(transaction, event, &result);
 }
@@ -38,38 +38,39 @@ static void take_out(Transaction *transaction, const Message *message)
 }
 
 /* Doubles each time, with up to a quarter more, so that those that failed together spread out. */
-static Instant retry_at(const Message *message, const DeliveryResult *receipt, Instant now)
+static Instant retry_at(const Message *message, const DeliveryResult *delivery_result, Instant now)
 {
-    Duration delay = MIN(FIRST_RETRY << CLAMP(message->attempts - 1, 0, 20), MAX_RETRY);
+    Duration delay = MIN(FIRST_RETRY << CLAMP(message->attempts - 1, 0, 20), MAX_RETRY_DELAY);
     Instant at = now + delay + g_random_int_range(0, (int)(delay / 4));
     /* One try falls on the minute, so that other channels are not kept waiting. */
     Instant overdue_at = message->created_at + DELIVERY_TIMEOUT;
     if (now < overdue_at)
         at = MIN(at, overdue_at);
-    return MAX(at, now + MIN(receipt->retry_after, MAX_RETRY));
+    return MAX(at, now + MIN(delivery_result->retry_after, MAX_RETRY_DELAY));
 }
 
-void dispatch_settle_one(Transaction *transaction, const Message *message, DeliveryResult receipt)
+void dispatch_finish_message(Transaction *transaction, const Message *message,
+                             DeliveryResult delivery_result)
 {
     Instant now = transaction->batch->now;
     /* Age alone is not enough: the service may have been down, or its people away. */
-    if (receipt.delivery == DELIVERY_RETRY && now - message->created_at > GIVE_UP_AFTER &&
+    if (delivery_result.delivery == DELIVERY_RETRY && now - message->created_at > GIVE_UP_AFTER &&
         message->attempts >= MIN_ATTEMPTS)
-        receipt.delivery = DELIVERY_FAILED;
-    if (receipt.delivery == DELIVERY_RETRY) {
-        Instant at = retry_at(message, &receipt, now);
+        delivery_result.delivery = DELIVERY_FAILED;
+    if (delivery_result.delivery == DELIVERY_RETRY) {
+        Instant at = retry_at(message, &delivery_result, now);
         outbox_postpone(transaction->db, message, at);
         scheduler_wake(transaction->scheduler, send_queue_name(transaction->batch->config, message),
                        at);
     } else {
         take_out(transaction, message);
     }
-    dispatch_record(transaction, message, &receipt);
-    if (receipt.delivery == DELIVERY_FAILED ||
-        (receipt.delivery == DELIVERY_RETRY && message->attempts == 1))
+    dispatch_record(transaction, message, &delivery_result);
+    if (delivery_result.delivery == DELIVERY_FAILED ||
+        (delivery_result.delivery == DELIVERY_RETRY && message->attempts == 1))
         log_line("warning", message->request ? request_id_text(message->request).text : NULL,
-                 "Could not send to %s: %s. %s", message->destination, receipt.detail,
-                 receipt.delivery == DELIVERY_FAILED ? "Giving up." : "Will retry.");
+                 "Could not send to %s: %s. %s", message->destination, delivery_result.detail,
+                 delivery_result.delivery == DELIVERY_FAILED ? "Giving up." : "Will retry.");
 }
 
 static bool went_to_old_address(const Transaction *transaction, const SendAttempt *attempt)
@@ -78,21 +79,21 @@ static bool went_to_old_address(const Transaction *transaction, const SendAttemp
            config_generation(attempt->config);
 }
 
-void dispatch_settle(Transaction *transaction, const SendAttempt *attempt)
+void dispatch_finish_attempt(Transaction *transaction, const SendAttempt *attempt)
 {
-    const DeliveryResult *receipt = &attempt->receipt;
-    bool is_posted = receipt->delivery == DELIVERY_DONE &&
-                     channel_reaches_people(attempt->to.channel) && receipt->extent != SHOWN_NONE &&
-                     !went_to_old_address(transaction, attempt);
+    const DeliveryResult *delivery_result = &attempt->delivery_result;
+    bool is_posted =
+        delivery_result->delivery == DELIVERY_DONE && channel_reaches_people(attempt->to.channel) &&
+        delivery_result->shown != SHOWN_NONE && !went_to_old_address(transaction, attempt);
     FOR_EACH(item, attempt->items, attempt->count) {
         Message message = item->message;
         if (is_posted && message.purpose == PURPOSE_CARD)
             sent_cards_save(transaction->db, &message,
-                            &(SentCard){message.version, receipt->extent, attempt->address,
+                            &(SentCard){message.version, delivery_result->shown, attempt->address,
                                         attempt->reference});
         if (item->request)
             message.version = item->request->version; /* The one that it showed. */
-        dispatch_settle_one(transaction, &message, *receipt);
+        dispatch_finish_message(transaction, &message, *delivery_result);
     }
 }
 
@@ -108,7 +109,7 @@ static bool is_worth_sending(Transaction *transaction, Arena *arena, const Outbo
     const Message *message = &item->message;
     const Channel *channel = destination_read(batch->config, message->destination).channel;
     if (message->purpose == PURPOSE_UPDATE && channel && channel_reaches_people(channel) &&
-        earlier_card(transaction, arena, message).extent <= SHOWN_DIGEST) {
+        earlier_card(transaction, arena, message).shown <= SHOWN_DIGEST) {
         take_out(transaction, message); /* There is no card to bring up to date. */
         return false;
     }
@@ -117,12 +118,12 @@ static bool is_worth_sending(Transaction *transaction, Arena *arena, const Outbo
         due_at = delivery_due(batch->config, item->request, message, batch->now);
 
     if (due_at == NEVER)
-        dispatch_settle_one(transaction, message,
-                            (DeliveryResult){DELIVERY_DROPPED, .detail = "it is out of date"});
+        dispatch_finish_message(transaction, message,
+                                (DeliveryResult){DELIVERY_DROPPED, .detail = "it is out of date"});
     else if (due_at > batch->now)
         outbox_postpone(transaction->db, message, due_at);
     else if (!channel)
-        dispatch_settle_one(
+        dispatch_finish_message(
             transaction, message,
             (DeliveryResult){DELIVERY_FAILED, .detail = "the channel is no longer configured"});
     return due_at == batch->now && channel;
@@ -135,11 +136,11 @@ static bool is_short_of_memory(const Transaction *transaction)
            scheduler_size_in_flight(transaction->scheduler) > MAX_SIZE_IN_FLIGHT;
 }
 
-GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane, int limit)
+GArray *dispatch_take_due(Transaction *transaction, Arena *arena, const char *send_queue, int limit)
 {
     Instant now = transaction->batch->now;
     GArray *items = g_array_new(FALSE, FALSE, sizeof(OutboxItem));
-    g_autoptr(GArray) due = outbox_due(transaction->db, arena, lane, now, limit);
+    g_autoptr(GArray) due = outbox_due(transaction->db, arena, send_queue, now, limit);
     FOR_EACH(message, &g_array_index(due, Message, 0), due->len)
         transaction_expect(transaction, message->request);
     for (guint i = 0; i < due->len; i++) {
@@ -154,7 +155,7 @@ GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane
 
         OutboxItem item = {*message, request};
         if (message->request && !request) {
-            outbox_postpone(transaction->db, message, now + MAX_RETRY);
+            outbox_postpone(transaction->db, message, now + MAX_RETRY_DELAY);
         } else if (is_worth_sending(transaction, arena, &item)) {
             if (request)
                 arena_keep(arena, request->arena);
@@ -164,7 +165,7 @@ GArray *dispatch_gather(Transaction *transaction, Arena *arena, const char *lane
     return items;
 }
 
-void dispatch_lease(Transaction *transaction, const char *lane, OutboxItem *items, int count)
+void dispatch_lease(Transaction *transaction, const char *send_queue, OutboxItem *items, int count)
 {
     Batch *batch = transaction->batch;
     for (int i = 0; i < count; i++) {
@@ -172,7 +173,7 @@ void dispatch_lease(Transaction *transaction, const char *lane, OutboxItem *item
         outbox_lease(transaction->db, &items[i].message, batch->now + ATTEMPT_LEASE);
     }
     SendAttempt *attempt = attempt_new(batch->config, batch->keyring, items, count);
-    attempt->lane = lane;
+    attempt->send_queue = send_queue;
     attempt->clock_set_back = batch->clock_set_back;
     attempt->leased_at = batch->now;
     g_ptr_array_add(batch->attempts, attempt);

@@ -3,7 +3,7 @@
 
 #include "engine/outbox/attempt.h"
 
-#define MAX_RETRY HOUR
+#define MAX_RETRY_DELAY HOUR
 
 typedef struct SendScheduler SendScheduler;
 
@@ -13,7 +13,7 @@ typedef struct {
     int in_flight;
     Instant due_at;
     Instant paused_until;
-    bool is_shut;        /* For so long that its messages are turned away, and other ways tried. */
+    bool is_suspended;   /* For so long that its messages are turned away, and other ways tried. */
     Instant paced_until; /* When all that it has sent would have gone, at its pace. */
 } SendQueue;
 

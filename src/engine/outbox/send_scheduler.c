@@ -25,68 +25,71 @@ void scheduler_renew_leases(Transaction *transaction)
     }
 }
 
-static Instant ready_at(const SendQueue *lane)
+static Instant ready_at(const SendQueue *send_queue)
 {
-    if (lane->is_shut)
-        return lane->due_at;
-    if (lane->in_flight >= lane->limits.max_in_flight)
+    if (send_queue->is_suspended)
+        return send_queue->due_at;
+    if (send_queue->in_flight >= send_queue->limits.max_in_flight)
         return NEVER;
-    Instant paced = lane->paced_until - lane->limits.interval * (lane->limits.burst - 1);
-    return MAX(MAX(lane->due_at, lane->paused_until), paced);
+    Instant paced =
+        send_queue->paced_until - send_queue->limits.interval * (send_queue->limits.burst - 1);
+    return MAX(MAX(send_queue->due_at, send_queue->paused_until), paced);
 }
 
-static int room_in(const SendQueue *lane, Instant now)
+static int room_in(const SendQueue *send_queue, Instant now)
 {
-    const SendLimits *limits = &lane->limits;
-    int room = limits->max_in_flight - lane->in_flight;
+    const SendLimits *limits = &send_queue->limits;
+    int room = limits->max_in_flight - send_queue->in_flight;
     if (!limits->interval)
         return room;
-    Duration owed = MAX(lane->paced_until - now, 0);
+    Duration owed = MAX(send_queue->paced_until - now, 0);
     return MIN(room, limits->burst - (int)((owed + limits->interval - 1) / limits->interval));
 }
 
 /* What a clock that was set back has put far in the future. */
-static void forget_the_future(SendQueue *lane, Instant now)
+static void forget_the_future(SendQueue *send_queue, Instant now)
 {
-    lane->paced_until = MIN(lane->paced_until, now + lane->limits.interval * lane->limits.burst);
-    lane->paused_until = MIN(lane->paused_until, now + MAX_RETRY);
+    send_queue->paced_until =
+        MIN(send_queue->paced_until, now + send_queue->limits.interval * send_queue->limits.burst);
+    send_queue->paused_until = MIN(send_queue->paused_until, now + MAX_RETRY_DELAY);
 }
 
-static void fill(Transaction *transaction, SendQueue *lane)
+static void fill(Transaction *transaction, SendQueue *send_queue)
 {
     /* Stale messages cost no send, so more are looked at than can go. */
     enum { STALE_AT_ONCE = 8 };
     Instant now = transaction->batch->now;
-    int room = room_in(lane, now);
-    int limit = lane->limits.has_digests ? MAX_DIGEST_SIZE
-                : lane->limits.interval  ? room + STALE_AT_ONCE
-                                         : room;
+    int room = room_in(send_queue, now);
+    int limit = send_queue->limits.has_digests ? MAX_DIGEST_SIZE
+                : send_queue->limits.interval  ? room + STALE_AT_ONCE
+                                               : room;
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GArray) items = dispatch_gather(transaction, arena, lane->name, limit);
+    g_autoptr(GArray) items = dispatch_take_due(transaction, arena, send_queue->name, limit);
 
     g_autoptr(GArray) cards = g_array_new(FALSE, FALSE, sizeof(OutboxItem));
-    for (guint i = 0; lane->limits.has_digests && i < items->len; i++)
+    for (guint i = 0; send_queue->limits.has_digests && i < items->len; i++)
         if (g_array_index(items, OutboxItem, i).message.purpose == PURPOSE_CARD)
             g_array_append_val(cards, g_array_index(items, OutboxItem, i));
     if (room > 0 && cards->len > MAX_WITHOUT_DIGEST)
-        dispatch_lease(transaction, lane->name, &g_array_index(cards, OutboxItem, 0),
+        dispatch_lease(transaction, send_queue->name, &g_array_index(cards, OutboxItem, 0),
                        (int)cards->len);
     else
         for (int i = 0; i < room && i < (int)items->len; i++)
-            dispatch_lease(transaction, lane->name, &g_array_index(items, OutboxItem, i), 1);
-    lane->due_at = outbox_next_due(transaction->db, lane->name);
+            dispatch_lease(transaction, send_queue->name, &g_array_index(items, OutboxItem, i), 1);
+    send_queue->due_at = outbox_next_due(transaction->db, send_queue->name);
 }
 
-static void turn_away(Transaction *transaction, SendQueue *lane)
+static void turn_away(Transaction *transaction, SendQueue *send_queue)
 {
     enum { AT_ONCE = 128 };
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GArray) items = dispatch_gather(transaction, arena, lane->name, AT_ONCE);
-    DeliveryResult receipt = {DELIVERY_RETRY, "it asked to be left alone",
-                              .retry_after = lane->paused_until - transaction->batch->now};
+    g_autoptr(GArray) items = dispatch_take_due(transaction, arena, send_queue->name, AT_ONCE);
+    DeliveryResult delivery_result = {DELIVERY_RETRY, "it asked to be left alone",
+                                      .retry_after =
+                                          send_queue->paused_until - transaction->batch->now};
     FOR_EACH(item, &g_array_index(items, OutboxItem, 0), items->len)
-        dispatch_settle_one(transaction, &item->message, receipt);
-    lane->due_at = outbox_next_due(transaction->db, lane->name);
+        dispatch_finish_message(transaction, &item->message, delivery_result);
+    send_queue->due_at = outbox_next_due(transaction->db, send_queue->name);
 }
 
 void scheduler_fill(Transaction *transaction, bool more_is_coming)
@@ -94,17 +97,17 @@ void scheduler_fill(Transaction *transaction, bool more_is_coming)
     const Batch *batch = transaction->batch;
     const GPtrArray *all = transaction->scheduler->all;
     for (guint i = 0; i < all->len; i++) {
-        SendQueue *lane = all->pdata[i];
-        forget_the_future(lane, batch->now);
-        lane->is_shut &= lane->paused_until > batch->now;
-        if (ready_at(lane) > batch->now)
+        SendQueue *send_queue = all->pdata[i];
+        forget_the_future(send_queue, batch->now);
+        send_queue->is_suspended &= send_queue->paused_until > batch->now;
+        if (ready_at(send_queue) > batch->now)
             continue;
-        lane->limits = send_limits_of(batch->config, lane->name);
-        if (lane->is_shut)
-            turn_away(transaction, lane);
-        else if (!(more_is_coming && lane->limits.has_digests &&
-                   batch->now - lane->due_at < MAX_HOLD))
-            fill(transaction, lane);
+        send_queue->limits = send_limits_of(batch->config, send_queue->name);
+        if (send_queue->is_suspended)
+            turn_away(transaction, send_queue);
+        else if (!(more_is_coming && send_queue->limits.has_digests &&
+                   batch->now - send_queue->due_at < MAX_HOLD))
+            fill(transaction, send_queue);
     }
 }
 

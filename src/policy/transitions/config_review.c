@@ -35,29 +35,29 @@ static bool has_same_groups(const Ladder *a, const Ladder *b)
 
 static bool demands_more(const PolicyResult *judged, const PolicyResult *old)
 {
-    const ApprovalSettings *wanted = &judged->handling;
+    const ApprovalSettings *wanted = &judged->settings;
     return judged->needs_person &&
-           (judged->route > MAX(old->route, ROUTE_ASK) || wanted->risk > old->handling.risk ||
-            wanted->approvals > old->handling.approvals ||
-            old->handling.decide_via & ~wanted->decide_via ||
-            !g_str_equal(wanted->ladder.name, old->handling.ladder.name));
+           (judged->route > MAX(old->route, ROUTE_ASK) || wanted->risk > old->settings.risk ||
+            wanted->approvals > old->settings.approvals ||
+            old->settings.decide_via & ~wanted->decide_via ||
+            !g_str_equal(wanted->ladder.name, old->settings.ladder.name));
 }
 
 /* The new terms, but in nothing milder than the old. */
 static PolicyResult combine(Arena *arena, const PolicyResult *old, const PolicyResult *judged)
 {
     PolicyResult policy_result = *judged;
-    policy_result.handling = old->handling;
-    approval_settings_demand_both(arena, &policy_result.handling, &judged->handling);
-    policy_result.handling.ladder = judged->handling.ladder;
+    policy_result.settings = old->settings;
+    approval_settings_merge_strictest(arena, &policy_result.settings, &judged->settings);
+    policy_result.settings.ladder = judged->settings.ladder;
     policy_result.route = MAX(MAX(old->route, judged->route), ROUTE_ASK);
     policy_result.needs_person = true;
     if (policy_result.route > judged->route) {
         policy_result.rule = old->rule;
-        policy_result.floor = old->floor;
+        policy_result.raised_by = old->raised_by;
     }
     if (policy_result.route == ROUTE_TAKEOVER)
-        policy_result.handling.approvals = judged->handling.approvals;
+        policy_result.settings.approvals = judged->settings.approvals;
     return policy_result;
 }
 
@@ -96,19 +96,19 @@ static void reroute(Transition *transition, const PolicyResult *judged)
     Request *request = transition_edit(transition);
     const PolicyResult old = request->policy_result;
     request->policy_result = combine(request->arena, &old, judged);
-    const ApprovalSettings *handling = &request->policy_result.handling;
-    int last = handling->ladder.count - 1;
-    bool is_same_ladder = g_str_equal(handling->ladder.name, old.handling.ladder.name);
+    const ApprovalSettings *settings = &request->policy_result.settings;
+    int last = settings->ladder.count - 1;
+    bool is_same_ladder = g_str_equal(settings->ladder.name, old.settings.ladder.name);
     request->first_step = MAX(policy_result_first_step(&request->policy_result),
                               is_same_ladder ? MIN(request->first_step, last) : 0);
     bool keeps_step =
         is_same_ladder && request->step >= request->first_step && request->step <= last;
     if (!keeps_step)
         request->step = request->first_step;
-    if (handling->expires_in && handling->expires_in != old.handling.expires_in)
-        request->deadline = MIN(request->deadline, transition->now + handling->expires_in);
+    if (settings->expires_in && settings->expires_in != old.settings.expires_in)
+        request->deadline = MIN(request->deadline, transition->now + settings->expires_in);
     /* A yes by link, or in a batch, may not be enough any more. */
-    if (handling->risk > old.handling.risk || request->vias & ~handling->decide_via)
+    if (settings->risk > old.settings.risk || request->vias & ~settings->decide_via)
         request->deciders = NULL;
     request->objected = true; /* Its people have not had these terms for the whole window. */
     record_new_terms(transition);
@@ -125,9 +125,9 @@ static void follow_policy(Transition *transition)
         return;
     PolicyResult judged =
         request->is_handoff
-            ? intake_hand_off_terms(transition->config, request,
-                                    MAX(keyword_find(limit_names, request->policy_result.rule), 0),
-                                    transition->now)
+            ? intake_hand_off_policy_result(
+                  transition->config, request,
+                  MAX(keyword_find(limit_names, request->policy_result.rule), 0), transition->now)
             : policy_evaluate(transition->config, transition->facts,
                               (uint32_t)request->policy_result.draw, NULL);
     judged.duplicate = request->policy_result.duplicate;
@@ -137,11 +137,11 @@ static void follow_policy(Transition *transition)
         deny(transition, &judged);
     } else if (demands_more(&judged, &request->policy_result) ||
                (!ladder_works(transition->config, request) &&
-                !has_same_groups(&judged.handling.ladder, request_ladder(request)))) {
+                !has_same_groups(&judged.settings.ladder, request_ladder(request)))) {
         reroute(transition, &judged);
     } else {
         Request *next = transition_edit(transition);
-        approval_settings_limit_edits(next->arena, &next->policy_result.handling, &judged.handling);
+        approval_settings_limit_edits(next->arena, &next->policy_result.settings, &judged.settings);
     }
 }
 

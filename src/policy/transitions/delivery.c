@@ -111,7 +111,7 @@ static bool changes_the_card(const Transition *transition)
     return false;
 }
 
-void delivery_follow(Transition *transition)
+void delivery_send_updates(Transition *transition)
 {
     const Request *before = transition->before;
     const Request *request = transition->request;

@@ -14,7 +14,7 @@ void delivery_send_missing_cards(Transition *transition);
 
 /* Brings the cards that are out up to date with what the step did, and tells the agent if it
  * closed. */
-void delivery_follow(Transition *transition);
+void delivery_send_updates(Transition *transition);
 
 /* When to send it: `now`, or when its people are next at work, or NEVER if it is stale. */
 Instant delivery_due(const Config *config, const Request *request, const Message *message,

@@ -13,7 +13,8 @@ static AuditEntryType entry_type(DeliveryStatus delivery)
     return delivery == DELIVERY_DROPPED ? ENTRY_DELIVERY_DROPPED : ENTRY_DELIVERY_FAILED;
 }
 
-static void describe(GString *payload, const Message *message, const DeliveryResult *receipt)
+static void describe(GString *payload, const Message *message,
+                     const DeliveryResult *delivery_result)
 {
     json_put_text(payload, "to", message->destination);
     json_put_text(payload, "purpose", purpose_names[message->purpose]);
@@ -22,21 +23,21 @@ static void describe(GString *payload, const Message *message, const DeliveryRes
         json_put_text(payload, "event", status_events[message->status]);
         json_put_int(payload, "version", message->version);
     }
-    if (receipt->delivery == DELIVERY_DONE && receipt->extent != SHOWN_NONE)
-        json_put_text(payload, "shown", extent_names[receipt->extent]);
-    if (receipt->delivery == DELIVERY_DONE && receipt->masked)
-        json_put_texts(payload, "masked", receipt->masked);
-    if (receipt->detail)
-        json_put_text(payload, "detail", receipt->detail);
-    if (entry_type(receipt->delivery) == ENTRY_DELIVERY_FAILED)
-        json_put_bool(payload, "final", receipt->delivery == DELIVERY_FAILED);
+    if (delivery_result->delivery == DELIVERY_DONE && delivery_result->shown != SHOWN_NONE)
+        json_put_text(payload, "shown", shown_part_names[delivery_result->shown]);
+    if (delivery_result->delivery == DELIVERY_DONE && delivery_result->masked)
+        json_put_texts(payload, "masked", delivery_result->masked);
+    if (delivery_result->detail)
+        json_put_text(payload, "detail", delivery_result->detail);
+    if (entry_type(delivery_result->delivery) == ENTRY_DELIVERY_FAILED)
+        json_put_bool(payload, "final", delivery_result->delivery == DELIVERY_FAILED);
 }
 
-AuditEntry delivery_entry(const Message *message, const DeliveryResult *receipt)
+AuditEntry delivery_entry(const Message *message, const DeliveryResult *delivery_result)
 {
-    AuditEntry entry = {entry_type(receipt->delivery), .payload = g_string_new(NULL)};
+    AuditEntry entry = {entry_type(delivery_result->delivery), .payload = g_string_new(NULL)};
     json_open_object(entry.payload, NULL);
-    describe(entry.payload, message, receipt);
+    describe(entry.payload, message, delivery_result);
     json_close_object(entry.payload);
     return entry;
 }
@@ -45,8 +46,8 @@ static void note_reached(Transition *transition, const char *destination)
 {
     const Request *request = transition->request;
     /* A line in a digest, or a card that was cut, is not enough for silence to mean yes. */
-    if (!request->delivered_at && transition->event->receipt.extent == SHOWN_WHOLE &&
-        policy_result_may_lapse_into_approval(&request->policy_result, request->submission))
+    if (!request->delivered_at && transition->event->delivery_result.shown == SHOWN_WHOLE &&
+        policy_result_may_approve_on_expiry(&request->policy_result, request->submission))
         transition_edit(transition)->delivered_at = transition->now;
     if (names_contain(request->failed_destinations, destination)) {
         Request *next = transition_edit(transition);
@@ -97,33 +98,34 @@ static void note_unreached(Transition *transition, const char *destination)
         escalation_move_to(transition, request->step + 1);
 }
 
-void delivery_note(Transition *transition)
+void delivery_record_result(Transition *transition)
 {
     const Message *message = &transition->event->message;
-    const DeliveryResult *receipt = &transition->event->receipt;
+    const DeliveryResult *delivery_result = &transition->event->delivery_result;
     const Request *request = transition->request;
-    describe(transition_record(transition, entry_type(receipt->delivery), NULL), message, receipt);
+    describe(transition_record(transition, entry_type(delivery_result->delivery), NULL), message,
+             delivery_result);
     if (request->status != STATUS_PENDING || transition->now >= request->expires_at ||
         message->purpose != PURPOSE_CARD || message->version != request->version)
         return;
 
-    Duration late = transition->now + receipt->retry_after - message->created_at;
-    bool has_failed = receipt->delivery == DELIVERY_FAILED ||
-                      (receipt->delivery == DELIVERY_RETRY && late >= DELIVERY_TIMEOUT);
+    Duration late = transition->now + delivery_result->retry_after - message->created_at;
+    bool has_failed = delivery_result->delivery == DELIVERY_FAILED ||
+                      (delivery_result->delivery == DELIVERY_RETRY && late >= DELIVERY_TIMEOUT);
     /* A service can accept a message, and report later that it never arrived. */
-    if (receipt->delivery == DELIVERY_FAILED && request->delivered_at)
+    if (delivery_result->delivery == DELIVERY_FAILED && request->delivered_at)
         transition_edit(transition)->delivered_at = 0;
-    if (receipt->delivery == DELIVERY_DONE)
+    if (delivery_result->delivery == DELIVERY_DONE)
         note_reached(transition, message->destination);
     else if (has_failed && message->step == request->step &&
              names_contain(request->step_destinations, message->destination))
         note_unreached(transition, message->destination);
 }
 
-void delivery_note_opened(Transition *transition)
+void delivery_record_opened(Transition *transition)
 {
     GString *payload = transition_record(transition, ENTRY_OPENED, NULL);
     json_put_int(payload, "version", transition->event->version);
     json_put_text(payload, "via", via_names[transition->event->via]);
-    json_put_texts(payload, "masked", transition->event->receipt.masked);
+    json_put_texts(payload, "masked", transition->event->delivery_result.masked);
 }

@@ -39,14 +39,14 @@ static bool may_change(const Config *config, const Request *request, const Event
                        const JsonMember *change, GError **error)
 {
     const char *path = change->key;
-    Names editable = request->policy_result.handling.editable;
+    Names editable = request->policy_result.settings.editable;
     if (!g_str_has_prefix(path, ACTION_PREFIX) || g_str_has_suffix(path, ".") ||
         strlen(path) > MAX_ID_LENGTH)
         return edit_refuse(error, path, TEXT_EDIT_BAD_PATH, NULL);
     const char *meant = mistyped_member(request->submission->fields, path);
     if (meant)
         return edit_refuse(error, path, TEXT_EDIT_MISTYPED_NAME, NAMES(meant));
-    if (!edit_allows_path(&request->policy_result.handling, path)) {
+    if (!edit_allows_path(&request->policy_result.settings, path)) {
         g_autofree char *allowed = names_join(editable, "and");
         return editable ? edit_refuse(error, path, TEXT_EDIT_NOT_EDITABLE, NAMES(allowed))
                         : edit_refuse(error, path, TEXT_EDIT_OF_TYPE, NULL);
@@ -83,7 +83,7 @@ static const Submission *edited(const Config *config, const Request *request, co
         }
     }
     const Json *before = request->submission->fields;
-    if (!edit_check_values(&request->policy_result.handling,
+    if (!edit_check_values(&request->policy_result.settings,
                            request_undo_edits(arena, before, request->edits), before, fields,
                            error))
         return NULL;
@@ -96,8 +96,8 @@ static const Submission *edited(const Config *config, const Request *request, co
     return g_steal_pointer(&submission);
 }
 
-void edit_ask(Facts *facts, const Config *config, const Request *request, const Event *event,
-              Instant now)
+void edit_facts_needed(Facts *facts, const Config *config, const Request *request,
+                       const Event *event, Instant now)
 {
     const Person *editor = config_person_of(config, event->caller);
     if (!(request_options(request) & ONLY(DECISION_MODIFY)) ||
@@ -106,8 +106,8 @@ void edit_ask(Facts *facts, const Config *config, const Request *request, const 
     g_autoptr(SubmissionRef) submission = edited(config, request, event, NULL);
     if (!submission)
         return;
-    facts_ask_history(facts, config, submission, request->id, now);
-    facts_ask_duplicates(facts);
+    facts_need_history(facts, config, submission, request->id, now);
+    facts_need_duplicates(facts);
 }
 
 static const Json *edits_after(Arena *arena, const Request *request, const Event *event)
@@ -130,21 +130,21 @@ static const Json *edits_after(Arena *arena, const Request *request, const Event
 
 static void place_on_ladder(Request *next, const Request *old, Instant now)
 {
-    ApprovalSettings *handling = &next->policy_result.handling;
+    ApprovalSettings *settings = &next->policy_result.settings;
     if (!next->policy_result.needs_person) {
         /* The policy would let this version through with nobody, so its editor is enough. */
-        handling->ladder = *request_ladder(old);
-        handling->decide_via = old->policy_result.handling.decide_via;
-        handling->approvals = 1;
-    } else if (g_str_equal(handling->ladder.name, request_ladder(old)->name)) {
-        handling->ladder = *request_ladder(old);
+        settings->ladder = *request_ladder(old);
+        settings->decide_via = old->policy_result.settings.decide_via;
+        settings->approvals = 1;
+    } else if (g_str_equal(settings->ladder.name, request_ladder(old)->name)) {
+        settings->ladder = *request_ladder(old);
         next->first_step = MAX(old->first_step, policy_result_first_step(&next->policy_result));
         next->step = MAX(old->step, next->first_step);
     } else {
         next->step = next->first_step = policy_result_first_step(&next->policy_result);
     }
-    if (handling->expires_in)
-        next->deadline = MIN(next->deadline, now + handling->expires_in);
+    if (settings->expires_in)
+        next->deadline = MIN(next->deadline, now + settings->expires_in);
 }
 
 bool edit_apply(Transition *transition, const Person *editor)
@@ -171,8 +171,8 @@ bool edit_apply(Transition *transition, const Person *editor)
     next->reviews++;
     next->comment = event->comment;
     /* What was hidden in the old version is still there in the new. */
-    approval_settings_add_masks(next->arena, &next->policy_result.handling,
-                                &old->policy_result.handling);
+    approval_settings_add_masks(next->arena, &next->policy_result.settings,
+                                &old->policy_result.settings);
     next->edited_duplicate_key = transition->facts->duplicate_key;
     next->edited_asked_key = transition->facts->asked_key;
     place_on_ladder(next, old, transition->now);
@@ -182,7 +182,7 @@ bool edit_apply(Transition *transition, const Person *editor)
     bool could_approve = access_allowed_decisions(transition->config, next, &decider) &
                          (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT));
     next->deciders = could_approve ? names_with(next->arena, NULL, editor->id) : NULL;
-    if (names_count(next->deciders) < next->policy_result.handling.approvals) {
+    if (names_count(next->deciders) < next->policy_result.settings.approvals) {
         if (!escalation_can_ask(transition->config, next, next->step, transition->now))
             next->step = next->first_step;
         if (!escalation_can_ask(transition->config, next, next->step, transition->now)) {

@@ -41,12 +41,12 @@ static bool is_covered(Names patterns, const char *path)
     return false;
 }
 
-bool edit_allows_path(const ApprovalSettings *handling, const char *path)
+bool edit_allows_path(const ApprovalSettings *settings, const char *path)
 {
     /* The type says what the action is, so neither the default nor a glob opens it. */
     if (pattern_covers("action.type", path))
-        return names_contain(handling->editable, "action.type");
-    return !handling->editable || is_covered(handling->editable, path);
+        return names_contain(settings->editable, "action.type");
+    return !settings->editable || is_covered(settings->editable, path);
 }
 
 static bool is_among(Arena *arena, const Json *value, const Json *list)
@@ -70,28 +70,28 @@ static void put_bounds(GString *out, Arena *arena, const Json *bounds, const Jso
     }
 }
 
-void approval_settings_limit_edits(Arena *arena, ApprovalSettings *handling,
+void approval_settings_limit_edits(Arena *arena, ApprovalSettings *settings,
                                    const ApprovalSettings *other)
 {
-    Names own = handling->editable;
+    Names own = settings->editable;
     if (own && other->editable) {
         Names both = ARENA_NEW(arena, const char *, 1);
         FOR_EACH_NAME(path, own)
             both = is_covered(other->editable, path) ? names_with(arena, both, path) : both;
         FOR_EACH_NAME(path, other->editable)
             both = is_covered(own, path) ? names_with(arena, both, path) : both;
-        handling->editable = g_strv_equal(both, own) ? own : both;
+        settings->editable = g_strv_equal(both, own) ? own : both;
     } else if (!own) {
-        handling->editable = other->editable;
+        settings->editable = other->editable;
     }
-    if (!handling->bounds && !other->bounds)
+    if (!settings->bounds && !other->bounds)
         return;
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_array(out, NULL);
-    put_bounds(out, arena, handling->bounds, other->bounds, false);
-    put_bounds(out, arena, other->bounds, handling->bounds, true);
+    put_bounds(out, arena, settings->bounds, other->bounds, false);
+    put_bounds(out, arena, other->bounds, settings->bounds, true);
     json_close_array(out);
-    handling->bounds = json_reread(arena, out);
+    settings->bounds = json_reread(arena, out);
 }
 
 /* A bound that applies, or may apply further down. `rest` is what is left of its path. */
@@ -244,15 +244,15 @@ static bool compare(const Check *check, const Match *matches, int count, Version
             compare_children(check, matches, count, value, value.before, edited));
 }
 
-bool edit_check_values(const ApprovalSettings *handling, const Json *asked, const Json *before,
+bool edit_check_values(const ApprovalSettings *settings, const Json *asked, const Json *before,
                        const Json *edited, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GPtrArray) path = g_ptr_array_new();
-    int count = handling->bounds ? (int)handling->bounds->length : 0;
+    int count = settings->bounds ? (int)settings->bounds->length : 0;
     Match *matches = ARENA_NEW(arena, Match, count);
     for (int i = 0; i < count; i++) {
-        const Json *bound = &handling->bounds->items[i];
+        const Json *bound = &settings->bounds->items[i];
         matches[i] = (Match){bound, json_get_text(bound, "path")};
     }
     return compare_child(&(Check){arena, path, error}, matches, count,

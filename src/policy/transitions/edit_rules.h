@@ -8,16 +8,16 @@
 #include "model/config.h"
 
 /* Whether a person may change what is at `path`. Masks are a further matter. */
-bool edit_allows_path(const ApprovalSettings *handling, const char *path);
+bool edit_allows_path(const ApprovalSettings *settings, const char *path);
 
 /* Compares a request's edited fields with those that were first asked. Each value must keep its
  * JSON type and its sign, and stay within its bounds. `before` is the version that was edited:
  * values that are as they were there are not checked again. The error's field names the path. */
-bool edit_check_values(const ApprovalSettings *handling, const Json *asked, const Json *before,
+bool edit_check_values(const ApprovalSettings *settings, const Json *asked, const Json *before,
                        const Json *edited, GError **error);
 
 /* Leaves only the edits that `other` allows too. */
-void approval_settings_limit_edits(Arena *arena, ApprovalSettings *handling,
+void approval_settings_limit_edits(Arena *arena, ApprovalSettings *settings,
                                    const ApprovalSettings *other);
 
 /* Fails with PROBLEM_EDIT_REFUSED. */

@@ -33,7 +33,7 @@ void erasure_apply(Transition *transition)
                   transition->event->is_for_retention ? "retention" : "command");
 }
 
-bool erasure_bars(Transition *transition)
+bool erasure_blocks(Transition *transition)
 {
     static const EnumSet harmless =
         ONLY(EVENT_TICK) | ONLY(EVENT_DELIVERY) | ONLY(EVENT_OPEN) | ONLY(EVENT_ERASE);

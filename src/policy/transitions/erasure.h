@@ -8,4 +8,4 @@ bool erasure_is_possible(const Request *request, GError **error);
 void erasure_apply(Transition *transition);
 
 /* Refuses the step's event if its request is erased, and the event would act on it. */
-bool erasure_bars(Transition *transition);
+bool erasure_blocks(Transition *transition);

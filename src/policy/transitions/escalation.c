@@ -79,8 +79,8 @@ static void begin(Transition *transition, Instant due)
  */
 static bool pass_turn(Transition *transition, int ladder_step, Instant due)
 {
-    StepStart turn =
-        ladder_turn(transition->config, transition->request, ladder_step, transition->now);
+    StepStart turn = ladder_next_step_start(transition->config, transition->request, ladder_step,
+                                            transition->now);
     if (turn.starts_at == NEVER)
         return false;
     Request *request = transition_edit(transition);
@@ -158,7 +158,7 @@ static void go_on_with_step(Transition *transition)
  * seconds may lose a little more, since sending takes time. */
 static bool was_delivered_in_time(const Request *request, Instant own_end)
 {
-    Duration expires_in = request->policy_result.handling.expires_in;
+    Duration expires_in = request->policy_result.settings.expires_in;
     Duration window = expires_in ? expires_in : own_end - request->asked_at;
     Duration tolerance = MAX(window / 10, MIN(window / 4, SECOND));
     return request->delivered_at &&
@@ -174,11 +174,11 @@ static bool lapses_into_approval(const Transition *transition)
                            transition->event->up_since <= request->created_at &&
                            transition->facts->clock_set_back == request->clock_set_back;
     if (!silence_is_sure || request->edits || request->objected ||
-        !policy_result_may_lapse_into_approval(&request->policy_result, request->submission))
+        !policy_result_may_approve_on_expiry(&request->policy_result, request->submission))
         return false;
     Instant own_end = ladder_own_end(transition->config, request);
     return request->expires_at >= own_end && was_delivered_in_time(request, own_end) &&
-           permission_policy_stands(transition);
+           permission_policy_still_allows(transition);
 }
 
 static bool extend(Transition *transition)
@@ -259,7 +259,8 @@ void escalation_start(Transition *transition)
         escalation_end_unanswered(transition, STATUS_REJECTED, REASON_NOBODY_AVAILABLE);
         return;
     }
-    StepStart turn = ladder_turn(transition->config, request, request->first_step, transition->now);
+    StepStart turn =
+        ladder_next_step_start(transition->config, request, request->first_step, transition->now);
     Instant opens_at =
         ladder_opens_at(transition->config, request, request->first_step, transition->now);
     bool is_closed =
@@ -274,7 +275,7 @@ void escalation_start(Transition *transition)
 bool escalation_can_ask(const Config *config, const Request *request, int ladder_step, Instant now)
 {
     return access_has_enough_people(config, request) &&
-           ladder_turn(config, request, ladder_step, now).starts_at != NEVER;
+           ladder_next_step_start(config, request, ladder_step, now).starts_at != NEVER;
 }
 
 void escalation_move_to(Transition *transition, int ladder_step)

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-void intake_ask(Facts *facts, const Config *config, const Event *event, Instant now)
+void intake_facts_needed(Facts *facts, const Config *config, const Event *event, Instant now)
 {
     if (event->kind == EVENT_HAND_OFF) {
         facts->session_key = event->paused->session_key;
@@ -18,9 +18,9 @@ void intake_ask(Facts *facts, const Config *config, const Event *event, Instant 
         return;
     }
     facts->wants_pending_count = true;
-    facts_ask_history(facts, config, event->submission, event->id, now);
-    facts_ask_duplicates(facts);
-    session_ask(facts, config);
+    facts_need_history(facts, config, event->submission, event->id, now);
+    facts_need_duplicates(facts);
+    session_facts_needed(facts, config);
 }
 
 void intake_describe_version(GString *payload, const Request *request)
@@ -34,11 +34,11 @@ void intake_describe_version(GString *payload, const Request *request)
     json_put_text(payload, "body_hash", digest_text(&body).text);
     json_put_text(payload, "route", route_names[policy_result->route]);
     json_put_text(payload, "rule", policy_result->rule);
-    json_put_text(payload, "risk", risk_names[policy_result->handling.risk]);
-    json_put_text(payload, "ladder", policy_result->handling.ladder.name);
-    json_put_int(payload, "approvals", policy_result->handling.approvals);
-    if (policy_result->floor != RAISED_BY_NONE)
-        json_put_text(payload, "raised_by", floor_names[policy_result->floor]);
+    json_put_text(payload, "risk", risk_names[policy_result->settings.risk]);
+    json_put_text(payload, "ladder", policy_result->settings.ladder.name);
+    json_put_int(payload, "approvals", policy_result->settings.approvals);
+    if (policy_result->raised_by != RAISED_BY_NONE)
+        json_put_text(payload, "raised_by", route_raiser_names[policy_result->raised_by]);
     if (policy_result->unknown)
         json_put_text(payload, "unknown", policy_result->unknown);
 }
@@ -59,9 +59,9 @@ static Request *create(Transition *transition, const Submission *submission,
     request->session_key = transition->facts->session_key;
     request->deadline =
         submission_deadline(submission, transition->now - transition->event->queued_for);
-    if (policy_result->handling.expires_in)
+    if (policy_result->settings.expires_in)
         request->deadline =
-            MIN(request->deadline, transition->now + policy_result->handling.expires_in);
+            MIN(request->deadline, transition->now + policy_result->settings.expires_in);
     intake_describe_version(transition_record(transition, ENTRY_SUBMITTED, NULL), request);
     return request;
 }
@@ -138,8 +138,8 @@ void intake_submit(Transition *transition)
     }
 }
 
-PolicyResult intake_hand_off_terms(const Config *config, const Request *paused, Limit limit,
-                                   Instant now)
+PolicyResult intake_hand_off_policy_result(const Config *config, const Request *paused, Limit limit,
+                                           Instant now)
 {
     const Agent *agent = config_agent(config, paused->agent);
     return (PolicyResult){
@@ -148,14 +148,14 @@ PolicyResult intake_hand_off_terms(const Config *config, const Request *paused, 
         .needs_person = true,
         .judged_at = now,
         .policy = config->digest,
-        .handling = {.risk = RISK_MEDIUM,
+        .settings = {.risk = RISK_MEDIUM,
                      .ladder = agent && agent->session ? *agent->session->ladders[limit]
-                                                       : config->unlisted.handling.ladder,
+                                                       : config->unlisted.settings.ladder,
                      .approvals = 1,
                      .on_expiry = EXPIRY_REJECT,
                      .decide_via = EVERYTHING,
-                     .masks = paused->policy_result.handling.masks,
-                     .mask_count = paused->policy_result.handling.mask_count},
+                     .masks = paused->policy_result.settings.masks,
+                     .mask_count = paused->policy_result.settings.mask_count},
     };
 }
 
@@ -163,7 +163,7 @@ void intake_hand_off(Transition *transition)
 {
     if (!transition->facts->session) /* The store has failed, and nothing of this will be kept. */
         return;
-    PolicyResult policy_result = intake_hand_off_terms(
+    PolicyResult policy_result = intake_hand_off_policy_result(
         transition->config, transition->event->paused, transition->event->limit, transition->now);
     g_autoptr(SubmissionRef) submission = session_describe_hand_off(transition);
     create(transition, submission, &policy_result)->is_handoff = true;

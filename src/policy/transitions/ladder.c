@@ -115,7 +115,7 @@ static Instant hand_over(const Config *config, const Request *request, int step,
     return request->deadline - MIN(waits, shares);
 }
 
-StepStart ladder_turn(const Config *config, const Request *request, int step, Instant at)
+StepStart ladder_next_step_start(const Config *config, const Request *request, int step, Instant at)
 {
     const Ladder *ladder = request_ladder(request);
     Instant in_time = request->deadline - 1;
@@ -157,7 +157,7 @@ Instant ladder_expiry(const Config *config, const Request *request)
     Instant end = request->queued_until ? request->queued_until : request->step_ends_at;
     int step = request->queued_until ? request->step : request->step + 1;
     for (;;) {
-        StepStart turn = ladder_turn(config, request, step, end);
+        StepStart turn = ladder_next_step_start(config, request, step, end);
         if (turn.starts_at == NEVER)
             return end;
         end = ladder_step_end(config, request, turn.step, turn.starts_at);
@@ -167,8 +167,8 @@ Instant ladder_expiry(const Config *config, const Request *request)
 
 Instant ladder_own_end(const Config *config, const Request *request)
 {
-    if (request->policy_result.handling.expires_in)
-        return request->created_at + request->policy_result.handling.expires_in;
+    if (request->policy_result.settings.expires_in)
+        return request->created_at + request->policy_result.settings.expires_in;
     Request unhurried = *request;
     unhurried.deadline = NEVER;
     unhurried.step = request->first_step;

@@ -31,7 +31,8 @@ Instant ladder_after_working(const Config *config, const Request *request, int s
                              Duration length);
 
 /* Who is asked when it would be `step`'s turn at `at`: that step, or a later one. */
-StepStart ladder_turn(const Config *config, const Request *request, int step, Instant at);
+StepStart ladder_next_step_start(const Config *config, const Request *request, int step,
+                                 Instant at);
 
 /* When a step that begins at `start` hands over. For the last under a deadline, the deadline. */
 Instant ladder_step_end(const Config *config, const Request *request, int step, Instant start);

@@ -15,7 +15,7 @@ static const SessionLimits *limits_of(const Config *config, const Submission *su
     return agent ? agent->session : NULL;
 }
 
-void session_ask(Facts *facts, const Config *config)
+void session_facts_needed(Facts *facts, const Config *config)
 {
     const Submission *subject = facts->subject;
     const SessionLimits *limits = limits_of(config, subject);
@@ -33,7 +33,7 @@ static Session *edit_session(Transition *transition)
     const Session *known = transition->facts->session;
     Session fresh = {.started_at = transition->now, .counted_after = transition->request->id - 1};
     bool is_remembered =
-        known && (known->waiting || transition->now - known->last_at < SESSION_MEMORY);
+        known && (known->waiting || transition->now - known->last_at < SESSION_RETENTION);
     transition->session =
         arena_copy(transition->arena, is_remembered ? known : &fresh, sizeof(Session));
     /* An ended session's time runs from its end, or refused requests would lock it for ever. */
@@ -67,7 +67,7 @@ static void remember_request(Transition *transition)
 {
     Names recent = transition->session->recent;
     transition->session->recent = names_with(
-        transition->arena, names_count(recent) < ACTIONS_REMEMBERED ? recent : recent + 1,
+        transition->arena, names_count(recent) < MAX_RECENT_ACTIONS ? recent : recent + 1,
         arena_text(transition->arena, request_id_text(transition->request->id).text));
 }
 
@@ -159,7 +159,7 @@ const Submission *session_describe_hand_off(const Transition *transition)
                        NAMES(paused->agent, transition->event->comment, paused->type)));
     if (session->recent) {
         json_open_array(out, "recent_actions");
-        FOR_EACH(request, transition->facts->last_requests, ACTIONS_REMEMBERED)
+        FOR_EACH(request, transition->facts->last_requests, MAX_RECENT_ACTIONS)
             if (*request)
                 put_recent_action(out, transition, *request);
         json_close_array(out);
@@ -201,7 +201,7 @@ bool session_admits(Transition *transition)
         return true;
     Session *session = edit_session(transition);
     /* It is still remembered only because other requests of it are pending. */
-    if (session->ended && transition->now - session->last_at >= SESSION_MEMORY)
+    if (session->ended && transition->now - session->last_at >= SESSION_RETENTION)
         resume(session, transition->now);
     session->last_request = transition->request->id;
     note_usage(transition, limits);
@@ -224,7 +224,7 @@ bool session_admits(Transition *transition)
     return true;
 }
 
-void session_follow(Transition *transition)
+void session_update(Transition *transition)
 {
     const Request *request = transition->request;
     if (!request || !index_key_is_set(&request->session_key))
@@ -252,6 +252,6 @@ bool session_may_resume_late(const Request *request, const Person *person, Insta
 {
     return request->is_handoff && request->status != STATUS_PENDING &&
            request->status != STATUS_RESUMED && !request->erased_at &&
-           now - request->closed_at < SESSION_MEMORY &&
+           now - request->closed_at < SESSION_RETENTION &&
            (!names_count(request->deciders) || names_contain(request->deciders, person->id));
 }

@@ -24,24 +24,24 @@ char *permission_claims(const Config *config, const Request *request)
     return g_string_free(out, FALSE);
 }
 
-void permission_ask(Facts *facts, const Config *config, const Request *request)
+void permission_facts_needed(Facts *facts, const Config *config, const Request *request)
 {
     if (!g_str_equal(request->policy_result.policy, config->digest))
-        facts_ask_history(facts, config, request->submission, request->id,
-                          request->policy_result.judged_at);
+        facts_need_history(facts, config, request->submission, request->id,
+                           request->policy_result.judged_at);
 }
 
 /* `trial` is the request under the new terms. */
 static bool deciders_suffice(const Transition *transition, const Request *trial)
 {
-    const ApprovalSettings *wanted = &trial->policy_result.handling;
+    const ApprovalSettings *wanted = &trial->policy_result.settings;
     Names entitled =
         access_valid_votes(transition->arena, transition->config, trial, trial->deciders);
     return names_count(entitled) >= wanted->approvals && !(trial->vias & ~wanted->decide_via) &&
-           wanted->risk <= transition->request->policy_result.handling.risk;
+           wanted->risk <= transition->request->policy_result.settings.risk;
 }
 
-bool permission_policy_stands(const Transition *transition)
+bool permission_policy_still_allows(const Transition *transition)
 {
     const Request *request = transition->request;
     if (g_str_equal(request->policy_result.policy, transition->config->digest))
@@ -51,17 +51,17 @@ bool permission_policy_stands(const Transition *transition)
     bool is_approved = status_permits(request->status);
     if (policy_result.route >= ROUTE_TAKEOVER ||
         (is_approved && transition_steady_now(transition) >=
-                            request->closed_at + policy_result.handling.token_ttl))
+                            request->closed_at + policy_result.settings.token_ttl))
         return false;
     if (!policy_result.needs_person)
         return true;
     Request trial = *request;
     trial.policy_result = policy_result;
-    if (g_str_equal(policy_result.handling.ladder.name, request_ladder(request)->name))
-        trial.policy_result.handling.ladder = *request_ladder(request);
+    if (g_str_equal(policy_result.settings.ladder.name, request_ladder(request)->name))
+        trial.policy_result.settings.ladder = *request_ladder(request);
     trial.first_step = policy_result_first_step(&trial.policy_result);
     if (!is_approved || request->reason == REASON_APPROVED_ON_EXPIRY)
-        return policy_result_may_lapse_into_approval(&policy_result, request->submission) &&
+        return policy_result_may_approve_on_expiry(&policy_result, request->submission) &&
                ladder_own_end(transition->config, &trial) <= request->expires_at;
     return deciders_suffice(transition, &trial);
 }
@@ -81,10 +81,10 @@ bool permission_is_revoked(const Config *config, const Request *request, Instant
     if (g_str_equal(request->policy_result.policy, config->digest))
         return false;
     g_autoptr(Facts) facts = facts_new();
-    permission_ask(facts, config, request);
+    permission_facts_needed(facts, config, request);
     g_autoptr(Transition) transition = transition_new(config, facts, request, NULL, now);
     return !facts->recent_count && !facts->wants_track_record &&
-           !permission_policy_stands(transition);
+           !permission_policy_still_allows(transition);
 }
 
 bool permission_caller_may_execute(const Transition *transition)
@@ -145,7 +145,7 @@ static bool approval_stands(Transition *transition)
     if (id)
         return transition_refuse(transition, PROBLEM_APPROVER_NOT_ENTITLED, TEXT_APPROVER_REPLACED,
                                  NAMES(id));
-    return permission_policy_stands(transition) ||
+    return permission_policy_still_allows(transition) ||
            transition_refuse(transition, PROBLEM_POLICY_CHANGED, TEXT_POLICY_CHANGED, NULL);
 }
 

@@ -6,12 +6,12 @@
 /* The claims of an approved request's token, as JSON. Caller frees. */
 char *permission_claims(const Config *config, const Request *request);
 
-/* Asks what permission_policy_stands() needs. */
-void permission_ask(Facts *facts, const Config *config, const Request *request);
+/* Asks what permission_policy_still_allows() needs. */
+void permission_facts_needed(Facts *facts, const Config *config, const Request *request);
 
 /* Whether the policy now in force asks for no more than the request has had. It judges again with
  * the history as of the first judgement, so that only a change of policy makes a difference. */
-bool permission_policy_stands(const Transition *transition);
+bool permission_policy_still_allows(const Transition *transition);
 
 /* Whether a redeem would be refused because the people or the policy have changed. It is false if
  * the answer depends on other requests, which only a redeem looks up. */

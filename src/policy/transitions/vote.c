@@ -63,7 +63,7 @@ static bool refuse_if_denied(Transition *transition, Denial denial)
     case DENIAL_WRONG_VIA:
         return transition_refuse(
             transition, PROBLEM_NOT_ENTITLED, TEXT_WRONG_VIA,
-            NAMES(list_choices(transition, request->policy_result.handling.decide_via, via_names),
+            NAMES(list_choices(transition, request->policy_result.settings.decide_via, via_names),
                   via_names[event->via]));
     case DENIAL_NOT_OFFERED:
         return catalogue_fail(
@@ -96,7 +96,7 @@ static bool may_decide(Transition *transition)
 
     /* Even a refused attempt to say no prevents an approval on expiry. */
     if (!is_yes(event->decision) && !request->objected &&
-        policy_result_may_lapse_into_approval(&request->policy_result, request->submission))
+        policy_result_may_approve_on_expiry(&request->policy_result, request->submission))
         transition_edit(transition)->objected = true;
     if (event->version != request->version)
         return refuse_stale_version(transition);
@@ -170,7 +170,8 @@ static void close_by_person(Transition *transition, Status status)
 {
     Request *request = transition_edit(transition);
     if (request->submission->kind == KIND_AUTHORIZE)
-        request->merit = status == STATUS_APPROVED ? TRACK_RECORD_CLEAN : TRACK_RECORD_BLEMISHED;
+        request->track_record_effect =
+            status == STATUS_APPROVED ? TRACK_RECORD_CLEAN : TRACK_RECORD_CORRECTED;
     transition_close(transition, status,
                      status == STATUS_REJECTED ? REASON_REJECTED_BY_PERSON
                                                : REASON_DECIDED_BY_PERSON);
@@ -187,7 +188,7 @@ static Status status_for_yes(const Request *request)
 
 static bool has_quorum(const Request *request)
 {
-    return names_count(request->deciders) >= request->policy_result.handling.approvals;
+    return names_count(request->deciders) >= request->policy_result.settings.approvals;
 }
 
 static void say_yes(Transition *transition, const Person *person)

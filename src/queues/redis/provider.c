@@ -30,15 +30,15 @@ static void configure(QueueSettings *queue, Setting setting)
     Arena *arena = setting_arena(setting);
     g_autoptr(GUri) url = g_uri_parse(queue->url, G_URI_FLAGS_HAS_PASSWORD, NULL);
     if (url && g_str_equal(g_uri_get_scheme(url), "rediss")) {
-        setting_refuse(setting, "TLS to Redis is not supported. Run a TLS tunnel on this machine, "
-                                "and give its redis:// address.");
+        setting_error(setting, "TLS to Redis is not supported. Run a TLS tunnel on this machine, "
+                               "and give its redis:// address.");
         return;
     }
     if (!url || !g_str_equal(g_uri_get_scheme(url), "redis") || !g_uri_get_host(url) ||
         !*g_uri_get_host(url) || g_uri_get_query(url) ||
         !g_regex_match_simple("^(/[0-9]*)?$", g_uri_get_path(url), 0, 0) ||
         (g_uri_get_user(url) && !g_uri_get_password(url))) {
-        setting_refuse(
+        setting_error(
             setting,
             "Write it as redis://[USER:PASSWORD@]HOST[:PORT][/NUMBER]. USER may be empty.");
         return;

@@ -31,10 +31,10 @@ static bool may_be_secret(Arena *arena, const char *policy_result_text, const ch
 {
     PolicyResult policy_result;
     const Json *value = json_read_own(arena, text);
-    if (!value || !codec_read_terms(arena, policy_result_text, &policy_result) ||
-        policy_result.handling.mask_count)
+    if (!value || !codec_read_policy_result(arena, policy_result_text, &policy_result) ||
+        policy_result.settings.mask_count)
         return true;
-    g_auto(Masker) masker = masker_for_storage(&policy_result.handling);
+    g_auto(Masker) masker = masker_for_storage(&policy_result.settings);
     return masker_hides(&masker, "action", value);
 }
 

@@ -18,5 +18,5 @@ extern const AclFilter acl_filter_all;
 /* It may be used by one thread at a time. */
 AclFilter acl_filter_for(Arena *arena, const Config *config, Caller caller);
 
-/* `audience` is the column that lists the ladder's groups, as in ",leads,finance,". */
-bool acl_filter_allows(const AclFilter *acl, const char *agent, const char *audience);
+/* `card_context` is the column that lists the ladder's groups, as in ",leads,finance,". */
+bool acl_filter_allows(const AclFilter *acl, const char *agent, const char *card_context);

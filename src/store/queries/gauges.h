@@ -8,7 +8,7 @@ int64_t gauges_pending(Db *db, Urgency urgency, Instant now);
 
 /* The messages of one lane of the outbox. */
 typedef struct {
-    const char *lane; /* In the arena. */
+    const char *send_queue; /* In the arena. */
     int64_t count;
     int64_t failing; /* Those that were tried, and wait to be tried again. */
     Instant oldest;  /* Since when one has been due or failing; 0 if none is. */

@@ -24,9 +24,9 @@ static void clear_notice(void *notice)
 
 GArray *request_events_new(void)
 {
-    GArray *notices = g_array_new(FALSE, FALSE, sizeof(RequestEvent));
-    g_array_set_clear_func(notices, clear_notice);
-    return notices;
+    GArray *events = g_array_new(FALSE, FALSE, sizeof(RequestEvent));
+    g_array_set_clear_func(events, clear_notice);
+    return events;
 }
 
 /* For a row that starts with id, agent and audience. */
@@ -47,10 +47,10 @@ static void keep(ListingScan *sieve, RequestEvent notice)
     g_array_append_val(sieve->found, notice);
 }
 
-char *page_cursor_text(PageCursor bookmark)
+char *page_cursor_text(PageCursor cursor)
 {
-    return g_strdup_printf("%" G_GINT64_FORMAT "-%s", bookmark.expires_at,
-                           request_id_text(bookmark.id).text);
+    return g_strdup_printf("%" G_GINT64_FORMAT "-%s", cursor.expires_at,
+                           request_id_text(cursor.id).text);
 }
 
 PageCursor page_cursor_read(const char *text)

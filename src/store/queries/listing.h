@@ -12,7 +12,7 @@ typedef struct {
 } PageCursor;
 
 /* Caller frees. */
-char *page_cursor_text(PageCursor bookmark);
+char *page_cursor_text(PageCursor cursor);
 
 /* The start, if `text` is NULL or is not a bookmark. */
 PageCursor page_cursor_read(const char *text);

@@ -23,60 +23,61 @@ ReplayIndex *replay_index_new(GError **error)
     return g_memdup2(&(ReplayIndex){.db = db}, sizeof(ReplayIndex));
 }
 
-bool replay_index_close(ReplayIndex *hindsight, GError **error)
+bool replay_index_close(ReplayIndex *replay_index, GError **error)
 {
-    g_autoptr(Db) db = hindsight->db;
-    g_free(hindsight);
+    g_autoptr(Db) db = replay_index->db;
+    g_free(replay_index);
     return db_end(db, error);
 }
 
-static DbValue number_of(const RecentIndex *watch)
+static DbValue number_of(const RecentIndex *recent_index)
 {
-    return db_int((intptr_t)watch);
+    return db_int((intptr_t)recent_index);
 }
 
-void replay_index_add(ReplayIndex *hindsight, const Config *config, const Request *version,
+void replay_index_add(ReplayIndex *replay_index, const Config *config, const Request *version,
                       Instant until)
 {
-    for (guint i = 0; i < config->watches->len; i++) {
-        const RecentIndex *watch = config->watches->pdata[i];
+    for (guint i = 0; i < config->recent_indexes->len; i++) {
+        const RecentIndex *recent_index = config->recent_indexes->pdata[i];
         RecentKeys keys;
-        if (recent_keys(watch, version->submission, &keys))
-            db_run(hindsight->db, ADD, number_of(watch), db_key(&keys.loose),
-                   db_int(version->created_at), db_int(++hindsight->added), db_key(&keys.exact),
+        if (recent_keys(recent_index, version->submission, &keys))
+            db_run(replay_index->db, ADD, number_of(recent_index), db_key(&keys.loose),
+                   db_int(version->created_at), db_int(++replay_index->added), db_key(&keys.exact),
                    db_int(version->policy_result.judged_at), db_int(until));
     }
 }
 
-void replay_index_add_erased(ReplayIndex *hindsight, const Config *config, Db *store)
+void replay_index_add_erased(ReplayIndex *replay_index, const Config *config, Db *store)
 {
-    for (guint i = 0; !hindsight->has_erased && i < config->watches->len; i++) {
-        const RecentIndex *watch = config->watches->pdata[i];
+    for (guint i = 0; !replay_index->has_erased && i < config->recent_indexes->len; i++) {
+        const RecentIndex *recent_index = config->recent_indexes->pdata[i];
         g_autoptr(DbRows) rows =
             db_scan(store,
                     "SELECT loose, at, exact FROM recent_values WHERE index_id = (SELECT id FROM "
                     "recent_indexes"
                     " WHERE types = ?1 AND path = ?2)"
                     " AND (SELECT erased_at FROM requests WHERE id = request) IS NOT NULL",
-                    db_text(watch->types), db_text(watch->path));
+                    db_text(recent_index->types), db_text(recent_index->path));
         while (rows_next(rows))
-            db_run(hindsight->db, ADD, number_of(watch), rows_value(rows, 0), rows_value(rows, 1),
-                   db_int(++hindsight->added), rows_value(rows, 2), rows_value(rows, 1),
-                   db_int(NEVER));
+            db_run(replay_index->db, ADD, number_of(recent_index), rows_value(rows, 0),
+                   rows_value(rows, 1), db_int(++replay_index->added), rows_value(rows, 2),
+                   rows_value(rows, 1), db_int(NEVER));
     }
-    hindsight->has_erased = true;
+    replay_index->has_erased = true;
 }
 
-void replay_index_answer(ReplayIndex *hindsight, Facts *facts)
+void replay_index_load_facts(ReplayIndex *replay_index, Facts *facts)
 {
     FOR_EACH(fact, facts->recent, facts->recent_count) {
         const Condition *condition = fact->condition;
         g_autoptr(DbRows) rows = db_query(
-            hindsight->db,
+            replay_index->db,
             "SELECT exact = ?3 FROM recent_values"
             " WHERE index_id = ?1 AND loose = ?2 AND at > ?4 AND since <= ?5 AND until > ?5",
-            number_of(condition->watch), db_key(&fact->keys.loose), db_key(&fact->keys.exact),
-            db_int(facts->as_of - condition->within), db_int(facts->as_of));
+            number_of(condition->recent_index), db_key(&fact->keys.loose),
+            db_key(&fact->keys.exact), db_int(facts->as_of - condition->within),
+            db_int(facts->as_of));
         while (fact->exact_count < condition->count_up_to && rows_next(rows)) {
             fact->loose_count += fact->loose_count < condition->count_up_to;
             fact->exact_count += (int)rows_int(rows, 0);

@@ -10,12 +10,12 @@ typedef struct ReplayIndex ReplayIndex;
 ReplayIndex *replay_index_new(GError **error);
 
 /* Fails if any call before it did. */
-bool replay_index_close(ReplayIndex *hindsight, GError **error);
+bool replay_index_close(ReplayIndex *replay_index, GError **error);
 
 /* A version was counted from when it was judged until `until`. */
-void replay_index_add(ReplayIndex *hindsight, const Config *config, const Request *version,
+void replay_index_add(ReplayIndex *replay_index, const Config *config, const Request *version,
                       Instant until);
 
 /* Adds, the first time only, what the store's own index still has of its erased requests. */
-void replay_index_add_erased(ReplayIndex *hindsight, const Config *config, Db *store);
-void replay_index_answer(ReplayIndex *hindsight, Facts *facts);
+void replay_index_add_erased(ReplayIndex *replay_index, const Config *config, Db *store);
+void replay_index_load_facts(ReplayIndex *replay_index, Facts *facts);
