@@ -135,7 +135,7 @@ void sent_cards_save(Db *db, const Message *message, const SentCard *card)
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (request, destination, version) DO UPDATE"
         " SET step = ?4, shown = ?5, address = ?6, reference = ?7"
         " WHERE sent_cards.shown <> 'whole' OR ?5 = 'whole'",
-        THREAD(message), db_int(card->version), db_int(message->step),
+        THREAD(message), db_int(message->version), db_int(message->step),
         db_text(shown_part_names[card->shown]), db_text(card->address), db_text(card->reference));
 }
 
