@@ -3,29 +3,37 @@
 ON_POSTGRES := MAKEFLAGS=--no-print-directory node tests/with-postgres.mjs
 SANITIZED := BUILD=build/sanitized CFLAGS='$(SANITIZE)'
 
-.PHONY: test-e2e test-unit
+.PHONY: test-matrix test-e2e test-unit
+test test-matrix: export G_SLICE := always-malloc
 
-# The end-to-end suite mostly waits, so the Check suites run beside it, at a lower priority.
-test: export G_SLICE := always-malloc
+# Builds first, so that the compiler does not compete with the tests.
 test: tests/node_modules/.package-lock.json
 	@$(MAKE) all $(BUILD)/unit
 	@$(MAKE) all build/sanitized/unit $(SANITIZED)
 	@$(MAKE) test-e2e test-unit
 
-# First the default deployment, then the sanitizers on PostgreSQL. Three files run once: `cluster`
-# starts its own PostgreSQL, `install` is about the release build, and `fakes` does not run okayd.
+# The default deployment: the release build on SQLite. The cluster tests start their own PostgreSQL
+# servers and run only here, so they use the sanitized build.
 test-e2e:
 	@$(MAKE) e2e E2E_EXCEPT=cluster
-	@$(ON_POSTGRES) $(MAKE) e2e E2E_EXCEPT='install fakes' $(SANITIZED)
+	@$(MAKE) e2e E2E=cluster $(SANITIZED)
 
+# The end-to-end tests mostly wait, so the unit tests run alongside them at a lower priority.
 test-unit:
 	@nice -n 5 $(MAKE) unit
 	@nice -n 5 $(MAKE) unit $(SANITIZED)
 	@nice -n 5 env $(ON_POSTGRES) $(MAKE) unit $(SANITIZED)
 
+# The end-to-end tests under ASan and UBSan, on PostgreSQL. `make test` has already run `cluster`
+# with this build, and `fakes` does not run okayd.
+test-matrix: tests/node_modules/.package-lock.json
+	@$(MAKE) all $(SANITIZED)
+	@$(ON_POSTGRES) $(MAKE) e2e E2E_EXCEPT='cluster fakes' $(SANITIZED)
+
 unit: $(BUILD)/unit
 	$<
 
+# E2E selects test files by name, and E2E_EXCEPT excludes some.
 E2E ?= *
 e2e_files = $(wildcard $(1:%=tests/e2e/%.test.mjs))
 E2E_FILES = $(filter-out $(call e2e_files,$(E2E_EXCEPT)),$(call e2e_files,$(E2E)))
@@ -33,7 +41,7 @@ e2e: all tests/node_modules/.package-lock.json
 	OKAYD_BIN=$(abspath $(BUILD)/okayd) timeout --foreground 30m \
 		node --test --test-concurrency=4 $(or $(E2E_FILES),$(error No end-to-end file is selected))
 
-# GLib and the rest are not instrumented, so what happens inside them cannot be judged.
+# GLib and the other libraries are not instrumented, so ThreadSanitizer must ignore them.
 races:
 	@G_SLICE=always-malloc TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
 		$(MAKE) e2e BUILD=build/threads CFLAGS='-O1 -g -fsanitize=thread'

@@ -355,6 +355,19 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal((await service.lead.decide(pending, 'approve')).status, 200);
   });
 
+  test('a node stops writing once another has migrated the database', async (t) => {
+    const {
+      nodes: [node],
+    } = await startCluster(t, undefined, 1);
+    const asked = await node.agent.ask();
+    // Every writer advances this sequence, which is how other nodes notice the write.
+    node.tamper("BEGIN; INSERT INTO migrations VALUES (1000); COMMIT; SELECT nextval('turns')");
+    await until(async () => (await node.call('GET', '/readyz')).status === 503);
+    assert.equal((await node.lead.decide(asked, 'approve')).status, 503);
+    assert.match(node.log, /this node must be upgraded too/);
+    node.tamper('DELETE FROM migrations WHERE version = 1000');
+  });
+
   test('under load, with nodes killed and frozen and the database crashed, the promises hold', async (t) => {
     const [callback, feed] = [await startSink(t), await startSink(t)];
     const { postgres, nodes } = await startCluster(t, loadConfig(callback, feed), 3);

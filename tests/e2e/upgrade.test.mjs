@@ -5,7 +5,7 @@ import { cpSync, existsSync, readFileSync, readdirSync, rmSync, writeFileSync } 
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
-import { ownPostgres, startCluster } from './lib/cluster.mjs';
+import { ownPostgres } from './lib/cluster.mjs';
 import { DUTY_PHONE, local, startOffice } from './lib/office.mjs';
 import { psql } from './lib/postgres.mjs';
 import { ROOT, until } from './lib/process.mjs';
@@ -153,16 +153,3 @@ for (const version of readdirSync(FIXTURES).filter((name) => name.startsWith('sc
     });
   });
 }
-
-test('a node stops writing once another has migrated the database', async (t) => {
-  const {
-    nodes: [node],
-  } = await startCluster(t, undefined, 1);
-  const asked = await node.agent.ask();
-  // As any writer does, it takes a turn.
-  node.tamper("BEGIN; INSERT INTO migrations VALUES (1000); COMMIT; SELECT nextval('turns')");
-  await until(async () => (await node.call('GET', '/readyz')).status === 503);
-  assert.equal((await node.lead.decide(asked, 'approve')).status, 503);
-  assert.match(node.log, /this node must be upgraded too/);
-  node.tamper('DELETE FROM migrations WHERE version = 1000');
-});
