@@ -70,9 +70,11 @@ describe('nodes', { concurrency: 4 }, () => {
     const text = await until(() => twilio.messages.find(({ to }) => to === '+15555550101'));
     await a.stop('SIGKILL');
     await twilio.reply('+15555550101', text.body.match(/APPROVE \d+/)[0]);
-    assert.equal((await b.agent.view(asked, 5)).status, 'pending');
-    await b.setClock(duty().until);
+    // A node tries to poll every two seconds, so one try comes while the dead node has the lease.
+    const leaseEnd = duty().until;
+    await b.setClock(leaseEnd - 3000);
     assert.equal((await b.agent.view(asked, 30)).status, 'approved');
+    assert(b.entries('vote')[0].at >= leaseEnd);
     assert(duty().node.endsWith(b.url));
   });
 

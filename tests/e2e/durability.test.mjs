@@ -28,7 +28,7 @@ test('under mixed load and kill -9, nothing acknowledged is lost and every outco
   const load = startLoad([service], random);
   for (let round = 0; round < ROUNDS(10, 1000); round++) {
     await load.progress(1 + random() * 20);
-    await sleep(random() * 10);
+    await sleep(random() * 10); // Varies where in a commit the kill lands.
     await service.crashAndRestart();
   }
   t.diagnostic(`${await load.check(callback)} requests`);
@@ -128,7 +128,9 @@ test('a damaged database gives errors, never a permission, and a backup brings i
 });
 
 test('a stop lets a send finish, and the log is lines of JSON that name the request', async (t) => {
-  const sink = await startSink(t, { answer: (response) => setTimeout(() => response.end(), 500) });
+  const sink = await startSink(t, {
+    answer: (response) => until(() => service.log.includes('Stopping')).then(() => response.end()),
+  });
   const service = await prepareService(
     t,
     company({ channels: { feed: sink.channel }, via: ['feed'] }),
@@ -198,6 +200,7 @@ test(
     await until(() => mount.stdout);
     const service = await prepareService(t, company({ data_dir: join(disk, 'data') }), {
       database: null,
+      monotonic: true,
     });
     service.wrapper = ['nsenter', '--preserve-credentials', '-U', '-m', '-t', mount.child.pid];
     await service.start();
@@ -216,9 +219,12 @@ test(
         fill();
         await service.start();
       }
-      await sleep(1300);
+      // The service retries the store every second. The first request wakes it for that retry, and
+      // the submit is queued behind the retry.
+      await service.advanceClock(1300);
       assert.equal((await service.call('GET', '/readyz')).status, 503);
       assert.equal((await submit(20_000)).status, 503);
+      assert.equal((await service.call('GET', '/readyz')).status, 503);
       assert.equal((await service.agent.view(first)).status, 'rejected');
     }
     assert.doesNotMatch(service.log, /taking writes again/);

@@ -81,9 +81,9 @@ test('a mail server that stalls holds up neither requests, Slack nor timers', as
 
   const { child } = service.run;
   const stopping = service.stop();
-  const todo = 'a stop waits for the reply to a mail that has been sent in full';
+  const todo = 'known bug: shutdown waits for the reply to a fully sent mail';
   // Sends get three seconds to finish.
-  await t.test('nor a stop', { todo }, () =>
+  await t.test('the service stops without waiting for the mail server', { todo }, () =>
     once(child, 'exit', { signal: AbortSignal.timeout(6000) }),
   );
   smtp.quit();

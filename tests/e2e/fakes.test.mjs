@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SocketModeClient } from '@slack/socket-mode';
 import { WebClient } from '@slack/web-api';
 import twilioSdk from 'twilio';
@@ -176,10 +175,11 @@ describe('the fake Slack', { concurrency: true }, () => {
     const call = (method, args) => postJson(`${slack.apiUrl}/${method}`, args, headers);
     const refusals = async (calls) =>
       (await Promise.all(calls)).filter(({ status }) => status === 429);
+    slack.monotonicNow = () => 0;
     const [early, ...others] = await refusals(times(4, () => call('chat.postMessage', card())));
     assert.deepEqual([early.headers.get('retry-after'), others], ['1', []]);
     assert.ok((await call('chat.postMessage', card({ channel: LEAD }))).ok);
-    await sleep(1000);
+    slack.monotonicNow = () => 1000;
     assert.ok((await call('chat.postMessage', card())).ok);
     const update = card({ ts: slack.messages[0].ts });
     assert.equal((await refusals(times(51, () => call('chat.update', update)))).length, 1);
@@ -233,11 +233,12 @@ describe('the fake Slack', { concurrency: true }, () => {
     let trigger_id;
     await socketClient(t, slack, ({ body, ack }) => {
       ({ trigger_id } = body);
-      setTimeout(ack, 3100);
+      until(() => slack.violations.length).then(() => ack());
     });
     await web.chat.postMessage(card());
     await slack.click(LEAD, slack.messages[0], 'Approve');
     await violated(slack, /no ack/);
+    slack.monotonicNow = () => performance.now() + 100; // The ack timer may fire a little early.
     await refused(slack, web.views.open({ trigger_id, view: modal() }), /expired_trigger_id/);
   });
 

@@ -186,6 +186,8 @@ test('a run that is stopped while its submit is in flight leaves no request behi
     const answer = await service.agent.post(request.url, await text(request));
     if (answer.status === 201) {
       run.child.kill('SIGTERM');
+      // Simulated latency: longer than the client's once-a-second check for signals, and shorter
+      // than the two seconds it allows a submit to finish.
       await sleep(1200);
     }
     response.writeHead(answer.status).end(answer.text);

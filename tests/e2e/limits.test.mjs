@@ -69,7 +69,7 @@ async function assertServesOthers(service) {
 
 describe('limits', { concurrency: 2 }, () => {
   test('a client that drips its request is cut off, and one that waits is not', async (t) => {
-    const service = await startService(t, company(), { clock: Date.now() + 1000, monotonic: true });
+    const service = await startService(t, company(), { monotonic: true });
     const asked = await service.agent.ask();
     const { waiting } = await service.agent.park(asked, 100);
     const slow = await Promise.all(

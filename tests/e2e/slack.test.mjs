@@ -298,7 +298,6 @@ test("a reminder goes in the card's thread", async (t) => {
 
 test('the socket is replaced when Slack asks, and when it falls silent, without a leak', async (t) => {
   const { service, slack, next, status } = await startOffice(t, {
-    clock: '2055-01-12T10:00:00+07:00', // A Tuesday.
     monotonic: true,
   });
   const health = async () => (await service.call('GET', '/healthz')).body.channels.slack;

@@ -1,7 +1,6 @@
 // The outbox, through named webhooks and agents' callbacks.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from './lib/process.mjs';
 import { company, freePort, payment, startService } from './lib/service.mjs';
 import { answerWith, startSink } from './lib/sink.mjs';
@@ -98,18 +97,17 @@ test('a long Retry-After hands over every request, not only the one that was tol
 });
 
 test('silence is no yes if the service was frozen', async (t) => {
-  const sink = await startSink(t);
-  const actions = { pay: { risk: 'low', on_expiry: 'approve', expires_in: '1s' } };
-  const service = await startService(t, { ...through(sink), actions });
+  const sink = await startSink(t, { anyTime: true });
+  const lapsing = (expires_in) => ({ risk: 'low', on_expiry: 'approve', expires_in });
+  const actions = { pay: lapsing('1s'), slow: lapsing('8s') };
+  const service = await startService(t, { ...through(sink), actions }, { monotonic: true });
   assert.equal(
     (await service.agent.view(await service.agent.ask(), 20)).reason,
     'approved_on_expiry',
   );
-  const asked = await service.agent.ask();
+  const asked = await service.agent.ask({ action: { type: 'slow' } });
   await until(() => service.entries('delivered').length === 3);
-  service.run.child.kill('SIGSTOP');
-  await sleep(1500);
-  service.run.child.kill('SIGCONT');
+  await service.freeze(8000);
   assert.equal((await service.agent.view(asked, 20)).status, 'expired');
 });
 

@@ -2,7 +2,6 @@
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 const ran = [];
 const server = new Server({ name: 'echo', version: '1' }, { capabilities: { tools: {} } });
@@ -19,7 +18,8 @@ server.setRequestHandler(CallToolRequestSchema, async ({ params }, { sendNotific
       method: 'notifications/progress',
       params: { progressToken, progress: 0, total: 1 },
     });
-    await sleep(100); // The SDK's client drops progress that arrives together with the result.
+    // The SDK's client drops progress that arrives together with the result.
+    await server.ping();
   }
   return { content: [{ type: 'text', text: JSON.stringify(params.arguments) }] };
 });

@@ -5,24 +5,29 @@ const UPDATES_A_MINUTE = 50;
 const JITTER_MS = 50;
 
 export class RateLimits {
-  #restedAt = new Map();
+  #drainedAt = new Map();
   #updates = [];
 
+  /** `now` returns a monotonic time in milliseconds. */
+  constructor(now) {
+    this.now = now;
+  }
+
   post(channel) {
-    const now = performance.now();
-    const restedAt = Math.max(this.#restedAt.get(channel) ?? now, now);
-    if (restedAt - now > (POST_BURST - 1) * 1000 + JITTER_MS) return 1;
-    this.#restedAt.set(channel, restedAt + 1000);
+    const now = this.now();
+    const drainedAt = Math.max(this.#drainedAt.get(channel) ?? now, now);
+    if (drainedAt - now > (POST_BURST - 1) * 1000 + JITTER_MS) return 1;
+    this.#drainedAt.set(channel, drainedAt + 1000);
     return 0;
   }
 
   update() {
-    const minuteAgo = performance.now() - 60_000;
+    const minuteAgo = this.now() - 60_000;
     this.#updates = this.#updates.filter((at) => at > minuteAgo);
     if (this.#updates.length >= UPDATES_A_MINUTE) {
       return Math.ceil((this.#updates[0] - minuteAgo) / 1000);
     }
-    this.#updates.push(performance.now());
+    this.#updates.push(this.now());
     return 0;
   }
 }

@@ -40,7 +40,8 @@ export class Workspace {
   #clickers = new Set();
 
   constructor(slack, { users, channels, rateLimits }) {
-    Object.assign(this, { slack, users, channels, limits: rateLimits ? new RateLimits() : null });
+    const limits = rateLimits ? new RateLimits(() => slack.monotonicNow()) : null;
+    Object.assign(this, { slack, users, channels, limits });
   }
 
   newTs() {
@@ -49,14 +50,14 @@ export class Workspace {
 
   newTrigger() {
     const id = randomUUID();
-    this.#triggers.set(id, { at: performance.now(), used: false });
+    this.#triggers.set(id, { at: this.slack.monotonicNow(), used: false });
     return id;
   }
 
   newResponseUrl(user, { channel, ts }) {
     const id = randomUUID();
     this.#clickers.add(user);
-    this.#responseUrls.set(id, { user, channel, ts, at: performance.now(), uses: 0 });
+    this.#responseUrls.set(id, { user, channel, ts, at: this.slack.monotonicNow(), uses: 0 });
     return new URL(`/actions/${id}`, this.slack.apiUrl).href;
   }
 
@@ -91,7 +92,8 @@ export class Workspace {
 
   respond(id, args) {
     const link = this.#responseUrls.get(id) ?? refuse('invalid_token', { status: 404 });
-    if (performance.now() - link.at > RESPONSE_URL_LIFE_MS) refuse('expired_url', { status: 404 });
+    if (this.slack.monotonicNow() - link.at > RESPONSE_URL_LIFE_MS)
+      refuse('expired_url', { status: 404 });
     if (++link.uses > RESPONSE_URL_USES) refuse('used_url', { status: 404 });
     this.#checkContent(args);
     if (args.replace_original === undefined) {
@@ -106,7 +108,7 @@ export class Workspace {
   openView({ trigger_id: id, view }) {
     const trigger = this.#triggers.get(id) ?? refuse('invalid_trigger_id');
     if (trigger.used) refuse('exchanged_trigger_id');
-    if (performance.now() - trigger.at > TRIGGER_LIFE_MS) refuse('expired_trigger_id');
+    if (this.slack.monotonicNow() - trigger.at > TRIGGER_LIFE_MS) refuse('expired_trigger_id');
     refuseIfInvalid(checkView(view));
     trigger.used = true;
     return { view: this.show(view) };

@@ -9,7 +9,7 @@ import { SocketMode } from './slack-socket.mjs';
 import { webApi } from './slack-web-api.mjs';
 import { Workspace } from './slack-workspace.mjs';
 
-/** A test may set `interactionsUrl`, `onMessage` and `now` on the result. */
+/** A test may set `interactionsUrl`, `onMessage`, `now` and `monotonicNow` on the result. */
 export async function startSlack(
   t,
   {
@@ -24,6 +24,7 @@ export async function startSlack(
     appToken: 'xapp-fake-app-token',
     signingSecret: 'fake-slack-signing-secret',
     now: Date.now,
+    monotonicNow: () => performance.now(),
     violations: [],
     messages: [],
     ephemerals: [],

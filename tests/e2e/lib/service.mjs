@@ -102,11 +102,24 @@ class Service {
 
   /** From now on the service's clock runs from `time`. */
   async setClock(time) {
+    this.#setBothClocks(time);
+    // The service may have synchronized with the database between the two changes. Any database read
+    // makes it synchronize again.
+    if (this.database && this.run) await this.call('GET', '/sign-in');
+  }
+
+  #setBothClocks(time) {
     this.setOwnClock(time);
-    if (!this.database) return;
-    shiftClock(this.database, (this.offset / 1000).toFixed(3));
-    // It may have set itself by the database between the two. Any reading sets it again.
-    if (this.run) await this.call('GET', '/sign-in');
+    if (this.database) shiftClock(this.database, (this.offset / 1000).toFixed(3));
+  }
+
+  /** Simulates a frozen process, without the real wait. Needs the `monotonic` option. */
+  async freeze(milliseconds) {
+    const { child } = this.run;
+    child.kill('SIGSTOP');
+    await until(() => /^State:\s+T/m.test(readFileSync(`/proc/${child.pid}/status`, 'utf8')));
+    this.#setBothClocks(this.now() + milliseconds);
+    child.kill('SIGCONT');
   }
 
   /** The same, but not its database's. */
@@ -279,8 +292,8 @@ class Service {
 /**
  * When the test ends it must stop cleanly, with its record intact and no secret in its log.
  * `database` is a URL, or null for SQLite whatever the suite is run on.
- * With `monotonic`, the clock that timeouts go by moves with `clock`, which must then never be set back
- * or be in the past.
+ * `clock` is the start time of a fake clock. With `monotonic`, the monotonic clock (used for timeouts)
+ * follows the fake clock too, so the test must never set it back.
  */
 export async function prepareService(
   t,
@@ -297,7 +310,7 @@ export async function prepareService(
   );
   service.configure(config);
   service.fakesMonotonic = monotonic;
-  if (clock) await service.setClock(clock);
+  if (clock || monotonic) await service.setClock(clock ?? Date.now());
   afterTest(t, async () => {
     await service.stop();
     if (service.log.includes('Listening')) await service.verifyRecord();
