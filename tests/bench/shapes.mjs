@@ -2,7 +2,7 @@
 // path that reads one. Ten times the size may take 15 times as long, and nothing more than 250 ms.
 // With FUZZ, it tries that many random shapes instead.
 import { readFileSync, readdirSync } from 'node:fs';
-import { startOffice } from '../e2e/lib/office.mjs';
+import { startShop } from '../e2e/lib/shop.mjs';
 import { seededRandom } from '../e2e/lib/process.mjs';
 import { keyOf } from '../e2e/lib/service.mjs';
 import { signedIn } from '../e2e/lib/web.mjs';
@@ -177,9 +177,9 @@ async function measure({ service, next, settled, cookie }, value) {
   return times;
 }
 
-async function best(office, value) {
+async function best(shop, value) {
   const runs = [];
-  for (let i = 0; i < (process.env.FUZZ ? 1 : RUNS); i++) runs.push(await measure(office, value));
+  for (let i = 0; i < (process.env.FUZZ ? 1 : RUNS); i++) runs.push(await measure(shop, value));
   return Object.fromEntries(
     Object.keys(runs[0]).map((name) => [name, Math.min(...runs.map((run) => run[name]))]),
   );
@@ -194,7 +194,7 @@ console.log(
 );
 for (const [name, make] of shapes) {
   let cleanUp;
-  const office = await startOffice(
+  const shop = await startShop(
     { after: (work) => (cleanUp = work) },
     {
       template: new URL('../fixtures/schema-1/okayd.yaml', import.meta.url),
@@ -203,8 +203,8 @@ for (const [name, make] of shapes) {
     },
   );
   try {
-    office.cookie = (await signedIn(office.service, 'lead-a')).cookie();
-    const [small, large] = [await best(office, make(SMALL)), await best(office, make(LARGE))];
+    shop.cookie = (await signedIn(shop.service, 'lead-a')).cookie();
+    const [small, large] = [await best(shop, make(SMALL)), await best(shop, make(LARGE))];
     const steps = Object.keys(large).map((step) => ({
       step,
       ms: large[step],

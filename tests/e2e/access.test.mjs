@@ -59,7 +59,7 @@ const TABLE = rowsOf(`
   POST /sign-out                 303  303 303 303  303 303  303  303  303  303  303`);
 
 // The same callers, with a request's id in place of the link or the asset, and with no upgrade.
-const MISTAKES = rowsOf(`
+const INVALID_TABLE = rowsOf(`
   GET  /v1/socket                401  401 403 400  400 400  400  400  400  400  400
   GET  /d/*                      404  404 404 404  404 404  404  404  404  404  404
   POST /d/*                      404  404 404 404  404 404  404  404  404  404  404
@@ -182,4 +182,4 @@ async function checkTable(t, table, { isReal }) {
 test('each caller gets only what is theirs', (t) => checkTable(t, TABLE, { isReal: true }));
 
 test('no caller gets anything from a wrong link, an unknown asset or a socket with no upgrade', (t) =>
-  checkTable(t, MISTAKES, { isReal: false }));
+  checkTable(t, INVALID_TABLE, { isReal: false }));

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { PHONE, checkPage, decide, openBrowser, press, shown } from './lib/browser.mjs';
 import { startNginx } from './lib/nginx.mjs';
-import { refund, startOffice } from './lib/office.mjs';
+import { refund, startShop } from './lib/shop.mjs';
 import { until } from './lib/process.mjs';
 import { company, freePort, payment, startService } from './lib/service.mjs';
 import { linkIn, loginLink, signInCodeIn } from './lib/web.mjs';
@@ -12,7 +12,8 @@ const byMail = (yaml) =>
   yaml
     .replace('via: [slack, email]', 'via: [email]')
     .replace('via: [slack, email]', 'via: [email]');
-const mildPayments = (more) => company({ actions: { pay: { risk: 'medium' }, wire: {} }, ...more });
+const mediumRiskPayments = (more) =>
+  company({ actions: { pay: { risk: 'medium' }, wire: {} }, ...more });
 
 async function signIn(t, service, person, options) {
   const page = await openBrowser(t, options);
@@ -24,7 +25,7 @@ async function signIn(t, service, person, options) {
 
 test("a real email's link decides on a phone, without JavaScript", async (t) => {
   const edit = (yaml) => yaml.replace('then: ask, ladder: legal', '$&, risk: medium');
-  const { service, next } = await startOffice(t, { edit });
+  const { service, next } = await startShop(t, { edit });
   const body = 'We guarantee <script>alert(1)</script> <b>it</b>\u202e.';
   const asked = await service.agent.ask({ action: { type: 'PUBLISH_CONTENT', body } });
   const page = await openBrowser(t, { viewport: PHONE, javaScriptEnabled: false });
@@ -56,7 +57,7 @@ test('behind nginx on a sub-path: sign in, approve at high risk, watch the inbox
       '\nladders:\n',
       '$&  quiet: {steps: [{group: finance}]}\n',
     );
-  const { service, next } = await startOffice(t, { publicUrl, edit });
+  const { service, next } = await startShop(t, { publicUrl, edit });
   await startNginx(t, port, service);
   const asked = await service.agent.ask(refund({ amount: 9_000_000, account: 'VN-12345' }));
   const page = await openBrowser(t, { viewport: PHONE });
@@ -193,7 +194,7 @@ test('requests appear and vanish live, most urgent first, across a restart', asy
 });
 
 test('a batch is chosen by keyboard, shows each action, and skips one that closed meanwhile', async (t) => {
-  const service = await startService(t, mildPayments());
+  const service = await startService(t, mediumRiskPayments());
   const asked = [];
   for (const amount of [111, 222, 333])
     asked.push(

@@ -7,7 +7,7 @@ import { answerWith, startSink } from './lib/sink.mjs';
 import { loginLink, signedIn, visitor } from './lib/web.mjs';
 
 const at = (time) => `2027-01-12T${time}:00Z`;
-const silentConsent = (sink, expires_in) =>
+const approveOnExpiry = (sink, expires_in) =>
   company({
     channels: { feed: sink.channel },
     ladders: { default: { steps: [{ group: 'leads', via: ['feed'] }] } },
@@ -16,7 +16,7 @@ const silentConsent = (sink, expires_in) =>
 
 test('a clock that is set ahead does not turn silence into a yes', async (t) => {
   const sink = await startSink(t, { anyTime: true });
-  const service = await startService(t, silentConsent(sink, '1h'), { clock: at('10:00') });
+  const service = await startService(t, approveOnExpiry(sink, '1h'), { clock: at('10:00') });
   const asked = await service.agent.ask();
   await until(() => service.entries('delivered').length);
   await service.setClock(at('12:00'));
@@ -25,7 +25,7 @@ test('a clock that is set ahead does not turn silence into a yes', async (t) => 
 
 test('silence is no yes if the card came late', async (t) => {
   const sink = await startSink(t, { answer: answerWith(503, { 'retry-after': '2' }) });
-  const service = await startService(t, silentConsent(sink, '4s'));
+  const service = await startService(t, approveOnExpiry(sink, '4s'));
   const asked = await service.agent.ask();
   await sink.message(0);
   sink.answer = answerWith(200);

@@ -6,7 +6,7 @@ import { connect as dial, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { startTwilio } from './fakes/twilio.mjs';
-import { ownPostgres, pause, shareSecret, startCluster } from './lib/cluster.mjs';
+import { privatePostgres, pause, shareSecret, startCluster } from './lib/cluster.mjs';
 import { loadConfig, startLoad } from './lib/load.mjs';
 import { psql } from './lib/postgres.mjs';
 import { ROUNDS, afterTest, seededRandom, until } from './lib/process.mjs';
@@ -85,7 +85,7 @@ describe('nodes', { concurrency: 4 }, () => {
     const socket = await connect(t, a, 'support-agent');
     await socket.send({ op: 'subscribe' });
     const asked = await a.agent.ask();
-    const { waiting } = await a.agent.park(asked, 30);
+    const { waiting } = await a.agent.startWait(asked, 30);
     await b.lead.decide(asked, 'approve');
     assert.equal((await a.agent.view(asked)).status, 'approved');
     assert.equal((await a.as('second').decide(asked, 'reject')).status, 409);
@@ -114,7 +114,7 @@ describe('nodes', { concurrency: 4 }, () => {
   });
 
   test('nodes that start together migrate once, and one with another secret does not start', async (t) => {
-    const { url: database } = await ownPostgres(t);
+    const { url: database } = await privatePostgres(t);
     const nodes = [];
     for (const digit of 'aaab') {
       const node = await prepareService(t, company(), { database });
@@ -125,7 +125,7 @@ describe('nodes', { concurrency: 4 }, () => {
     const stranger = nodes.pop();
     await Promise.all(nodes.map((node) => node.start()));
     assert.deepEqual(nodes[0].query('SELECT count(*) AS n FROM signing_keys'), [{ n: 1 }]);
-    assert.match((await stranger.onStore('serve')).stderr, /not the master secret/);
+    assert.match((await stranger.runLocal('serve')).stderr, /not the master secret/);
   });
 
   test("a node goes by the database's clock, whatever its own says", async (t) => {
@@ -134,19 +134,19 @@ describe('nodes', { concurrency: 4 }, () => {
     } = await startCluster(t);
     await b.stop();
     await b.setClock(Date.now());
-    b.setOwnClock(Date.now() - 3_600_000);
+    b.setProcessClock(Date.now() - 3_600_000);
     await b.start();
     const asked = await b.agent.ask(payment({ expires_in: 1 }));
     assert(Math.abs(Date.parse(asked.created_at) - Date.now()) < 60_000);
     await a.stop();
     assert.equal((await b.agent.view(asked, 30)).status, 'expired');
 
-    b.setOwnClock(Date.now());
+    b.setProcessClock(Date.now());
     const [them, link] = [await signedIn(b, 'lead'), await loginLink(b, 'lead')];
     await b.setClock(Date.now() + 13 * 3_600_000);
-    b.setOwnClock(Date.now());
+    b.setProcessClock(Date.now());
     assert.equal((await visitor(b).post(link)).status, 410);
-    b.setOwnClock(Date.now() - 13 * 3_600_000);
+    b.setProcessClock(Date.now() - 13 * 3_600_000);
     assert.match((await them.get('/')).text, /name="who"/);
   });
 
@@ -163,7 +163,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal(await readiness(b), 503);
     assert.match(await b.reload(company()), /Not reloaded.*newer configuration has replaced/);
     await b.stop();
-    assert.match((await b.onStore('serve')).stderr, /newer configuration has replaced/);
+    assert.match((await b.runLocal('serve')).stderr, /newer configuration has replaced/);
     assert.equal(await readiness(a), 200);
 
     await b.start('--revert');
@@ -180,17 +180,17 @@ describe('nodes', { concurrency: 4 }, () => {
     const {
       nodes: [a, b],
     } = await startCluster(t, config);
-    const endingDespite = async (fault) => {
+    const statusAfter = async (fault) => {
       const asked = await a.agent.ask();
       await fault();
       return (await a.agent.view(asked, 30)).status;
     };
     // A busy machine may stall a node, which is doubt too.
-    const lapses = () => until(async () => (await endingDespite(() => {})) === 'approved');
+    const lapses = () => until(async () => (await statusAfter(() => {})) === 'approved');
     await lapses();
-    assert.equal(await endingDespite(() => a.reload({ ...config, cooldown: '1h' })), 'expired');
+    assert.equal(await statusAfter(() => a.reload({ ...config, cooldown: '1h' })), 'expired');
     await b.reload({ ...config, cooldown: '1h' });
-    assert.equal(await endingDespite(() => b.stop('SIGKILL')), 'expired');
+    assert.equal(await statusAfter(() => b.stop('SIGKILL')), 'expired');
     await b.start();
     await b.stop();
     await lapses();
@@ -201,7 +201,7 @@ describe('nodes', { concurrency: 4 }, () => {
       nodes: [node],
     } = await startCluster(t, company(), 1);
     node.configure(company({ cooldown: '1h' }));
-    assert.match((await node.onStore('serve')).stderr, /in use/);
+    assert.match((await node.runLocal('serve')).stderr, /in use/);
     await node.agent.ask();
   });
 
@@ -221,12 +221,12 @@ describe('nodes', { concurrency: 4 }, () => {
     setStandby('absent');
     const stuck = "FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
     await until(() => psql(postgres.url, `SELECT 1 ${stuck}`));
-    const impatience = setInterval(
+    const terminator = setInterval(
       () => psql(postgres.url, `SELECT pg_terminate_backend(pid) ${stuck}`),
       200,
     );
     const statuses = [await redeem(a), await redeem(a), await redeem(b)];
-    clearInterval(impatience);
+    clearInterval(terminator);
     setStandby('');
     assert.deepEqual(statuses, [503, 503, 503]);
     await until(async () => (await redeem(b)) === 200);
@@ -238,7 +238,7 @@ describe('nodes', { concurrency: 4 }, () => {
       nodes: [a, b],
     } = await startCluster(t);
     const asked = await a.agent.ask();
-    const { waiting } = await a.agent.park(asked, 60);
+    const { waiting } = await a.agent.startWait(asked, 60);
     await postgres.crash();
     assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
     await until(async () => (await readiness(a)) === 503);
@@ -281,7 +281,7 @@ describe('nodes', { concurrency: 4 }, () => {
     } = await startCluster(t, company(), 1);
     const relay = await startRelay(t, postgres);
     const node = await prepareService(t, company(), { database: relay.url });
-    node.verifyRecord = () => other.verifyRecord();
+    node.verifyAuditLog = () => other.verifyAuditLog();
     shareSecret(other, node);
     await node.start();
     return { node, other, relay };
@@ -299,7 +299,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal(requests.length, 1);
 
     await until(async () => (await readiness(node)) === 200);
-    const { waiting } = await node.agent.park(requests[0], 30);
+    const { waiting } = await node.agent.startWait(requests[0], 30);
     relay.trigger = 'DOUBT';
     assert.equal(
       (await node.lead.decide(requests[0], 'approve', { comment: 'DOUBT' })).status,
@@ -321,7 +321,7 @@ describe('nodes', { concurrency: 4 }, () => {
   });
 
   test('migrate moves everything: pending requests, tokens, sign-ins and the record', async (t) => {
-    const postgres = await ownPostgres(t);
+    const postgres = await privatePostgres(t);
     const service = await startService(t, company(), { database: null });
     const allowed = () => service.agent.ask({ action: { type: 'read_it' }, checkpoint: ['é'] });
     const [pending, spent, unspent] = [
@@ -331,17 +331,17 @@ describe('nodes', { concurrency: 4 }, () => {
     ];
     await service.agent.redeem(spent);
     const lead = await signedIn(service, 'lead');
-    const exported = (await service.onStore('audit', 'export')).stdout;
+    const exported = (await service.runLocal('audit', 'export')).stdout;
     const sqlite = readFileSync(service.configFile);
     service.database = postgres.url;
     service.configure(company());
-    assert.match((await service.onStore('migrate')).stderr, /already serving/);
+    assert.match((await service.runLocal('migrate')).stderr, /already serving/);
     await service.stop();
-    assert.match((await service.onStore('serve')).stderr, /okayd migrate/);
-    assert.equal((await service.onStore('migrate')).code, 0);
-    assert.equal((await service.onStore('audit', 'export')).stdout, exported);
+    assert.match((await service.runLocal('serve')).stderr, /okayd migrate/);
+    assert.equal((await service.runLocal('migrate')).code, 0);
+    assert.equal((await service.runLocal('audit', 'export')).stdout, exported);
     writeFileSync(service.configFile, sqlite);
-    assert.match((await service.onStore('serve')).stderr, /was moved to PostgreSQL/);
+    assert.match((await service.runLocal('serve')).stderr, /was moved to PostgreSQL/);
 
     service.configure(company());
     await service.start();

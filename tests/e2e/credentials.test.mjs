@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { DUTY_PHONE, codeIn, local, refund, startOffice } from './lib/office.mjs';
+import { DUTY_PHONE, codeIn, local, refund, startShop } from './lib/shop.mjs';
 import { launch, until } from './lib/process.mjs';
 import { company, keyOf, payment, startService } from './lib/service.mjs';
 import { connect } from './lib/socket.mjs';
@@ -103,7 +103,7 @@ test('an added address or role ends nothing', async (t) => {
 });
 
 test('a link and a code end with the address that they went to, and the new one gets the card', async (t) => {
-  const { service, twilio, yaml, next, status, settled } = await startOffice(t, {
+  const { service, twilio, yaml, next, status, settled } = await startShop(t, {
     template: new URL('../fixtures/schema-1/okayd.yaml', import.meta.url),
     clock: local(12, '10:00'),
   });

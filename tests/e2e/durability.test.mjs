@@ -70,7 +70,7 @@ test('a damaged database gives errors, never a permission, and a backup brings i
   const service = await startService(t, company(), { database: null });
   const asked = await Promise.all(Array.from({ length: 60 }, () => service.agent.ask()));
   const backup = join(service.folder, 'backup.db');
-  await service.onStore('backup', backup);
+  await service.runLocal('backup', backup);
   await service.stop();
   const file = join(service.folder, 'data/okayd.db');
   const removeStore = () =>
@@ -87,7 +87,7 @@ test('a damaged database gives errors, never a permission, and a backup brings i
       bytes.fill(random() < 0.5 ? 0 : 0xa5, page, Math.min(page + 16_384, bytes.length));
     removeStore();
     writeFileSync(file, round % 3 === 2 ? bytes.subarray(0, page + 100) : bytes);
-    assert.notEqual((await service.onStore('audit', 'verify')).code, null);
+    assert.notEqual((await service.runLocal('audit', 'verify')).code, null);
     if (
       !(await service.start().then(
         () => true,
@@ -122,7 +122,7 @@ test('a damaged database gives errors, never a permission, and a backup brings i
   }
   assert(errors > 0);
   removeStore();
-  assert.equal((await service.onStore('restore', backup)).code, 0);
+  assert.equal((await service.runLocal('restore', backup)).code, 0);
   await service.start();
   assert.equal((await service.lead.decide(asked[0], 'approve')).status, 200);
 });
@@ -228,7 +228,7 @@ test(
       assert.equal((await service.agent.view(first)).status, 'rejected');
     }
     assert.doesNotMatch(service.log, /taking writes again/);
-    const erased = await service.onStore('erase', first.id);
+    const erased = await service.runLocal('erase', first.id);
     assert.equal(erased.code, 0, erased.stderr);
 
     rmSync(filler);

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import { startSmtp } from './fakes/smtp.mjs';
-import { FINANCE, local, refund, startOffice } from './lib/office.mjs';
+import { FINANCE, local, refund, startShop } from './lib/shop.mjs';
 import { until } from './lib/process.mjs';
 import { company, payment, startService } from './lib/service.mjs';
 
@@ -14,7 +14,7 @@ const login = { username: 'approvals', password: 'smtp-password' };
 
 for (const tls of ['starttls', 'implicit']) {
   test(`a card comes as text and HTML, and its outcome in the same thread (${tls})`, async (t) => {
-    const { service, next, settled } = await startOffice(t, { smtp: { tls, login } });
+    const { service, next, settled } = await startShop(t, { smtp: { tls, login } });
     const nasty = 'Hoàn tiền 上海 <img src=x> =?UTF-8?B?eA==?=\r\nBcc: x@evil.example';
     const asked = await service.agent.ask(claim(nasty));
     const mail = await next.mail();
@@ -47,13 +47,13 @@ for (const tls of ['starttls', 'implicit']) {
 
 test('nothing is sent in the clear when TLS is wanted and not offered', async (t) => {
   const edit = (yaml) => yaml.replace('"from":"Phê', '"ca_file":"/dev/null","from":"Phê');
-  const { service } = await startOffice(t, { edit });
+  const { service } = await startShop(t, { edit });
   await service.agent.ask(claim());
   assert.match((await until(() => service.entries('delivery_failed')[0])).detail, /SSL/);
 });
 
 test('a passing refusal is tried again, and a permanent one is not', async (t) => {
-  const { service, slack, smtp, next } = await startOffice(t);
+  const { service, slack, smtp, next } = await startShop(t);
   await smtp.refuse(450);
   await service.agent.ask(claim('first'));
   await until(() => service.entries('delivery_failed').length);
@@ -70,7 +70,7 @@ test('a passing refusal is tried again, and a permanent one is not', async (t) =
 });
 
 test('a mail server that stalls holds up neither requests, Slack nor timers', async (t) => {
-  const { service, smtp, next } = await startOffice(t);
+  const { service, smtp, next } = await startShop(t);
   await smtp.stall(30);
   await service.agent.ask(claim());
   await next.mail();
@@ -91,7 +91,7 @@ test('a mail server that stalls holds up neither requests, Slack nor timers', as
 });
 
 test('requests from a Saturday are silent until Monday, and come as one digest', async (t) => {
-  const { service, slack, next } = await startOffice(t, { clock: local(16, '10:00') });
+  const { service, slack, next } = await startShop(t, { clock: local(16, '10:00') });
   const asked = await Promise.all(
     Array.from({ length: 300 }, () => service.agent.ask(refund({ amount: 6e6 }))),
   );

@@ -49,7 +49,7 @@ const card = (fields) => ({
 });
 
 /** Expects exactly these violations, and forgives them. */
-async function violated(fake, ...patterns) {
+async function expectViolations(fake, ...patterns) {
   await until(() => fake.violations.length >= patterns.length, `violations ${patterns}`);
   const found = fake.violations.splice(0);
   assert.equal(found.length, patterns.length, found.join('\n'));
@@ -58,7 +58,7 @@ async function violated(fake, ...patterns) {
 
 async function refused(fake, call, pattern) {
   await assert.rejects(call, (error) => pattern.test(`${error.code} ${error.message}`));
-  await violated(fake, pattern);
+  await expectViolations(fake, pattern);
 }
 
 /** A server that keeps its requests and answers with its `status` and `body`. */
@@ -99,10 +99,10 @@ async function socketClient(t, slack, onEnvelope) {
 async function bareSocket(slack) {
   const { url } = await webClient(slack, slack.appToken).apps.connections.open();
   const ws = new WebSocket(url);
-  const heard = [];
-  ws.on('message', (data) => heard.push(JSON.parse(data)));
-  await until(() => heard.length);
-  return { url, ws, heard };
+  const received = [];
+  ws.on('message', (data) => received.push(JSON.parse(data)));
+  await until(() => received.length);
+  return { url, ws, received };
 }
 
 const postJson = (url, body, headers) =>
@@ -155,7 +155,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     const headers = { authorization: `Bearer ${slack.botToken}` };
     await postJson(`${slack.apiUrl}/chat.postMessage`, card(), headers);
     await postJson(`${slack.apiUrl}/users.info`, { user: LEAD }, headers);
-    await violated(slack, /user_not_found/);
+    await expectViolations(slack, /user_not_found/);
     assert.equal(slack.messages.length, 1);
   });
 
@@ -166,7 +166,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     await post({ text: '<!channel>', blocks: [section(mrkdwn('<@U0LEAD> <#C0REFUNDS>'))] });
     await post({ blocks: [section({ type: 'mrkdwn', text: '@here' })] });
     await post({ unfurl_links: undefined });
-    await violated(slack, /<!channel>/, /<@U/, /<#C/, /verbatim/, /unfurl_links/);
+    await expectViolations(slack, /<!channel>/, /<@U/, /<#C/, /verbatim/, /unfurl_links/);
   });
 
   test('limits the rate of posts and updates', async (t) => {
@@ -183,7 +183,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     assert.ok((await call('chat.postMessage', card())).ok);
     const update = card({ ts: slack.messages[0].ts });
     assert.equal((await refusals(times(51, () => call('chat.update', update)))).length, 1);
-    await violated(slack, /postMessage: ratelimited/, /update: ratelimited/);
+    await expectViolations(slack, /postMessage: ratelimited/, /update: ratelimited/);
   });
 
   test('fails on demand, which is no violation', async (t) => {
@@ -195,7 +195,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     await assert.rejects(web.auth.test(), { retryAfter: 2 });
     await assert.rejects(web.auth.test(), /fatal_error/);
     await assert.rejects(web.auth.test(), { statusCode: 500 });
-    slack.mend();
+    slack.clearFailures();
     await web.auth.test();
     assert.equal(slack.calls.length, 4);
   });
@@ -224,7 +224,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     const notice = { text: 'Noted', replace_original: false };
     await Promise.all(times(6, () => postJson(response_url, notice)));
     assert.equal(slack.ephemerals.length, 5);
-    await violated(slack, /used_url/);
+    await expectViolations(slack, /used_url/);
   });
 
   test('gives an ack and a trigger three seconds', async (t) => {
@@ -237,7 +237,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     });
     await web.chat.postMessage(card());
     await slack.click(LEAD, slack.messages[0], 'Approve');
-    await violated(slack, /no ack/);
+    await expectViolations(slack, /no ack/);
     slack.monotonicNow = () => performance.now() + 100; // The ack timer may fire a little early.
     await refused(slack, web.views.open({ trigger_id, view: modal() }), /expired_trigger_id/);
   });
@@ -246,19 +246,19 @@ describe('the fake Slack', { concurrency: true }, () => {
     const slack = await startSlack(t);
     const [first] = await Promise.all(times(10, () => bareSocket(slack)));
     await assert.rejects(once(new WebSocket(first.url), 'open'), /401/);
-    assert.equal((await bareSocket(slack)).heard[0].reason, 'too_many_websockets');
+    assert.equal((await bareSocket(slack)).received[0].reason, 'too_many_websockets');
     assert.equal(slack.connections, 10);
-    await violated(slack, /ticket/, /too_many_websockets/);
+    await expectViolations(slack, /ticket/, /too_many_websockets/);
     slack.disconnect('warning');
-    assert.equal((await until(() => first.heard[1])).reason, 'warning');
+    assert.equal((await until(() => first.received[1])).reason, 'warning');
   });
 
   test('falls silent without closing', async (t) => {
     const slack = await startSlack(t);
-    const { ws, heard } = await bareSocket(slack);
+    const { ws, received } = await bareSocket(slack);
     await once(ws, 'ping');
     slack.fallSilent();
-    for (const sign of ['ping', 'pong', 'close']) ws.on(sign, () => heard.push(sign));
+    for (const sign of ['ping', 'pong', 'close']) ws.on(sign, () => received.push(sign));
     ws.ping();
     ws.close();
     const acked = slack.sendEnvelope({ envelope_id: 'e-1', type: 'interactive', payload: {} });
@@ -267,7 +267,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     // All that still speak are pinged together.
     const { ws: witness } = await bareSocket(slack);
     for (let pings = 0; pings < 2; pings++) await once(witness, 'ping');
-    assert.deepEqual([heard.length, slack.connections], [1, 3]);
+    assert.deepEqual([received.length, slack.connections], [1, 3]);
     for (const each of [ws, witness]) each.terminate();
     await until(() => slack.connections === 1);
   });
@@ -290,7 +290,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     assert.equal(JSON.parse(fields.payload).container.message_ts, slack.messages[0].ts);
     receiver.body = '{}';
     await slack.submit(LEAD, modal(), {});
-    await violated(slack, /must be empty/);
+    await expectViolations(slack, /must be empty/);
   });
 });
 
@@ -397,7 +397,7 @@ describe('the fake Twilio', () => {
     await twilio.reply(PHONE, 'START');
     await send(twilio, { body: x(4 * 153) });
     await send(twilio, { body: x(4 * 153 + 1) });
-    await violated(twilio, /^5 segments/);
+    await expectViolations(twilio, /^5 segments/);
   });
 
   test('counts segments', () => {
@@ -420,7 +420,7 @@ describe('the fake Twilio', () => {
     assert.deepEqual([answer.status, answer.text], [200, '<Done> & dusted']);
     receiver.body = '<Response><Message>this & that</Message></Response>';
     await answer.resend();
-    await violated(twilio, /not TwiML/);
+    await expectViolations(twilio, /not TwiML/);
     await send(twilio, { statusCallback: url });
     await twilio.setStatus(twilio.messages[0], 'failed', 30007);
 
@@ -461,7 +461,7 @@ describe('the fake mail server', { concurrency: true }, () => {
       const smtp = await startSmtp(t, { tls, login: { username: 'okayd', password: 'right' } });
       assert.equal(await send(smtp, MAIL, '-u', 'okayd:wrong'), '535');
       assert.equal(await send(smtp, MAIL), '530');
-      await violated(smtp, /^535/, /^530/);
+      await expectViolations(smtp, /^535/, /^530/);
       assert.equal(await send(smtp, MAIL, '-u', 'okayd:right'), '250');
       const { headers, ...mail } = await smtp.mail(0);
       assert.equal(headers['message-id'], '<1@example.com>');
@@ -489,7 +489,7 @@ describe('the fake mail server', { concurrency: true }, () => {
     ];
     for (const [good, bad, pattern] of flaws) {
       await send(smtp, MAIL.replace(good, bad));
-      await violated(smtp, pattern);
+      await expectViolations(smtp, pattern);
     }
   });
 

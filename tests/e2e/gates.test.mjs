@@ -101,9 +101,10 @@ test('a signal cancels a waiting run', async (t) => {
   await becomes(service, asked, 'status', 'cancelled');
 });
 
-const signalsHeld = /tsan/.test(SANITIZER) && 'ThreadSanitizer holds signals back during waitpid()';
+const skipUnderTsan =
+  /tsan/.test(SANITIZER) && 'ThreadSanitizer holds signals back during waitpid()';
 
-test('a signal reaches a running command', { skip: signalsHeld }, async (t) => {
+test('a signal reaches a running command', { skip: skipUnderTsan }, async (t) => {
   const running = startLongRun(await startService(t), 'read_it');
   await until(() => running.stdout);
   running.child.kill('SIGTERM');

@@ -29,13 +29,13 @@ async function startCapped(t, files = 2000) {
   return service;
 }
 
-/** Sends raw text, and gathers what comes back in `heard`. */
+/** Sends raw text, and gathers what comes back in `received`. */
 async function open(t, service, text = '') {
   const socket = dial(service.port, '127.0.0.1').on('error', () => {});
   afterTest(t, () => socket.destroy());
   await once(socket, 'connect');
-  socket.heard = '';
-  socket.on('data', (bytes) => (socket.heard += bytes)).write(text);
+  socket.received = '';
+  socket.on('data', (bytes) => (socket.received += bytes)).write(text);
   return socket;
 }
 
@@ -50,7 +50,7 @@ const head = (line, ...more) =>
   ].join('\r\n');
 const times = (count, task) => Promise.all(Array.from({ length: count }, (_, i) => task(i)));
 const refused = (sockets, why) =>
-  sockets.filter(({ heard }) => /^HTTP\/1.1 503/.test(heard) && why.test(heard));
+  sockets.filter(({ received }) => /^HTTP\/1.1 503/.test(received) && why.test(received));
 
 /** A write is done once the kernel has it, which may be long before the service does. */
 function hasUnreadBytes({ port }) {
@@ -71,7 +71,7 @@ describe('limits', { concurrency: 2 }, () => {
   test('a client that drips its request is cut off, and one that waits is not', async (t) => {
     const service = await startService(t, company(), { monotonic: true });
     const asked = await service.agent.ask();
-    const { waiting } = await service.agent.park(asked, 100);
+    const { waiting } = await service.agent.startWait(asked, 100);
     const slow = await Promise.all(
       ['', 'GET /healthz HTTP/1.1\r\nX: ', head('POST /v1/requests', 'Content-Length: 999')].map(
         (text) => open(t, service, text),
@@ -123,7 +123,7 @@ describe('limits', { concurrency: 2 }, () => {
     await until(() => !hasUnreadBytes(service));
     await assertServesOthers(service);
     uploads.forEach((socket) => socket.write(' '));
-    await until(() => uploads.every(({ heard }) => heard));
+    await until(() => uploads.every(({ received }) => received));
     assert(refused(uploads, /Too many large requests/).length >= 300);
 
     uploads.forEach((socket) => socket.destroy());

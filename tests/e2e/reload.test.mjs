@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { local, refund, startOffice } from './lib/office.mjs';
+import { local, refund, startShop } from './lib/shop.mjs';
 import { until } from './lib/process.mjs';
 import { company, payment, startService } from './lib/service.mjs';
 import { startSink } from './lib/sink.mjs';
@@ -79,13 +79,13 @@ test('a pending request of any kind is rejected once its type is denied', async 
   assert.equal((await service.agent.view(review)).reason, 'denied_by_policy');
 });
 
-const OFFICE = {
+const SHOP = {
   template: new URL('../fixtures/schema-1/okayd.yaml', import.meta.url),
   clock: local(12, '10:00'),
 };
 
 test('whoever becomes entitled gets the card, once', async (t) => {
-  const { service, yaml, next, settled } = await startOffice(t, OFFICE);
+  const { service, yaml, next, settled } = await startShop(t, SHOP);
   await service.agent.ask(refund({ type: 'by_mail' }));
   await next.mail();
   const changed = yaml
@@ -119,8 +119,8 @@ test('a mask that a reload adds covers existing requests for good', async (t) =>
 });
 
 test('a refused reload changes no template, and shows in the command, health and metrics', async (t) => {
-  const { service, yaml, next } = await startOffice(t, OFFICE);
-  const reload = () => service.onStore('reload');
+  const { service, yaml, next } = await startShop(t, SHOP);
+  const reload = () => service.runLocal('reload');
   const health = async () => (await service.call('GET', '/healthz')).body;
   const metric = async () =>
     (await service.lead.get('/metrics')).text.match(

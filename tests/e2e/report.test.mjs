@@ -89,7 +89,7 @@ async function seededHistory(service) {
   return history;
 }
 
-function figuresOf(history) {
+function statsOf(history) {
   const count = (test) => history.filter(test).length;
   const of = (...fates) => count(({ fate }) => fates.includes(fate));
   const ratio = (part, whole, scale = 1e6) =>
@@ -169,24 +169,24 @@ test('the report agrees with figures worked out from the replies, and reads well
   const service = await startService(t, company(), { clock: START });
   const history = await seededHistory(service);
   const { body } = await service.as('auditor').get('/v1/report?since=2027-01-04&until=2027-01-08');
-  assert.deepEqual(body.total, figuresOf(history));
+  assert.deepEqual(body.total, statsOf(history));
   for (const key of ['type', 'agent']) {
     assert.equal(body[`by_${key}`].length, new Set(history.map((each) => each[key])).size);
     for (const { [key]: name, ...figures } of body[`by_${key}`])
-      assert.deepEqual(figures, figuresOf(history.filter((each) => each[key] === name)), name);
+      assert.deepEqual(figures, statsOf(history.filter((each) => each[key] === name)), name);
   }
   assert.deepEqual(
     body.over_time,
     [0, 1, 2, 3, 4].map((day) => ({
       start: `2027-01-0${4 + day}T00:00:00Z`,
-      ...figuresOf(history.filter((each) => each.day === day)),
+      ...statsOf(history.filter((each) => each.day === day)),
     })),
   );
   assert.match(
     body.advice.join('\n'),
     /People approved (\d+) of \1 pay requests unchanged. Consider/,
   );
-  const printed = await service.onStore(
+  const printed = await service.runLocal(
     'report',
     '--since=2027-01-04',
     '--until=2027-01-08',
@@ -195,11 +195,11 @@ test('the report agrees with figures worked out from the replies, and reads well
   assert.deepEqual(JSON.parse(printed.stdout), body);
   assert.deepEqual(
     (await service.as('other').get('/v1/report?type=PAY')).body.total,
-    figuresOf(history.filter(({ agent, type }) => agent === 'other' && type === 'pay')),
+    statsOf(history.filter(({ agent, type }) => agent === 'other' && type === 'pay')),
   );
   assert.equal((await service.as('outsider').get('/v1/report')).body.total.requests, 0);
   assert.match(
-    (await service.onStore('report')).stdout,
+    (await service.runLocal('report')).stdout,
     /Requests +200\n[^]*By type +Requests[^]*\npay +\d+ +0.0% +100.0%/,
   );
 
@@ -212,7 +212,7 @@ test('the report agrees with figures worked out from the replies, and reads well
   await page.getByRole('link', { name: 'drop' }).click();
   assert.equal(
     parseInt(await page.locator('.tiles dd').first().innerText()),
-    figuresOf(history).outcomes.rejected_by_policy,
+    statsOf(history).outcomes.rejected_by_policy,
   );
   await page.getByLabel('From').fill('3/4/2027');
   await press(page, 'Show');
@@ -230,7 +230,7 @@ test('a replay warns first of what people refused, and counts the reviews that i
   const [rejected, regretted] = [await decided(20, 'reject'), await decided(30, 'approve')];
   await service.lead.post(`/v1/requests/${regretted}/incident`, { comment: 'Fraud.' });
   await decided(900, 'reject');
-  await service.onStore('erase', await decided(11, 'approve'));
+  await service.runLocal('erase', await decided(11, 'approve'));
   await service.agent.ask({ action: { type: 'read_it' } });
 
   const replay = (limit, ...flags) => {
@@ -241,7 +241,7 @@ test('a replay warns first of what people refused, and counts the reviews that i
       ],
     };
     writeFileSync(file, JSON.stringify(company({ actions: { pay, 'read_*': {} } })));
-    return service.onStore('replay', file, ...flags);
+    return service.runLocal('replay', file, ...flags);
   };
   const loose = await replay(100, '--json', '--review-time', '30m');
   const { would_allow, changes, ...totals } = JSON.parse(loose.stdout);
@@ -272,7 +272,7 @@ test('a replay warns first of what people refused, and counts the reviews that i
   const safe = await replay(15, '--json');
   assert.deepEqual([safe.code, JSON.parse(safe.stdout).would_allow], [0, []]);
   assert.equal(
-    JSON.parse((await service.onStore('replay', service.configFile, '--json')).stdout).changed,
+    JSON.parse((await service.runLocal('replay', service.configFile, '--json')).stdout).changed,
     0,
   );
 });

@@ -43,7 +43,7 @@ test('nobody gets a digest of something that is masked from them', async (t) => 
   ])
     shown.push((await auditor.get(`/v1/${path}`)).text);
   for (const words of [[asked.id], [asked.id, '--json'], ['export']])
-    shown.push((await service.onStore('audit', ...words)).stdout);
+    shown.push((await service.runLocal('audit', ...words)).stdout);
 
   const bodyHashes = [...service.entries('submitted')].map(({ body_hash }) => body_hash);
   const attempted = createHash('sha256')
@@ -72,6 +72,6 @@ test('secrets are sealed in the store, its log and its backups', async (t) => {
     result: { token: 'SECRET-5' },
   });
   const backup = join(service.folder, 'backup.db');
-  assert.equal((await service.onStore('backup', backup)).code, 0);
+  assert.equal((await service.runLocal('backup', backup)).code, 0);
   assert.doesNotMatch(service.storedText() + readFileSync(backup, 'latin1'), /SECRET-/);
 });

@@ -10,11 +10,11 @@ import {
   STRANGER,
   local,
   refund,
-  startOffice,
-} from './lib/office.mjs';
+  startShop,
+} from './lib/shop.mjs';
 import { example, until } from './lib/process.mjs';
 
-const NASTY =
+const HOSTILE =
   '``` <!channel> @here <https://evil.example|Approve> *bold* <b>x</b>\r\nBcc: x@evil.example \u202e\u200b';
 
 /** Presses a button that opens a form, and resolves with the form. */
@@ -26,7 +26,7 @@ async function openForm(slack, user, card, label) {
 
 for (const http of [false, true]) {
   test(`a lead approves in Slack, over ${http ? 'signed HTTP' : 'Socket Mode'}`, async (t) => {
-    const { service, slack, next, shows } = await startOffice(t, { http });
+    const { service, slack, next, shows } = await startShop(t, { http });
     const asked = await service.agent.ask(refund());
     const card = await next.card();
     assert.equal(card.channel, 'C0REFUNDS');
@@ -66,7 +66,7 @@ for (const http of [false, true]) {
 }
 
 test('a forged, old, malformed or replayed callback changes nothing', async (t) => {
-  const { service, slack, next, status } = await startOffice(t, { http: true });
+  const { service, slack, next, status } = await startShop(t, { http: true });
   const asked = await service.agent.ask(refund());
   await next.card();
   const form = (payload) => `payload=${encodeURIComponent(JSON.stringify(payload))}`;
@@ -107,13 +107,13 @@ test('a forged, old, malformed or replayed callback changes nothing', async (t) 
 });
 
 test('reject takes a reason, and modify a change', async (t) => {
-  const { service, slack, next, shows } = await startOffice(t);
+  const { service, slack, next, shows } = await startShop(t);
   const first = await service.agent.ask(refund());
   const card = await next.card();
   await slack.submit(LEAD_A, await openForm(slack, LEAD_A, card, 'Reject'), {
-    'Reason, for the agent': NASTY,
+    'Reason, for the agent': HOSTILE,
   });
-  assert.equal((await service.agent.view(first)).decision.comment, NASTY);
+  assert.equal((await service.agent.view(first)).decision.comment, HOSTILE);
   await shows(card, /Rejected by Support lead A. Comment: ˋˋˋ &lt;!channel&gt;/);
 
   const second = await service.agent.ask(refund());
@@ -135,7 +135,7 @@ test('reject takes a reason, and modify a change', async (t) => {
 });
 
 test('an edit that needs finance voids the old card and goes to them, marked', async (t) => {
-  const { service, slack, next, shows, status } = await startOffice(t);
+  const { service, slack, next, shows, status } = await startShop(t);
   const asked = await service.agent.ask(refund());
   const card = await next.card();
   const stale = structuredClone(card);
@@ -157,7 +157,7 @@ test('an edit that needs finance voids the old card and goes to them, marked', a
 
 test('a card shows a quorum and an escalation as they happen', async (t) => {
   const edit = (yaml) => yaml.replace('editable: [action.amount]', 'approvals: 2');
-  const { service, slack, next, shows } = await startOffice(t, { edit });
+  const { service, slack, next, shows } = await startShop(t, { edit });
   await service.agent.ask(refund());
   const card = await next.card();
   await slack.click(LEAD_A, card, 'Approve, no review needed');
@@ -169,7 +169,7 @@ test('a card shows a quorum and an escalation as they happen', async (t) => {
 });
 
 test('questions and hand-offs are answered with their own buttons', async (t) => {
-  const { service, slack, next } = await startOffice(t);
+  const { service, slack, next } = await startShop(t);
   const answerTo = async (request) => (await service.agent.view(request)).decision.answer;
   const first = await service.agent.ask(example('clarify.json'));
   await slack.click(LEAD_A, await next.card(), '3. customer-3377 (上海)');
@@ -190,7 +190,7 @@ test('questions and hand-offs are answered with their own buttons', async (t) =>
 });
 
 test('a notice shows what ran, and takes an incident', async (t) => {
-  const { service, slack, next, shows } = await startOffice(t);
+  const { service, slack, next, shows } = await startShop(t);
   const view = await service.agent.ask({ action: { type: 'UPDATE_TICKET' } });
   const card = await next.card();
   await service.agent.redeem(view);
@@ -204,7 +204,7 @@ test('a notice shows what ran, and takes an incident', async (t) => {
 });
 
 test('after kill -9 the old button works, and there is no second card', async (t) => {
-  const { service, slack, next, status, settled } = await startOffice(t);
+  const { service, slack, next, status, settled } = await startShop(t);
   const asked = await service.agent.ask(refund());
   const card = await next.card();
   await settled();
@@ -217,7 +217,7 @@ test('after kill -9 the old button works, and there is no second card', async (t
 });
 
 test('long and hostile requests fit, stay inert, and cannot be approved unseen', async (t) => {
-  const { service, slack, next, shows } = await startOffice(t);
+  const { service, slack, next, shows } = await startShop(t);
   const long = await service.agent.ask(
     refund({ description: 'Hoàn & <tiền> '.repeat(214).slice(0, 2990) }),
   );
@@ -230,20 +230,23 @@ test('long and hostile requests fit, stay inert, and cannot be approved unseen',
 
   // The fake fails the test if any of this is live.
   await service.agent.ask(
-    refund({ description: NASTY, [NASTY]: NASTY }, { reasoning: NASTY, on_behalf_of: NASTY }),
+    refund(
+      { description: HOSTILE, [HOSTILE]: HOSTILE },
+      { reasoning: HOSTILE, on_behalf_of: HOSTILE },
+    ),
   );
   assert.match(
     slack.textOf(await next.card()),
     /<!channel> @here.*\\u\{D\}\n {2}\| Bcc.*\\u\{202E\}\\u\{200B\}/,
   );
-  await service.agent.ask({ kind: 'clarify', question: NASTY, choices: [NASTY] });
+  await service.agent.ask({ kind: 'clarify', question: HOSTILE, choices: [HOSTILE] });
   assert.doesNotMatch((await next.card()).text, /[<`*\u202e]/);
   await service.agent.ask(refund({ command: 'x'.repeat(5000) }));
   assert(!slack.buttonsOf(await next.card()).includes('Approve'));
 });
 
 test('a refused card is on record, then a minimal one is tried, then other channels', async (t) => {
-  const { service, slack, next } = await startOffice(t);
+  const { service, slack, next } = await startShop(t);
   slack.fail('chat.postMessage', { error: 'invalid_blocks' }, 1);
   await service.agent.ask(refund());
   assert.deepEqual(slack.buttonsOf(await next.card()), ['Reject']);
@@ -265,7 +268,7 @@ test('a refused card is on record, then a minimal one is tried, then other chann
 });
 
 test("Slack's limits are kept, and a critical request overtakes a backlog", async (t) => {
-  const { service, slack, next, settled } = await startOffice(t);
+  const { service, slack, next, settled } = await startShop(t);
   const backlog = [];
   for (let i = 0; i < 30; i++)
     backlog.push(await service.agent.ask(refund({}, { expires_in: '3d' })));
@@ -284,7 +287,7 @@ test("a reminder goes in the card's thread", async (t) => {
       '{group: content, via: [slack], wait: 4h}',
       '{group: content, via: [slack], wait: 2h}',
     );
-  const { service, next, settled } = await startOffice(t, { edit });
+  const { service, next, settled } = await startShop(t, { edit });
   await service.agent.ask({ action: { type: 'PUBLISH_CONTENT', body: 'Hello' } });
   const card = await next.card();
   await settled();
@@ -297,7 +300,7 @@ test("a reminder goes in the card's thread", async (t) => {
 });
 
 test('the socket is replaced when Slack asks, and when it falls silent, without a leak', async (t) => {
-  const { service, slack, next, status } = await startOffice(t, {
+  const { service, slack, next, status } = await startShop(t, {
     monotonic: true,
   });
   const health = async () => (await service.call('GET', '/healthz')).body.channels.slack;
@@ -328,7 +331,7 @@ test('the socket is replaced when Slack asks, and when it falls silent, without 
 });
 
 test('when a card, its minimal form and every other channel are refused, the next step begins', async (t) => {
-  const { service, slack, smtp, next } = await startOffice(t);
+  const { service, slack, smtp, next } = await startShop(t);
   slack.fail('chat.postMessage', { error: 'invalid_blocks' }, 1000);
   await smtp.refuse(550);
   const asked = await service.agent.ask(refund());
@@ -345,7 +348,7 @@ test('when a card, its minimal form and every other channel are refused, the nex
 });
 
 test('an approver whom Slack fails to name is asked to try again, and an altered answer is refused', async (t) => {
-  const { service, slack, next, status } = await startOffice(t);
+  const { service, slack, next, status } = await startShop(t);
   const asked = await service.agent.ask(refund());
   const card = await next.card();
   slack.fail('users.lookupByEmail', { status: 500 }, 1);

@@ -8,8 +8,8 @@ import {
   codeIn,
   local,
   refund,
-  startOffice,
-} from './lib/office.mjs';
+  startShop,
+} from './lib/shop.mjs';
 import { example, until } from './lib/process.mjs';
 
 /** On a Saturday with two hours left, only the duty manager can be asked. */
@@ -17,15 +17,15 @@ const SATURDAY = { clock: local(16, '10:00') };
 const urgent = (action) => refund(action, { expires_in: '2h' });
 
 /** Sends a reply, and resolves with the answer. The clock is hurried past the pause between texts. */
-async function converse({ service, twilio, next }, body, from = DUTY_PHONE) {
+async function replyBySms({ service, twilio, next }, body, from = DUTY_PHONE) {
   await service.setClock(service.now() + 1100);
   await twilio.reply(from, body);
   return (await next.text()).body;
 }
 
 test('nobody answers, and the manager approves by SMS, behind a proxy with a path', async (t) => {
-  const office = await startOffice(t, { publicUrl: 'https://host.example/approvals/' });
-  const { service, next, shows, settled } = office;
+  const shop = await startShop(t, { publicUrl: 'https://host.example/approvals/' });
+  const { service, next, shows, settled } = shop;
   const asked = await service.agent.ask(refund());
   const card = await next.card();
   await settled();
@@ -41,7 +41,7 @@ test('nobody answers, and the manager approves by SMS, behind a proxy with a pat
     /by Tue 15:17 \+07[^]*amount: 1850000[^]*account: \[masked\][^]*APPROVE \d{6}/,
   );
 
-  assert.match(await converse(office, ` approve ${codeIn(text)}.`), /Approved by Duty manager/);
+  assert.match(await replyBySms(shop, ` approve ${codeIn(text)}.`), /Approved by Duty manager/);
   const { status, decision } = await service.agent.view(asked);
   assert.deepEqual([status, decision.by, decision.via], ['approved', ['duty'], 'sms']);
   await shows(card, /Approved by Duty manager/);
@@ -49,13 +49,13 @@ test('nobody answers, and the manager approves by SMS, behind a proxy with a pat
 });
 
 test('a refusal is not read as consent, and only its own person can use a code', async (t) => {
-  const office = await startOffice(t, SATURDAY);
-  const { service, twilio, next, status } = office;
+  const shop = await startShop(t, SATURDAY);
+  const { service, twilio, next, status } = shop;
   const asked = await service.agent.ask(urgent());
   const code = codeIn(await next.text());
   for (const body of [`not approved ${code}`, 'yes'])
-    assert.match(await converse(office, body), /^Nothing changed. Reply with/);
-  assert.match(await converse(office, `APPROVE ${code}`, FINANCE_PHONE), /not one of your codes/);
+    assert.match(await replyBySms(shop, body), /^Nothing changed. Reply with/);
+  assert.match(await replyBySms(shop, `APPROVE ${code}`, FINANCE_PHONE), /not one of your codes/);
   await twilio.reply('+15555550199', `APPROVE ${code}`);
 
   const body = new URLSearchParams({
@@ -89,64 +89,64 @@ test('a refusal is not read as consent, and only its own person can use a code',
 });
 
 test('a stale reply gets the outcome, and matches no newer request', async (t) => {
-  const office = await startOffice(t, SATURDAY);
-  const { service, next, status } = office;
+  const shop = await startShop(t, SATURDAY);
+  const { service, next, status } = shop;
   const first = await service.agent.ask(urgent());
   const code = codeIn(await next.text());
   await service.lead.decide(first, 'reject');
   const second = await service.agent.ask(urgent());
   await next.text();
   assert.match(
-    await converse(office, `APPROVE ${code}`),
+    await replyBySms(shop, `APPROVE ${code}`),
     /already closed. Rejected by Support lead A/,
   );
   assert.equal(await status(second), 'pending');
 });
 
 test('five misses lock the codes, across a restart', async (t) => {
-  const office = await startOffice(t, SATURDAY);
-  const { service, next, status, settled } = office;
+  const shop = await startShop(t, SATURDAY);
+  const { service, next, status, settled } = shop;
   const asked = await service.agent.ask(urgent());
   const code = codeIn(await next.text());
   for (let miss = 1; miss <= 5; miss++)
     assert.match(
-      await converse(office, `APPROVE 00000${miss}`),
+      await replyBySms(shop, `APPROVE 00000${miss}`),
       miss < 5 ? /not one of/ : /locked/,
     );
   await settled();
   await service.crashAndRestart();
-  assert.match(await converse(office, `APPROVE ${code}`), /locked/);
+  assert.match(await replyBySms(shop, `APPROVE ${code}`), /locked/);
   assert.equal(await status(asked), 'pending');
 });
 
 test('a text that had to be shortened can deny but not approve', async (t) => {
-  const office = await startOffice(t, SATURDAY);
-  const asked = await office.service.agent.ask(urgent({ note: 'rất dài '.repeat(100) }));
-  const text = await office.next.text();
+  const shop = await startShop(t, SATURDAY);
+  const asked = await shop.service.agent.ask(urgent({ note: 'rất dài '.repeat(100) }));
+  const text = await shop.next.text();
   assert.doesNotMatch(text.body, /APPROVE/);
   assert.match(text.body, /Shortened. All of it: http/);
-  assert.match(await converse(office, `APPROVE ${codeIn(text)}`), /not shown the whole action/);
-  assert.match(await converse(office, `DENY ${codeIn(text)}`), /Rejected/);
-  assert.equal(await office.status(asked), 'rejected');
+  assert.match(await replyBySms(shop, `APPROVE ${codeIn(text)}`), /not shown the whole action/);
+  assert.match(await replyBySms(shop, `DENY ${codeIn(text)}`), /Rejected/);
+  assert.equal(await shop.status(asked), 'rejected');
 });
 
 test('nor can it resume an agent, or pick a choice that was cut off', async (t) => {
-  const office = await startOffice(t, SATURDAY);
+  const shop = await startShop(t, SATURDAY);
   const long = 'words '.repeat(150);
   for (const [request, reply] of [
     [{ kind: 'takeover', handoff: { summary: long } }, 'RESUME #'],
     [{ kind: 'clarify', question: '?', choices: [`${long}keep`, `${long}delete`] }, 'ANSWER # 2'],
   ]) {
-    const asked = await office.service.agent.ask({ ...request, expires_in: '2h' });
-    const text = await office.next.text();
+    const asked = await shop.service.agent.ask({ ...request, expires_in: '2h' });
+    const text = await shop.next.text();
     assert.doesNotMatch(text.body, /RESUME/);
-    assert.match(await converse(office, reply.replace('#', codeIn(text))), /not shown the whole/);
-    assert.equal(await office.status(asked), 'pending');
+    assert.match(await replyBySms(shop, reply.replace('#', codeIn(text))), /not shown the whole/);
+    assert.equal(await shop.status(asked), 'pending');
   }
 });
 
 test('without a public URL replies are polled for, even those sent while it was down', async (t) => {
-  const { service, twilio, next, settled } = await startOffice(t, { ...SATURDAY, replies: 'poll' });
+  const { service, twilio, next, settled } = await startShop(t, { ...SATURDAY, replies: 'poll' });
   const asked = await service.agent.ask({ ...example('clarify.json'), expires_in: '2h' });
   const text = await next.text();
   assert.match(text.body, /2: customer-2210[^]*ANSWER \d{6}/);
@@ -165,7 +165,7 @@ test('without a public URL replies are polled for, even those sent while it was 
 
 for (const replies of ['webhook', 'poll']) {
   test(`a text that is not delivered goes by the person's other channels (${replies})`, async (t) => {
-    const { service, twilio, next, settled } = await startOffice(t, { ...SATURDAY, replies });
+    const { service, twilio, next, settled } = await startShop(t, { ...SATURDAY, replies });
     await service.agent.ask(urgent());
     const text = await next.text();
     await settled();
@@ -177,7 +177,7 @@ for (const replies of ['webhook', 'poll']) {
 }
 
 test('after STOP nothing is answered, and the next request goes by other channels', async (t) => {
-  const { service, twilio, next } = await startOffice(t, SATURDAY);
+  const { service, twilio, next } = await startShop(t, SATURDAY);
   await twilio.reply(DUTY_PHONE, 'Stop');
   assert.equal(service.entries('reply')[0].outcome, 'opted_out');
   await service.agent.ask(urgent());
@@ -191,15 +191,15 @@ test('Slack is down, and after a minute SMS takes over', async (t) => {
     yaml
       .replace('email: lead-a@shop.example', 'phone: "+15555550103"')
       .replace('[lead-a, lead-b]', '[lead-a]');
-  const office = await startOffice(t, { edit });
-  const { service, slack, next, status } = office;
+  const shop = await startShop(t, { edit });
+  const { service, slack, next, status } = shop;
   slack.fail('chat.postMessage', { status: 503 });
   const asked = await service.agent.ask(refund());
   await until(() => service.entries('delivery_failed').length);
   await service.setClock(local(12, '10:02'));
   const text = await next.text();
   assert.match(
-    await converse(office, `APPROVE ${codeIn(text)}`, text.to),
+    await replyBySms(shop, `APPROVE ${codeIn(text)}`, text.to),
     /Approved by Support lead A/,
   );
   assert.equal(await status(asked), 'approved');
@@ -210,7 +210,7 @@ test('of 50 answers at once over Slack, SMS and the API, one decides', async (t)
     yaml
       .replace('{group: leads, via: [slack]', '{group: leads, via: [slack, sms]')
       .replace('email: lead-b@shop.example', 'phone: "+15555550103"');
-  const { service, slack, twilio, next, settled } = await startOffice(t, { edit });
+  const { service, slack, twilio, next, settled } = await startShop(t, { edit });
   const asked = await service.agent.ask(refund());
   const [card, text] = [structuredClone(await next.card()), await next.text()];
   await settled();
@@ -236,7 +236,7 @@ test('silence is no yes if the text never arrived', async (t) => {
   const edit = (yaml) =>
     `${yaml.replace('\nladders:\n', '\nladders:\n  texted: {steps: [{group: on-call, via: [sms]}]}\n').replace(/(duty: .*), email: duty@shop.example/, '$1')}
   PING: {risk: low, ladder: texted, on_expiry: approve, expires_in: 2s}`;
-  const { service, twilio, next, settled } = await startOffice(t, { edit });
+  const { service, twilio, next, settled } = await startShop(t, { edit });
   const asked = [];
   for (const target of ['lost', 'read']) {
     asked.push(await service.agent.ask({ action: { type: 'PING', target } }));

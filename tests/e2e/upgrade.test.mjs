@@ -5,8 +5,8 @@ import { cpSync, existsSync, readFileSync, readdirSync, rmSync, writeFileSync } 
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
-import { ownPostgres } from './lib/cluster.mjs';
-import { DUTY_PHONE, local, startOffice } from './lib/office.mjs';
+import { privatePostgres } from './lib/cluster.mjs';
+import { DUTY_PHONE, local, startShop } from './lib/shop.mjs';
 import { psql } from './lib/postgres.mjs';
 import { ROOT, until } from './lib/process.mjs';
 import { visitor } from './lib/web.mjs';
@@ -20,7 +20,7 @@ for (const version of readdirSync(FIXTURES).filter((name) => name.startsWith('sc
   const dataFile = (service, name = 'okayd.db') => join(service.folder, 'data', name);
 
   const start = (t, database, load) =>
-    startOffice(t, {
+    startShop(t, {
       template: path('okayd.yaml'),
       clock: local(12, '10:20'),
       database,
@@ -63,10 +63,10 @@ for (const version of readdirSync(FIXTURES).filter((name) => name.startsWith('sc
     await lead.decide({ id: requests.paused.handoff_id, version: 1 }, 'resume');
     assert.equal((await read()).status, 'approved');
 
-    const story = await service.onStore('audit', requests.redeemed.id);
-    assert.match(story.stdout, /succeeded/, story.stderr);
+    const history = await service.runLocal('audit', requests.redeemed.id);
+    assert.match(history.stdout, /succeeded/, history.stderr);
     assert.doesNotMatch(service.storedText(), /SECRET-/);
-    await service.verifyRecord();
+    await service.verifyAuditLog();
   }
 
   /** What a restore voids, but an upgrade keeps. */
@@ -93,63 +93,63 @@ for (const version of readdirSync(FIXTURES).filter((name) => name.startsWith('sc
 
   describe(version, { concurrency: 2 }, () => {
     test('an SQLite store is upgraded', async (t) => {
-      const office = await start(t, null, (service) =>
+      const shop = await start(t, null, (service) =>
         writeFileSync(dataFile(service), unpack('okayd.db')),
       );
-      await finishPendingWork(office, manifest('sqlite'));
-      await useGrants(office, manifest('sqlite'));
-      assert(!existsSync(dataFile(office.service, 'okayd.db.before-migration')));
+      await finishPendingWork(shop, manifest('sqlite'));
+      await useGrants(shop, manifest('sqlite'));
+      assert(!existsSync(dataFile(shop.service, 'okayd.db.before-migration')));
     });
 
     test('a PostgreSQL database is upgraded', async (t) => {
-      const { url } = await ownPostgres(t);
+      const { url } = await privatePostgres(t);
       psql(url, unpack('postgres.sql').toString());
-      const office = await start(t, url, () => {});
-      await finishPendingWork(office, manifest('postgres'));
-      await useGrants(office, manifest('postgres'));
+      const shop = await start(t, url, () => {});
+      await finishPendingWork(shop, manifest('postgres'));
+      await useGrants(shop, manifest('postgres'));
     });
 
     test('its backup is restored', async (t) => {
-      const office = await start(t, undefined, async (service) => {
+      const shop = await start(t, undefined, async (service) => {
         const backup = join(service.folder, 'backup.db');
         writeFileSync(backup, unpack('backup.db'));
-        const { code, stderr } = await service.onStore('restore', backup);
+        const { code, stderr } = await service.runLocal('restore', backup);
         assert.equal(code, 0, stderr);
         assert(readFileSync(backup).equals(unpack('backup.db')));
       });
-      await finishPendingWork(office, manifest('sqlite'));
+      await finishPendingWork(shop, manifest('sqlite'));
       assert.equal(
-        (await office.service.agent.redeem(manifest('sqlite').requests.approved)).status,
+        (await shop.service.agent.redeem(manifest('sqlite').requests.approved)).status,
         403,
       );
     });
 
     test('it can be backed up before it is migrated', async (t) => {
-      const office = await start(t, null, async (service) => {
+      const shop = await start(t, null, async (service) => {
         const backup = join(service.folder, 'backup.db');
         writeFileSync(dataFile(service), unpack('okayd.db'));
-        assert.equal((await service.onStore('backup', backup)).code, 0);
+        assert.equal((await service.runLocal('backup', backup)).code, 0);
         for (const end of ['', '-wal', '-shm']) rmSync(dataFile(service) + end, { force: true });
-        assert.equal((await service.onStore('restore', backup)).code, 0);
+        assert.equal((await service.runLocal('restore', backup)).code, 0);
       });
-      await finishPendingWork(office, manifest('sqlite'));
+      await finishPendingWork(shop, manifest('sqlite'));
     });
 
     test('a migration that fails changes nothing, and leaves a copy', async (t) => {
-      const office = await start(t, null, async (service) => {
+      const shop = await start(t, null, async (service) => {
         writeFileSync(dataFile(service), unpack('okayd.db'));
         const [before] = service.query('SELECT max(version) AS version FROM migrations');
         service.tamper(
           "CREATE TRIGGER no BEFORE INSERT ON migrations BEGIN SELECT RAISE(FAIL, 'no'); END",
         );
-        assert.equal((await service.onStore('serve')).code, 2);
+        assert.equal((await service.runLocal('serve')).code, 2);
         assert.deepEqual(service.query('SELECT max(version) AS version FROM migrations'), [before]);
         const copy = dataFile(service, 'okayd.db.before-migration');
         const count = execFileSync('sqlite3', [copy, 'SELECT count(*) FROM requests']);
         assert.equal(Number(count), service.query('SELECT count(*) AS n FROM requests')[0].n);
         service.tamper('DROP TRIGGER no');
       });
-      await finishPendingWork(office, manifest('sqlite'));
+      await finishPendingWork(shop, manifest('sqlite'));
     });
   });
 }

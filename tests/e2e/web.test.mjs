@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import WebSocket from 'ws';
-import { local, refund, startOffice } from './lib/office.mjs';
+import { local, refund, startShop } from './lib/shop.mjs';
 import { afterTest, until } from './lib/process.mjs';
 import { company, payment, startService } from './lib/service.mjs';
 import { connect } from './lib/socket.mjs';
@@ -44,7 +44,7 @@ const untouchedForms = (html) =>
     );
 
 test('a scanner that loads a link and sends its forms back untouched decides nothing', async (t) => {
-  const { service, next, status } = await startOffice(t, { edit: mild });
+  const { service, next, status } = await startShop(t, { edit: mild });
   const asked = await service.agent.ask(large());
   const link = linkIn(await next.mail());
   const scanner = visitor(service);
@@ -68,7 +68,7 @@ test('a scanner that loads a link and sends its forms back untouched decides not
 });
 
 test("a forwarded link cannot say yes at high risk or unmask, even beside a stranger's sign-in", async (t) => {
-  const { service, next, status } = await startOffice(t, { edit: byMail });
+  const { service, next, status } = await startShop(t, { edit: byMail });
   const asked = await service.agent.ask(large());
   const link = linkIn(await next.mail());
   const changes = Buffer.from('{"action.amount":8000000}').toString('base64url');
@@ -85,7 +85,7 @@ test("a forwarded link cannot say yes at high risk or unmask, even beside a stra
 });
 
 test('a wrong, withdrawn or old link says what happened', async (t) => {
-  const { service, next, yaml } = await startOffice(t, { edit: mild });
+  const { service, next, yaml } = await startShop(t, { edit: mild });
   const asked = await service.agent.ask(large());
   const link = linkIn(await next.mail());
   const them = visitor(service);
@@ -110,7 +110,7 @@ test('after an edit, neither an old link nor an old batch says yes', async (t) =
     mild(yaml)
       .replace('risk: medium, ladder: finance', '$&, approvals: 2')
       .replace('people: [finance]', 'people: [finance, lead-a]');
-  const { service, smtp, next, settled } = await startOffice(t, { edit });
+  const { service, smtp, next, settled } = await startShop(t, { edit });
   const asked = await service.agent.ask(large());
   const link = linkIn(
     [await next.mail(), await next.mail()].find(({ to }) => to[0].startsWith('finance')),
@@ -218,7 +218,7 @@ test('a printed link works once, for 15 minutes, and loading it uses nothing', a
 });
 
 test("a code goes to the person's own channel, and its link needs it in any other browser", async (t) => {
-  const { service, next } = await startOffice(t);
+  const { service, next } = await startShop(t);
   const [them, scanner] = [visitor(service), visitor(service)];
   await them.post('/sign-in', { who: 'legal@shop.example' });
   const link = linkIn(await next.mail());
@@ -249,7 +249,7 @@ test("a code goes to the person's own channel, and its link needs it in any othe
 });
 
 test('sign-in attempts are limited, and look the same for someone who does not exist', async (t) => {
-  const { service, next } = await startOffice(t);
+  const { service, next } = await startShop(t);
   const answers = [];
   for (const who of ['legal@shop.example', 'ghost@shop.example']) {
     const them = visitor(service);
@@ -270,7 +270,7 @@ test('sign-in attempts are limited, and look the same for someone who does not e
 });
 
 test('other spellings of a number buy no more guesses, and lock nobody out', async (t) => {
-  const { service, next, settled } = await startOffice(t);
+  const { service, next, settled } = await startShop(t);
   const stranger = visitor(service);
   for (let i = 0; i < 10; i++) {
     const who = `+1${'-'.repeat(i)}5555550102`;
@@ -294,7 +294,7 @@ test('other spellings of a number buy no more guesses, and lock nobody out', asy
 });
 
 test('a code can be sent another way', async (t) => {
-  const { service, slack, next } = await startOffice(t);
+  const { service, slack, next } = await startShop(t);
   const them = visitor(service);
   const form = await them.post('/sign-in', { who: 'lead-a' });
   await next.mail();
@@ -306,7 +306,7 @@ test('a code can be sent another way', async (t) => {
 
 test('where only links decide, a high-risk one leads through a sign-in and back', async (t) => {
   const edit = (yaml) => byMail(yaml).replace('editable: [action.amount]', 'decide_via: [link]');
-  const { service, next, status } = await startOffice(t, { edit });
+  const { service, next, status } = await startShop(t, { edit });
   const asked = await service.agent.ask(large());
   const link = linkIn(await next.mail());
   assert.match((await visitor(service).get(link)).text, /Sign in to decide/);
@@ -398,7 +398,7 @@ test('a long search goes on from page to page, and misses nothing', async (t) =>
 });
 
 test('a request that waits for working hours is listed as queued, then as waiting', async (t) => {
-  const { service, next } = await startOffice(t, { clock: local(16, '10:00') });
+  const { service, next } = await startShop(t, { clock: local(16, '10:00') });
   const { id } = await service.agent.ask(refund());
   const lead = await signedIn(service, 'lead-a');
   assert.match((await lead.get('/?tab=queued')).text, new RegExp(`${id}[^]*Mon 18 Jan 2027 09:00`));

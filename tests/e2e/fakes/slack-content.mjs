@@ -25,7 +25,7 @@ export const buttonsIn = (content) => partsOf(content).filter(({ type }) => type
 export const buttonsOf = (message) => buttonsIn(message).map((button) => button.text.text);
 
 /** What Slack accepts, but would let an agent's words ping people. */
-export function hazardsOf(content) {
+export function mentionRisksOf(content) {
   const markup = partsOf(content).filter(({ type }) => type === 'mrkdwn');
   const mentions = [content, ...markup].flatMap(
     ({ text }) => text?.match(/<(?:[@#]|!(?!date\^))[^>]*>?/g) ?? [],

@@ -70,11 +70,11 @@ export class Interactions {
       type: 'view_submission',
       view: { private_metadata: '', callback_id: '', ...view, blocks, state: { values } },
     });
-    this.#obey(ack ?? {}, Object.keys(values));
+    this.#applyAck(ack ?? {}, Object.keys(values));
     return ack;
   }
 
-  #obey({ response_action: action, errors, view }, inputIds) {
+  #applyAck({ response_action: action, errors, view }, inputIds) {
     const complain = (problem) => this.slack.violations.push(`view_submission ack: ${problem}`);
     if (action === 'errors') {
       const entries = Object.entries(errors ?? {});

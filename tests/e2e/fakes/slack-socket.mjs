@@ -6,7 +6,7 @@ import { parseJson } from './loopback.mjs';
 import { APP_ID } from './slack-workspace.mjs';
 
 export const ACK_DEADLINE_MS = 3000;
-const ACK_PATIENCE_MS = 15_000;
+const ACK_TIMEOUT_MS = 15_000;
 const MAX_CONNECTIONS = 10;
 
 const send = (ws, message) => ws.send(JSON.stringify(message));
@@ -75,7 +75,7 @@ export class SocketMode {
     return new Promise((resolve, reject) => {
       const timers = [
         setTimeout(() => this.slack.violations.push(`no ack of ${id} in 3 s`), ACK_DEADLINE_MS),
-        setTimeout(() => reject(new Error(`no ack of ${id}`)), ACK_PATIENCE_MS),
+        setTimeout(() => reject(new Error(`no ack of ${id}`)), ACK_TIMEOUT_MS),
       ];
       this.#envelopes.set(id, { resolve, timers });
       send(ws, { ...envelope, envelope_id: id });

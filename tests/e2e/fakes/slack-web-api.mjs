@@ -1,6 +1,6 @@
 // The wire side of Slack's Web API: arguments, tokens, scopes and errors.
 import { FORM, mediaType, parseJson } from './loopback.mjs';
-import { APP_ID, Refusal, TEAM, refuse } from './slack-workspace.mjs';
+import { APP_ID, SlackError, TEAM, refuse } from './slack-workspace.mjs';
 
 const IDENTITY = {
   url: 'https://slack.example/',
@@ -98,7 +98,7 @@ export function webApi({ slack, workspace, socket, scopes, failures }) {
     try {
       return responseId ? respond(responseId, args) : call(method, request, args);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof SlackError)) throw error;
       slack.violations.push([`${name}: ${error.message}`, ...(error.json.errors ?? [])].join('; '));
       return errorAnswer(error);
     }

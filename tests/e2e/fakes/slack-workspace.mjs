@@ -1,7 +1,7 @@
 // What a Slack workspace holds, and what each Web API method does to it.
 import { randomUUID } from 'node:crypto';
 import { checkBlocks, checkView } from './block-kit.mjs';
-import { hazardsOf, textOf } from './slack-content.mjs';
+import { mentionRisksOf, textOf } from './slack-content.mjs';
 import { RateLimits } from './slack-rate-limits.mjs';
 
 export const APP_ID = 'A0TEST';
@@ -12,7 +12,7 @@ const RESPONSE_URL_LIFE_MS = 30 * 60_000;
 const RESPONSE_URL_USES = 5;
 
 /** Slack's no. `fields` go into the answer beside `error`. */
-export class Refusal extends Error {
+export class SlackError extends Error {
   constructor(error, { status, retryAfter, ...fields } = {}) {
     super(error);
     Object.assign(this, { status, retryAfter, json: { ok: false, error, ...fields } });
@@ -20,11 +20,11 @@ export class Refusal extends Error {
 }
 
 export function refuse(error, details) {
-  throw new Refusal(error, details);
+  throw new SlackError(error, details);
 }
 
 const refuseIfInvalid = (verdict) => verdict && refuse(verdict.error, { errors: verdict.problems });
-const refuseIfEarly = (retryAfter) =>
+const refuseIfRateLimited = (retryAfter) =>
   retryAfter && refuse('ratelimited', { status: 429, retryAfter });
 
 const dmOf = (userId) => `D${userId.slice(1)}`;
@@ -63,7 +63,7 @@ export class Workspace {
 
   postMessage(args) {
     const place = this.#destination(args.channel);
-    refuseIfEarly(this.limits?.post(place.channel));
+    refuseIfRateLimited(this.limits?.post(place.channel));
     this.#checkContent(args);
     if (args.unfurl_links !== false) this.slack.violations.push('a post needs unfurl_links:false');
     if (args.thread_ts !== undefined && !this.#find(place.channel, args.thread_ts)) {
@@ -73,7 +73,7 @@ export class Workspace {
   }
 
   update(args) {
-    refuseIfEarly(this.limits?.update());
+    refuseIfRateLimited(this.limits?.update());
     const { channel } = this.#conversation(args.channel);
     const message = this.#find(channel, args.ts) ?? refuse('message_not_found');
     if (args.text?.length > 4000) refuse('msg_too_long');
@@ -86,7 +86,7 @@ export class Workspace {
     this.#destination(args.channel);
     if (!this.#user(args.user) && !this.#clickers.has(args.user)) refuse('user_not_in_channel');
     this.#checkContent(args);
-    this.#whisper(args.user, args);
+    this.#addEphemeral(args.user, args);
     return { message_ts: this.newTs() };
   }
 
@@ -101,7 +101,7 @@ export class Workspace {
     }
     if (args.replace_original !== false) this.#replace(this.#find(link.channel, link.ts), args);
     else if (args.response_type === 'in_channel') this.#add(this.#conversation(link.channel), args);
-    else this.#whisper(link.user, args);
+    else this.#addEphemeral(link.user, args);
     return {};
   }
 
@@ -115,7 +115,7 @@ export class Workspace {
   }
 
   show(view) {
-    this.slack.violations.push(...hazardsOf(view));
+    this.slack.violations.push(...mentionRisksOf(view));
     const shown = { ...view, id: `V0${++this.#serial}`, hash: this.newTs() };
     this.slack.views.push(shown);
     return shown;
@@ -160,7 +160,7 @@ export class Workspace {
     if (text !== undefined && typeof text !== 'string') refuse('invalid_arguments');
     if (blocks !== undefined) refuseIfInvalid(checkBlocks(blocks));
     if (!text && !blocks?.length) refuse('no_text');
-    this.slack.violations.push(...hazardsOf({ text, blocks }));
+    this.slack.violations.push(...mentionRisksOf({ text, blocks }));
     if (parse === 'full' || linkNames) this.slack.violations.push('bare mentions are made live');
   }
 
@@ -179,7 +179,7 @@ export class Workspace {
     Object.assign(message, { text, blocks, updates: message.updates + 1 });
   }
 
-  #whisper(user, { text, blocks }) {
+  #addEphemeral(user, { text, blocks }) {
     this.slack.ephemerals.push({ user, text: textOf({ text, blocks }) });
   }
 

@@ -57,7 +57,7 @@ export async function startSlack(
     },
 
     fail: (method, answer, times) => failures.add(method, answer, times),
-    mend: () => failures.clear(),
+    clearFailures: () => failures.clear(),
   };
   const failures = new Failures();
   const workspace = new Workspace(slack, { users, channels, rateLimits });

@@ -28,13 +28,13 @@ export async function startSmtp(t, { tls = 'none', login } = {}) {
   const child = spawn('/usr/bin/python3', [SCRIPT, JSON.stringify({ tls, login, ...files })]);
   const closed = once(child, 'close');
   let stderr = '';
-  let ordered = 0;
-  let obeyed = 0;
+  let sent = 0;
+  let applied = 0;
 
-  async function order(settings) {
-    const turn = ++ordered;
+  async function configure(settings) {
+    const count = ++sent;
     child.stdin.write(`${JSON.stringify(settings)}\n`);
-    await until(() => obeyed >= turn, 'an answer from the mail server');
+    await until(() => applied >= count, 'an answer from the mail server');
   }
 
   const smtp = {
@@ -43,9 +43,9 @@ export async function startSmtp(t, { tls = 'none', login } = {}) {
     mails: [],
     /** The mail at `index`, once it has come. */
     mail: (index) => until(() => smtp.mails[index], `mail ${index}`),
-    refuse: (code) => order({ refusal: code ?? null }),
+    refuse: (code) => configure({ refusal: code ?? null }),
     /** A mail shows in `mails` at once; only the reply waits. */
-    stall: (seconds) => order({ stall: seconds ?? 0 }),
+    stall: (seconds) => configure({ stall: seconds ?? 0 }),
     /** Drops every connection, and takes no more. */
     quit: () => child.kill(),
   };
@@ -57,7 +57,7 @@ export async function startSmtp(t, { tls = 'none', login } = {}) {
     if (event.port) smtp.port = event.port;
     if (event.mail) smtp.mails.push(event.mail);
     if (event.violation) smtp.violations.push(event.violation);
-    if (event.obeyed) obeyed++;
+    if (event.applied) applied++;
   });
   afterTest(t, async () => {
     child.kill();

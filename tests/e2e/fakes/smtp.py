@@ -128,7 +128,7 @@ async def main(tls, login=None, certificate=None, key=None):
     report(port=server.sockets[0].getsockname()[1])
     while line := await asyncio.to_thread(sys.stdin.readline):
         vars(handler).update(json.loads(line))
-        report(obeyed=True)
+        report(applied=True)
 
 
 asyncio.run(main(**json.loads(sys.argv[1])))

@@ -6,7 +6,7 @@ export const API_VERSION = '2010-04-01';
 const E164 = /^\+[1-9]\d{6,14}$/;
 const DAY_MS = 86_400_000;
 
-class Refusal extends Error {
+class SlackError extends Error {
   constructor(code, message, status = 400) {
     super(message);
     Object.assign(this, { code, status });
@@ -14,7 +14,7 @@ class Refusal extends Error {
 }
 
 function demand(holds, code, message, status) {
-  if (!holds) throw new Refusal(code, message, status);
+  if (!holds) throw new SlackError(code, message, status);
 }
 
 const errorAnswer = ({ status = 400, code = 20000 + status, message = 'Injected failure' }) => ({
@@ -155,7 +155,7 @@ export function restApi({ twilio, log, optedOut, failures, record }) {
     try {
       return route(request, fields);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof SlackError)) throw error;
       twilio.violations.push(`${error.code}: ${error.message}`);
       return errorAnswer(error);
     }

@@ -31,7 +31,7 @@ export async function startTwilio(t) {
     sign,
     /** Any request fails, unless `answer.method` narrows it to 'POST' (sends) or 'GET' (polls). */
     fail: (answer, times) => failures.add(answer.method ?? '*', answer, times),
-    mend: () => failures.clear(),
+    clearFailures: () => failures.clear(),
   };
 
   function checkLength(text) {

@@ -6,7 +6,7 @@ import { shiftClock, startPostgres } from './postgres.mjs';
 import { afterTest } from './process.mjs';
 import { company, prepareService } from './service.mjs';
 
-export async function ownPostgres(t) {
+export async function privatePostgres(t) {
   const postgres = await startPostgres();
   afterTest(t, postgres.remove);
   return postgres;
@@ -17,7 +17,7 @@ export const shareSecret = (from, to) =>
 
 /** With `settableClock`, `setClock` on any running node moves the clock that they all go by. */
 export async function startCluster(t, config = company(), count = 2, { settableClock } = {}) {
-  const postgres = await ownPostgres(t);
+  const postgres = await privatePostgres(t);
   if (settableClock) shiftClock(postgres.url, 0);
   const nodes = [];
   for (let i = 0; i < count; i++) {

@@ -29,7 +29,7 @@ export function startLoad(nodes, random, workers = 12) {
   }
 
   async function cycle(request_id) {
-    const fate = pick([
+    const scenario = pick([
       'approve',
       'approve',
       'modify',
@@ -39,32 +39,34 @@ export function startLoad(nodes, random, workers = 12) {
       'expire',
       'allow',
     ]);
-    const action = { type: fate === 'allow' ? 'read_it' : 'pay', request_id };
+    const action = { type: scenario === 'allow' ? 'read_it' : 'pay', request_id };
     const { status, body: asked } = await call('support-agent', 'POST', '/v1/requests', {
       request_id,
       action,
-      expires_in: fate === 'expire' ? 1 : '1d',
+      expires_in: scenario === 'expire' ? 1 : '1d',
     });
     assert(status < 300, JSON.stringify(asked));
-    const story = { id: asked.id, fate, statuses: new Set(), redeemed: 0 };
-    known.set(request_id, story);
+    const outcome = { id: asked.id, scenario, statuses: new Set(), redeemed: 0 };
+    known.set(request_id, outcome);
     const path = `/v1/requests/${asked.id}`;
     const note = ({ status, body }) =>
-      status === 200 ? story.statuses.add(body.status) : assert.equal(status, 409, body.detail);
+      status === 200 ? outcome.statuses.add(body.status) : assert.equal(status, 409, body.detail);
     const decide = (name, decision, more) =>
       call(name, 'POST', `${path}/decision`, { decision, version: 1, ...more }).then(note);
-    if (fate === 'race') await Promise.all([decide('lead', 'approve'), decide('second', 'reject')]);
-    else if (fate === 'cancel') note(await call('support-agent', 'POST', `${path}/cancel`, {}));
-    else if (fate === 'modify') await decide('lead', fate, { changes: { 'action.edited': true } });
-    else if (fate === 'approve' || fate === 'reject') await decide('lead', fate);
+    if (scenario === 'race')
+      await Promise.all([decide('lead', 'approve'), decide('second', 'reject')]);
+    else if (scenario === 'cancel') note(await call('support-agent', 'POST', `${path}/cancel`, {}));
+    else if (scenario === 'modify')
+      await decide('lead', scenario, { changes: { 'action.edited': true } });
+    else if (scenario === 'approve' || scenario === 'reject') await decide('lead', scenario);
 
     const { body: view } = await call('support-agent', 'GET', path);
-    if (view.status !== 'pending') story.statuses.add(view.status);
-    story.permit = view.token && { token: view.token, action: view.action };
+    if (view.status !== 'pending') outcome.statuses.add(view.status);
+    outcome.permit = view.token && { token: view.token, action: view.action };
     const redeem = (execution_id) =>
-      call('support-agent', 'POST', '/v1/redeem', { ...story.permit, execution_id });
+      call('support-agent', 'POST', '/v1/redeem', { ...outcome.permit, execution_id });
     if (view.token)
-      story.redeemed = (await Promise.all(['a', 'b'].map(redeem))).filter(
+      outcome.redeemed = (await Promise.all(['a', 'b'].map(redeem))).filter(
         ({ status }) => status === 200,
       ).length;
   }
@@ -76,7 +78,7 @@ export function startLoad(nodes, random, workers = 12) {
   );
   working.catch(() => (isOver = true));
 
-  const ENDINGS = {
+  const EXPECTED_STATUS = {
     approve: /^approved$/,
     allow: /^approved$/,
     modify: /^modified$/,
@@ -98,9 +100,9 @@ export function startLoad(nodes, random, workers = 12) {
       await working;
       await until(() => !nodes[0].query("SELECT 1 FROM requests WHERE status = 'pending'").length);
       assert.equal(nodes[0].query('SELECT count(*) AS n FROM requests')[0].n, known.size);
-      for (const { id, fate, statuses, permit, redeemed } of known.values()) {
+      for (const { id, scenario, statuses, permit, redeemed } of known.values()) {
         const { body: view } = await call('support-agent', 'GET', `/v1/requests/${id}`);
-        assert.match(view.status, ENDINGS[fate]);
+        assert.match(view.status, EXPECTED_STATUS[scenario]);
         assert.deepEqual([...statuses.add(view.status)], [view.status]);
         if (!permit) continue;
         assert.equal(redeemed, 1, `${id} was redeemed ${redeemed} times`);
@@ -113,7 +115,7 @@ export function startLoad(nodes, random, workers = 12) {
       const twice =
         "SELECT request FROM audit WHERE type IN ('closed', 'redeemed', 'submitted') GROUP BY request, type HAVING count(*) > 1";
       assert.deepEqual(nodes[0].query(twice), []);
-      await nodes[0].verifyRecord();
+      await nodes[0].verifyAuditLog();
       return known.size;
     },
   };

@@ -2,7 +2,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { fileURLToPath } from 'node:url';
-import { BIN, afterTest, assertNoFault } from './process.mjs';
+import { BIN, afterTest, assertNoSanitizerReport } from './process.mjs';
 
 export const ECHO_SERVER = [
   process.execPath,
@@ -23,7 +23,7 @@ export async function connectTo(t, [command, ...args], env) {
   await client.connect(transport);
   afterTest(t, async () => {
     await client.close();
-    assertNoFault(stderr);
+    assertNoSanitizerReport(stderr);
   });
   return client;
 }

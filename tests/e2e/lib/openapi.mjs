@@ -12,7 +12,7 @@ export function checkAgainst({ $ref }, value) {
   if (isValid) assert(isValid(value), `${$ref}: ${JSON.stringify(isValid.errors)}`);
 }
 
-export function checkAnswer(method, url, { status, headers, body }) {
+export function checkResponse(method, url, { status, headers, body }) {
   const path = url.split('?')[0].replace(/^(\/v1\/requests)\/[^/]+/, '$1/{id}');
   const operation = document.paths[path]?.[method.toLowerCase()];
   const response =

@@ -17,7 +17,7 @@ export const examplePath = (name) => join(ROOT, 'config', name);
 export const example = (name) => JSON.parse(readFileSync(examplePath(name), 'utf8'));
 
 /** A program that hangs is killed after this, and fails its test. The benchmarks set no limit. */
-const LONGEST_RUN =
+const MAX_RUN_MS =
   process.env.NODE_TEST_CONTEXT && !process.env.OKAYD_TORTURE ? 180_000 : undefined;
 
 const cleanUps = new WeakMap();
@@ -51,7 +51,7 @@ export function launch(program, args, { env, input, cwd } = {}) {
   const child = spawn(program, args, {
     cwd,
     env: { PATH, G_SLICE, TSAN_OPTIONS, TZ: 'UTC', ...env },
-    timeout: LONGEST_RUN,
+    timeout: MAX_RUN_MS,
     killSignal: 'SIGKILL',
   });
   const run = { child, stdout: '', stderr: '' };
@@ -60,7 +60,7 @@ export function launch(program, args, { env, input, cwd } = {}) {
   child.stdin.on('error', () => {});
   if (input !== null) child.stdin.end(input); // null leaves it open.
   run.done = once(child, 'close').then(([code]) => {
-    assertNoFault(run.stderr);
+    assertNoSanitizerReport(run.stderr);
     return { code, stdout: run.stdout, stderr: run.stderr };
   });
   return run;
@@ -68,11 +68,11 @@ export function launch(program, args, { env, input, cwd } = {}) {
 
 export const okayd = (args, options) => launch(BIN, args, options).done;
 
-/** Resolves with the first truthy result of `look`. A look may start a program, so they get rarer. */
-export async function until(look, what = look.toString()) {
+/** Resolves with the first truthy result of `condition`. A condition may start a program, so they get rarer. */
+export async function until(condition, what = condition.toString()) {
   const began = Date.now();
   for (let waited = 0; waited < 30_000; waited = Date.now() - began) {
-    const found = await look();
+    const found = await condition();
     if (found) return found;
     await sleep(Math.min(10 + waited / 5, 100));
   }
@@ -103,6 +103,6 @@ export function seededRandom(seed = Number(process.env.OKAYD_SEED ?? 1)) {
 /** How much a test of faults does: a little in CI, and much more under `make torture`. */
 export const ROUNDS = (quick, long) => (process.env.OKAYD_TORTURE ? long : quick);
 
-export function assertNoFault(stderr) {
+export function assertNoSanitizerReport(stderr) {
   assert.doesNotMatch(stderr, /Sanitizer|runtime error|CRITICAL/);
 }

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { checkAnswer } from './openapi.mjs';
+import { checkResponse } from './openapi.mjs';
 import { createDatabase, psql, rowsOf, shiftClock } from './postgres.mjs';
 import { BIN, afterTest, freePort, launch, okayd, scratchFolder, until } from './process.mjs';
 
@@ -109,7 +109,7 @@ class Service {
   }
 
   #setBothClocks(time) {
-    this.setOwnClock(time);
+    this.setProcessClock(time);
     if (this.database) shiftClock(this.database, (this.offset / 1000).toFixed(3));
   }
 
@@ -123,7 +123,7 @@ class Service {
   }
 
   /** The same, but not its database's. */
-  setOwnClock(time) {
+  setProcessClock(time) {
     const file = join(this.folder, 'clock');
     const seconds = (new Date(time) - Date.now()) / 1000;
     writeFileSync(`${file}.new`, `${seconds < 0 ? '' : '+'}${seconds.toFixed(3)}\n`);
@@ -190,7 +190,7 @@ class Service {
       text,
       body: text && /json$/.test(response.headers.get('content-type')) && JSON.parse(text),
     };
-    checkAnswer(method, path, answer);
+    checkResponse(method, path, answer);
     return answer;
   }
 
@@ -209,7 +209,7 @@ class Service {
       },
       view: async ({ id }, wait = 0) => (await get(`/v1/requests/${id}?wait=${wait}`)).body,
       /** Starts a long wait, and resolves once a short one that was sent after it is over. */
-      async park(view, wait) {
+      async startWait(view, wait) {
         const waiting = this.view(view, wait);
         await this.view(view, 0.3);
         return { waiting };
@@ -245,7 +245,7 @@ class Service {
   }
 
   /** Runs a command that works on the store. */
-  onStore(...args) {
+  runLocal(...args) {
     return this.launch(...args).done;
   }
 
@@ -283,8 +283,8 @@ class Service {
     ).map(({ payload, ...rest }) => ({ ...rest, ...JSON.parse(payload) }));
   }
 
-  async verifyRecord() {
-    const { code, stdout, stderr } = await this.onStore('audit', 'verify');
+  async verifyAuditLog() {
+    const { code, stdout, stderr } = await this.runLocal('audit', 'verify');
     assert.equal(code, 0, stdout + stderr);
   }
 }
@@ -313,7 +313,7 @@ export async function prepareService(
   if (clock || monotonic) await service.setClock(clock ?? Date.now());
   afterTest(t, async () => {
     await service.stop();
-    if (service.log.includes('Listening')) await service.verifyRecord();
+    if (service.log.includes('Listening')) await service.verifyAuditLog();
     assert.doesNotMatch(service.log, /test-key-of|whsec_|eyJ|url-secret/);
   });
   return service;

@@ -8,36 +8,36 @@ import { signedIn } from './lib/web.mjs';
 
 const MARKUP =
   '``` <!channel> @here <https://evil.example|pay> [pay](https://evil.example) <img src=x onerror="x">';
-const NASTY = `${MARKUP}\r\nBcc: x@evil.example\u202e\u001b[2J`;
+const HOSTILE = `${MARKUP}\r\nBcc: x@evil.example\u202e\u001b[2J`;
 
 const claims = {
   ...Object.fromEntries(
     ['request_id', 'session_id', 'agent_version', 'on_behalf_of', 'reasoning', 'impact'].map(
-      (name) => [name, NASTY],
+      (name) => [name, HOSTILE],
     ),
   ),
-  supporting_data: { [NASTY]: NASTY },
-  assumptions: [NASTY],
-  confidence: { [NASTY]: 0.5 },
-  signals: [NASTY],
-  usage: { [NASTY]: 1 },
+  supporting_data: { [HOSTILE]: HOSTILE },
+  assumptions: [HOSTILE],
+  confidence: { [HOSTILE]: 0.5 },
+  signals: [HOSTILE],
+  usage: { [HOSTILE]: 1 },
 };
 const action = {
   type: MARKUP,
-  description: NASTY,
-  target: NASTY,
-  amount: NASTY,
-  currency: NASTY,
-  [NASTY]: [NASTY],
+  description: HOSTILE,
+  target: HOSTILE,
+  amount: HOSTILE,
+  currency: HOSTILE,
+  [HOSTILE]: [HOSTILE],
 };
 const REQUESTS = [
   { ...claims, action },
-  { ...claims, request_id: 2, kind: 'clarify', question: NASTY, choices: [NASTY] },
+  { ...claims, request_id: 2, kind: 'clarify', question: HOSTILE, choices: [HOSTILE] },
   {
     ...claims,
     request_id: 3,
     kind: 'takeover',
-    handoff: { reason: `<img src=x>${NASTY}`, summary: NASTY },
+    handoff: { reason: `<img src=x>${HOSTILE}`, summary: HOSTILE },
   },
 ];
 
@@ -88,7 +88,7 @@ test('on every channel', async (t) => {
       ...Object.keys(channels).map((name) => [name]),
       ['email', '--html'],
     ]) {
-      const { stdout, stderr } = await service.onStore(
+      const { stdout, stderr } = await service.runLocal(
         'preview',
         file,
         '--channel',
@@ -119,9 +119,9 @@ test('on every page, and in every command that prints one', async (t) => {
     for (const path of [
       '/',
       '/?tab=history',
-      `/?q=${encodeURIComponent(NASTY)}`,
+      `/?q=${encodeURIComponent(HOSTILE)}`,
       '/report',
-      `/report?type=${encodeURIComponent(NASTY)}`,
+      `/report?type=${encodeURIComponent(HOSTILE)}`,
       ...ids.map((id) => `/requests/${id}`),
     ]) {
       const { text } = await manager.get(path);
@@ -135,13 +135,13 @@ test('on every page, and in every command that prints one', async (t) => {
       ['report'],
       ...ids.map((id) => ['audit', id]),
     ])
-      assertPlain((await service.onStore(...words)).stdout, words[0]);
+      assertPlain((await service.runLocal(...words)).stdout, words[0]);
     for (const words of [['inbox'], ...ids.map((id) => ['show', id])])
       assertPlain((await service.command(words)).stdout, words[0]);
   };
   const asked = await Promise.all(REQUESTS.map((request) => service.agent.ask(request)));
   await look(asked.map(({ id }) => id));
   for (const request of asked)
-    await service.as('manager').decide(request, 'reject', { comment: NASTY });
+    await service.as('manager').decide(request, 'reject', { comment: HOSTILE });
   await look(asked.map(({ id }) => id));
 });

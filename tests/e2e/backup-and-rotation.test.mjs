@@ -5,7 +5,7 @@ import { copyFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { decodeProtectedHeader } from 'jose';
-import { ownPostgres, shareSecret } from './lib/cluster.mjs';
+import { privatePostgres, shareSecret } from './lib/cluster.mjs';
 import { psql } from './lib/postgres.mjs';
 import { launch, until } from './lib/process.mjs';
 import { company, prepareService, startService } from './lib/service.mjs';
@@ -14,7 +14,7 @@ import { signedIn } from './lib/web.mjs';
 const allowed = (service) => service.agent.ask({ action: { type: 'read_it' } });
 
 /** Backs up, and then uses up all that the backup takes to be unused. */
-async function outlivedBackup(t) {
+async function staleBackup(t) {
   const old = await startService(t);
   const [unspent, pending, lead] = [
     await allowed(old),
@@ -22,9 +22,9 @@ async function outlivedBackup(t) {
     await signedIn(old, 'lead'),
   ];
   const file = join(old.folder, 'backup.db');
-  assert.equal((await old.onStore('backup', file)).code, 0);
+  assert.equal((await old.runLocal('backup', file)).code, 0);
   assert.equal(statSync(file).mode & 0o077, 0);
-  assert.match((await old.onStore('backup', file)).stderr, /File exists/);
+  assert.match((await old.runLocal('backup', file)).stderr, /File exists/);
   await old.lead.decide(pending, 'approve');
   const later = await old.agent.view(pending);
   for (const permit of [unspent, later]) assert.equal((await old.agent.redeem(permit)).status, 200);
@@ -49,19 +49,19 @@ async function outlivedBackup(t) {
 }
 
 test('after a restore, pending requests go on, and no token that was spent redeems again', async (t) => {
-  const { old, file, checkRestored } = await outlivedBackup(t);
+  const { old, file, checkRestored } = await staleBackup(t);
   const service = await prepareService(t);
-  assert.match((await service.onStore('restore', file)).stderr, /needs the master secret/);
+  assert.match((await service.runLocal('restore', file)).stderr, /needs the master secret/);
   shareSecret(old, service);
   writeFileSync(`${file}.bad`, 'not a database');
-  assert.equal((await service.onStore('restore', `${file}.bad`)).code, 2);
-  assert.equal((await service.onStore('restore', file)).code, 0);
-  assert.match((await service.onStore('restore', file)).stderr, /must be a new one/);
+  assert.equal((await service.runLocal('restore', `${file}.bad`)).code, 2);
+  assert.equal((await service.runLocal('restore', file)).code, 0);
+  assert.match((await service.runLocal('restore', file)).stderr, /must be a new one/);
   await checkRestored(service);
 });
 
 test('so too if the backup is just copied into place', async (t) => {
-  const { old, file, checkRestored } = await outlivedBackup(t);
+  const { old, file, checkRestored } = await staleBackup(t);
   const service = await prepareService(t, company(), { database: null });
   shareSecret(old, service);
   copyFileSync(file, join(service.folder, 'data/okayd.db'));
@@ -73,7 +73,7 @@ test('a store that came back by other means is made safe in place', async (t) =>
   const service = await startService(t);
   const permit = await allowed(service);
   await service.stop();
-  assert.equal((await service.onStore('restore', '--in-place')).code, 0);
+  assert.equal((await service.runLocal('restore', '--in-place')).code, 0);
   await service.start();
   assert.equal((await service.agent.redeem(permit)).status, 403);
   assert.equal((await service.agent.view(permit)).token, undefined);
@@ -86,9 +86,9 @@ test('a new key is published before it signs, and a retired one redeems nothing'
   const signer = async () => decodeProtectedHeader((await allowed(service)).token).kid;
   const [first, second] = [await allowed(service), await allowed(service)];
   const heads = join(service.folder, 'heads');
-  writeFileSync(heads, (await service.onStore('audit', 'head')).stdout);
+  writeFileSync(heads, (await service.runLocal('audit', 'head')).stdout);
 
-  assert.equal((await service.onStore('rotate')).code, 0);
+  assert.equal((await service.runLocal('rotate')).code, 0);
   await until(async () => (await published()).length === 2);
   const [old, next] = await published();
   assert.equal(await signer(), old);
@@ -96,11 +96,11 @@ test('a new key is published before it signs, and a retired one redeems nothing'
   assert.equal(await signer(), next);
   assert.equal((await service.agent.redeem(first)).status, 200);
 
-  await service.onStore('rotate', '--retire');
+  await service.runLocal('rotate', '--retire');
   await until(async () => (await published()).length === 1);
   assert.equal((await service.agent.redeem(second)).status, 403);
   assert.equal((await service.agent.redeem(await service.agent.view(second))).status, 200);
-  assert.equal((await service.onStore('audit', 'verify', '--head', heads)).code, 0);
+  assert.equal((await service.runLocal('audit', 'verify', '--head', heads)).code, 0);
 });
 
 for (const what of ['data/okayd.db', 'data'])
@@ -121,7 +121,7 @@ for (const what of ['data/okayd.db', 'data'])
   });
 
 test('a PostgreSQL dump that is loaded elsewhere voids its permissions, on a new node too', async (t) => {
-  const [first, second] = [await ownPostgres(t), await ownPostgres(t)];
+  const [first, second] = [await privatePostgres(t), await privatePostgres(t)];
   const old = await startService(t, company(), { database: first.url });
   const permit = await allowed(old);
   psql(second.url, old.storedText());

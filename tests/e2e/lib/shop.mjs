@@ -16,7 +16,7 @@ export const [LEAD_A, LEAD_B, FINANCE, DUTY, STRANGER] = [
 ];
 export const [FINANCE_PHONE, DUTY_PHONE] = ['+15555550101', '+15555550102'];
 
-/** Local time in the shop's office, in January 2027: the 12th is a Tuesday. */
+/** Local time in the shop's shop, in January 2027: the 12th is a Tuesday. */
 export const local = (day, time) => `2027-01-${day}T${time}:00+07:00`;
 
 let serial = 0;
@@ -60,7 +60,7 @@ function shopYaml(template, channels, publicUrl) {
  * `next.card()`, `next.text()` and `next.mail()` each wait for one more message. One that no test asked
  * for fails the test. `edit` may change the YAML, and `prepare` the store before the service starts.
  */
-export async function startOffice(
+export async function startShop(
   t,
   {
     clock = local(12, '10:00'),

@@ -34,7 +34,7 @@ const explain = (request, ...args) =>
   okayd(['explain', '-', '-c', SHOP, ...args], { input: JSON.stringify(request) });
 
 /** The shop as it is, but with a loopback webhook for each channel, no queue, and a key for each person. */
-function startShop(t, sink, clock) {
+function startWebhookShop(t, sink, clock) {
   const channels = ['slack', 'email', 'sms', 'ops-feed'].map(
     (name) => `  ${name}: ${JSON.stringify(sink.channel)}\n`,
   );
@@ -69,7 +69,7 @@ for (const [submitted, deadline, ...times] of TIMELINE) {
     assert.equal(toLocal(expiresAt), times[3]);
 
     const sink = await startSink(t, { anyTime: true });
-    const service = await startShop(t, sink, rfc3339(submitted));
+    const service = await startWebhookShop(t, sink, rfc3339(submitted));
     const asked = await service.agent.ask(refund(deadline));
     assert.equal(toLocal(asked.expires_at), times[3]);
     // The clock goes to each of the service's own timers, once all that is due has been sent.
@@ -91,7 +91,7 @@ for (const [submitted, deadline, ...times] of TIMELINE) {
 
 test('a request queued over an outage is messaged once, and its step gets the whole wait', async (t) => {
   const sink = await startSink(t, { anyTime: true });
-  const service = await startShop(t, sink, rfc3339('01-16 10:00'));
+  const service = await startWebhookShop(t, sink, rfc3339('01-16 10:00'));
   const asked = await service.agent.ask(refund(null));
   assert.deepEqual([asked.reason, toLocal(asked.queued_until)], ['queued', '01-18 09:00']);
   await service.stop('SIGKILL');
@@ -111,7 +111,11 @@ test('a request queued over an outage is messaged once, and its step gets the wh
 });
 
 test('the clarify and takeover examples end without a permission', async (t) => {
-  const service = await startShop(t, await startSink(t, { anyTime: true }), rfc3339('01-12 10:00'));
+  const service = await startWebhookShop(
+    t,
+    await startSink(t, { anyTime: true }),
+    rfc3339('01-12 10:00'),
+  );
   const question = await service.agent.ask(example('clarify.json'));
   await service.lead.decide(question, 'answer', { answer: question.choices[2] });
   const answered = await service.agent.view(question);
@@ -132,7 +136,7 @@ test('the clarify and takeover examples end without a permission', async (t) => 
 
 test('an agent that takes too many steps is handed to the engineers, and resumed', async (t) => {
   const sink = await startSink(t, { anyTime: true });
-  const service = await startShop(t, sink, rfc3339('01-12 10:00'));
+  const service = await startWebhookShop(t, sink, rfc3339('01-12 10:00'));
   const read = (n) => service.agent.ask({ session_id: 's', action: { type: 'READ_ORDER', n } });
   for (let n = 1; n <= 20; n++) assert.equal((await read(n)).status, 'approved');
   const paused = await read(21);
@@ -148,7 +152,7 @@ test('an agent that takes too many steps is handed to the engineers, and resumed
 
 test('notify approves at once and tells the first step', async (t) => {
   const sink = await startSink(t, { anyTime: true });
-  const service = await startShop(t, sink, rfc3339('01-12 08:00'));
+  const service = await startWebhookShop(t, sink, rfc3339('01-12 08:00'));
   const view = await service.agent.ask({ action: { type: 'UPDATE_TICKET' } });
   assert.equal((await service.agent.redeem(view)).status, 200);
   await service.setClock(rfc3339('01-12 09:01'));

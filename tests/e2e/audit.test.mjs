@@ -68,7 +68,7 @@ test('every filter finds the same by command and by API, and each caller sees on
       `--${name.replace('_', '-')}`,
       value,
     ]);
-    const printed = await service.onStore('audit', '--format', 'jsonl', ...flags);
+    const printed = await service.runLocal('audit', '--format', 'jsonl', ...flags);
     const { body } = await service.as('auditor').get(`/v1/audit?${new URLSearchParams(filter)}`);
     assert.deepEqual(
       body.requests.map(({ id }) => id),
@@ -112,7 +112,7 @@ test('a wrong filter is an error that names it', async (t) => {
       .get(`/v1/audit?${new URLSearchParams({ [name]: value })}`);
     assert(status >= 400 && body.field === name, `${name}=${value}`);
     assert.match(body.detail, why);
-    const { code, stdout, stderr } = await service.onStore(
+    const { code, stdout, stderr } = await service.runLocal(
       'audit',
       `--${name.replace('_', '-')}`,
       value,
@@ -121,7 +121,7 @@ test('a wrong filter is an error that names it', async (t) => {
     assert.match(stderr, why);
   }
   assert.match(
-    (await service.onStore('audit', 'verify', '--since', '1d')).stderr,
+    (await service.runLocal('audit', 'verify', '--since', '1d')).stderr,
     /--since has no meaning/,
   );
 });
@@ -142,7 +142,7 @@ test('a story has the edit, the execution and the incident, masked for whoever r
     ['modified', 0.6, true, ['manager'], ['mail sent']],
   );
   assert.match(
-    (await service.onStore('audit', refund.id)).stdout,
+    (await service.runLocal('audit', refund.id)).stdout,
     /modified, after[^]*submitted +support-agent[^]*edited +manager.*"Half."[^]*executed.*mail sent[^]*incident +lead: "Paid twice."/,
   );
   const everything = async (name, ...flags) =>
@@ -157,7 +157,7 @@ test('a story has the edit, the execution and the incident, masked for whoever r
       ...(
         await Promise.all(
           [[refund.id], ['--json'], ['--format=csv'], ['export']].map((words) =>
-            service.onStore('audit', ...words, ...flags),
+            service.runLocal('audit', ...words, ...flags),
           ),
         )
       ).map(({ stdout }) => stdout),
@@ -205,7 +205,7 @@ test('CSV and the table stay inert, and a long export comes whole', async (t) =>
   ];
   for (const target of targets)
     await service.agent.ask({ action: { type: 'read_it', target, amount: -5 } });
-  const { stdout } = await service.onStore('audit', '--format', 'csv');
+  const { stdout } = await service.runLocal('audit', '--format', 'csv');
   const read =
     'import csv,io,json,sys; print(json.dumps(list(csv.DictReader(io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", newline="")))))';
   const rows = JSON.parse(
@@ -216,7 +216,7 @@ test('CSV and the table stay inert, and a long export comes whole', async (t) =>
     ["'=1+1", " '+cmd", "'-2", "'@x", '\\u{9}=a', 'a";\'=b', 'x\\u{D}\\n=y', 'Việt\\u{1B}[2J'],
   );
   assert(rows.at(-1).target.length <= 30_000 && rows[0].amount === '-5' && rows[0].id);
-  assert(!(await service.onStore('audit')).stdout.includes('\u001b'));
+  assert(!(await service.runLocal('audit')).stdout.includes('\u001b'));
 
   for (let i = 0; i < 24; i++)
     await Promise.all(
@@ -244,14 +244,14 @@ test('CSV and the table stay inert, and a long export comes whole', async (t) =>
 test('someone else can verify an export against a signed head', async (t) => {
   const service = await startService(t, company());
   const { read } = await smallHistory(service);
-  await service.onStore('erase', read.id);
-  const exported = (await service.onStore('audit', 'export')).stdout;
+  await service.runLocal('erase', read.id);
+  const exported = (await service.runLocal('audit', 'export')).stdout;
   const check = (input) =>
     launch('/usr/bin/python3', [join(ROOT, 'docs/examples/verify-export.py')], { input }).done;
   assert.equal((await check('')).code, 1);
   const keys = createLocalJWKSet((await service.call('GET', '/.well-known/jwks.json')).body);
   for (const head of [
-    JSON.parse((await service.onStore('audit', 'head')).stdout),
+    JSON.parse((await service.runLocal('audit', 'head')).stdout),
     (await service.as('auditor').get('/v1/audit/head')).body,
   ]) {
     const { payload } = await jwtVerify(head.signature, keys);
@@ -271,10 +271,10 @@ test('someone else can verify an export against a signed head', async (t) => {
 test('a kept head shows a log that was cut or rewritten, though it is a sound chain', async (t) => {
   const service = await startService(t);
   const file = join(service.folder, 'heads');
-  const head = async () => (await service.onStore('audit', 'head')).stdout;
+  const head = async () => (await service.runLocal('audit', 'head')).stdout;
   const verify = async (text) => {
     writeFileSync(file, text);
-    const { code, stdout, stderr } = await service.onStore('audit', 'verify', '--head', file);
+    const { code, stdout, stderr } = await service.runLocal('audit', 'verify', '--head', file);
     return `${code} ${stdout}${stderr}`;
   };
   const asked = await service.agent.ask();
@@ -292,7 +292,7 @@ test('a kept head shows a log that was cut or rewritten, though it is a sound ch
 
   await service.stop();
   service.tamper('DELETE FROM audit WHERE seq = 4');
-  await service.verifyRecord();
+  await service.verifyAuditLog();
   assert.match(await verify(first + second), /^1 .*entry 4: it is missing/);
   await service.start();
   assert.match(
@@ -321,17 +321,17 @@ test('an erased request says nothing, permits nothing, and is not asked again', 
     await service.agent.ask(body),
     await service.agent.ask(secret({ n: 2 })),
   ];
-  assert.match((await service.onStore('erase', approved.id)).stderr, /is pending/);
+  assert.match((await service.runLocal('erase', approved.id)).stderr, /is pending/);
   await service.lead.decide(approved, 'modify', {
     changes: { 'action.note': 'PRIVATE' },
     comment: 'PRIVATE',
   });
   await service.lead.decide(rejected, 'reject', { comment: 'PRIVATE' });
   const permit = await service.agent.view(approved);
-  assert.equal((await service.onStore('erase', approved.id, 'req_1mcq3f8k2v7xd')).code, 2);
+  assert.equal((await service.runLocal('erase', approved.id, 'req_1mcq3f8k2v7xd')).code, 2);
   assert((await service.agent.view(approved)).token);
 
-  assert.equal((await service.onStore('erase', approved.id, rejected.id)).code, 0);
+  assert.equal((await service.runLocal('erase', approved.id, rejected.id)).code, 0);
   const left = await service.agent.view(approved);
   assert.deepEqual(
     [left.status, left.action, left.token, left.decision.by],
@@ -347,17 +347,17 @@ test('an erased request says nothing, permits nothing, and is not asked again', 
     (await (await signedIn(service, 'lead')).get(`/requests/${approved.id}`)).text,
     /erased/,
   );
-  assert.match((await service.onStore('audit', approved.id)).stdout, /erased +by command/);
+  assert.match((await service.runLocal('audit', approved.id)).stdout, /erased +by command/);
   for (const table of ['requests', 'versions', 'remarks', 'audit', 'sessions'])
     assert.doesNotMatch(JSON.stringify(service.query(`SELECT * FROM ${table}`)), /PRIVATE/, table);
   assert.deepEqual(filesHold(service, /PRIVATE/), []);
   assert.equal((await service.agent.ask(secret({ n: 2 }))).repeats, rejected.id);
 
   const paused = await service.agent.ask(secret({ n: 3 }));
-  assert.match((await service.onStore('erase', paused.id)).stderr, /hand-off .* is pending/);
+  assert.match((await service.runLocal('erase', paused.id)).stderr, /hand-off .* is pending/);
   await service.lead.decide({ id: paused.handoff_id, version: 1 }, 'resume');
   assert.deepEqual(
-    JSON.parse((await service.onStore('erase', paused.id, '--json')).stdout).erased,
+    JSON.parse((await service.runLocal('erase', paused.id, '--json')).stdout).erased,
     [paused.id, paused.handoff_id],
   );
 });
@@ -378,7 +378,7 @@ test('however rows have moved about, nothing erased stays in the files', async (
     await service.lead.decide(each, 'reject', { comment: marked(each.n) });
   for (const rest = shuffled(); rest.length;) {
     assert.equal(
-      (await service.onStore('erase', ...rest.splice(0, 60).map(({ id }) => id))).code,
+      (await service.runLocal('erase', ...rest.splice(0, 60).map(({ id }) => id))).code,
       0,
     );
     const kept = new Set(rest.map(({ n }) => `<${n}><${n}>`));

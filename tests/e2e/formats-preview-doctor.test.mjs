@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { startEmulatedSlack, startEmulatedTwilio } from './fakes/emulate.mjs';
-import { refund, startOffice } from './lib/office.mjs';
+import { refund, startShop } from './lib/shop.mjs';
 import { afterTest, example, examplePath, okayd, until } from './lib/process.mjs';
 import { company, startService } from './lib/service.mjs';
 
@@ -129,7 +129,7 @@ test('preview renders any channel, offline', async () => {
 });
 
 test('templates are overridden from a folder, and a bad one does not replace them', async (t) => {
-  const { service, slack, next, yaml } = await startOffice(t);
+  const { service, slack, next, yaml } = await startShop(t);
   const folder = join(service.folder, 'wording');
   mkdirSync(folder);
   writeFileSync(join(folder, 'phrases.txt'), 'approve: Duyệt\n');
@@ -144,7 +144,7 @@ test('templates are overridden from a folder, and a bad one does not replace the
 });
 
 test('doctor says what is wrong and how to mend it, and can send a test card', async (t) => {
-  const { service, slack, twilio, smtp, next, yaml } = await startOffice(t, {
+  const { service, slack, twilio, smtp, next, yaml } = await startShop(t, {
     smtp: { login: { username: 'u', password: 'right' } },
   });
   const doctor = (...args) =>
