@@ -1,5 +1,6 @@
-// Usage: node with-postgres.mjs COMMAND... Runs it with OKAYD_TEST_DATABASE naming a private server,
-// which the suites then use in place of SQLite.
+// Usage: node with-postgres.mjs COMMAND...
+// Starts a temporary PostgreSQL server and runs the command with its URL in OKAYD_TEST_DATABASE. The
+// test suites then use that server instead of SQLite.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { startPostgres } from './e2e/lib/postgres.mjs';

@@ -18,10 +18,12 @@ const rowsOf = (table) =>
     .split('\n')
     .map((line) => line.trim().split(/ +/));
 
-// Columns: nobody; the seven keys; the three sign-ins. A "*" after a status says that the answer shows
-// the request. Only the asking agent and the lead have anything to do with it. A link works for
-// whoever holds it: /d/* is the one that the lead gets by mail, and /s/* is the manager's sign-in link.
-// Someone who is signed in and may see the request acts as themselves, so the auditor cannot decide.
+// Columns: no credentials, the seven KEYS, then the three COOKIES. A "*" after a status means that the
+// response shows the request, which "support-agent" submitted and "lead" may decide.
+//
+// Links are bearer credentials: /d/* is the decision link emailed to the lead, and /s/* is the
+// manager's sign-in link. A signed-in person who may see the request acts as themselves instead of as
+// the link's owner, which is why the auditor gets 403.
 const TABLE = rowsOf(`
   POST /v1/requests              401  401 403 201  201 403  403  403  401  401  401
   GET  /v1/requests              401  401 403 200* 200 200* 200* 200  401  401  401
@@ -58,7 +60,7 @@ const TABLE = rowsOf(`
   GET  /readyz                   200  200 200 200  200 200  200  200  200  200  200
   POST /sign-out                 303  303 303 303  303 303  303  303  303  303  303`);
 
-// The same callers, with a request's id in place of the link or the asset, and with no upgrade.
+// The same callers, with an invalid link or asset name, or without the WebSocket upgrade.
 const INVALID_TABLE = rowsOf(`
   GET  /v1/socket                401  401 403 400  400 400  400  400  400  400  400
   GET  /d/*                      404  404 404 404  404 404  404  404  404  404  404
@@ -67,7 +69,7 @@ const INVALID_TABLE = rowsOf(`
   POST /s/*                      404  404 404 404  404 404  404  404  404  404  404
   GET  /assets/*                 404  404 404 404  404 404  404  404  404  404  404`);
 
-/** Only these may change how the request stands. */
+/** The columns that may close the request, by route. */
 const DECIDERS = {
   '/v1/requests/*/decision': [5],
   '/v1/requests/*/cancel': [3, 5],
@@ -105,7 +107,7 @@ async function send(url, options) {
   return { status: response.status, headers: response.headers, text: await response.text() };
 }
 
-/** Each cell has a request of its own. With `isReal` it also has a real link, asset or upgrade. */
+/** Submits a new request for each cell. With `isReal`, uses a valid link, asset or upgrade. */
 async function checkTable(t, table, { isReal }) {
   const smtp = await startSmtp(t);
   const config = company({
@@ -179,7 +181,8 @@ async function checkTable(t, table, { isReal }) {
   );
 }
 
-test('each caller gets only what is theirs', (t) => checkTable(t, TABLE, { isReal: true }));
+test('each route allows and refuses the expected callers', (t) =>
+  checkTable(t, TABLE, { isReal: true }));
 
-test('no caller gets anything from a wrong link, an unknown asset or a socket with no upgrade', (t) =>
+test('an invalid link, an unknown asset or a missing upgrade is refused for every caller', (t) =>
   checkTable(t, INVALID_TABLE, { isReal: false }));

@@ -16,7 +16,7 @@ async function sendRaw(service, request) {
   return socket;
 }
 
-test('only the agent that asked redeems, and only a token as it was signed', async (t) => {
+test('only the requesting agent can redeem a token, and only if it is unaltered', async (t) => {
   const service = await startService(t);
   const allowed = await service.agent.ask({ action: { type: 'read_order' } });
   assert.equal((await service.lead.redeem(allowed)).status, 403);
@@ -28,7 +28,7 @@ test('only the agent that asked redeems, and only a token as it was signed', asy
   assert.equal((await service.agent.redeem(allowed)).status, 200);
 });
 
-test('bad input gets a problem that names the field, and stores nothing', async (t) => {
+test('invalid input gets an error that names the field, and nothing is stored', async (t) => {
   const service = await startService(t);
   const nested = (depth) =>
     `{"action":{"type":"pay","deep":${'['.repeat(depth - 2)}${']'.repeat(depth - 2)}}}`;
@@ -61,7 +61,7 @@ test('bad input gets a problem that names the field, and stores nothing', async 
   assert.equal((await service.agent.get('/v1/redeem')).headers.get('allow'), 'POST');
   assert.equal((await service.call('HEAD', '/healthz')).status, 200);
 
-  // At the limits, it works all the way through.
+  // A request exactly at the limits works end to end.
   for (const body of [nested(64), payment({ reasoning: 'x'.repeat(2 * 1024 * 1024 - 200) })]) {
     const asked = await service.agent.ask(body);
     await service.lead.decide(asked, 'approve');
@@ -69,7 +69,7 @@ test('bad input gets a problem that names the field, and stores nothing', async 
   }
 });
 
-test('bodies may be chunked and pipelined, but not framed twice', async (t) => {
+test('chunked and pipelined bodies work, and ambiguous framing is refused', async (t) => {
   const service = await startService(t);
   const body = JSON.stringify(payment());
   const head = `POST /v1/requests HTTP/1.1\nHost: x\n${AUTHORIZATION}\n`;
@@ -87,7 +87,7 @@ test('bodies may be chunked and pipelined, but not framed twice', async (t) => {
   assert.match(await text(await sendRaw(service, announced)), /^HTTP\/1.1 413/);
 });
 
-test('a request_id makes asking again harmless, even at once and across a crash', async (t) => {
+test('a request_id makes submits idempotent, including concurrent ones and across a crash', async (t) => {
   const service = await startService(t);
   const refund = example('refund.json');
   const answers = await Promise.all(
@@ -113,7 +113,7 @@ test('numbers and the checkpoint come back as they were sent', async (t) => {
   assert(text.includes('"checkpoint":{"z":1.0,"a":"\\u00e9 x"}'));
 });
 
-test('a wait ends with the decision or when it is over, and a client that leaves is let go', async (t) => {
+test('a long poll ends on a decision or timeout, and is released when the client disconnects', async (t) => {
   const service = await startService(t);
   const asked = await service.agent.ask();
   assert.equal((await service.agent.view(asked, 0.4)).status, 'pending');
@@ -125,7 +125,7 @@ test('a wait ends with the decision or when it is over, and a client that leaves
   leavers.forEach((socket) => socket.destroy());
   await until(() => service.descriptors() <= before);
 
-  // After a restart the request is read from the store, not remembered.
+  // After a restart the request comes from the database, not the cache.
   await service.crashAndRestart();
   const waits = Array.from({ length: 20 }, () => service.agent.view(asked, 60));
   assert.equal((await service.as('other').view(asked, 60)).code, 'not_found');

@@ -1,4 +1,4 @@
-// The main job, from end to end.
+// The core flow: submit, notify, decide and redeem.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { readFileSync, readdirSync, statSync } from 'node:fs';
@@ -16,7 +16,7 @@ const sha256 = (...parts) =>
     .digest('hex')}`;
 const sorted = (object) => JSON.stringify(Object.fromEntries(Object.entries(object).sort()));
 
-test('the example refund is asked with curl, reaches a webhook, is approved on the socket, and redeems once', async (t) => {
+test('the example refund is submitted with curl, sent to a webhook, approved on the socket, and redeemed once', async (t) => {
   const sink = await startSink(t);
   const service = await startService(
     t,
@@ -78,7 +78,7 @@ test('the example refund is asked with curl, reaches a webhook, is approved on t
   assert.deepEqual(service.entries('delivered')[0].masked, ['action.account']);
 });
 
-test('left unanswered it escalates and expires, across kill -9, and is never approved', async (t) => {
+test('an unanswered request escalates and expires across kill -9, and is never approved', async (t) => {
   const sink = await startSink(t, { anyTime: true });
   const config = company({ channels: { feed: sink.channel }, via: ['feed'] });
   const service = await startService(t, config, { clock: '2027-01-12T10:00Z' });
@@ -111,7 +111,7 @@ test('left unanswered it escalates and expires, across kill -9, and is never app
   );
 });
 
-test('of 50 decisions at once, one wins and the others are told whose', async (t) => {
+test('of 50 concurrent decisions one wins, and the others are told who decided', async (t) => {
   const service = await startService(t);
   const asked = await service.agent.ask();
   const socket = await connect(t, service, 'manager');
@@ -136,7 +136,7 @@ test('of 50 decisions at once, one wins and the others are told whose', async (t
   assert.equal(service.entries('refused').length, 49);
 });
 
-test('of 50 redeems at once one succeeds, and a crash does not make the token new', async (t) => {
+test('of 50 concurrent redeems one succeeds, and the token stays spent after a crash', async (t) => {
   const service = await startService(t);
   const view = await service.agent.ask({ action: { type: 'read_order' } });
   const answers = await Promise.all(

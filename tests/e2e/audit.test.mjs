@@ -1,4 +1,4 @@
-// Searching the record, proving it intact, and erasing from it.
+// Searching, verifying and erasing the audit log.
 import assert from 'node:assert/strict';
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -14,7 +14,10 @@ const linesOf = (text) =>
     .filter(Boolean)
     .map((line) => JSON.parse(line));
 
-/** One refund that is edited, run and regretted; one that the policy allows; one that is refused. */
+/**
+ * Creates three requests: a refund that is edited, executed and flagged, one that the policy
+ * allows, and one that is rejected.
+ */
 async function smallHistory(service) {
   const manager = service.as('manager');
   const refund = await service.agent.ask({
@@ -40,7 +43,7 @@ async function smallHistory(service) {
   return { refund, read, refused };
 }
 
-test('every filter finds the same by command and by API, and each caller sees only their own', async (t) => {
+test('each filter gives the same results in the CLI and the API, limited to what the caller may see', async (t) => {
   const service = await startService(t, company(), { clock: '2027-01-12T23:30:00Z' });
   const { refund, read, refused } = await smallHistory(service);
   const all = [refused, read, refund];
@@ -87,7 +90,7 @@ test('every filter finds the same by command and by API, and each caller sees on
   assert.equal((await service.as('other').get(`/v1/audit?request=${refund.id}`)).status, 404);
 });
 
-test('a wrong filter is an error that names it', async (t) => {
+test('an invalid filter gets an error that names it', async (t) => {
   const service = await startService(t);
   for (const [name, value, why] of [
     ['agent', 'suport-agent', /Did you mean "support-agent"/],
@@ -126,7 +129,7 @@ test('a wrong filter is an error that names it', async (t) => {
   );
 });
 
-test('a story has the edit, the execution and the incident, masked for whoever reads it', async (t) => {
+test("a request's history shows the edit, execution and incident, masked for the reader", async (t) => {
   const service = await startService(t);
   const { refund } = await smallHistory(service);
   const [dossier] = (await service.as('auditor').get(`/v1/audit?request=${refund.id}`)).body
@@ -190,7 +193,7 @@ test('a story has the edit, the execution and the incident, masked for whoever r
   });
 });
 
-test('CSV and the table stay inert, and a long export comes whole', async (t) => {
+test('CSV and table output are escaped, and a long export is complete', async (t) => {
   const service = await startService(t);
   const targets = [
     '=1+1',
@@ -268,7 +271,7 @@ test('someone else can verify an export against a signed head', async (t) => {
   );
 });
 
-test('a kept head shows a log that was cut or rewritten, though it is a sound chain', async (t) => {
+test('a saved head detects a truncated or rewritten log, even if its hash chain is valid', async (t) => {
   const service = await startService(t);
   const file = join(service.folder, 'heads');
   const head = async () => (await service.runLocal('audit', 'head')).stdout;
@@ -306,7 +309,7 @@ const filesHold = (service, pattern) =>
     (name) => readFileSync(join(service.folder, 'data', name), 'latin1').match(pattern) ?? [],
   );
 
-test('an erased request says nothing, permits nothing, and is not asked again', async (t) => {
+test('an erased request reveals nothing, cannot be redeemed, and is not resubmitted', async (t) => {
   const service = await startService(
     t,
     company({ agents: { 'support-agent': { session: { max_steps: 3 } } } }),
@@ -362,7 +365,7 @@ test('an erased request says nothing, permits nothing, and is not asked again', 
   );
 });
 
-test('however rows have moved about, nothing erased stays in the files', async (t) => {
+test('erased data does not remain in the database files, even after rows have moved', async (t) => {
   const service = await startService(t, company(), { database: null });
   const random = seededRandom(process.env.OKAYD_SEED ?? 2);
   const marked = (n) => `<${n}>`.repeat(1 + random() ** 4 * 900);
@@ -389,7 +392,7 @@ test('however rows have moved about, nothing erased stays in the files', async (
   }
 });
 
-test('retention erases what closed long enough ago, and nothing that may yet run', async (t) => {
+test('retention erases old closed requests, but none that can still be executed', async (t) => {
   const config = company({
     retention: '2s',
     actions: { pay: { token_ttl: '1d' }, drop: { rules: [{ then: 'deny' }] } },

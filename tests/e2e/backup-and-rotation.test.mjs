@@ -1,4 +1,4 @@
-// Backups, restores and new keys.
+// Backups, restores and signing key rotation.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
@@ -13,7 +13,7 @@ import { signedIn } from './lib/web.mjs';
 
 const allowed = (service) => service.agent.ask({ action: { type: 'read_it' } });
 
-/** Backs up, and then uses up all that the backup takes to be unused. */
+/** Takes a backup, then redeems the tokens that the backup records as unused. */
 async function staleBackup(t) {
   const old = await startService(t);
   const [unspent, pending, lead] = [
@@ -48,7 +48,7 @@ async function staleBackup(t) {
   return { old, file, checkRestored };
 }
 
-test('after a restore, pending requests go on, and no token that was spent redeems again', async (t) => {
+test('after a restore, pending requests continue, and spent tokens cannot be redeemed again', async (t) => {
   const { old, file, checkRestored } = await staleBackup(t);
   const service = await prepareService(t);
   assert.match((await service.runLocal('restore', file)).stderr, /needs the master secret/);
@@ -60,7 +60,7 @@ test('after a restore, pending requests go on, and no token that was spent redee
   await checkRestored(service);
 });
 
-test('so too if the backup is just copied into place', async (t) => {
+test('copying a backup into place has the same effect as a restore', async (t) => {
   const { old, file, checkRestored } = await staleBackup(t);
   const service = await prepareService(t, company(), { database: null });
   shareSecret(old, service);
@@ -69,7 +69,7 @@ test('so too if the backup is just copied into place', async (t) => {
   assert.equal(statSync(join(service.folder, 'data/okayd.db')).mode & 0o077, 0);
 });
 
-test('a store that came back by other means is made safe in place', async (t) => {
+test('restore --in-place voids the tokens of a database that was restored by other means', async (t) => {
   const service = await startService(t);
   const permit = await allowed(service);
   await service.stop();
@@ -79,7 +79,7 @@ test('a store that came back by other means is made safe in place', async (t) =>
   assert.equal((await service.agent.view(permit)).token, undefined);
 });
 
-test('a new key is published before it signs, and a retired one redeems nothing', async (t) => {
+test("a new key is published before it signs, and a retired key's tokens are refused", async (t) => {
   const service = await startService(t, company(), { clock: '2027-01-12T10:00:00Z' });
   const published = async () =>
     (await service.call('GET', '/.well-known/jwks.json')).body.keys.map(({ kid }) => kid);
@@ -139,7 +139,7 @@ test('commands that write wait for the lock that every checkpoint takes', async 
   const holder = launch('flock', [lock, 'sh', '-c', 'echo held; cat'], { input: null });
   await until(() => holder.stdout);
   const rotating = service.launch('rotate');
-  // It sleeps between its tries at the lock, and at no other time.
+  // The command sleeps only between attempts to take the lock.
   const { child } = rotating;
   await until(
     () =>

@@ -130,7 +130,7 @@ test('an edit is shown before it is sent, and leaves the other values as they we
   );
 });
 
-test('the page serves reviews, questions and hand-offs, and long text fits a phone', async (t) => {
+test('the page handles reviews, questions and hand-offs, and long text fits a phone', async (t) => {
   const service = await startService(t);
   const page = await signIn(t, service, 'lead', { viewport: PHONE });
   const deep = { a: { b: { c: { d: { e: { f: { g: { h: ['深'.repeat(200)] } } } } } } } };

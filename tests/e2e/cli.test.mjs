@@ -1,4 +1,4 @@
-// The commands, and the library under them.
+// The command line, and the C library that it uses.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
@@ -20,7 +20,7 @@ import { company, freePort, payment, startService } from './lib/service.mjs';
 
 const idIn = (text) => text.match(/req_\w+/)?.[0];
 
-/** Starts `okayd ask`, and resolves once it says whom it is waiting for. */
+/** Starts `okayd ask`, and resolves once it prints who it is waiting for. */
 async function startAsking(t, args, env) {
   const run = launch(BIN, ['ask', ...args], { env });
   afterTest(t, () => run.child.kill());
@@ -71,7 +71,7 @@ test('from init to a redeemed permission, with no account and no variables', asy
   assert.deepEqual([tampered.code, JSON.parse(tampered.stdout).entries], [1, 3]);
 });
 
-test('the exit code says how it ended', async (t) => {
+test('the exit code reflects the outcome', async (t) => {
   const service = await startService(t);
   const code = async (...args) => (await service.command(args)).code;
   assert.equal(await code('ask', '--type', 'read_order'), 0);
@@ -112,7 +112,7 @@ test('the exit code says how it ended', async (t) => {
   assert.equal((await service.command(['redeem', '-'], { input: asked.stdout })).code, 0);
 });
 
-test('decide does not approve an edit that its person has not named', async (t) => {
+test('decide does not approve an edited version that the approver did not specify', async (t) => {
   const service = await startService(t, company({ actions: { pay: { approvals: 2 } } }));
   const asked = await service.agent.ask();
   await service.as('second').decide(asked, 'modify', { changes: { 'action.amount': 9000 } });
@@ -127,7 +127,7 @@ test('decide does not approve an edit that its person has not named', async (t) 
   );
 });
 
-test('ask rides out a crash, and a service that is not up yet', async (t) => {
+test('ask retries through a crash, and until the service is up', async (t) => {
   const service = await startService(t);
   const { run, id } = await startAsking(
     t,
@@ -143,7 +143,7 @@ test('ask rides out a crash, and a service that is not up yet', async (t) => {
   assert.deepEqual([(await run.done).code, (await early.done).code], [0, 0]);
 });
 
-test('a lost answer makes no second request, and nonsense is never a yes', async (t) => {
+test('a lost response creates no duplicate request, and an invalid response is never an approval', async (t) => {
   const service = await startService(t);
   let answer = (response) => response.destroy();
   const proxy = createServer(async (request, response) => {
@@ -183,7 +183,7 @@ test('a lost answer makes no second request, and nonsense is never a yes', async
   }
 });
 
-test('request text stays inert in a terminal', async (t) => {
+test('request text is escaped in terminal output', async (t) => {
   const service = await startService(t);
   const nasty = 'a\x1b[2J\r\n\u009b\u202e\u200b\u{e0041}z';
   const { id } = await service.agent.ask({
@@ -208,7 +208,7 @@ test('request text stays inert in a terminal', async (t) => {
   assert.equal(JSON.parse(json).reasoning, nasty);
 });
 
-test('every command has help with an example, and mistakes are named', async () => {
+test('every command has help with an example, and usage errors are explained', async () => {
   const names = [...(await okayd(['--help'])).stdout.matchAll(/^ {2}(\w+) /gm)].map(
     ([, name]) => name,
   );
@@ -246,7 +246,7 @@ test('serve names a database that it cannot reach, but not its password', async 
   );
 });
 
-test('key makes keys and secrets that the service takes', async (t) => {
+test('key generates keys and secrets that the service accepts', async (t) => {
   const { key, digest } = JSON.parse((await okayd(['key', '--json'])).stdout);
   const secret = (await okayd(['key', '--webhook'])).stdout;
   const callback = { url: `http://127.0.0.1:${await freePort()}`, secret };

@@ -1,4 +1,4 @@
-// Setting the clock approves nothing, revives nothing and erases nothing.
+// Changing the system clock must not approve requests, revive expired credentials or erase data.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { until } from './lib/process.mjs';
@@ -14,7 +14,7 @@ const approveOnExpiry = (sink, expires_in) =>
     actions: { pay: { risk: 'low', on_expiry: 'approve', expires_in } },
   });
 
-test('a clock that is set ahead does not turn silence into a yes', async (t) => {
+test('setting the clock ahead does not trigger approve-on-expiry', async (t) => {
   const sink = await startSink(t, { anyTime: true });
   const service = await startService(t, approveOnExpiry(sink, '1h'), { clock: at('10:00') });
   const asked = await service.agent.ask();
@@ -23,7 +23,7 @@ test('a clock that is set ahead does not turn silence into a yes', async (t) => 
   assert.equal((await service.agent.view(asked, 20)).status, 'expired');
 });
 
-test('silence is no yes if the card came late', async (t) => {
+test('approve-on-expiry does not apply if the card was delivered late', async (t) => {
   const sink = await startSink(t, { answer: answerWith(503, { 'retry-after': '2' }) });
   const service = await startService(t, approveOnExpiry(sink, '4s'));
   const asked = await service.agent.ask();
@@ -34,7 +34,7 @@ test('silence is no yes if the card came late', async (t) => {
 });
 
 for (const when of ['running', 'stopped'])
-  test(`a clock that is set back while it is ${when} revives nothing`, async (t) => {
+  test(`setting the clock back while the service is ${when} revives no token, link or session`, async (t) => {
     const service = await startService(t, company(), { clock: at('10:00') });
     const permit = await service.agent.ask({ action: { type: 'read_it' } });
     const [link, lead] = [await loginLink(service, 'lead'), await signedIn(service, 'lead')];
@@ -54,13 +54,13 @@ for (const when of ['running', 'stopped'])
     assert.match((await (await signedIn(service, 'lead')).get('/')).text, /Support lead/);
   });
 
-test('a clock that is briefly far ahead erases nothing, and retention goes on after it', async (t) => {
+test('a brief clock jump into the future erases nothing, and retention resumes afterwards', async (t) => {
   const service = await startService(t, company({ retention: '4s' }), { clock: at('10:00') });
   const denied = await service.agent.ask({ action: { type: 'drop' } });
   const offset = service.offset;
   await service.setClock('2037-01-12T10:00:00Z');
   await service.agent.ask({ action: { type: 'read_it' } });
-  // Retention looks once a second, in the same round of chores as the timers.
+  // Retention runs once a second, in the same maintenance pass as the timers.
   const brief = await service.agent.ask(payment({ expires_in: 1 }));
   assert.equal((await service.agent.view(brief, 20)).status, 'expired');
   await service.setClock(Date.now() + offset);
@@ -69,7 +69,7 @@ test('a clock that is briefly far ahead erases nothing, and retention goes on af
   assert(Date.parse(erased_at) - Date.parse(created_at) >= 3000 && erased_at < '2028');
 });
 
-test('ask and wait do not exit 0 on a permission that has lapsed', async (t) => {
+test('ask and wait do not exit 0 for an expired permission', async (t) => {
   const service = await startService(t, company(), { clock: at('10:00') });
   const ask = (id) => service.command(['ask', '--type', 'read_it', '--request-id', id, '--json']);
   const [unused, spent] = [

@@ -17,9 +17,9 @@ import { loginLink, signedIn, visitor } from './lib/web.mjs';
 
 const readiness = async (node) => (await node.call('GET', '/readyz')).status;
 
-// They mostly wait, so they do it side by side.
+// These tests mostly wait, so they run concurrently.
 describe('nodes', { concurrency: 4 }, () => {
-  test("a slow send keeps its lease, and a dead node's is taken over", async (t) => {
+  test("a slow send renews its lease, and another node takes over a dead node's lease", async (t) => {
     const sink = await startSink(t, { answer: () => {} });
     const config = company({ channels: { feed: sink.channel }, via: ['feed'] });
     const {
@@ -42,7 +42,7 @@ describe('nodes', { concurrency: 4 }, () => {
     await until(() => !b.query('SELECT 1 FROM outbox').length);
   });
 
-  test('one node polls for texts, and another when it is gone', async (t) => {
+  test('only one node polls for SMS replies, and another takes over when it dies', async (t) => {
     const twilio = await startTwilio(t);
     const sms = {
       account_sid: twilio.accountSid,
@@ -62,7 +62,7 @@ describe('nodes', { concurrency: 4 }, () => {
       settableClock: true,
     });
     const duty = () => b.query('SELECT node, until FROM duties')[0];
-    // The first node keeps the duty when it is next due, though the second wants it too.
+    // The first node renews its polling lease, although the second competes for it.
     const first = await until(duty);
     await until(() => duty().until > first.until);
     assert(duty().node.endsWith(a.url));
@@ -78,7 +78,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert(duty().node.endsWith(b.url));
   });
 
-  test('waiters and sockets on one node hear of decisions on another, and a timer fires once', async (t) => {
+  test('long polls and sockets see decisions made on another node, and a timer fires once', async (t) => {
     const {
       nodes: [a, b],
     } = await startCluster(t);
@@ -128,7 +128,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.match((await stranger.runLocal('serve')).stderr, /not the master secret/);
   });
 
-  test("a node goes by the database's clock, whatever its own says", async (t) => {
+  test("a node uses the database's clock, not its own", async (t) => {
     const {
       nodes: [a, b],
     } = await startCluster(t);
@@ -150,7 +150,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.match((await them.get('/')).text, /name="who"/);
   });
 
-  test('a node with an older configuration does nothing until it has the newer', async (t) => {
+  test('a node with an outdated configuration returns 503 until it is updated', async (t) => {
     const {
       nodes: [a, b],
     } = await startCluster(t);
@@ -173,7 +173,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
   });
 
-  test('silence is a yes only if every node could have heard a no', async (t) => {
+  test('approve-on-expiry applies only if every node was able to accept a rejection', async (t) => {
     const sink = await startSink(t);
     const actions = { pay: { risk: 'low', on_expiry: 'approve', expires_in: '3s' } };
     const config = company({ channels: { feed: sink.channel }, via: ['feed'], actions });
@@ -185,7 +185,7 @@ describe('nodes', { concurrency: 4 }, () => {
       await fault();
       return (await a.agent.view(asked, 30)).status;
     };
-    // A busy machine may stall a node, which is doubt too.
+    // A busy machine may stall a node, which also prevents approval, so this retries.
     const lapses = () => until(async () => (await statusAfter(() => {})) === 'approved');
     await lapses();
     assert.equal(await statusAfter(() => a.reload({ ...config, cooldown: '1h' })), 'expired');
@@ -196,7 +196,7 @@ describe('nodes', { concurrency: 4 }, () => {
     await lapses();
   });
 
-  test('a node that cannot start does not put its configuration in force', async (t) => {
+  test('a node that fails to start does not activate its configuration', async (t) => {
     const {
       nodes: [node],
     } = await startCluster(t, company(), 1);
@@ -205,7 +205,7 @@ describe('nodes', { concurrency: 4 }, () => {
     await node.agent.ask();
   });
 
-  test('nothing is acknowledged that a synchronous standby does not have', async (t) => {
+  test('no write is acknowledged until the synchronous standby has it', async (t) => {
     const {
       postgres,
       nodes: [a, b],
@@ -232,7 +232,7 @@ describe('nodes', { concurrency: 4 }, () => {
     await until(async () => (await redeem(b)) === 200);
   });
 
-  test('while the database is away it is 503, and then all goes on by itself', async (t) => {
+  test('nodes return 503 while the database is down, and recover without a restart', async (t) => {
     const {
       postgres,
       nodes: [a, b],
@@ -250,7 +250,10 @@ describe('nodes', { concurrency: 4 }, () => {
     await until(async () => (await readiness(a)) === 200);
   });
 
-  /** Stands between a node and the database. After the text `trigger`, it lets the node down once. */
+  /**
+   * A TCP proxy between a node and the database. Injects `relay.fault` once, after the node sends
+   * `relay.trigger`.
+   */
   async function startRelay(t, postgres) {
     const relay = {};
     const server = createServer((node) => {
@@ -262,7 +265,7 @@ describe('nodes', { concurrency: 4 }, () => {
         database.write(fault === 'stall' ? bytes.subarray(0, 100) : bytes);
       });
       database.on('data', (bytes) => {
-        if (fault === 'lose the commit' && bytes.includes('COMMIT')) node.destroy();
+        if (fault === 'drop the commit reply' && bytes.includes('COMMIT')) node.destroy();
         else node.write(bytes);
       });
       node.on('error', () => {}).on('close', () => database.destroy());
@@ -287,9 +290,9 @@ describe('nodes', { concurrency: 4 }, () => {
     return { node, other, relay };
   }
 
-  test('a commit whose answer is lost is applied once, and its waiters hear of it', async (t) => {
+  test('a commit whose reply is lost is applied once, and long polls are notified', async (t) => {
     const { node, other, relay } = await startBehindRelay(t);
-    relay.fault = 'lose the commit';
+    relay.fault = 'drop the commit reply';
     relay.trigger = 'DOUBT';
     assert.equal(
       (await node.agent.post('/v1/requests', payment({ reasoning: 'DOUBT' }))).status,
@@ -309,18 +312,19 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal(other.entries('vote').length, 1);
   });
 
-  test('a node that stops in the middle of a transaction is put out of the way', async (t) => {
+  test('a node that stalls in a transaction does not block the others', async (t) => {
     const { node, other, relay } = await startBehindRelay(t);
     Object.assign(relay, { trigger: 'FROZEN', fault: 'stall' });
     const stuck = node.agent.post('/v1/requests', payment({ reasoning: 'FROZEN' }));
     await until(() => !relay.trigger);
     await until(async () => (await other.agent.post('/v1/requests', payment())).status === 201);
-    // Cut off before its commit, it tries again; cut off at its commit, it cannot know, and does not.
+    // If disconnected before COMMIT, the node retries. If disconnected during COMMIT, it cannot
+    // know the result and returns 503.
     const expected = { 201: 2, 503: 1 }[(await stuck).status];
     assert.equal((await other.agent.get('/v1/requests')).body.requests.length, expected);
   });
 
-  test('migrate moves everything: pending requests, tokens, sign-ins and the record', async (t) => {
+  test('migrate moves pending requests, tokens, sessions and the audit log to PostgreSQL', async (t) => {
     const postgres = await privatePostgres(t);
     const service = await startService(t, company(), { database: null });
     const allowed = () => service.agent.ask({ action: { type: 'read_it' }, checkpoint: ['é'] });
@@ -357,7 +361,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal((await service.lead.decide(pending, 'approve')).status, 200);
   });
 
-  test('a node stops writing once another has migrated the database', async (t) => {
+  test('a node stops writing once another node has migrated the database', async (t) => {
     const {
       nodes: [node],
     } = await startCluster(t, undefined, 1);
@@ -370,7 +374,7 @@ describe('nodes', { concurrency: 4 }, () => {
     node.tamper('DELETE FROM migrations WHERE version = 1000');
   });
 
-  test('under load, with nodes killed and frozen and the database crashed, the promises hold', async (t) => {
+  test('under load, killing and freezing nodes and crashing the database loses and duplicates nothing', async (t) => {
     const [callback, feed] = [await startSink(t), await startSink(t)];
     const { postgres, nodes } = await startCluster(t, loadConfig(callback, feed), 3);
     const random = seededRandom();

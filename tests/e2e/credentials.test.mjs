@@ -8,7 +8,7 @@ import { company, keyOf, payment, startService } from './lib/service.mjs';
 import { connect } from './lib/socket.mjs';
 import { linkIn, loginLink, signedIn, visitor } from './lib/web.mjs';
 
-test('a socket or a decision that is on its way when its key is replaced decides nothing', async (t) => {
+test('a socket or decision in flight when its key is replaced cannot decide', async (t) => {
   const service = await startService(t, company(), { database: null });
   const [first, second] = [await service.agent.ask(), await service.agent.ask()];
   const pause = () => service.agent.view(first, 0.3);
@@ -70,7 +70,7 @@ for (const [detail, change] of Object.entries(changes))
     for (const request of [approved, halfVoted])
       await service.as('manager').decide(request, 'approve');
 
-    // A change that is undone counts all the same, and so does one made while it is stopped.
+    // A change still counts if it is reverted, or made while the service is stopped.
     if (detail === 'key') {
       await service.stop();
       service.configure(withManager(change, { actions }));
@@ -94,7 +94,7 @@ for (const [detail, change] of Object.entries(changes))
     await signedIn(service, 'manager');
   });
 
-test('an added address or role ends nothing', async (t) => {
+test('adding an address or role revokes nothing', async (t) => {
   const service = await startService(t, withManager({ phone: undefined }));
   const cookie = await signedIn(service, 'manager');
   await service.reload(withManager({ roles: ['auditor'] }));
@@ -102,7 +102,7 @@ test('an added address or role ends nothing', async (t) => {
   assert.match((await cookie.get('/')).text, /Leaver/);
 });
 
-test('a link and a code end with the address that they went to, and the new one gets the card', async (t) => {
+test('changing an address revokes the link and code sent to it, and the new address gets the card', async (t) => {
   const { service, twilio, yaml, next, status, settled } = await startShop(t, {
     template: new URL('../fixtures/schema-1/okayd.yaml', import.meta.url),
     clock: local(12, '10:00'),
@@ -150,7 +150,7 @@ test("an agent can neither see nor write to another agent's request", async (t) 
   assert.deepEqual(entries(), before);
 });
 
-test('nobody approves what is asked on their behalf, however they are named', async (t) => {
+test('nobody can approve a request made on their behalf, under any of their identifiers', async (t) => {
   const service = await startService(t, withManager());
   for (const on_behalf_of of [
     'Le Aver <leaver@shop.example>',

@@ -1,4 +1,4 @@
-// Acknowledged means on disk.
+// Crashes, corruption and full disks: every acknowledged write must survive.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -52,7 +52,7 @@ test('memory and descriptors stay flat', { skip: !process.env.OKAYD_TORTURE }, a
     ]);
     socket.ws.terminate();
     if (round % 20 === 0) await service.reload(loadConfig(callback, feed));
-    // As many connections to a sink are kept as were ever needed at once.
+    // The connection pool keeps its peak number of connections to each sink.
     const kept = callback.connections + feed.connections;
     assert(kept <= 2 * 64);
     samples.push([service.memory(), service.descriptors() - kept]);
@@ -66,7 +66,7 @@ test('memory and descriptors stay flat', { skip: !process.env.OKAYD_TORTURE }, a
   t.diagnostic(`${await load.check(callback)} requests`);
 });
 
-test('a damaged database gives errors, never a permission, and a backup brings it back', async (t) => {
+test('a corrupt database causes errors but never an approval, and a backup restores it', async (t) => {
   const service = await startService(t, company(), { database: null });
   const asked = await Promise.all(Array.from({ length: 60 }, () => service.agent.ask()));
   const backup = join(service.folder, 'backup.db');
@@ -105,7 +105,8 @@ test('a damaged database gives errors, never a permission, and a backup brings i
       continue;
     }
     for (const { id } of asked) {
-      // Not held to the schema: a flipped bit can spoil a word that decides nothing.
+      // Skips OpenAPI validation: a flipped bit can corrupt a field that has no effect on the
+      // decision.
       const response = await fetch(`${service.url}/v1/requests/${id}`, {
         headers: { authorization: `Bearer ${keyOf('support-agent')}` },
       });
@@ -127,7 +128,7 @@ test('a damaged database gives errors, never a permission, and a backup brings i
   assert.equal((await service.lead.decide(asked[0], 'approve')).status, 200);
 });
 
-test('a stop lets a send finish, and the log is lines of JSON that name the request', async (t) => {
+test('shutdown lets a send finish, and the log is JSON lines that include the request id', async (t) => {
   const sink = await startSink(t, {
     answer: (response) => until(() => service.log.includes('Stopping')).then(() => response.end()),
   });
@@ -148,7 +149,7 @@ test('a stop lets a send finish, and the log is lines of JSON that name the requ
   assert.doesNotMatch(service.log, /PRIVATE/);
 });
 
-test('when the store cannot commit the answer is 503, nothing changes, and it recovers', async (t) => {
+test('a failed commit returns 503 and changes nothing, and the service recovers', async (t) => {
   const service = await startService(t, company(), { database: null });
   const asked = await service.agent.ask();
   const allowed = await service.agent.ask({ action: { type: 'read_order' } });
@@ -190,7 +191,7 @@ const canMount =
   spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', tmpdir()]).status === 0;
 
 test(
-  'on a full disk it is not ready, and still starts, reads and erases',
+  'on a full disk the service is not ready, but can still start, read and erase',
   { skip: !canMount && 'needs user namespaces' },
   async (t) => {
     const disk = scratchFolder(t);

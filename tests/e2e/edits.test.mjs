@@ -37,7 +37,7 @@ test('--set keeps the type of the value, and reads numbers as people type them',
   }
 });
 
-test('editable takes globs and bounds', async (t) => {
+test('editable accepts globs and bounds', async (t) => {
   const editable = ['action.input.*', { 'action.input.amount': { min: 1, only: 'lower' } }];
   const service = await startService(t, company({ actions: { pay: { editable } } }));
   const asked = await service.agent.ask(request({ amount: 200, note: 'a' }));

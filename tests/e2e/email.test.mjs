@@ -45,14 +45,14 @@ for (const tls of ['starttls', 'implicit']) {
   });
 }
 
-test('nothing is sent in the clear when TLS is wanted and not offered', async (t) => {
+test('no mail is sent in plain text when TLS is required but not offered', async (t) => {
   const edit = (yaml) => yaml.replace('"from":"Phê', '"ca_file":"/dev/null","from":"Phê');
   const { service } = await startShop(t, { edit });
   await service.agent.ask(claim());
   assert.match((await until(() => service.entries('delivery_failed')[0])).detail, /SSL/);
 });
 
-test('a passing refusal is tried again, and a permanent one is not', async (t) => {
+test('a temporary SMTP error is retried, and a permanent one is not', async (t) => {
   const { service, slack, smtp, next } = await startShop(t);
   await smtp.refuse(450);
   await service.agent.ask(claim('first'));
@@ -69,7 +69,7 @@ test('a passing refusal is tried again, and a permanent one is not', async (t) =
   await until(() => slack.violations.splice(0).length);
 });
 
-test('a mail server that stalls holds up neither requests, Slack nor timers', async (t) => {
+test('a stalled mail server does not block requests, Slack or timers', async (t) => {
   const { service, smtp, next } = await startShop(t);
   await smtp.stall(30);
   await service.agent.ask(claim());
@@ -90,7 +90,7 @@ test('a mail server that stalls holds up neither requests, Slack nor timers', as
   await stopping;
 });
 
-test('requests from a Saturday are silent until Monday, and come as one digest', async (t) => {
+test('requests made on Saturday are held until Monday, and sent as one digest', async (t) => {
   const { service, slack, next } = await startShop(t, { clock: local(16, '10:00') });
   const asked = await Promise.all(
     Array.from({ length: 300 }, () => service.agent.ask(refund({ amount: 6e6 }))),

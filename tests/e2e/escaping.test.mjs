@@ -1,4 +1,4 @@
-// Request text stays text: in every field, on every channel and page.
+// Text from a request is escaped in every field, on every channel and page.
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -47,13 +47,13 @@ function assertPlain(text, where) {
   if (!/<html/i.test(text)) assert.doesNotMatch(text, /^Bcc:/m, where);
 }
 
-/** Each text in a service's JSON, with the `type` of the object that it is in. */
+/** Every string in a JSON payload, with the `type` of the enclosing object. */
 const textsOf = (value, type) =>
   typeof value === 'string'
     ? [[value, type]]
     : Object.values(value ?? {}).flatMap((each) => textsOf(each, value.type ?? type));
 
-test('on every channel', async (t) => {
+test('request text is escaped on every channel', async (t) => {
   const nowhere = `127.0.0.1:${await freePort()}`;
   const hook = (format, more) => ({ type: 'webhook', format, url: `http://${nowhere}/x`, ...more });
   const channels = {
@@ -112,7 +112,7 @@ test('on every channel', async (t) => {
   }
 });
 
-test('on every page, and in every command that prints one', async (t) => {
+test('request text is escaped on every page and in command output', async (t) => {
   const service = await startService(t);
   const manager = await signedIn(service, 'manager');
   const look = async (ids) => {

@@ -1,4 +1,4 @@
-// The fakes stand in for real services, so the official clients must take them for real.
+// Checks the fake services against the official clients of the real ones.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -48,7 +48,7 @@ const card = (fields) => ({
   ...fields,
 });
 
-/** Expects exactly these violations, and forgives them. */
+/** Asserts exactly these violations, and clears them. */
 async function expectViolations(fake, ...patterns) {
   await until(() => fake.violations.length >= patterns.length, `violations ${patterns}`);
   const found = fake.violations.splice(0);
@@ -61,7 +61,7 @@ async function refused(fake, call, pattern) {
   await expectViolations(fake, pattern);
 }
 
-/** A server that keeps its requests and answers with its `status` and `body`. */
+/** A server that records requests, and responds with its `status` and `body`. */
 async function startReceiver(t, type) {
   const receiver = { requests: [], status: 200, body: '' };
   const server = createServer(async (request, response) => {
@@ -159,7 +159,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     assert.equal(slack.messages.length, 1);
   });
 
-  test('notices text that could ping people, and links that would unfurl', async (t) => {
+  test('reports text that could notify people, and links that would unfurl', async (t) => {
     const slack = await startSlack(t, { rateLimits: false });
     const post = (fields) => webClient(slack).chat.postMessage(card(fields));
     await post({ text: '&lt;!here&gt; <!date^1800000000^{time}|08:00>' });
@@ -186,7 +186,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     await expectViolations(slack, /postMessage: ratelimited/, /update: ratelimited/);
   });
 
-  test('fails on demand, which is no violation', async (t) => {
+  test('injects failures without reporting violations', async (t) => {
     const slack = await startSlack(t);
     const web = webClient(slack);
     slack.fail('auth.test', { status: 429, retryAfter: 2 }, 1);
@@ -200,7 +200,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     assert.equal(slack.calls.length, 4);
   });
 
-  test('takes the Socket Mode client through a click and a modal', async (t) => {
+  test('delivers a click and a modal submission to the Socket Mode client', async (t) => {
     const slack = await startSlack(t);
     const web = webClient(slack);
     const bodies = [];
@@ -227,7 +227,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     await expectViolations(slack, /used_url/);
   });
 
-  test('gives an ack and a trigger three seconds', async (t) => {
+  test('times out acks and triggers after three seconds', async (t) => {
     const slack = await startSlack(t);
     const web = webClient(slack);
     let trigger_id;
@@ -242,7 +242,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     await refused(slack, web.views.open({ trigger_id, view: modal() }), /expired_trigger_id/);
   });
 
-  test('takes a ticket once, and ten connections', async (t) => {
+  test('accepts each ticket once, and at most ten connections', async (t) => {
     const slack = await startSlack(t);
     const [first] = await Promise.all(times(10, () => bareSocket(slack)));
     await assert.rejects(once(new WebSocket(first.url), 'open'), /401/);
@@ -253,7 +253,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     assert.equal((await until(() => first.received[1])).reason, 'warning');
   });
 
-  test('falls silent without closing', async (t) => {
+  test('can stop responding without closing the connection', async (t) => {
     const slack = await startSlack(t);
     const { ws, received } = await bareSocket(slack);
     await once(ws, 'ping');
@@ -264,7 +264,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     const acked = slack.sendEnvelope({ envelope_id: 'e-1', type: 'interactive', payload: {} });
     await socketClient(t, slack, ({ ack }) => ack());
     assert.equal((await acked).envelope_id, 'e-1');
-    // All that still speak are pinged together.
+    // The fake pings all responsive connections at the same time.
     const { ws: witness } = await bareSocket(slack);
     for (let pings = 0; pings < 2; pings++) await once(witness, 'ping');
     assert.deepEqual([received.length, slack.connections], [1, 3]);
@@ -457,7 +457,7 @@ describe('the fake mail server', { concurrency: true }, () => {
   }
 
   for (const tls of ['none', 'starttls', 'implicit']) {
-    test(`takes mail from curl with tls: ${tls}`, async (t) => {
+    test(`accepts mail from curl with tls: ${tls}`, async (t) => {
       const smtp = await startSmtp(t, { tls, login: { username: 'okayd', password: 'right' } });
       assert.equal(await send(smtp, MAIL, '-u', 'okayd:wrong'), '535');
       assert.equal(await send(smtp, MAIL), '530');
@@ -477,7 +477,7 @@ describe('the fake mail server', { concurrency: true }, () => {
     });
   }
 
-  test('notices malformed mail', async (t) => {
+  test('reports malformed mail', async (t) => {
     const smtp = await startSmtp(t);
     assert.equal(await send(smtp, MAIL.replace('Refund', x(998))), '250');
     const flaws = [
@@ -493,7 +493,7 @@ describe('the fake mail server', { concurrency: true }, () => {
     }
   });
 
-  test('refuses and stalls on demand, which is no violation', async (t) => {
+  test('injects errors and delays without reporting violations', async (t) => {
     const smtp = await startSmtp(t);
     await smtp.refuse(550);
     assert.equal(await send(smtp, MAIL), '550');

@@ -66,7 +66,7 @@ test('Slack, Teams, ntfy and PagerDuty each get their own format, and a link tha
   );
 });
 
-test('our sends also work against the emulate package', async (t) => {
+test('Slack and SMS sends also work against the emulate package', async (t) => {
   const slack = await startEmulatedSlack(t, {
     users: [{ name: 'lead', email: 'lead@example.com' }],
     channels: ['refunds'],
@@ -143,7 +143,7 @@ test('templates are overridden from a folder, and a bad one does not replace the
   assert.equal(slack.buttonsOf(await next.card())[0], 'Duyệt');
 });
 
-test('doctor says what is wrong and how to mend it, and can send a test card', async (t) => {
+test('doctor reports problems and their fixes, and can send a test card', async (t) => {
   const { service, slack, twilio, smtp, next, yaml } = await startShop(t, {
     smtp: { login: { username: 'u', password: 'right' } },
   });

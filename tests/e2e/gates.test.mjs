@@ -29,7 +29,7 @@ const hook = (env, use, ...options) =>
   launch(BIN, ['hook', 'claude-code', ...options], { env, input: JSON.stringify(use) });
 const verdict = async (run) => JSON.parse((await run.done).stdout).hookSpecificOutput;
 
-test('run passes on input, output and the exit code, hides the keys, and reports', async (t) => {
+test('run forwards stdin, stdout and the exit code, hides the keys, and reports the result', async (t) => {
   const service = await startService(t);
   const env = {
     ...service.commandEnv,
@@ -57,7 +57,7 @@ test('run passes on input, output and the exit code, hides the keys, and reports
     assert.equal((await service.command(['run', ...args])).code, 77);
 });
 
-test('run shows a text, binds a file, and runs only what was approved', async (t) => {
+test('run attaches data, pins a file by digest, and runs only what was approved', async (t) => {
   const service = await startService(t);
   const cwd = scratchFolder(t);
   const changes = (edit) => ['modify', { changes: edit }];
@@ -111,7 +111,7 @@ test('a signal reaches a running command', { skip: skipUnderTsan }, async (t) =>
   assert.equal((await running.done).code, 143);
 });
 
-test('the hook leaves an allowed call to the host, and passes on edits and reasons', async (t) => {
+test('the hook leaves an allowed call to the host, and returns edits and rejection reasons', async (t) => {
   const service = await startService(t);
   const env = service.commandEnv;
   const use = toolUse('read_file', { path: 'a' });
@@ -138,7 +138,7 @@ test('the hook leaves an allowed call to the host, and passes on edits and reaso
     assert.equal((await service.command(['hook', 'claude-code'], { input })).code, 2);
 });
 
-test("the hook's printed settings work, and it waits out a hand-off", async (t) => {
+test('the settings that the hook prints work, and the hook waits for a hand-off', async (t) => {
   const service = await startService(
     t,
     company({ agents: { 'support-agent': { session: { max_steps: 1 } } } }),
@@ -250,7 +250,7 @@ test('MCP calls are allowed, approved, edited, rejected and cancelled, side by s
   assert.deepEqual([ran, key], [[{ n: 0 }, { n: 1 }, { n: 20 }], undefined]);
 });
 
-test('a slow approval is picked up by the same call, and withdrawn when the client leaves', async (t) => {
+test('repeating an MCP call picks up a late approval, and disconnecting cancels the request', async (t) => {
   const service = await startService(t);
   const client = await throughProxy(t, service.commandEnv, '--timeout', '2s');
   const pay = async (n) =>
@@ -264,7 +264,7 @@ test('a slow approval is picked up by the same call, and withdrawn when the clie
   await becomes(service, again, 'status', 'cancelled');
 });
 
-test('without initialize too, the proxy passes on only what it parsed and had approved', async (t) => {
+test('the MCP proxy forwards only parsed and approved calls, even before initialize', async (t) => {
   const service = await startService(t);
   const call = (id, params) =>
     `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":${params}}`;
@@ -307,7 +307,7 @@ for (const [state, answer] of Object.entries({
   'a web page': (response) => response.end('<h1>OK</h1>'),
   'a yes to something else': (response) => response.end(JSON.stringify(view)),
 })) {
-  test(`no gate opens when the service is ${state}`, async (t) => {
+  test(`run, hook and mcp all deny when the service is ${state}`, async (t) => {
     const port = await freePort();
     const server =
       answer && createServer((_, response) => answer(response)).listen(port, '127.0.0.1');
@@ -326,7 +326,7 @@ for (const [state, answer] of Object.entries({
   });
 }
 
-test('an MCP call that goes on as a task is not recorded as having ended', async (t) => {
+test('an MCP call that continues as a task is not recorded as finished', async (t) => {
   const service = await startService(t);
   const answers = [
     '-e',

@@ -1,4 +1,4 @@
-// What is past a limit is refused, and the rest are still served.
+// Requests over a resource limit are refused, while other clients are still served.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
@@ -17,7 +17,10 @@ import { connect } from './lib/socket.mjs';
 
 const MIB = 2 ** 20;
 
-/** A sanitizer needs far more memory than the service does. */
+/**
+ * Starts a service with limits on open files and memory. Sanitized builds need far more memory, so
+ * they get no memory limit.
+ */
 async function startCapped(t, files = 2000) {
   const service = await prepareService(t, company());
   service.wrapper = [
@@ -52,7 +55,9 @@ const times = (count, task) => Promise.all(Array.from({ length: count }, (_, i) 
 const refused = (sockets, why) =>
   sockets.filter(({ received }) => /^HTTP\/1.1 503/.test(received) && why.test(received));
 
-/** A write is done once the kernel has it, which may be long before the service does. */
+/**
+ * A write completes when the kernel has the bytes, which may be long before the service reads them.
+ */
 function hasUnreadBytes({ port }) {
   const address = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
   return readFileSync('/proc/net/tcp', 'utf8')
@@ -68,7 +73,7 @@ async function assertServesOthers(service) {
 }
 
 describe('limits', { concurrency: 2 }, () => {
-  test('a client that drips its request is cut off, and one that waits is not', async (t) => {
+  test('a client that sends its request too slowly is disconnected, but a long poll is not', async (t) => {
     const service = await startService(t, company(), { monotonic: true });
     const asked = await service.agent.ask();
     const { waiting } = await service.agent.startWait(asked, 100);
@@ -87,7 +92,7 @@ describe('limits', { concurrency: 2 }, () => {
     assert.equal((await waiting).status, 'approved');
   });
 
-  test('one agent gets two fifths of the connections for waits, and a tenth for sockets', async (t) => {
+  test('one agent may use 40% of the connections for long polls, and 10% for WebSockets', async (t) => {
     const service = await startCapped(t, 334);
     const { id } = await service.agent.ask();
     const waits = await times(90, () => open(t, service, head(`GET /v1/requests/${id}?wait=300`)));
@@ -100,7 +105,7 @@ describe('limits', { concurrency: 2 }, () => {
     await until(async () => (await service.agent.view({ id }, 0.01)).status === 'pending');
   });
 
-  test('a connection too many is told so', async (t) => {
+  test('a connection over the limit gets a 503 that explains why', async (t) => {
     const service = await startCapped(t, 334);
     await times(10, () => connect(t, service, 'other'));
     const idle = await times(180, () => open(t, service));
@@ -110,7 +115,7 @@ describe('limits', { concurrency: 2 }, () => {
     await until(async () => (await service.call('GET', '/healthz')).status === 200);
   });
 
-  test('large bodies and large answers share 128 MiB, and small ones always pass', async (t) => {
+  test('large requests and responses share a 128 MiB budget, and small ones always pass', async (t) => {
     const service = await startCapped(t);
     const large = await service.agent.ask(payment({ reasoning: 'x'.repeat(MIB) }));
     const nearlyAll = Buffer.alloc(2 * MIB - 1, ' ');
@@ -136,7 +141,7 @@ describe('limits', { concurrency: 2 }, () => {
     await until(async () => (await service.agent.view(large)).status === 'pending');
   });
 
-  test('exports that nobody reads draw on the same memory', async (t) => {
+  test('unread exports count against the same memory budget', async (t) => {
     const service = await startCapped(t);
     for (let i = 0; i < 12; i++)
       await service.agent.ask(payment({ reasoning: 'x'.repeat(1.9 * MIB) }));
@@ -148,7 +153,7 @@ describe('limits', { concurrency: 2 }, () => {
     await assertServesOthers(service);
   });
 
-  test('bodies built to be costly are taken or refused within the cap', async (t) => {
+  test('bodies that are expensive to parse are accepted or refused within the memory limit', async (t) => {
     const service = await startCapped(t);
     const post = (value) =>
       service.agent.post('/v1/requests', `{"action":{"type":"drop","v":${value}}}`);
@@ -172,7 +177,7 @@ describe('limits', { concurrency: 2 }, () => {
     }
   });
 
-  test("a decision goes ahead of one agent's flood", async (t) => {
+  test("a decision is not queued behind one agent's flood of requests", async (t) => {
     const service = await startCapped(t);
     const asked = await service.as('other').ask();
     const [lead, ...floods] = await times(21, (i) =>

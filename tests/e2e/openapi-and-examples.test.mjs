@@ -1,4 +1,4 @@
-// What a developer starts from: the OpenAPI document and the examples.
+// The OpenAPI document and the example programs.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { cpSync, readFileSync, symlinkSync } from 'node:fs';
@@ -29,7 +29,7 @@ function startExample(t, name, env) {
   return run;
 }
 
-test('the OpenAPI document has every route but the pages, and every problem', async (t) => {
+test('the OpenAPI document lists every API route and every error code', async (t) => {
   const service = await startService(t);
   assert.deepEqual((await service.call('GET', '/openapi.json')).body, document);
   const found = (file, pattern) => [...readFileSync(join(ROOT, file), 'utf8').matchAll(pattern)];
@@ -64,7 +64,7 @@ test('the Python example runs the edited action, and nothing when rejected', asy
   }
 });
 
-test('the tool loop tells its model why, and goes on after a hand-off', async (t) => {
+test('the tool loop example passes rejection reasons to the model, and continues after a hand-off', async (t) => {
   const service = await startService(t, refunds({ session: { budgets: { tokens: 150 } } }));
   const amounts = [500, 120];
   const heard = [];

@@ -12,7 +12,7 @@ const queued = (url, more) =>
   });
 const stored = (service) => service.query('SELECT count(*) AS n FROM requests')[0].n;
 
-test('a backlog is taken, bad entries are answered, and the outcome follows', async (t) => {
+test('a backlog is consumed, invalid entries get errors, and outcomes are published', async (t) => {
   const redis = await startRedis(t);
   const bad = [
     await redis.send('XADD', 'in', '*', 'body', '{}'),
@@ -58,7 +58,7 @@ test('a bad entry is acknowledged only once its error has been written', async (
   assert.equal((await redis.result(({ code }) => code === 'unknown_field')).entry, entry);
 });
 
-test('an entry that repeats a request made over HTTP hears how it ends', async (t) => {
+test('an entry that duplicates an HTTP request receives its outcome', async (t) => {
   const redis = await startRedis(t);
   const service = await startService(t, queued(redis.url));
   const request = payment({ request_id: 'both' });
@@ -69,7 +69,7 @@ test('an entry that repeats a request made over HTTP hears how it ends', async (
   await redis.result(({ token }) => token);
 });
 
-test('at max_pending it waits, and drops nothing', async (t) => {
+test('the consumer pauses at max_pending, and drops nothing', async (t) => {
   const redis = await startRedis(t);
   const service = await startService(t, queued(redis.url, { max_pending: 1 }));
   const entries = [
@@ -85,7 +85,7 @@ test('at max_pending it waits, and drops nothing', async (t) => {
   assert.match(service.log, /max_pending/);
 });
 
-test('an ACL user takes over what a dead consumer left, once its password is right', async (t) => {
+test("an ACL user claims a dead consumer's entries once its password is corrected", async (t) => {
   const redis = await startRedis(t);
   await redis.send(
     'ACL',
@@ -125,7 +125,7 @@ test("a paused session's hand-off is reported in the results too", async (t) => 
   await redis.result(({ id, status }) => id === handoff_id && status === 'resumed');
 });
 
-test('with both killed again and again, 50,000 entries are 50,000 requests with results', async (t) => {
+test('50,000 entries give 50,000 requests and results, while okayd and Redis are repeatedly killed', async (t) => {
   const ENTRIES = 50_000;
   const redis = await startRedis(t);
   const add = `for i = 1, ${ENTRIES} do redis.call('XADD', 'in', '*', 'request', '{"action":{"type":"read_it","n":' .. i .. '}}') end`;

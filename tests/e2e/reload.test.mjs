@@ -19,7 +19,7 @@ test('a bad file leaves the old configuration running', async (t) => {
   service.configure(company());
 });
 
-test('membership changes at once, nothing is sent again, and redeem looks again', async (t) => {
+test('membership changes apply immediately, resend nothing, and are checked again on redeem', async (t) => {
   const sink = await startSink(t);
   const settings = { channels: { feed: sink.channel }, via: ['feed'] };
   const service = await startService(t, company(settings));
@@ -84,7 +84,7 @@ const SHOP = {
   clock: local(12, '10:00'),
 };
 
-test('whoever becomes entitled gets the card, once', async (t) => {
+test('a person who becomes an approver gets the card once', async (t) => {
   const { service, yaml, next, settled } = await startShop(t, SHOP);
   await service.agent.ask(refund({ type: 'by_mail' }));
   await next.mail();
@@ -99,7 +99,7 @@ test('whoever becomes entitled gets the card, once', async (t) => {
   await settled();
 });
 
-test('a mask that a reload adds covers existing requests for good', async (t) => {
+test('a mask added by a reload applies permanently to existing requests', async (t) => {
   const service = await startService(t, company({ actions: { pay: {}, other: {} } }));
   const [byRule, byAction] = [
     await service.agent.ask({ action: { type: 'pay', amount: 5, iban: 'DE1' } }),

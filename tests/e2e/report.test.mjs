@@ -12,7 +12,7 @@ import { loginLink } from './lib/web.mjs';
 const START = Date.parse('2027-01-04T09:00:00Z');
 const DAY = 86_400_000;
 
-/** Plays out days of requests, and notes what became of each from the replies alone. */
+/** Simulates days of requests, and records each outcome from the API responses alone. */
 async function seededHistory(service) {
   const random = seededRandom();
   const pick = (...choices) => choices[Math.floor(random() * choices.length)];
@@ -165,7 +165,7 @@ function statsOf(history) {
   };
 }
 
-test('the report agrees with figures worked out from the replies, and reads well', async (t) => {
+test('the report matches statistics computed from the API responses, and is formatted correctly', async (t) => {
   const service = await startService(t, company(), { clock: START });
   const history = await seededHistory(service);
   const { body } = await service.as('auditor').get('/v1/report?since=2027-01-04&until=2027-01-08');
@@ -219,7 +219,7 @@ test('the report agrees with figures worked out from the replies, and reads well
   await shown(page, 'day first or month first');
 });
 
-test('a replay warns first of what people refused, and counts the reviews that it would save', async (t) => {
+test('a replay first lists requests that people rejected, and counts the reviews it would save', async (t) => {
   const service = await startService(t);
   const decided = async (amount, decision) => {
     const asked = await service.agent.ask({ action: { type: 'pay', amount } });
@@ -277,7 +277,7 @@ test('a replay warns first of what people refused, and counts the reviews that i
   );
 });
 
-test('promtool accepts the metrics and the rules, and strangers get none', async (t) => {
+test('promtool accepts the metrics and alert rules, and metrics require authorization', async (t) => {
   const sink = await startSink(t, { answer: answerWith(500) });
   const service = await startService(
     t,

@@ -1,4 +1,4 @@
-// Masked values stay hidden: from those who could guess them by a digest, and on disk.
+// Masked values must not leak through digests or through files on disk.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
@@ -56,7 +56,7 @@ test('nobody gets a digest of something that is masked from them', async (t) => 
   assert.equal((await service.as('manager').view(asked)).action_hash, permit.action_hash);
 });
 
-test('secrets are sealed in the store, its log and its backups', async (t) => {
+test('secrets are encrypted in the database, its write-ahead log and its backups', async (t) => {
   const service = await startService(t, company({ actions }));
   const asked = await service.agent.ask({
     action: { type: 'pay', pin: 'SECRET-1', auth: { password: 'SECRET-2' } },

@@ -33,7 +33,10 @@ const refund = (deadline) => ({
 const explain = (request, ...args) =>
   okayd(['explain', '-', '-c', SHOP, ...args], { input: JSON.stringify(request) });
 
-/** The shop as it is, but with a loopback webhook for each channel, no queue, and a key for each person. */
+/**
+ * Runs config/shop.yaml with a loopback webhook for each channel, no queue, and a key for each
+ * person.
+ */
 function startWebhookShop(t, sink, clock) {
   const channels = ['slack', 'email', 'sms', 'ops-feed'].map(
     (name) => `  ${name}: ${JSON.stringify(sink.channel)}\n`,
@@ -72,7 +75,7 @@ for (const [submitted, deadline, ...times] of TIMELINE) {
     const service = await startWebhookShop(t, sink, rfc3339(submitted));
     const asked = await service.agent.ask(refund(deadline));
     assert.equal(toLocal(asked.expires_at), times[3]);
-    // The clock goes to each of the service's own timers, once all that is due has been sent.
+    // Once all due messages are sent, advance the clock to the service's next timer.
     for (let timer; ;) {
       await until(() => service.query('SELECT * FROM outbox').length === 0);
       [{ wake_at: timer }] = service.query('SELECT wake_at FROM requests');
@@ -160,7 +163,7 @@ test('notify approves at once and tells the first step', async (t) => {
   assert.deepEqual([type, toLocal(sentAt)], ['request.approved', '01-12 09:01']);
 });
 
-test('explain says why, and --expect tests a policy', async () => {
+test('explain gives the reason for a decision, and --expect tests a policy', async () => {
   const large = { ...refund(null), action: { ...refund(null).action, amount: 6e6 } };
   const { code, stdout } = await explain(large, '--at', '2027-01-12 10:00', '--expect', 'ASK');
   assert.equal(code, 0);

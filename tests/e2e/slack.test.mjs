@@ -106,7 +106,7 @@ test('a forged, old, malformed or replayed callback changes nothing', async (t) 
   assert.equal(service.entries('refused').length, 1);
 });
 
-test('reject takes a reason, and modify a change', async (t) => {
+test('reject asks for a reason, and modify asks for a change', async (t) => {
   const { service, slack, next, shows } = await startShop(t);
   const first = await service.agent.ask(refund());
   const card = await next.card();
@@ -134,7 +134,7 @@ test('reject takes a reason, and modify a change', async (t) => {
   await shows(other, /amount: 1250000 \(was 1850000\)[^]*Approved with changes/);
 });
 
-test('an edit that needs finance voids the old card and goes to them, marked', async (t) => {
+test("an edit that needs finance's approval voids the old card, and finance gets one marked as edited", async (t) => {
   const { service, slack, next, shows, status } = await startShop(t);
   const asked = await service.agent.ask(refund());
   const card = await next.card();
@@ -216,7 +216,7 @@ test('after kill -9 the old button works, and there is no second card', async (t
   assert.equal(await status(asked), 'approved');
 });
 
-test('long and hostile requests fit, stay inert, and cannot be approved unseen', async (t) => {
+test('long and hostile requests are shortened and escaped, and cannot be approved unseen', async (t) => {
   const { service, slack, next, shows } = await startShop(t);
   const long = await service.agent.ask(
     refund({ description: 'Hoàn & <tiền> '.repeat(214).slice(0, 2990) }),
@@ -228,7 +228,7 @@ test('long and hostile requests fit, stay inert, and cannot be approved unseen',
   await shows(card, /Rejected by/);
   assert.deepEqual(slack.buttonsOf(card), []);
 
-  // The fake fails the test if any of this is live.
+  // The fake fails the test if any of this becomes a mention.
   await service.agent.ask(
     refund(
       { description: HOSTILE, [HOSTILE]: HOSTILE },
@@ -245,7 +245,7 @@ test('long and hostile requests fit, stay inert, and cannot be approved unseen',
   assert(!slack.buttonsOf(await next.card()).includes('Approve'));
 });
 
-test('a refused card is on record, then a minimal one is tried, then other channels', async (t) => {
+test('a rejected card is audited, then retried in minimal form, then sent by other channels', async (t) => {
   const { service, slack, next } = await startShop(t);
   slack.fail('chat.postMessage', { error: 'invalid_blocks' }, 1);
   await service.agent.ask(refund());
@@ -267,7 +267,7 @@ test('a refused card is on record, then a minimal one is tried, then other chann
   assert.equal(service.entries('delivery_failed')[0].detail, 'not_in_channel');
 });
 
-test("Slack's limits are kept, and a critical request overtakes a backlog", async (t) => {
+test("sends respect Slack's rate limits, and a critical request overtakes a backlog", async (t) => {
   const { service, slack, next, settled } = await startShop(t);
   const backlog = [];
   for (let i = 0; i < 30; i++)
@@ -275,7 +275,7 @@ test("Slack's limits are kept, and a critical request overtakes a backlog", asyn
   await Promise.all([next.card(), next.card(), next.card()]);
   const critical = await service.agent.ask(refund({}, { expires_in: '50m' }));
   assert(slack.textOf(await next.card()).includes(critical.id));
-  // Nothing stale follows.
+  // No outdated card is sent afterwards.
   await Promise.all(backlog.map(({ id }) => service.agent.post(`/v1/requests/${id}/cancel`)));
   await settled();
   assert.equal(service.entries('delivery_dropped').length, 27);
@@ -299,7 +299,7 @@ test("a reminder goes in the card's thread", async (t) => {
   );
 });
 
-test('the socket is replaced when Slack asks, and when it falls silent, without a leak', async (t) => {
+test('the socket reconnects when Slack asks or stops responding, and leaks no connection', async (t) => {
   const { service, slack, next, status } = await startShop(t, {
     monotonic: true,
   });
@@ -313,7 +313,7 @@ test('the socket is replaced when Slack asks, and when it falls silent, without 
     slack.fail('apps.connections.open', { status: 500 }, round ? 0 : 1);
     slack.fallSilent();
     const connections = service.log.match(/Connected to Slack/g).length;
-    // The clock is hurried so that each silence need not be sat out.
+    // Advance the clock instead of waiting for the ping timeout.
     await until(async () => {
       await service.advanceClock(3000);
       return (
@@ -347,7 +347,7 @@ test('when a card, its minimal form and every other channel are refused, the nex
   ]);
 });
 
-test('an approver whom Slack fails to name is asked to try again, and an altered answer is refused', async (t) => {
+test('an approver is asked to retry if the Slack user lookup fails, and a tampered answer is refused', async (t) => {
   const { service, slack, next, status } = await startShop(t);
   const asked = await service.agent.ask(refund());
   const card = await next.card();

@@ -16,7 +16,10 @@ import { example, until } from './lib/process.mjs';
 const SATURDAY = { clock: local(16, '10:00') };
 const urgent = (action) => refund(action, { expires_in: '2h' });
 
-/** Sends a reply, and resolves with the answer. The clock is hurried past the pause between texts. */
+/**
+ * Sends an SMS reply, and resolves with the service's response. Advances the clock past the rate
+ * limit between texts.
+ */
 async function replyBySms({ service, twilio, next }, body, from = DUTY_PHONE) {
   await service.setClock(service.now() + 1100);
   await twilio.reply(from, body);
@@ -48,7 +51,7 @@ test('nobody answers, and the manager approves by SMS, behind a proxy with a pat
   assert.equal((await next.mail()).headers['in-reply-to'], mail.headers['message-id']);
 });
 
-test('a refusal is not read as consent, and only its own person can use a code', async (t) => {
+test('a refusal is never parsed as an approval, and a code works only for its recipient', async (t) => {
   const shop = await startShop(t, SATURDAY);
   const { service, twilio, next, status } = shop;
   const asked = await service.agent.ask(urgent());
@@ -103,7 +106,7 @@ test('a stale reply gets the outcome, and matches no newer request', async (t) =
   assert.equal(await status(second), 'pending');
 });
 
-test('five misses lock the codes, across a restart', async (t) => {
+test('five wrong codes lock SMS replies, even across a restart', async (t) => {
   const shop = await startShop(t, SATURDAY);
   const { service, next, status, settled } = shop;
   const asked = await service.agent.ask(urgent());
@@ -130,7 +133,7 @@ test('a text that had to be shortened can deny but not approve', async (t) => {
   assert.equal(await shop.status(asked), 'rejected');
 });
 
-test('nor can it resume an agent, or pick a choice that was cut off', async (t) => {
+test('a shortened text cannot resume an agent, or select a choice that was cut off', async (t) => {
   const shop = await startShop(t, SATURDAY);
   const long = 'words '.repeat(150);
   for (const [request, reply] of [
@@ -145,7 +148,7 @@ test('nor can it resume an agent, or pick a choice that was cut off', async (t) 
   }
 });
 
-test('without a public URL replies are polled for, even those sent while it was down', async (t) => {
+test('without a public URL, replies are polled, including those sent while the service was down', async (t) => {
   const { service, twilio, next, settled } = await startShop(t, { ...SATURDAY, replies: 'poll' });
   const asked = await service.agent.ask({ ...example('clarify.json'), expires_in: '2h' });
   const text = await next.text();
@@ -205,7 +208,7 @@ test('Slack is down, and after a minute SMS takes over', async (t) => {
   assert.equal(await status(asked), 'approved');
 });
 
-test('of 50 answers at once over Slack, SMS and the API, one decides', async (t) => {
+test('of 50 concurrent answers over Slack, SMS and the API, one decides', async (t) => {
   const edit = (yaml) =>
     yaml
       .replace('{group: leads, via: [slack]', '{group: leads, via: [slack, sms]')
@@ -232,7 +235,7 @@ test('of 50 answers at once over Slack, SMS and the API, one decides', async (t)
   assert.match((await next.text()).body, /(Approved|Rejected) by Support lead/);
 });
 
-test('silence is no yes if the text never arrived', async (t) => {
+test('approve-on-expiry does not apply if the SMS was never delivered', async (t) => {
   const edit = (yaml) =>
     `${yaml.replace('\nladders:\n', '\nladders:\n  texted: {steps: [{group: on-call, via: [sms]}]}\n').replace(/(duty: .*), email: duty@shop.example/, '$1')}
   PING: {risk: low, ladder: texted, on_expiry: approve, expires_in: 2s}`;

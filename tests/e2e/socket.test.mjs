@@ -6,7 +6,7 @@ import { connect } from './lib/socket.mjs';
 
 const summary = (events) => events.map(({ event, request }) => `${event} ${request.id}`);
 
-test('it submits, decides and cancels, and an error costs no connection', async (t) => {
+test('the socket submits, decides and cancels, and stays open after an error', async (t) => {
   const service = await startService(t);
   await assert.rejects(connect(t, service, 'stranger'), /401/);
   assert.equal((await service.agent.get('/v1/socket')).status, 400);
@@ -80,7 +80,7 @@ test('a reconnect with the last cursor misses no event, across a crash and under
   );
 });
 
-test('a subscriber that stops reading misses nothing, and holds up nobody', async (t) => {
+test('a subscriber that stops reading loses no events, and blocks no other client', async (t) => {
   const service = await startService(t);
   const slow = await connect(t, service, 'lead');
   await slow.send({ op: 'subscribe' });
@@ -96,7 +96,7 @@ test('a subscriber that stops reading misses nothing, and holds up nobody', asyn
   );
 });
 
-test('it is closed when its key is withdrawn, and when the service stops', async (t) => {
+test('the socket closes when its key is revoked, and when the service stops', async (t) => {
   const service = await startService(t);
   const lead = await connect(t, service, 'lead');
   const agent = await connect(t, service, 'support-agent');

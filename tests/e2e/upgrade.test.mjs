@@ -1,4 +1,5 @@
-// Stores that earlier releases wrote (tests/fixtures) open whole, and their open work goes on.
+// Upgrades the databases that earlier releases wrote (tests/fixtures), and completes their pending
+// work.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -30,7 +31,7 @@ for (const version of readdirSync(FIXTURES).filter((name) => name.startsWith('sc
       },
     });
 
-  /** What holds after an upgrade, and also after a restore. */
+  /** Checks the behaviour that must survive both an upgrade and a restore. */
   async function finishPendingWork({ service, next }, { requests }) {
     const { agent, lead } = service;
     const view = (name) => agent.view(requests[name]);
@@ -69,7 +70,9 @@ for (const version of readdirSync(FIXTURES).filter((name) => name.startsWith('sc
     await service.verifyAuditLog();
   }
 
-  /** What a restore voids, but an upgrade keeps. */
+  /**
+   * Checks the tokens, links, codes and sessions that an upgrade keeps but a restore invalidates.
+   */
   async function useGrants(
     { service, slack, twilio, next, status },
     { requests, link, code, cookie },
@@ -109,7 +112,7 @@ for (const version of readdirSync(FIXTURES).filter((name) => name.startsWith('sc
       await useGrants(shop, manifest('postgres'));
     });
 
-    test('its backup is restored', async (t) => {
+    test('a backup from this version can be restored', async (t) => {
       const shop = await start(t, undefined, async (service) => {
         const backup = join(service.folder, 'backup.db');
         writeFileSync(backup, unpack('backup.db'));
@@ -124,7 +127,7 @@ for (const version of readdirSync(FIXTURES).filter((name) => name.startsWith('sc
       );
     });
 
-    test('it can be backed up before it is migrated', async (t) => {
+    test('a database can be backed up before it is migrated', async (t) => {
       const shop = await start(t, null, async (service) => {
         const backup = join(service.folder, 'backup.db');
         writeFileSync(dataFile(service), unpack('okayd.db'));

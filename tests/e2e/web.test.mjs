@@ -1,4 +1,4 @@
-// What the pages refuse, and what they keep to themselves.
+// Security and behaviour of the web pages, tested without a browser.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
@@ -67,7 +67,7 @@ test('a scanner that loads a link and sends its forms back untouched decides not
   assert(!service.log.includes(link.split('/').pop()));
 });
 
-test("a forwarded link cannot say yes at high risk or unmask, even beside a stranger's sign-in", async (t) => {
+test("a forwarded link cannot approve at high risk or unmask values, even with another person's session", async (t) => {
   const { service, next, status } = await startShop(t, { edit: byMail });
   const asked = await service.agent.ask(large());
   const link = linkIn(await next.mail());
@@ -84,7 +84,7 @@ test("a forwarded link cannot say yes at high risk or unmask, even beside a stra
   await next.mail();
 });
 
-test('a wrong, withdrawn or old link says what happened', async (t) => {
+test('an invalid, revoked or expired link explains what happened', async (t) => {
   const { service, next, yaml } = await startShop(t, { edit: mild });
   const asked = await service.agent.ask(large());
   const link = linkIn(await next.mail());
@@ -105,7 +105,7 @@ test('a wrong, withdrawn or old link says what happened', async (t) => {
   assert.match((await them.get(link)).text, /no longer yours/);
 });
 
-test('after an edit, neither an old link nor an old batch says yes', async (t) => {
+test('after an edit, an old link or batch form cannot approve', async (t) => {
   const edit = (yaml) =>
     mild(yaml)
       .replace('risk: medium, ladder: finance', '$&, approvals: 2')
@@ -135,7 +135,7 @@ test('after an edit, neither an old link nor an old batch says yes', async (t) =
   for (let i = 2; i < smtp.mails.length; i++) await next.mail();
 });
 
-test('pages forbid framing, foreign loads, referrers and caching, and the cookie is guarded', async (t) => {
+test('pages forbid framing, third-party resources, referrers and caching, and the cookie has security attributes', async (t) => {
   const service = await startService(t, company({ public_url: 'https://approvals.example/ok' }));
   const origin = 'https://approvals.example';
   const link = (await loginLink(service, 'lead')).replace(origin, '');
@@ -154,7 +154,7 @@ test('pages forbid framing, foreign loads, referrers and caching, and the cookie
   assert(!JSON.stringify(service.query('SELECT * FROM sign_ins')).includes(cookie));
 });
 
-test('a cookie acts only from our own origin, and never as an API key', async (t) => {
+test("a cookie is accepted only from the service's origin, and never as an API key", async (t) => {
   const service = await startService(t);
   const asked = await service.agent.ask();
   const lead = await signedIn(service, 'lead');
@@ -177,7 +177,7 @@ test('a cookie acts only from our own origin, and never as an API key', async (t
   assert(await isSignedIn(lead));
 });
 
-test('a sign-in ends with sign-out, with time, and when the person is removed', async (t) => {
+test('a session ends on sign-out, on expiry, and when the person is removed', async (t) => {
   const service = await startService(t, company(), { clock: local(12, '10:00') });
   const [lead, second, outsider] = await Promise.all(
     ['lead', 'second', 'outsider'].map((name) => signedIn(service, name)),
@@ -205,7 +205,7 @@ test('a sign-in ends with sign-out, with time, and when the person is removed', 
   assert(!(await isSignedIn(second)));
 });
 
-test('a printed link works once, for 15 minutes, and loading it uses nothing', async (t) => {
+test('a printed login link works once within 15 minutes, and a GET does not consume it', async (t) => {
   const service = await startService(t, company(), { clock: local(12, '10:00') });
   const [link, late] = [await loginLink(service, 'Lead'), await loginLink(service, 'lead')];
   const them = visitor(service);
@@ -269,7 +269,7 @@ test('sign-in attempts are limited, and look the same for someone who does not e
   assert.deepEqual(answers[0], answers[1]);
 });
 
-test('other spellings of a number buy no more guesses, and lock nobody out', async (t) => {
+test('reformatting a phone number allows no extra guesses, and locks nobody out', async (t) => {
   const { service, next, settled } = await startShop(t);
   const stranger = visitor(service);
   for (let i = 0; i < 10; i++) {
@@ -304,7 +304,7 @@ test('a code can be sent another way', async (t) => {
   assert(await isSignedIn(them));
 });
 
-test('where only links decide, a high-risk one leads through a sign-in and back', async (t) => {
+test('a high-risk decision link redirects through sign-in and back', async (t) => {
   const edit = (yaml) => byMail(yaml).replace('editable: [action.amount]', 'decide_via: [link]');
   const { service, next, status } = await startShop(t, { edit });
   const asked = await service.agent.ask(large());
@@ -317,7 +317,7 @@ test('where only links decide, a high-risk one leads through a sign-in and back'
   await next.mail();
 });
 
-test('what a person typed is kept as typed, or they are told that it was not taken', async (t) => {
+test('form input is stored exactly as typed, or refused with an explanation', async (t) => {
   const service = await startService(t);
   const asked = await service.agent.ask({ kind: 'clarify', question: '?', choices: ['a', 'b'] });
   const [lead, path] = [await signedIn(service, 'lead'), `/requests/${asked.id}`];
@@ -329,7 +329,7 @@ test('what a person typed is kept as typed, or they are told that it was not tak
   assert.match((await lead.get(path)).text, /Comment: One. Two./);
 });
 
-test('a page of very many deep values is whole, and not much larger than they are', async (t) => {
+test('a page with many deeply nested values is complete, and its size stays proportional', async (t) => {
   const service = await startService(t);
   let rows = [...Array(50_000).fill(0), 'the last'];
   for (let i = 0; i < 58; i++) rows = [rows];
@@ -385,7 +385,7 @@ test('the inbox pages, filters and searches what its reader may see', async (t) 
   assert.doesNotMatch((await lead.get('/?q="><b>')).text, /<b>/);
 });
 
-test('a long search goes on from page to page, and misses nothing', async (t) => {
+test('a long search continues across pages, and misses nothing', async (t) => {
   const service = await startService(t);
   const agent = await connect(t, service, 'support-agent');
   const submit = (action) => agent.send({ op: 'submit', request: { action } });

@@ -9,7 +9,7 @@ const through = (sink, more) =>
   company({ channels: { feed: { ...sink.channel, ...more } }, via: ['feed'] });
 const types = (sink) => sink.received.map(({ type }) => type);
 
-test('a callback brings the token and the checkpoint to the agent alone', async (t) => {
+test("only the agent's callback receives the token and the checkpoint", async (t) => {
   const [feed, callback] = [await startSink(t), await startSink(t)];
   const service = await startService(
     t,
@@ -30,7 +30,7 @@ test('a callback brings the token and the checkpoint to the agent alone', async 
   assert.deepEqual(types(feed), ['request.approved']);
 });
 
-test('a failure is retried under the same id, after Retry-After, and is on record', async (t) => {
+test('a failed delivery is audited, and retried with the same id after Retry-After', async (t) => {
   const sink = await startSink(t, {
     anyTime: true,
     answer: answerWith(429, { 'retry-after': '40' }),
@@ -46,7 +46,7 @@ test('a failure is retried under the same id, after Retry-After, and is on recor
   await until(() => service.entries('delivery_failed').length);
   sink.answer = answerWith(204);
 
-  // Long after the back-off, the destination is still left alone, even by a new request.
+  // The back-off is over, but Retry-After still pauses the destination, even for a new request.
   await service.setClock('2027-01-12T10:00:20Z');
   await service.agent.ask();
   await service.as('other').ask({ action: { type: 'drop' } });
@@ -86,7 +86,7 @@ test('when a step cannot be reached the next starts at once', async (t) => {
   assert.deepEqual([view.status, view.group], ['pending', 'finance']);
 });
 
-test('a long Retry-After hands over every request, not only the one that was told', async (t) => {
+test('a long Retry-After escalates every request for that destination, not only the first', async (t) => {
   const sink = await startSink(t, { answer: answerWith(429, { 'retry-after': '3600' }) });
   const service = await startService(t, through(sink));
   for (let i = 0; i < 2; i++) {
@@ -96,7 +96,7 @@ test('a long Retry-After hands over every request, not only the one that was tol
   assert.equal(sink.received.length, 1);
 });
 
-test('silence is no yes if the service was frozen', async (t) => {
+test('approve-on-expiry does not apply if the service was frozen', async (t) => {
   const sink = await startSink(t, { anyTime: true });
   const lapsing = (expires_in) => ({ risk: 'low', on_expiry: 'approve', expires_in });
   const actions = { pay: lapsing('1s'), slow: lapsing('8s') };
@@ -119,7 +119,7 @@ test('a dead or slow destination delays no other', async (t) => {
   const service = await startService(t, company({ channels, via: Object.keys(channels) }));
   for (let i = 0; i < 200; i++) await service.agent.ask();
   await healthy.message(199);
-  // The stalled one has been sent its allowance, and not one of those has timed out yet.
+  // The stalled destination has reached its concurrency limit, and no send has timed out yet.
   await stalled.message(63);
   assert.equal(stalled.received.length, 64);
 });

@@ -1,5 +1,5 @@
-// Block Kit's limits. A rule takes a value and its path, and gives a list of problems.
-// Slack does not define a character, so lengths are UTF-16 units: never fewer than code points.
+// Validates Block Kit's limits. A rule takes a value and its path, and returns a list of problems.
+// Slack does not define "character", so lengths are counted in UTF-16 units, the stricter reading.
 
 const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
@@ -180,7 +180,7 @@ const modal = inTurn(
 
 const refusal = (error, problems) => (problems.length ? { error, problems } : undefined);
 
-/** Why Slack would refuse a message's blocks, as `{ error, problems }`, if it would. */
+/** Returns `{ error, problems }` if Slack would reject these message blocks. */
 export function checkBlocks(blocks) {
   const fits = must((value) => JSON.stringify(value).length < 11_000, 'reach 11000 characters');
   return (
@@ -190,7 +190,7 @@ export function checkBlocks(blocks) {
   );
 }
 
-/** The same for a modal. */
+/** Like `checkBlocks`, for a modal. */
 export function checkView(view) {
   const fits = must((value) => Buffer.byteLength(JSON.stringify(value)) <= 250_000, 'is too big');
   return (

@@ -1,4 +1,5 @@
-// Slack and Twilio as the npm package emulate sees them: lax, but a second opinion on our fakes.
+// Slack and Twilio from the npm package `emulate`. They validate little, but are independent of our
+// fakes.
 import assert from 'node:assert/strict';
 import { createEmulator } from 'emulate';
 import { afterTest } from '../lib/process.mjs';
@@ -39,7 +40,7 @@ export async function startEmulatedSlack(t, { users = [], channels = [] } = {}) 
   };
 }
 
-/** `list` resolves with the messages as Twilio's API gives them. */
+/** `list` resolves with the messages in the format of Twilio's API. */
 export async function startEmulatedTwilio(t) {
   // The emulator's own defaults.
   const accountSid = `AC${'0'.repeat(32)}`;

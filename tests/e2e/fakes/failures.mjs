@@ -1,13 +1,13 @@
-// The failures that a test has asked a fake for, used up in the order of asking.
+// Failures that a test injects into a fake. They are consumed in the order they were added.
 export class Failures {
   #planned = [];
 
-  /** The method '*' stands for all. */
+  /** The method '*' matches every method. */
   add(method, answer, times = Infinity) {
     this.#planned.push({ method, answer, times });
   }
 
-  /** The answer that this call must get, if any. */
+  /** Consumes and returns the injected response for this call, if any. */
   take(method) {
     const due = this.#planned.find((each) => each.times > 0 && [method, '*'].includes(each.method));
     if (due) due.times--;

@@ -1,4 +1,4 @@
-// The HTTP that the fakes share, none of which leaves this host.
+// The HTTP server and client shared by the fakes. Both use loopback only.
 import assert from 'node:assert/strict';
 import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
@@ -18,7 +18,8 @@ export function loopbackNames() {
 export const mediaType = (headers) => headers['content-type']?.split(';')[0].trim().toLowerCase();
 
 /**
- * Serves `answer({ method, url, headers, body })`, which gives `{ status, headers, json }`.
+ * Serves requests with `answer({ method, url, headers, body })`, which returns `{ status, headers,
+ * json }`.
  * The test fails if it ends with anything in `fake.violations`.
  */
 export async function serve(t, fake, answer) {
@@ -38,7 +39,7 @@ export async function serve(t, fake, answer) {
     response.writeHead(reply.status ?? 200, { ...type, ...reply.headers });
     response.end(JSON.stringify(reply.json));
   });
-  // Closing an idle connection could cross with the client's next request.
+  // Closing an idle connection could race with the client's next request.
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${server.address().port}`;
@@ -50,7 +51,7 @@ export async function serve(t, fake, answer) {
   return { server, origin };
 }
 
-/** Refuses other hosts, since a callback URL is the choice of the code under test. */
+/** Posts to loopback only, because the code under test chooses the callback URL. */
 export async function postForm(url, body, headers) {
   const { hostname } = new URL(url);
   assert.ok(['127.0.0.1', ...loopbackNames()].includes(hostname), `${url} is not on loopback`);
@@ -69,7 +70,7 @@ export async function postForm(url, body, headers) {
   };
 }
 
-/** Gives undefined for anything that is not JSON. */
+/** Returns undefined for invalid JSON. */
 export function parseJson(source) {
   try {
     return JSON.parse(source);

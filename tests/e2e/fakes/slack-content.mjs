@@ -1,4 +1,4 @@
-// Reading a Slack message or view.
+// Extracts text, buttons and mentions from a Slack message or view.
 
 /** Every object inside `value`, parents first. */
 function objectsIn(value) {
@@ -16,7 +16,7 @@ function shownBy(part) {
   return part.initial_value;
 }
 
-/** The text as it was sent, entities and all, starting with that of the notification. */
+/** All the text, with entities still escaped, starting with the notification text. */
 export const textOf = (content) =>
   [content.text, ...partsOf(content).map(shownBy)].filter(Boolean).join('\n');
 
@@ -24,7 +24,7 @@ export const buttonsIn = (content) => partsOf(content).filter(({ type }) => type
 
 export const buttonsOf = (message) => buttonsIn(message).map((button) => button.text.text);
 
-/** What Slack accepts, but would let an agent's words ping people. */
+/** Lists content that Slack accepts but that would let an agent's text notify people. */
 export function mentionRisksOf(content) {
   const markup = partsOf(content).filter(({ type }) => type === 'mrkdwn');
   const mentions = [content, ...markup].flatMap(

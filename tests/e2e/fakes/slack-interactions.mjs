@@ -9,7 +9,7 @@ import { APP_ID, TEAM } from './slack-workspace.mjs';
 const escaped = (text) =>
   text?.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-/** Slack makes up the ids that an app leaves out. */
+/** Slack generates the ids that an app omits. */
 const withIds = (blocks = []) => blocks.map((block, i) => ({ block_id: `auto${i}`, ...block }));
 const actionId = (element) => element.action_id ?? 'auto';
 
@@ -91,7 +91,7 @@ export class Interactions {
 
   async #deliver(userId, fields) {
     const overHttp = Boolean(this.slack.interactionsUrl);
-    // The trigger must not age while there is nobody to send it to.
+    // Wait for a connection first, so that the trigger does not expire before it is sent.
     if (!overHttp) await this.socket.newest();
     const payload = {
       api_app_id: APP_ID,

@@ -1,4 +1,4 @@
-// Slack's rate limits. Each method counts a call and gives 0, or gives the seconds to wait.
+// Slack's rate limits. Each method returns 0 if it allows the call, or else the seconds to wait.
 const POST_BURST = 3;
 const UPDATES_A_MINUTE = 50;
 // Posts sent a second apart do not arrive exactly a second apart.

@@ -44,7 +44,7 @@ export class SocketMode {
     }
   }
 
-  /** Waits for a connection that has neither fallen silent nor been told to go. */
+  /** Waits for a connection that is neither silenced nor asked to disconnect. */
   async connected() {
     await until(() => this.#live().some((link) => !link.dismissed), 'a Socket Mode connection');
   }
@@ -59,12 +59,13 @@ export class SocketMode {
   fallSilent() {
     for (const link of this.#links) {
       link.silent = true;
-      // Bytes that ws never sees get no pong and no close frame, yet the end of TCP is noticed.
+      // Hide incoming bytes from ws, so it sends no pong or close frame but still notices a TCP
+      // close.
       link.tcp.removeAllListeners('data').resume();
     }
   }
 
-  /** The newest connection that still speaks, once there is one. */
+  /** Waits for a responsive connection, and resolves with the newest. */
   newest() {
     return until(() => this.#live().at(-1), 'a Socket Mode connection');
   }

@@ -1,4 +1,4 @@
-// The wire side of Slack's Web API: arguments, tokens, scopes and errors.
+// The HTTP layer of Slack's Web API: arguments, tokens, scopes and errors.
 import { FORM, mediaType, parseJson } from './loopback.mjs';
 import { APP_ID, SlackError, TEAM, refuse } from './slack-workspace.mjs';
 
@@ -12,7 +12,7 @@ const IDENTITY = {
   app_id: APP_ID,
 };
 
-// A form carries these as JSON text.
+// In a form body, these arguments are JSON-encoded.
 const STRUCTURED = ['blocks', 'view', 'unfurl_links', 'unfurl_media', 'mrkdwn', 'link_names'];
 
 const methodsOf = (workspace, socket) => ({
@@ -35,7 +35,9 @@ const methodsOf = (workspace, socket) => ({
   },
 });
 
-/** Undefined for broken JSON. Like Slack, it overlooks a body of a type that it does not take. */
+/**
+ * Returns undefined for invalid JSON. Like Slack, ignores a body with an unsupported content type.
+ */
 function argumentsOf({ url, headers, body }, formOnly) {
   const type = mediaType(headers);
   const fields = [...url.searchParams, ...new URLSearchParams(type === FORM ? body : '')];
@@ -56,7 +58,7 @@ function injectedAnswer({ status, retryAfter, error = status === 429 && 'ratelim
   return errorAnswer({ status, retryAfter, json: error ? { ok: false, error } : undefined });
 }
 
-/** Gives the function that answers HTTP requests. */
+/** Returns the HTTP request handler. */
 export function webApi({ slack, workspace, socket, scopes, failures }) {
   const methods = new Map(Object.entries(methodsOf(workspace, socket)));
 

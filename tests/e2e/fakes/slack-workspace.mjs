@@ -1,4 +1,4 @@
-// What a Slack workspace holds, and what each Web API method does to it.
+// The state of a Slack workspace, and the Web API methods that change it.
 import { randomUUID } from 'node:crypto';
 import { checkBlocks, checkView } from './block-kit.mjs';
 import { mentionRisksOf, textOf } from './slack-content.mjs';
@@ -11,7 +11,7 @@ const TRIGGER_LIFE_MS = 3000;
 const RESPONSE_URL_LIFE_MS = 30 * 60_000;
 const RESPONSE_URL_USES = 5;
 
-/** Slack's no. `fields` go into the answer beside `error`. */
+/** A Slack API error. `fields` are added to the response next to `error`. */
 export class SlackError extends Error {
   constructor(error, { status, retryAfter, ...fields } = {}) {
     super(error);
@@ -169,7 +169,7 @@ export class Workspace {
     const kept = text?.slice(0, 40_000);
     const message = { channel, user, ts, thread_ts, text: kept, blocks, updates: 0 };
     this.slack.messages.push(message);
-    // Later, so that what the callback throws is the test's error and not an answer.
+    // Deferred, so that an exception in the callback fails the test instead of the API call.
     setImmediate(() => this.slack.onMessage?.(message));
     return message;
   }

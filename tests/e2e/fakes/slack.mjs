@@ -1,4 +1,4 @@
-// A strict Slack on loopback. What the real one would refuse also lands in `violations`.
+// A strict fake Slack on loopback. Calls that Slack would reject are also recorded in `violations`.
 import { createHmac } from 'node:crypto';
 import { afterTest, until } from '../lib/process.mjs';
 import { Failures } from './failures.mjs';

@@ -1,4 +1,4 @@
-// How many segments a text takes.
+// Counts the segments of an SMS.
 const GSM_SINGLE = /[ -Z_a-z\n\r£¥èéùìòÇØøÅåΔΦΓΛΩΠΨΣΘΞÆæßÉ¤¡ÄÖÑÜ§¿äöñüà]/;
 const GSM_DOUBLE = /[[\\\]^{|}~€\f]/;
 

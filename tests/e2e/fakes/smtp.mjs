@@ -21,7 +21,7 @@ function selfSign(folder) {
   return { certificate, key };
 }
 
-/** With 'starttls' the server insists on TLS, and with `login` on AUTH. */
+/** The server requires TLS if `tls` is 'starttls', and AUTH if `login` is set. */
 export async function startSmtp(t, { tls = 'none', login } = {}) {
   assert.ok(['none', 'starttls', 'implicit'].includes(tls), `unknown tls: ${tls}`);
   const files = tls === 'none' ? {} : selfSign(scratchFolder(t));
@@ -44,9 +44,9 @@ export async function startSmtp(t, { tls = 'none', login } = {}) {
     /** The mail at `index`, once it has come. */
     mail: (index) => until(() => smtp.mails[index], `mail ${index}`),
     refuse: (code) => configure({ refusal: code ?? null }),
-    /** A mail shows in `mails` at once; only the reply waits. */
+    /** Delays the server's reply. The mail still appears in `mails` immediately. */
     stall: (seconds) => configure({ stall: seconds ?? 0 }),
-    /** Drops every connection, and takes no more. */
+    /** Stops the server, which drops every connection. */
     quit: () => child.kill(),
   };
 

@@ -1,4 +1,4 @@
-"""The server behind smtp.mjs. Takes orders on stdin and reports on stdout, as lines of JSON."""
+"""The server behind smtp.mjs. Reads settings on stdin and writes events to stdout as JSON lines."""
 
 import asyncio
 import email
@@ -34,7 +34,7 @@ def message_problems(message):
         for name, value in part.raw_items():
             if not (name + value).isascii():
                 yield f"non-ASCII bytes in the {name} header"
-        # Some defects only come to light in decoding.
+        # Some defects only appear when a part is decoded.
         part.get_payload(decode=True)
         header_defects = [defect for value in part.values() for defect in value.defects]
         for defect in part.defects + header_defects:
@@ -47,11 +47,11 @@ def body_of(message, subtype):
 
 
 class Injected(str):
-    """A reply that the test asked for, and so no violation."""
+    """An error reply that the test injected, which does not count as a violation."""
 
 
 class Connection(SMTP):
-    # Long lines must reach the handler to be named in a violation.
+    # Accept overlong lines, so that the handler can report them as violations.
     line_length_limit = 1 << 24
 
     async def push(self, status):

@@ -1,4 +1,4 @@
-// Twilio's REST API, as far as texting needs it.
+// The parts of Twilio's REST API that SMS uses.
 import { FORM, mediaType } from './loopback.mjs';
 
 export const API_VERSION = '2010-04-01';
@@ -26,7 +26,7 @@ const isWithin = (digits, min, max) => /^\d+$/.test(digits) && +digits >= min &&
 const isCallbackUrl = (url) => URL.canParse(url) && /^https?:\/\/[^/_]+(\/|$)/.test(url);
 const rfc2822 = (time) => new Date(time).toUTCString().replace('GMT', '+0000');
 
-/** The first and last millisecond that a date filter names. */
+/** The first and last millisecond that a date filter covers. */
 function spanOf(filter) {
   const start = Date.parse(filter);
   const wellFormed = /^\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\dZ)?$/.test(filter) && !Number.isNaN(start);
@@ -51,7 +51,7 @@ function filtersOf(query) {
   ].filter(Boolean);
 }
 
-/** Gives the function that answers HTTP requests. `log` holds the texts of both directions. */
+/** Returns the HTTP request handler. `log` holds both inbound and outbound messages. */
 export function restApi({ twilio, log, optedOut, failures, record }) {
   const describe = (message) => ({
     sid: message.sid,
@@ -104,7 +104,7 @@ export function restApi({ twilio, log, optedOut, failures, record }) {
       .filter((message) => filters.every((passes) => passes(message)))
       .reverse()
       .sort((a, b) => b.at - a.at);
-    // The token names a message, so that newer ones do not shift the pages.
+    // The page token is a message id, so that newer messages do not shift the pages.
     const token = query.get('PageToken');
     const start = token ? found.findIndex(({ sid }) => `PA${sid}` === token) + 1 : 0;
     demand(!token || start > 0, 20001, 'PageToken is not valid');

@@ -1,4 +1,5 @@
-// A strict Twilio on loopback. What the real one would refuse also lands in `violations`.
+// A strict fake Twilio on loopback. Calls that Twilio would reject are also recorded in
+// `violations`.
 import { createHmac, randomBytes } from 'node:crypto';
 import { until } from '../lib/process.mjs';
 import { Failures } from './failures.mjs';

@@ -1,4 +1,4 @@
-// The little of TwiML that answers a text.
+// Parses the subset of TwiML that replies to an SMS.
 const DOCUMENT =
   /^(?:<\?xml[^>]*\?>)?\s*(?:<Response\s*\/>|<Response>\s*(?:<Message>([^<]*)<\/Message>\s*)?<\/Response>)\s*$/;
 const ENTITY = /&(?:(amp|lt|gt|quot|apos)|#(\d+)|#(x[\da-fA-F]+));/g;
@@ -6,7 +6,7 @@ const NAMED = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 
 const isIllegal = (character) => character < ' ' && !'\t\n\r'.includes(character);
 
-/** Gives `{ text }`, or undefined if Twilio could not read the document. */
+/** Returns `{ text }`, or undefined if Twilio would reject the document. */
 export function parseTwiml(xml) {
   const match = xml.match(DOCUMENT);
   if (!match || xml.replace(ENTITY, '').includes('&')) return undefined;

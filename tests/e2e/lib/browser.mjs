@@ -1,4 +1,4 @@
-// Debian's Chromium, which can reach nothing but loopback.
+// Drives Debian's Chromium, with name resolution limited to loopback.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import axe from 'axe-core';
@@ -7,23 +7,26 @@ import { afterTest } from './process.mjs';
 
 export const PHONE = { width: 375, height: 740 };
 
-/** A tab of a fresh browser. A script's error, a blocked load or one from another host fails the test. */
+/**
+ * Opens a page in a new browser. A script error, a CSP violation or a request to another host fails
+ * the test.
+ */
 export async function openBrowser(t, options) {
   const browser = await chromium.launch({
     executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
     args: ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
   });
-  const faults = [];
+  const errors = [];
   afterTest(t, async () => {
     await browser.close();
-    assert.deepEqual(faults, []);
+    assert.deepEqual(errors, []);
   });
   const page = await browser.newPage(options);
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (line) => /Content Security/i.test(line.text()) && faults.push(line.text()));
+  page.on('pageerror', (error) => errors.push(error.message));
+  page.on('console', (line) => /Content Security/i.test(line.text()) && errors.push(line.text()));
   page.on(
     'request',
-    (sent) => new URL(sent.url()).hostname !== '127.0.0.1' && faults.push(sent.url()),
+    (sent) => new URL(sent.url()).hostname !== '127.0.0.1' && errors.push(sent.url()),
   );
   return page;
 }
@@ -36,7 +39,10 @@ export async function decide(page, label) {
   await press(page, 'Send decision');
 }
 
-/** axe-core finds nothing serious, in light or dark, and nothing is wider than the window. */
+/**
+ * Asserts that axe-core finds no serious violation in the light or dark theme, and that the page
+ * fits the window's width.
+ */
 export async function checkPage(page) {
   await page.waitForLoadState();
   await page.evaluate(axe.source);
@@ -51,6 +57,6 @@ export async function checkPage(page) {
   }
   assert(
     await page.evaluate('document.documentElement.scrollWidth <= innerWidth'),
-    'it scrolls sideways',
+    'the page scrolls horizontally',
   );
 }

@@ -1,4 +1,4 @@
-// Several nodes on a PostgreSQL of their own.
+// Starts several nodes that share a private PostgreSQL server.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -15,7 +15,10 @@ export async function privatePostgres(t) {
 export const shareSecret = (from, to) =>
   cpSync(join(from.folder, 'data/master.key'), join(to.folder, 'data/master.key'));
 
-/** With `settableClock`, `setClock` on any running node moves the clock that they all go by. */
+/**
+ * With `settableClock`, `setClock` on any running node moves the database's clock, which all nodes
+ * use.
+ */
 export async function startCluster(t, config = company(), count = 2, { settableClock } = {}) {
   const postgres = await privatePostgres(t);
   if (settableClock) shiftClock(postgres.url, 0);

@@ -1,10 +1,10 @@
-// A mixed load that goes on through any fault, and remembers all that it was told.
+// Generates mixed load that retries through failures, and records every response for a final check.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from './process.mjs';
 import { company, keyOf } from './service.mjs';
 
-/** What the load needs. `callback` is a sink, and `feed` another. */
+/** The configuration for `startLoad`. `callback` and `feed` are webhook sinks. */
 export const loadConfig = (callback, feed) =>
   company({
     agents: { 'support-agent': { callback: callback.endpoint } },
@@ -17,7 +17,7 @@ export function startLoad(nodes, random, workers = 12) {
   const known = new Map(); // By request_id.
   let isOver = false;
 
-  /** Tries any node until one answers for the store. */
+  /** Retries on random nodes until one responds with something other than 503. */
   async function call(name, method, path, body) {
     for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(20)) {
       const answer = await pick(nodes)
@@ -89,12 +89,15 @@ export function startLoad(nodes, random, workers = 12) {
   };
 
   return {
-    /** Resolves once so many more requests have been acknowledged. */
+    /** Resolves once `count` more requests have been acknowledged. */
     progress(count) {
       const goal = known.size + count;
       return until(() => isOver || known.size >= goal, 'more requests');
     },
-    /** Stops, and holds what the service now says against all that it said. Returns the count. */
+    /**
+     * Stops the load, and checks the final state against every earlier response. Returns the number
+     * of requests.
+     */
     async check(callback) {
       isOver = true;
       await working;

@@ -1,4 +1,4 @@
-// The official SDK's client, talking to its server through `okayd mcp`.
+// Connects the official MCP SDK's client to a server through `okayd mcp`.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { fileURLToPath } from 'node:url';

@@ -1,4 +1,4 @@
-// A real nginx on loopback, with the project's example.
+// Runs nginx on loopback with config/nginx.conf.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterTest, examplePath, launch, scratchFolder, until } from './process.mjs';

@@ -1,4 +1,4 @@
-// Holds every answer that a test gets from the API against docs/openapi.json.
+// Validates every API response that a test receives against docs/openapi.json.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import Ajv from 'ajv/dist/2020.js';

@@ -1,4 +1,4 @@
-// Debian's PostgreSQL, in a private folder and on a loopback port of its own.
+// Runs Debian's PostgreSQL in a temporary folder, on a free loopback port.
 import { execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, mkdtempSync, rmSync } from 'node:fs';
@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { freePort, until } from './process.mjs';
 
-// It refuses to run as root.
+// PostgreSQL refuses to run as root.
 const nobody = (flag) => Number(execFileSync('id', [flag, 'nobody']));
 const user = process.getuid() === 0 ? { uid: nobody('-u'), gid: nobody('-g') } : {};
 
@@ -23,7 +23,7 @@ export const rowsOf = (url, sql) =>
 
 let serial = 0;
 
-/** A new database on the server of `url`. */
+/** Creates a database on the server at `url`. */
 export function createDatabase(url) {
   const name = `test_${process.pid}_${++serial}`;
   psql(url, `CREATE DATABASE ${name}`);
@@ -33,7 +33,10 @@ export function createDatabase(url) {
   };
 }
 
-/** libfaketime would move every database's clock, so this one's is overridden in its own schema. */
+/**
+ * Shifts one database's clock by overriding clock_timestamp() in its schema. libfaketime would
+ * shift every database on the server.
+ */
 export const shiftClock = (url, seconds) =>
   psql(
     url,
@@ -43,13 +46,16 @@ export const shiftClock = (url, seconds) =>
      NOTIFY okayd`,
   );
 
-/** Without syncs, unless `settings` say otherwise: it outlives a crash of its own, but not the machine's. */
+/**
+ * fsync is off unless `settings` turn it on, so data survives a PostgreSQL crash but not a power
+ * cut.
+ */
 export async function startPostgres(settings = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'okayd-postgres-'));
   const port = await freePort();
   const options = { ...user, cwd: folder };
   if (user.uid) chownSync(folder, user.uid, user.gid);
-  // It takes seconds, during which the tests beside this one must go on serving their nodes.
+  // initdb takes seconds, so it must not block concurrent tests in this process.
   await promisify(execFile)(
     'initdb',
     ['-D', 'data', '-U', 'okayd', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'],
@@ -74,7 +80,7 @@ export async function startPostgres(settings = {}) {
       });
       await until(() => spawnSync('pg_isready', ['-d', postgres.url]).status === 0);
     },
-    /** As in a crash: it recovers from its log at the next start. */
+    /** Stops the server immediately. The next start runs crash recovery. */
     async crash() {
       if (server.kill('SIGQUIT')) await once(server, 'exit');
     },

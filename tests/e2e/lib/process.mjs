@@ -1,4 +1,4 @@
-// Running the built binary.
+// Helpers for child processes, clean-up, polling and ports.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { createHash, randomInt } from 'node:crypto';
@@ -16,13 +16,16 @@ export const BIN = process.env.OKAYD_BIN ?? join(ROOT, 'build/okayd');
 export const examplePath = (name) => join(ROOT, 'config', name);
 export const example = (name) => JSON.parse(readFileSync(examplePath(name), 'utf8'));
 
-/** A program that hangs is killed after this, and fails its test. The benchmarks set no limit. */
+/**
+ * A hung program is killed after this long, which fails its test. Benchmarks and `make torture`
+ * have no limit.
+ */
 const MAX_RUN_MS =
   process.env.NODE_TEST_CONTEXT && !process.env.OKAYD_TORTURE ? 180_000 : undefined;
 
 const cleanUps = new WeakMap();
 
-/** Runs `cleanUp` when the test ends, latest first. */
+/** Runs `cleanUp` when the test ends. Clean-ups run in reverse order of registration. */
 export function afterTest(t, cleanUp) {
   if (!cleanUps.has(t)) {
     cleanUps.set(t, []);
@@ -45,7 +48,10 @@ export function scratchFolder(t) {
   return folder;
 }
 
-/** Starts a program. `done` gives its exit code and output, and fails on a sanitizer's report. */
+/**
+ * Starts a program. `done` resolves with its exit code and output, or rejects if a sanitizer
+ * reported an error.
+ */
 export function launch(program, args, { env, input, cwd } = {}) {
   const { PATH, G_SLICE, TSAN_OPTIONS } = process.env;
   const child = spawn(program, args, {
@@ -58,7 +64,7 @@ export function launch(program, args, { env, input, cwd } = {}) {
   child.stdout.setEncoding('utf8').on('data', (text) => (run.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (run.stderr += text));
   child.stdin.on('error', () => {});
-  if (input !== null) child.stdin.end(input); // null leaves it open.
+  if (input !== null) child.stdin.end(input); // `input: null` leaves stdin open.
   run.done = once(child, 'close').then(([code]) => {
     assertNoSanitizerReport(run.stderr);
     return { code, stdout: run.stdout, stderr: run.stderr };
@@ -68,7 +74,10 @@ export function launch(program, args, { env, input, cwd } = {}) {
 
 export const okayd = (args, options) => launch(BIN, args, options).done;
 
-/** Resolves with the first truthy result of `condition`. A condition may start a program, so they get rarer. */
+/**
+ * Polls `condition` for up to 30 seconds, and resolves with its first truthy result. The interval
+ * grows, because a check may spawn a process.
+ */
 export async function until(condition, what = condition.toString()) {
   const began = Date.now();
   for (let waited = 0; waited < 30_000; waited = Date.now() - began) {
@@ -76,10 +85,10 @@ export async function until(condition, what = condition.toString()) {
     if (found) return found;
     await sleep(Math.min(10 + waited / 5, 100));
   }
-  assert.fail(`never happened: ${what}`);
+  assert.fail(`timed out waiting for: ${what}`);
 }
 
-/** Below the range that the kernel hands to clients, so it stays free across a restart. */
+/** Picks a port below the ephemeral range, so that no client takes it while a server restarts. */
 export async function freePort() {
   for (;;) {
     const port = randomInt(10_081, 32_000); // fetch and browsers refuse 10080.
@@ -89,18 +98,18 @@ export async function freePort() {
       await once(server.close(), 'close');
       return port;
     } catch {
-      // It is taken: try another.
+      // The port is in use, so try another.
     }
   }
 }
 
-/** Numbers from 0 to below 1, the same ones for the same OKAYD_SEED. */
+/** Returns a generator of numbers in [0, 1). The same seed gives the same sequence. */
 export function seededRandom(seed = Number(process.env.OKAYD_SEED ?? 1)) {
   let count = 0;
   return () => createHash('sha256').update(`${seed} ${count++}`).digest().readUInt32BE() / 2 ** 32;
 }
 
-/** How much a test of faults does: a little in CI, and much more under `make torture`. */
+/** The number of rounds for a fault-injection test: `long` under `make torture`, else `quick`. */
 export const ROUNDS = (quick, long) => (process.env.OKAYD_TORTURE ? long : quick);
 
 export function assertNoSanitizerReport(stderr) {

@@ -1,4 +1,4 @@
-// A real Redis on loopback, which syncs every write.
+// Runs Redis on loopback, by default with an fsync on every write.
 import { createClient } from '@redis/client';
 import { afterTest, launch, scratchFolder, until } from './process.mjs';
 import { freePort } from './service.mjs';

@@ -1,4 +1,4 @@
-// A real okayd on loopback, in a folder of its own, with a clock that the test can set.
+// Runs a real okayd on loopback, in a temporary folder, optionally with a fake clock.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
@@ -19,7 +19,10 @@ const withKeys = (holders) =>
     Object.entries(holders).map(([name, rest]) => [name, { key: keyOf(name), ...rest }]),
   );
 
-/** A small company. `via` is for both steps; the other settings replace or add to these. */
+/**
+ * The default configuration. `via` sets the channels of both ladder steps. `agents` and `people`
+ * are merged with the defaults, and other settings replace them.
+ */
 export const company = ({ via = [], agents, people, ...rest } = {}) => ({
   agents: withKeys({ 'support-agent': {}, other: {}, ...agents }),
   people: withKeys({
@@ -54,7 +57,7 @@ export const payment = (fields) => ({
   ...fields,
 });
 
-/** The runtime that the binary was built with, if any. */
+/** The path of the sanitizer library that the binary links, as an array of zero or one. */
 export const SANITIZER =
   execFileSync('ldd', [BIN], { encoding: 'utf8' }).match(/\S+\/lib[at]san\S+/) ?? [];
 
@@ -88,7 +91,10 @@ class Service {
     this.lead = this.as('lead');
   }
 
-  /** Takes settings, or YAML whose `listen` it replaces. */
+  /**
+   * Writes the configuration file from an object or YAML text, using this service's port and
+   * database.
+   */
   configure(config) {
     const listen = `127.0.0.1:${this.port}`;
     const { database } = this;
@@ -100,7 +106,7 @@ class Service {
     writeFileSync(this.configFile, text);
   }
 
-  /** From now on the service's clock runs from `time`. */
+  /** Sets the fake clock of the service and its database to `time`. The clock keeps running. */
   async setClock(time) {
     this.#setBothClocks(time);
     // The service may have synchronized with the database between the two changes. Any database read
@@ -122,7 +128,7 @@ class Service {
     child.kill('SIGCONT');
   }
 
-  /** The same, but not its database's. */
+  /** Like `setClock`, but leaves the database's clock unchanged. */
   setProcessClock(time) {
     const file = join(this.folder, 'clock');
     const seconds = (new Date(time) - Date.now()) / 1000;
@@ -132,7 +138,7 @@ class Service {
     this.clock ??= fakeTime(file, this.fakesMonotonic);
   }
 
-  /** Sets the clock ahead by so many milliseconds. */
+  /** Moves the fake clock forward. */
   advanceClock(milliseconds) {
     return this.setClock(this.now() + milliseconds);
   }
@@ -141,7 +147,10 @@ class Service {
     return Math.round(Date.now() + (this.offset ?? 0));
   }
 
-  /** Starts a command with the service's file. `wrapper` is a command that runs it, such as prlimit. */
+  /**
+   * Starts an okayd command with this service's configuration file, under `this.wrapper` (such as
+   * prlimit) if that is set.
+   */
   launch(...args) {
     const [program, ...words] = [...(this.wrapper ?? []), BIN, ...args, '-c', this.configFile];
     return launch(program, words, { env: { ...this.env, ...this.clock } });
@@ -168,7 +177,7 @@ class Service {
     await this.start();
   }
 
-  /** Resolves with the log's line on how it went. */
+  /** Reloads the configuration, and resolves with the log message that reports the result. */
   async reload(config) {
     const seen = this.log.length;
     this.configure(config);
@@ -201,14 +210,17 @@ class Service {
     return {
       get,
       post,
-      /** Submits, and resolves with the view. */
+      /** Submits a request, and resolves with the response body. */
       async ask(request = payment()) {
         const { status, body } = await post('/v1/requests', request);
         assert.equal(status, 201, JSON.stringify(body));
         return body;
       },
       view: async ({ id }, wait = 0) => (await get(`/v1/requests/${id}?wait=${wait}`)).body,
-      /** Starts a long wait, and resolves once a short one that was sent after it is over. */
+      /**
+       * Starts a long poll. Resolves after a short poll sent later has returned, by which time the
+       * service has registered the long one.
+       */
       async startWait(view, wait) {
         const waiting = this.view(view, wait);
         await this.view(view, 0.3);
@@ -232,7 +244,7 @@ class Service {
     return okayd(args, { env: this.commandEnv, ...options });
   }
 
-  /** In MiB: `VmRSS` for now, `VmHWM` for the most there has been. */
+  /** Memory use in MiB: `VmRSS` is the current size, and `VmHWM` the peak. */
   memory(field = 'VmRSS') {
     return (
       readFileSync(`/proc/${this.run.child.pid}/status`, 'utf8').match(`${field}:\\s+(\\d+)`)[1] /
@@ -244,7 +256,7 @@ class Service {
     return readdirSync(`/proc/${this.run.child.pid}/fd`).length;
   }
 
-  /** Runs a command that works on the store. */
+  /** Runs a command that opens the database directly instead of calling the API. */
   runLocal(...args) {
     return this.launch(...args).done;
   }
@@ -260,7 +272,7 @@ class Service {
     return JSON.parse(rows || '[]');
   }
 
-  /** All that the store holds on disk, or in a dump of it. */
+  /** The raw contents of the data folder, or a dump of the PostgreSQL database. */
   storedText() {
     if (this.database) return execFileSync('pg_dump', [this.database], { encoding: 'latin1' });
     const data = join(this.folder, 'data');
@@ -269,14 +281,14 @@ class Service {
       .join('');
   }
 
-  /** Changes the store behind the service's back. */
+  /** Runs SQL directly on the database, bypassing the service. */
   tamper(sql) {
     if (this.database) psql(this.database, sql);
     else
       execFileSync('sqlite3', ['-cmd', '.timeout 5000', join(this.folder, 'data/okayd.db'), sql]);
   }
 
-  /** The audit entries of one type, with their payloads' members. */
+  /** The audit entries of one type, each merged with the fields of its payload. */
   entries(type) {
     return this.query(
       `SELECT at, actor, payload FROM audit WHERE type = '${type}' ORDER BY seq`,
@@ -290,8 +302,9 @@ class Service {
 }
 
 /**
- * When the test ends it must stop cleanly, with its record intact and no secret in its log.
- * `database` is a URL, or null for SQLite whatever the suite is run on.
+ * Configures a service without starting it. After the test, checks that it stops cleanly, that its
+ * audit log verifies, and that it logged no secret.
+ * `database` is a PostgreSQL URL, or null to force SQLite.
  * `clock` is the start time of a fake clock. With `monotonic`, the monotonic clock (used for timeouts)
  * follows the fake clock too, so the test must never set it back.
  */

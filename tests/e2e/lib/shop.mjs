@@ -1,4 +1,4 @@
-// The shop example with its real channels, each pointed at a strict fake on loopback.
+// Runs config/shop.yaml with its Slack, email and SMS channels pointed at strict fakes on loopback.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { startSlack } from '../fakes/slack.mjs';
@@ -16,11 +16,11 @@ export const [LEAD_A, LEAD_B, FINANCE, DUTY, STRANGER] = [
 ];
 export const [FINANCE_PHONE, DUTY_PHONE] = ['+15555550101', '+15555550102'];
 
-/** Local time in the shop's shop, in January 2027: the 12th is a Tuesday. */
+/** A time in the shop's time zone in January 2027. The 12th is a Tuesday. */
 export const local = (day, time) => `2027-01-${day}T${time}:00+07:00`;
 
 let serial = 0;
-/** The example refund, for a customer and a session of its own. */
+/** The example refund, with a unique customer and session. */
 export function refund(action, fields) {
   const { action: base, ...rest } = example('refund.json');
   const id = `${++serial}`;
@@ -57,8 +57,9 @@ function shopYaml(template, channels, publicUrl) {
 }
 
 /**
- * `next.card()`, `next.text()` and `next.mail()` each wait for one more message. One that no test asked
- * for fails the test. `edit` may change the YAML, and `prepare` the store before the service starts.
+ * `next.card()`, `next.text()` and `next.mail()` each wait for the next message. A message that the
+ * test never reads fails it. `edit` may change the YAML, and `prepare` runs before the service
+ * starts.
  */
 export async function startShop(
   t,
@@ -146,7 +147,7 @@ export async function startShop(
     status: async (request) => (await service.agent.view(request)).status,
     shows: (card, pattern) =>
       until(() => pattern.test(slack.textOf(card)), `a card that says ${pattern}`),
-    /** Waits until nothing is in flight or due. */
+    /** Waits until no outbox message is being sent or due. */
     settled: () =>
       until(
         () =>

@@ -1,4 +1,4 @@
-// A receiver of webhooks on loopback, which checks each signature with the official package.
+// A webhook receiver on loopback. It verifies signatures with the standardwebhooks package.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -8,7 +8,10 @@ import { afterTest, until } from './process.mjs';
 
 const secret = `whsec_${Buffer.alloc(32, 'test').toString('base64')}`;
 
-/** `answer(response, message)` may be replaced. Under a fake clock, pass `anyTime`. */
+/**
+ * A test may replace `sink.answer(response, message)`. `anyTime` skips the timestamp check, for
+ * services with a fake clock.
+ */
 export async function startSink(t, { answer = (response) => response.end(), anyTime } = {}) {
   const webhook = new Webhook(secret);
   const sink = { answer, received: [], forged: [], connections: 0 };

@@ -1,4 +1,4 @@
-// A client of /v1/socket, on the npm package ws.
+// A WebSocket client for /v1/socket.
 import { once } from 'node:events';
 import WebSocket from 'ws';
 import { afterTest, until } from './process.mjs';

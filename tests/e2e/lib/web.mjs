@@ -1,4 +1,4 @@
-// The pages without a browser: what a scanner, a script or a forwarded link would send.
+// A plain HTTP client for the web pages, for tests that need no browser.
 import assert from 'node:assert/strict';
 import { okayd } from './process.mjs';
 
@@ -14,7 +14,7 @@ export async function loginLink(service, person) {
   return stdout.trim();
 }
 
-/** Keeps cookies, follows no redirect, and names the service as the origin of its forms. */
+/** Stores cookies, does not follow redirects, and posts forms with the service's own Origin. */
 export function visitor(service, ownHeaders) {
   const cookies = new Map();
   const cookie = () => [...cookies].map((pair) => pair.join('=')).join('; ');
