@@ -238,7 +238,9 @@ test('serve names a database that it cannot reach, but not its password', async 
   );
   writeFileSync(
     file,
-    JSON.stringify(company({ database: 'postgresql://u:url-secret%zz@127.0.0.1/x' })),
+    JSON.stringify(
+      company({ database: `postgresql://u:url-secret%zz@127.0.0.1:${await freePort()}/x` }),
+    ),
   );
   assert.match(
     (await okayd(['serve', '-c', file])).stderr,
