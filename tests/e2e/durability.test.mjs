@@ -220,6 +220,8 @@ test(
         fill();
         await service.start();
       }
+      // After a restart, the service must notice the full disk without a client's write.
+      await until(async () => (await service.call('GET', '/readyz')).status === 503);
       // The service retries the store every second. The first request wakes it for that retry, and
       // the submit is queued behind the retry.
       await service.advanceClock(1300);
