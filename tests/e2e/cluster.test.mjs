@@ -6,7 +6,7 @@ import { connect as dial, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { startTwilio } from './fakes/twilio.mjs';
-import { ownPostgres, pause, shareSecret, startCluster } from './lib/cluster.mjs';
+import { privatePostgres, pause, shareSecret, startCluster } from './lib/cluster.mjs';
 import { loadConfig, startLoad } from './lib/load.mjs';
 import { psql } from './lib/postgres.mjs';
 import { ROUNDS, afterTest, seededRandom, until } from './lib/process.mjs';
@@ -17,9 +17,9 @@ import { loginLink, signedIn, visitor } from './lib/web.mjs';
 
 const readiness = async (node) => (await node.call('GET', '/readyz')).status;
 
-// They mostly wait, so they do it side by side.
+// These tests mostly wait, so they run concurrently.
 describe('nodes', { concurrency: 4 }, () => {
-  test("a slow send keeps its lease, and a dead node's is taken over", async (t) => {
+  test("a slow send renews its lease, and another node takes over a dead node's lease", async (t) => {
     const sink = await startSink(t, { answer: () => {} });
     const config = company({ channels: { feed: sink.channel }, via: ['feed'] });
     const {
@@ -42,7 +42,7 @@ describe('nodes', { concurrency: 4 }, () => {
     await until(() => !b.query('SELECT 1 FROM outbox').length);
   });
 
-  test('one node polls for texts, and another when it is gone', async (t) => {
+  test('only one node polls for SMS replies, and another takes over when it dies', async (t) => {
     const twilio = await startTwilio(t);
     const sms = {
       account_sid: twilio.accountSid,
@@ -62,7 +62,7 @@ describe('nodes', { concurrency: 4 }, () => {
       settableClock: true,
     });
     const duty = () => b.query('SELECT node, until FROM leases')[0];
-    // The first node keeps the duty when it is next due, though the second wants it too.
+    // The first node renews its polling lease, although the second competes for it.
     const first = await until(duty);
     await until(() => duty().until > first.until);
     assert(duty().node.endsWith(a.url));
@@ -70,20 +70,22 @@ describe('nodes', { concurrency: 4 }, () => {
     const text = await until(() => twilio.messages.find(({ to }) => to === '+15555550101'));
     await a.stop('SIGKILL');
     await twilio.reply('+15555550101', text.body.match(/APPROVE \d+/)[0]);
-    assert.equal((await b.agent.view(asked, 5)).status, 'pending');
-    await b.setClock(duty().until);
+    // A node tries to poll every two seconds, so one try comes while the dead node has the lease.
+    const leaseEnd = duty().until;
+    await b.setClock(leaseEnd - 3000);
     assert.equal((await b.agent.view(asked, 30)).status, 'approved');
+    assert(b.entries('vote')[0].at >= leaseEnd);
     assert(duty().node.endsWith(b.url));
   });
 
-  test('waiters and sockets on one node hear of decisions on another, and a timer fires once', async (t) => {
+  test('long polls and sockets see decisions made on another node, and a timer fires once', async (t) => {
     const {
       nodes: [a, b],
     } = await startCluster(t);
     const socket = await connect(t, a, 'support-agent');
     await socket.send({ op: 'subscribe' });
     const asked = await a.agent.ask();
-    const { waiting } = await a.agent.park(asked, 30);
+    const { waiting } = await a.agent.startWait(asked, 30);
     await b.lead.decide(asked, 'approve');
     assert.equal((await a.agent.view(asked)).status, 'approved');
     assert.equal((await a.as('second').decide(asked, 'reject')).status, 409);
@@ -112,7 +114,7 @@ describe('nodes', { concurrency: 4 }, () => {
   });
 
   test('nodes that start together migrate once, and one with another secret does not start', async (t) => {
-    const { url: database } = await ownPostgres(t);
+    const { url: database } = await privatePostgres(t);
     const nodes = [];
     for (const digit of 'aaab') {
       const node = await prepareService(t, company(), { database });
@@ -123,32 +125,32 @@ describe('nodes', { concurrency: 4 }, () => {
     const stranger = nodes.pop();
     await Promise.all(nodes.map((node) => node.start()));
     assert.deepEqual(nodes[0].query('SELECT count(*) AS n FROM signing_keys'), [{ n: 1 }]);
-    assert.match((await stranger.onStore('serve')).stderr, /not the master secret/);
+    assert.match((await stranger.runLocal('serve')).stderr, /not the master secret/);
   });
 
-  test("a node goes by the database's clock, whatever its own says", async (t) => {
+  test("a node uses the database's clock, not its own", async (t) => {
     const {
       nodes: [a, b],
     } = await startCluster(t);
     await b.stop();
     await b.setClock(Date.now());
-    b.setOwnClock(Date.now() - 3_600_000);
+    b.setProcessClock(Date.now() - 3_600_000);
     await b.start();
     const asked = await b.agent.ask(payment({ expires_in: 1 }));
     assert(Math.abs(Date.parse(asked.created_at) - Date.now()) < 60_000);
     await a.stop();
     assert.equal((await b.agent.view(asked, 30)).status, 'expired');
 
-    b.setOwnClock(Date.now());
+    b.setProcessClock(Date.now());
     const [them, link] = [await signedIn(b, 'lead'), await loginLink(b, 'lead')];
     await b.setClock(Date.now() + 13 * 3_600_000);
-    b.setOwnClock(Date.now());
+    b.setProcessClock(Date.now());
     assert.equal((await visitor(b).post(link)).status, 410);
-    b.setOwnClock(Date.now() - 13 * 3_600_000);
+    b.setProcessClock(Date.now() - 13 * 3_600_000);
     assert.match((await them.get('/')).text, /name="who"/);
   });
 
-  test('a node with an older configuration does nothing until it has the newer', async (t) => {
+  test('a node with an outdated configuration returns 503 until it is updated', async (t) => {
     const {
       nodes: [a, b],
     } = await startCluster(t);
@@ -161,7 +163,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal(await readiness(b), 503);
     assert.match(await b.reload(company()), /Not reloaded.*newer configuration has replaced/);
     await b.stop();
-    assert.match((await b.onStore('serve')).stderr, /newer configuration has replaced/);
+    assert.match((await b.runLocal('serve')).stderr, /newer configuration has replaced/);
     assert.equal(await readiness(a), 200);
 
     await b.start('--revert');
@@ -171,39 +173,39 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
   });
 
-  test('silence is a yes only if every node could have heard a no', async (t) => {
+  test('approve-on-expiry applies only if every node was able to accept a rejection', async (t) => {
     const sink = await startSink(t);
     const actions = { pay: { risk: 'low', on_expiry: 'approve', expires_in: '3s' } };
     const config = company({ channels: { feed: sink.channel }, via: ['feed'], actions });
     const {
       nodes: [a, b],
     } = await startCluster(t, config);
-    const endingDespite = async (fault) => {
+    const statusAfter = async (fault) => {
       const asked = await a.agent.ask();
       await fault();
       return (await a.agent.view(asked, 30)).status;
     };
-    // A busy machine may stall a node, which is doubt too.
-    const lapses = () => until(async () => (await endingDespite(() => {})) === 'approved');
+    // A busy machine may stall a node, which also prevents approval, so this retries.
+    const lapses = () => until(async () => (await statusAfter(() => {})) === 'approved');
     await lapses();
-    assert.equal(await endingDespite(() => a.reload({ ...config, cooldown: '1h' })), 'expired');
+    assert.equal(await statusAfter(() => a.reload({ ...config, cooldown: '1h' })), 'expired');
     await b.reload({ ...config, cooldown: '1h' });
-    assert.equal(await endingDespite(() => b.stop('SIGKILL')), 'expired');
+    assert.equal(await statusAfter(() => b.stop('SIGKILL')), 'expired');
     await b.start();
     await b.stop();
     await lapses();
   });
 
-  test('a node that cannot start does not put its configuration in force', async (t) => {
+  test('a node that fails to start does not activate its configuration', async (t) => {
     const {
       nodes: [node],
     } = await startCluster(t, company(), 1);
     node.configure(company({ cooldown: '1h' }));
-    assert.match((await node.onStore('serve')).stderr, /in use/);
+    assert.match((await node.runLocal('serve')).stderr, /in use/);
     await node.agent.ask();
   });
 
-  test('nothing is acknowledged that a synchronous standby does not have', async (t) => {
+  test('no write is acknowledged until the synchronous standby has it', async (t) => {
     const {
       postgres,
       nodes: [a, b],
@@ -219,24 +221,24 @@ describe('nodes', { concurrency: 4 }, () => {
     setStandby('absent');
     const stuck = "FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
     await until(() => psql(postgres.url, `SELECT 1 ${stuck}`));
-    const impatience = setInterval(
+    const terminator = setInterval(
       () => psql(postgres.url, `SELECT pg_terminate_backend(pid) ${stuck}`),
       200,
     );
     const statuses = [await redeem(a), await redeem(a), await redeem(b)];
-    clearInterval(impatience);
+    clearInterval(terminator);
     setStandby('');
     assert.deepEqual(statuses, [503, 503, 503]);
     await until(async () => (await redeem(b)) === 200);
   });
 
-  test('while the database is away it is 503, and then all goes on by itself', async (t) => {
+  test('nodes return 503 while the database is down, and recover without a restart', async (t) => {
     const {
       postgres,
       nodes: [a, b],
     } = await startCluster(t);
     const asked = await a.agent.ask();
-    const { waiting } = await a.agent.park(asked, 60);
+    const { waiting } = await a.agent.startWait(asked, 60);
     await postgres.crash();
     assert.equal((await b.lead.decide(asked, 'approve')).status, 503);
     await until(async () => (await readiness(a)) === 503);
@@ -248,7 +250,10 @@ describe('nodes', { concurrency: 4 }, () => {
     await until(async () => (await readiness(a)) === 200);
   });
 
-  /** Stands between a node and the database. After the text `trigger`, it lets the node down once. */
+  /**
+   * A TCP proxy between a node and the database. Injects `relay.fault` once, after the node sends
+   * `relay.trigger`.
+   */
   async function startRelay(t, postgres) {
     const relay = {};
     const server = createServer((node) => {
@@ -260,7 +265,7 @@ describe('nodes', { concurrency: 4 }, () => {
         database.write(fault === 'stall' ? bytes.subarray(0, 100) : bytes);
       });
       database.on('data', (bytes) => {
-        if (fault === 'lose the commit' && bytes.includes('COMMIT')) node.destroy();
+        if (fault === 'drop the commit reply' && bytes.includes('COMMIT')) node.destroy();
         else node.write(bytes);
       });
       node.on('error', () => {}).on('close', () => database.destroy());
@@ -279,15 +284,15 @@ describe('nodes', { concurrency: 4 }, () => {
     } = await startCluster(t, company(), 1);
     const relay = await startRelay(t, postgres);
     const node = await prepareService(t, company(), { database: relay.url });
-    node.verifyRecord = () => other.verifyRecord();
+    node.verifyAuditLog = () => other.verifyAuditLog();
     shareSecret(other, node);
     await node.start();
     return { node, other, relay };
   }
 
-  test('a commit whose answer is lost is applied once, and its waiters hear of it', async (t) => {
+  test('a commit whose reply is lost is applied once, and long polls are notified', async (t) => {
     const { node, other, relay } = await startBehindRelay(t);
-    relay.fault = 'lose the commit';
+    relay.fault = 'drop the commit reply';
     relay.trigger = 'DOUBT';
     assert.equal(
       (await node.agent.post('/v1/requests', payment({ reasoning: 'DOUBT' }))).status,
@@ -297,7 +302,7 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal(requests.length, 1);
 
     await until(async () => (await readiness(node)) === 200);
-    const { waiting } = await node.agent.park(requests[0], 30);
+    const { waiting } = await node.agent.startWait(requests[0], 30);
     relay.trigger = 'DOUBT';
     assert.equal(
       (await node.lead.decide(requests[0], 'approve', { comment: 'DOUBT' })).status,
@@ -307,19 +312,20 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal(other.entries('vote').length, 1);
   });
 
-  test('a node that stops in the middle of a transaction is put out of the way', async (t) => {
+  test('a node that stalls in a transaction does not block the others', async (t) => {
     const { node, other, relay } = await startBehindRelay(t);
     Object.assign(relay, { trigger: 'FROZEN', fault: 'stall' });
     const stuck = node.agent.post('/v1/requests', payment({ reasoning: 'FROZEN' }));
     await until(() => !relay.trigger);
     await until(async () => (await other.agent.post('/v1/requests', payment())).status === 201);
-    // Cut off before its commit, it tries again; cut off at its commit, it cannot know, and does not.
+    // If disconnected before COMMIT, the node retries. If disconnected during COMMIT, it cannot
+    // know the result and returns 503.
     const expected = { 201: 2, 503: 1 }[(await stuck).status];
     assert.equal((await other.agent.get('/v1/requests')).body.requests.length, expected);
   });
 
-  test('migrate moves everything: pending requests, tokens, sign-ins and the record', async (t) => {
-    const postgres = await ownPostgres(t);
+  test('migrate moves pending requests, tokens, sessions and the audit log to PostgreSQL', async (t) => {
+    const postgres = await privatePostgres(t);
     const service = await startService(t, company(), { database: null });
     const allowed = () => service.agent.ask({ action: { type: 'read_it' }, checkpoint: ['é'] });
     const [pending, spent, unspent] = [
@@ -329,17 +335,17 @@ describe('nodes', { concurrency: 4 }, () => {
     ];
     await service.agent.redeem(spent);
     const lead = await signedIn(service, 'lead');
-    const exported = (await service.onStore('audit', 'export')).stdout;
+    const exported = (await service.runLocal('audit', 'export')).stdout;
     const sqlite = readFileSync(service.configFile);
     service.database = postgres.url;
     service.configure(company());
-    assert.match((await service.onStore('migrate')).stderr, /already serving/);
+    assert.match((await service.runLocal('migrate')).stderr, /already serving/);
     await service.stop();
-    assert.match((await service.onStore('serve')).stderr, /okayd migrate/);
-    assert.equal((await service.onStore('migrate')).code, 0);
-    assert.equal((await service.onStore('audit', 'export')).stdout, exported);
+    assert.match((await service.runLocal('serve')).stderr, /okayd migrate/);
+    assert.equal((await service.runLocal('migrate')).code, 0);
+    assert.equal((await service.runLocal('audit', 'export')).stdout, exported);
     writeFileSync(service.configFile, sqlite);
-    assert.match((await service.onStore('serve')).stderr, /was moved to PostgreSQL/);
+    assert.match((await service.runLocal('serve')).stderr, /was moved to PostgreSQL/);
 
     service.configure(company());
     await service.start();
@@ -355,7 +361,20 @@ describe('nodes', { concurrency: 4 }, () => {
     assert.equal((await service.lead.decide(pending, 'approve')).status, 200);
   });
 
-  test('under load, with nodes killed and frozen and the database crashed, the promises hold', async (t) => {
+  test('a node stops writing once another node has migrated the database', async (t) => {
+    const {
+      nodes: [node],
+    } = await startCluster(t, undefined, 1);
+    const asked = await node.agent.ask();
+    // Every writer advances this sequence, which is how other nodes notice the write.
+    node.tamper("BEGIN; INSERT INTO migrations VALUES (1000); COMMIT; SELECT nextval('turns')");
+    await until(async () => (await node.call('GET', '/readyz')).status === 503);
+    assert.equal((await node.lead.decide(asked, 'approve')).status, 503);
+    assert.match(node.log, /this node must be upgraded too/);
+    node.tamper('DELETE FROM migrations WHERE version = 1000');
+  });
+
+  test('under load, killing and freezing nodes and crashing the database loses and duplicates nothing', async (t) => {
     const [callback, feed] = [await startSink(t), await startSink(t)];
     const { postgres, nodes } = await startCluster(t, loadConfig(callback, feed), 3);
     const random = seededRandom();

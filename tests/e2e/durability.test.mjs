@@ -1,4 +1,4 @@
-// Acknowledged means on disk.
+// Crashes, corruption and full disks: every acknowledged write must survive.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -28,7 +28,7 @@ test('under mixed load and kill -9, nothing acknowledged is lost and every outco
   const load = startLoad([service], random);
   for (let round = 0; round < ROUNDS(10, 1000); round++) {
     await load.progress(1 + random() * 20);
-    await sleep(random() * 10);
+    await sleep(random() * 10); // Varies where in a commit the kill lands.
     await service.crashAndRestart();
   }
   t.diagnostic(`${await load.check(callback)} requests`);
@@ -52,7 +52,7 @@ test('memory and descriptors stay flat', { skip: !process.env.OKAYD_TORTURE }, a
     ]);
     socket.ws.terminate();
     if (round % 20 === 0) await service.reload(loadConfig(callback, feed));
-    // As many connections to a sink are kept as were ever needed at once.
+    // The connection pool keeps its peak number of connections to each sink.
     const kept = callback.connections + feed.connections;
     assert(kept <= 2 * 64);
     samples.push([service.memory(), service.descriptors() - kept]);
@@ -66,11 +66,11 @@ test('memory and descriptors stay flat', { skip: !process.env.OKAYD_TORTURE }, a
   t.diagnostic(`${await load.check(callback)} requests`);
 });
 
-test('a damaged database gives errors, never a permission, and a backup brings it back', async (t) => {
+test('a corrupt database causes errors but never an approval, and a backup restores it', async (t) => {
   const service = await startService(t, company(), { database: null });
   const asked = await Promise.all(Array.from({ length: 60 }, () => service.agent.ask()));
   const backup = join(service.folder, 'backup.db');
-  await service.onStore('backup', backup);
+  await service.runLocal('backup', backup);
   await service.stop();
   const file = join(service.folder, 'data/okayd.db');
   const removeStore = () =>
@@ -87,7 +87,7 @@ test('a damaged database gives errors, never a permission, and a backup brings i
       bytes.fill(random() < 0.5 ? 0 : 0xa5, page, Math.min(page + 16_384, bytes.length));
     removeStore();
     writeFileSync(file, round % 3 === 2 ? bytes.subarray(0, page + 100) : bytes);
-    assert.notEqual((await service.onStore('audit', 'verify')).code, null);
+    assert.notEqual((await service.runLocal('audit', 'verify')).code, null);
     if (
       !(await service.start().then(
         () => true,
@@ -105,7 +105,8 @@ test('a damaged database gives errors, never a permission, and a backup brings i
       continue;
     }
     for (const { id } of asked) {
-      // Not held to the schema: a flipped bit can spoil a word that decides nothing.
+      // Skips OpenAPI validation: a flipped bit can corrupt a field that has no effect on the
+      // decision.
       const response = await fetch(`${service.url}/v1/requests/${id}`, {
         headers: { authorization: `Bearer ${keyOf('support-agent')}` },
       });
@@ -122,13 +123,15 @@ test('a damaged database gives errors, never a permission, and a backup brings i
   }
   assert(errors > 0);
   removeStore();
-  assert.equal((await service.onStore('restore', backup)).code, 0);
+  assert.equal((await service.runLocal('restore', backup)).code, 0);
   await service.start();
   assert.equal((await service.lead.decide(asked[0], 'approve')).status, 200);
 });
 
-test('a stop lets a send finish, and the log is lines of JSON that name the request', async (t) => {
-  const sink = await startSink(t, { answer: (response) => setTimeout(() => response.end(), 500) });
+test('shutdown lets a send finish, and the log is JSON lines that include the request id', async (t) => {
+  const sink = await startSink(t, {
+    answer: (response) => until(() => service.log.includes('Stopping')).then(() => response.end()),
+  });
   const service = await prepareService(
     t,
     company({ channels: { feed: sink.channel }, via: ['feed'] }),
@@ -146,7 +149,7 @@ test('a stop lets a send finish, and the log is lines of JSON that name the requ
   assert.doesNotMatch(service.log, /PRIVATE/);
 });
 
-test('when the store cannot commit the answer is 503, nothing changes, and it recovers', async (t) => {
+test('a failed commit returns 503 and changes nothing, and the service recovers', async (t) => {
   const service = await startService(t, company(), { database: null });
   const asked = await service.agent.ask();
   const allowed = await service.agent.ask({ action: { type: 'read_order' } });
@@ -188,7 +191,7 @@ const canMount =
   spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', tmpdir()]).status === 0;
 
 test(
-  'on a full disk it is not ready, and still starts, reads and erases',
+  'on a full disk the service is not ready, but can still start, read and erase',
   { skip: !canMount && 'needs user namespaces' },
   async (t) => {
     const disk = scratchFolder(t);
@@ -198,6 +201,7 @@ test(
     await until(() => mount.stdout);
     const service = await prepareService(t, company({ data_dir: join(disk, 'data') }), {
       database: null,
+      monotonic: true,
     });
     service.wrapper = ['nsenter', '--preserve-credentials', '-U', '-m', '-t', mount.child.pid];
     await service.start();
@@ -216,13 +220,18 @@ test(
         fill();
         await service.start();
       }
-      await sleep(1300);
+      // After a restart, the service must notice the full disk without a client's write.
+      await until(async () => (await service.call('GET', '/readyz')).status === 503);
+      // The service retries the store every second. The first request wakes it for that retry, and
+      // the submit is queued behind the retry.
+      await service.advanceClock(1300);
       assert.equal((await service.call('GET', '/readyz')).status, 503);
       assert.equal((await submit(20_000)).status, 503);
+      assert.equal((await service.call('GET', '/readyz')).status, 503);
       assert.equal((await service.agent.view(first)).status, 'rejected');
     }
     assert.doesNotMatch(service.log, /taking writes again/);
-    const erased = await service.onStore('erase', first.id);
+    const erased = await service.runLocal('erase', first.id);
     assert.equal(erased.code, 0, erased.stderr);
 
     rmSync(filler);

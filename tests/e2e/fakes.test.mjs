@@ -1,10 +1,9 @@
-// The fakes stand in for real services, so the official clients must take them for real.
+// Checks the fake services against the official clients of the real ones.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SocketModeClient } from '@slack/socket-mode';
 import { WebClient } from '@slack/web-api';
 import twilioSdk from 'twilio';
@@ -49,8 +48,8 @@ const card = (fields) => ({
   ...fields,
 });
 
-/** Expects exactly these violations, and forgives them. */
-async function violated(fake, ...patterns) {
+/** Asserts exactly these violations, and clears them. */
+async function expectViolations(fake, ...patterns) {
   await until(() => fake.violations.length >= patterns.length, `violations ${patterns}`);
   const found = fake.violations.splice(0);
   assert.equal(found.length, patterns.length, found.join('\n'));
@@ -59,10 +58,10 @@ async function violated(fake, ...patterns) {
 
 async function refused(fake, call, pattern) {
   await assert.rejects(call, (error) => pattern.test(`${error.code} ${error.message}`));
-  await violated(fake, pattern);
+  await expectViolations(fake, pattern);
 }
 
-/** A server that keeps its requests and answers with its `status` and `body`. */
+/** A server that records requests, and responds with its `status` and `body`. */
 async function startReceiver(t, type) {
   const receiver = { requests: [], status: 200, body: '' };
   const server = createServer(async (request, response) => {
@@ -100,10 +99,10 @@ async function socketClient(t, slack, onEnvelope) {
 async function bareSocket(slack) {
   const { url } = await webClient(slack, slack.appToken).apps.connections.open();
   const ws = new WebSocket(url);
-  const heard = [];
-  ws.on('message', (data) => heard.push(JSON.parse(data)));
-  await until(() => heard.length);
-  return { url, ws, heard };
+  const received = [];
+  ws.on('message', (data) => received.push(JSON.parse(data)));
+  await until(() => received.length);
+  return { url, ws, received };
 }
 
 const postJson = (url, body, headers) =>
@@ -156,18 +155,18 @@ describe('the fake Slack', { concurrency: true }, () => {
     const headers = { authorization: `Bearer ${slack.botToken}` };
     await postJson(`${slack.apiUrl}/chat.postMessage`, card(), headers);
     await postJson(`${slack.apiUrl}/users.info`, { user: LEAD }, headers);
-    await violated(slack, /user_not_found/);
+    await expectViolations(slack, /user_not_found/);
     assert.equal(slack.messages.length, 1);
   });
 
-  test('notices text that could ping people, and links that would unfurl', async (t) => {
+  test('reports text that could notify people, and links that would unfurl', async (t) => {
     const slack = await startSlack(t, { rateLimits: false });
     const post = (fields) => webClient(slack).chat.postMessage(card(fields));
     await post({ text: '&lt;!here&gt; <!date^1800000000^{time}|08:00>' });
     await post({ text: '<!channel>', blocks: [section(mrkdwn('<@U0LEAD> <#C0REFUNDS>'))] });
     await post({ blocks: [section({ type: 'mrkdwn', text: '@here' })] });
     await post({ unfurl_links: undefined });
-    await violated(slack, /<!channel>/, /<@U/, /<#C/, /verbatim/, /unfurl_links/);
+    await expectViolations(slack, /<!channel>/, /<@U/, /<#C/, /verbatim/, /unfurl_links/);
   });
 
   test('limits the rate of posts and updates', async (t) => {
@@ -176,17 +175,18 @@ describe('the fake Slack', { concurrency: true }, () => {
     const call = (method, args) => postJson(`${slack.apiUrl}/${method}`, args, headers);
     const refusals = async (calls) =>
       (await Promise.all(calls)).filter(({ status }) => status === 429);
+    slack.monotonicNow = () => 0;
     const [early, ...others] = await refusals(times(4, () => call('chat.postMessage', card())));
     assert.deepEqual([early.headers.get('retry-after'), others], ['1', []]);
     assert.ok((await call('chat.postMessage', card({ channel: LEAD }))).ok);
-    await sleep(1000);
+    slack.monotonicNow = () => 1000;
     assert.ok((await call('chat.postMessage', card())).ok);
     const update = card({ ts: slack.messages[0].ts });
     assert.equal((await refusals(times(51, () => call('chat.update', update)))).length, 1);
-    await violated(slack, /postMessage: ratelimited/, /update: ratelimited/);
+    await expectViolations(slack, /postMessage: ratelimited/, /update: ratelimited/);
   });
 
-  test('fails on demand, which is no violation', async (t) => {
+  test('injects failures without reporting violations', async (t) => {
     const slack = await startSlack(t);
     const web = webClient(slack);
     slack.fail('auth.test', { status: 429, retryAfter: 2 }, 1);
@@ -195,12 +195,12 @@ describe('the fake Slack', { concurrency: true }, () => {
     await assert.rejects(web.auth.test(), { retryAfter: 2 });
     await assert.rejects(web.auth.test(), /fatal_error/);
     await assert.rejects(web.auth.test(), { statusCode: 500 });
-    slack.mend();
+    slack.clearFailures();
     await web.auth.test();
     assert.equal(slack.calls.length, 4);
   });
 
-  test('takes the Socket Mode client through a click and a modal', async (t) => {
+  test('delivers a click and a modal submission to the Socket Mode client', async (t) => {
     const slack = await startSlack(t);
     const web = webClient(slack);
     const bodies = [];
@@ -224,49 +224,50 @@ describe('the fake Slack', { concurrency: true }, () => {
     const notice = { text: 'Noted', replace_original: false };
     await Promise.all(times(6, () => postJson(response_url, notice)));
     assert.equal(slack.ephemerals.length, 5);
-    await violated(slack, /used_url/);
+    await expectViolations(slack, /used_url/);
   });
 
-  test('gives an ack and a trigger three seconds', async (t) => {
+  test('times out acks and triggers after three seconds', async (t) => {
     const slack = await startSlack(t);
     const web = webClient(slack);
     let trigger_id;
     await socketClient(t, slack, ({ body, ack }) => {
       ({ trigger_id } = body);
-      setTimeout(ack, 3100);
+      until(() => slack.violations.length).then(() => ack());
     });
     await web.chat.postMessage(card());
     await slack.click(LEAD, slack.messages[0], 'Approve');
-    await violated(slack, /no ack/);
+    await expectViolations(slack, /no ack/);
+    slack.monotonicNow = () => performance.now() + 100; // The ack timer may fire a little early.
     await refused(slack, web.views.open({ trigger_id, view: modal() }), /expired_trigger_id/);
   });
 
-  test('takes a ticket once, and ten connections', async (t) => {
+  test('accepts each ticket once, and at most ten connections', async (t) => {
     const slack = await startSlack(t);
     const [first] = await Promise.all(times(10, () => bareSocket(slack)));
     await assert.rejects(once(new WebSocket(first.url), 'open'), /401/);
-    assert.equal((await bareSocket(slack)).heard[0].reason, 'too_many_websockets');
+    assert.equal((await bareSocket(slack)).received[0].reason, 'too_many_websockets');
     assert.equal(slack.connections, 10);
-    await violated(slack, /ticket/, /too_many_websockets/);
+    await expectViolations(slack, /ticket/, /too_many_websockets/);
     slack.disconnect('warning');
-    assert.equal((await until(() => first.heard[1])).reason, 'warning');
+    assert.equal((await until(() => first.received[1])).reason, 'warning');
   });
 
-  test('falls silent without closing', async (t) => {
+  test('can stop responding without closing the connection', async (t) => {
     const slack = await startSlack(t);
-    const { ws, heard } = await bareSocket(slack);
+    const { ws, received } = await bareSocket(slack);
     await once(ws, 'ping');
     slack.fallSilent();
-    for (const sign of ['ping', 'pong', 'close']) ws.on(sign, () => heard.push(sign));
+    for (const sign of ['ping', 'pong', 'close']) ws.on(sign, () => received.push(sign));
     ws.ping();
     ws.close();
     const acked = slack.sendEnvelope({ envelope_id: 'e-1', type: 'interactive', payload: {} });
     await socketClient(t, slack, ({ ack }) => ack());
     assert.equal((await acked).envelope_id, 'e-1');
-    // All that still speak are pinged together.
+    // The fake pings all responsive connections at the same time.
     const { ws: witness } = await bareSocket(slack);
     for (let pings = 0; pings < 2; pings++) await once(witness, 'ping');
-    assert.deepEqual([heard.length, slack.connections], [1, 3]);
+    assert.deepEqual([received.length, slack.connections], [1, 3]);
     for (const each of [ws, witness]) each.terminate();
     await until(() => slack.connections === 1);
   });
@@ -289,7 +290,7 @@ describe('the fake Slack', { concurrency: true }, () => {
     assert.equal(JSON.parse(fields.payload).container.message_ts, slack.messages[0].ts);
     receiver.body = '{}';
     await slack.submit(LEAD, modal(), {});
-    await violated(slack, /must be empty/);
+    await expectViolations(slack, /must be empty/);
   });
 });
 
@@ -396,7 +397,7 @@ describe('the fake Twilio', () => {
     await twilio.reply(PHONE, 'START');
     await send(twilio, { body: x(4 * 153) });
     await send(twilio, { body: x(4 * 153 + 1) });
-    await violated(twilio, /^5 segments/);
+    await expectViolations(twilio, /^5 segments/);
   });
 
   test('counts segments', () => {
@@ -419,7 +420,7 @@ describe('the fake Twilio', () => {
     assert.deepEqual([answer.status, answer.text], [200, '<Done> & dusted']);
     receiver.body = '<Response><Message>this & that</Message></Response>';
     await answer.resend();
-    await violated(twilio, /not TwiML/);
+    await expectViolations(twilio, /not TwiML/);
     await send(twilio, { statusCallback: url });
     await twilio.setStatus(twilio.messages[0], 'failed', 30007);
 
@@ -456,11 +457,11 @@ describe('the fake mail server', { concurrency: true }, () => {
   }
 
   for (const tls of ['none', 'starttls', 'implicit']) {
-    test(`takes mail from curl with tls: ${tls}`, async (t) => {
+    test(`accepts mail from curl with tls: ${tls}`, async (t) => {
       const smtp = await startSmtp(t, { tls, login: { username: 'okayd', password: 'right' } });
       assert.equal(await send(smtp, MAIL, '-u', 'okayd:wrong'), '535');
       assert.equal(await send(smtp, MAIL), '530');
-      await violated(smtp, /^535/, /^530/);
+      await expectViolations(smtp, /^535/, /^530/);
       assert.equal(await send(smtp, MAIL, '-u', 'okayd:right'), '250');
       const { headers, ...mail } = await smtp.mail(0);
       assert.equal(headers['message-id'], '<1@example.com>');
@@ -476,7 +477,7 @@ describe('the fake mail server', { concurrency: true }, () => {
     });
   }
 
-  test('notices malformed mail', async (t) => {
+  test('reports malformed mail', async (t) => {
     const smtp = await startSmtp(t);
     assert.equal(await send(smtp, MAIL.replace('Refund', x(998))), '250');
     const flaws = [
@@ -488,11 +489,11 @@ describe('the fake mail server', { concurrency: true }, () => {
     ];
     for (const [good, bad, pattern] of flaws) {
       await send(smtp, MAIL.replace(good, bad));
-      await violated(smtp, pattern);
+      await expectViolations(smtp, pattern);
     }
   });
 
-  test('refuses and stalls on demand, which is no violation', async (t) => {
+  test('injects errors and delays without reporting violations', async (t) => {
     const smtp = await startSmtp(t);
     await smtp.refuse(550);
     assert.equal(await send(smtp, MAIL), '550');

@@ -29,7 +29,7 @@ const hook = (env, use, ...options) =>
   launch(BIN, ['hook', 'claude-code', ...options], { env, input: JSON.stringify(use) });
 const verdict = async (run) => JSON.parse((await run.done).stdout).hookSpecificOutput;
 
-test('run passes on input, output and the exit code, hides the keys, and reports', async (t) => {
+test('run forwards stdin, stdout and the exit code, hides the keys, and reports the result', async (t) => {
   const service = await startService(t);
   const env = {
     ...service.commandEnv,
@@ -57,7 +57,7 @@ test('run passes on input, output and the exit code, hides the keys, and reports
     assert.equal((await service.command(['run', ...args])).code, 77);
 });
 
-test('run shows a text, binds a file, and runs only what was approved', async (t) => {
+test('run attaches data, pins a file by digest, and runs only what was approved', async (t) => {
   const service = await startService(t);
   const cwd = scratchFolder(t);
   const changes = (edit) => ['modify', { changes: edit }];
@@ -101,16 +101,17 @@ test('a signal cancels a waiting run', async (t) => {
   await becomes(service, asked, 'status', 'cancelled');
 });
 
-const signalsHeld = /tsan/.test(SANITIZER) && 'ThreadSanitizer holds signals back during waitpid()';
+const skipUnderTsan =
+  /tsan/.test(SANITIZER) && 'ThreadSanitizer holds signals back during waitpid()';
 
-test('a signal reaches a running command', { skip: signalsHeld }, async (t) => {
+test('a signal reaches a running command', { skip: skipUnderTsan }, async (t) => {
   const running = startLongRun(await startService(t), 'read_it');
   await until(() => running.stdout);
   running.child.kill('SIGTERM');
   assert.equal((await running.done).code, 143);
 });
 
-test('the hook leaves an allowed call to the host, and passes on edits and reasons', async (t) => {
+test('the hook leaves an allowed call to the host, and returns edits and rejection reasons', async (t) => {
   const service = await startService(t);
   const env = service.commandEnv;
   const use = toolUse('read_file', { path: 'a' });
@@ -137,7 +138,7 @@ test('the hook leaves an allowed call to the host, and passes on edits and reaso
     assert.equal((await service.command(['hook', 'claude-code'], { input })).code, 2);
 });
 
-test("the hook's printed settings work, and it waits out a hand-off", async (t) => {
+test('the settings that the hook prints work, and the hook waits for a hand-off', async (t) => {
   const service = await startService(
     t,
     company({ agents: { 'support-agent': { session: { max_steps: 1 } } } }),
@@ -186,6 +187,8 @@ test('a run that is stopped while its submit is in flight leaves no request behi
     const answer = await service.agent.post(request.url, await text(request));
     if (answer.status === 201) {
       run.child.kill('SIGTERM');
+      // Simulated latency: longer than the client's once-a-second check for signals, and shorter
+      // than the two seconds it allows a submit to finish.
       await sleep(1200);
     }
     response.writeHead(answer.status).end(answer.text);
@@ -247,7 +250,7 @@ test('MCP calls are allowed, approved, edited, rejected and cancelled, side by s
   assert.deepEqual([ran, key], [[{ n: 0 }, { n: 1 }, { n: 20 }], undefined]);
 });
 
-test('a slow approval is picked up by the same call, and withdrawn when the client leaves', async (t) => {
+test('repeating an MCP call picks up a late approval, and disconnecting cancels the request', async (t) => {
   const service = await startService(t);
   const client = await throughProxy(t, service.commandEnv, '--timeout', '2s');
   const pay = async (n) =>
@@ -261,7 +264,7 @@ test('a slow approval is picked up by the same call, and withdrawn when the clie
   await becomes(service, again, 'status', 'cancelled');
 });
 
-test('without initialize too, the proxy passes on only what it parsed and had approved', async (t) => {
+test('the MCP proxy forwards only parsed and approved calls, even before initialize', async (t) => {
   const service = await startService(t);
   const call = (id, params) =>
     `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":${params}}`;
@@ -304,7 +307,7 @@ for (const [state, answer] of Object.entries({
   'a web page': (response) => response.end('<h1>OK</h1>'),
   'a yes to something else': (response) => response.end(JSON.stringify(view)),
 })) {
-  test(`no gate opens when the service is ${state}`, async (t) => {
+  test(`run, hook and mcp all deny when the service is ${state}`, async (t) => {
     const port = await freePort();
     const server =
       answer && createServer((_, response) => answer(response)).listen(port, '127.0.0.1');
@@ -323,7 +326,7 @@ for (const [state, answer] of Object.entries({
   });
 }
 
-test('an MCP call that goes on as a task is not recorded as having ended', async (t) => {
+test('an MCP call that continues as a task is not recorded as finished', async (t) => {
   const service = await startService(t);
   const answers = [
     '-e',

@@ -1,4 +1,4 @@
-// Masked values stay hidden: from those who could guess them by a digest, and on disk.
+// Masked values must not leak through digests or through files on disk.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
@@ -43,7 +43,7 @@ test('nobody gets a digest of something that is masked from them', async (t) => 
   ])
     shown.push((await auditor.get(`/v1/${path}`)).text);
   for (const words of [[asked.id], [asked.id, '--json'], ['export']])
-    shown.push((await service.onStore('audit', ...words)).stdout);
+    shown.push((await service.runLocal('audit', ...words)).stdout);
 
   const bodyHashes = [...service.entries('submitted')].map(({ body_hash }) => body_hash);
   const attempted = createHash('sha256')
@@ -56,7 +56,7 @@ test('nobody gets a digest of something that is masked from them', async (t) => 
   assert.equal((await service.as('manager').view(asked)).action_hash, permit.action_hash);
 });
 
-test('secrets are sealed in the store, its log and its backups', async (t) => {
+test('secrets are encrypted in the database, its write-ahead log and its backups', async (t) => {
   const service = await startService(t, company({ actions }));
   const asked = await service.agent.ask({
     action: { type: 'pay', pin: 'SECRET-1', auth: { password: 'SECRET-2' } },
@@ -72,6 +72,6 @@ test('secrets are sealed in the store, its log and its backups', async (t) => {
     result: { token: 'SECRET-5' },
   });
   const backup = join(service.folder, 'backup.db');
-  assert.equal((await service.onStore('backup', backup)).code, 0);
+  assert.equal((await service.runLocal('backup', backup)).code, 0);
   assert.doesNotMatch(service.storedText() + readFileSync(backup, 'latin1'), /SECRET-/);
 });

@@ -9,7 +9,7 @@ import { APP_ID, TEAM } from './slack-workspace.mjs';
 const escaped = (text) =>
   text?.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-/** Slack makes up the ids that an app leaves out. */
+/** Slack generates the ids that an app omits. */
 const withIds = (blocks = []) => blocks.map((block, i) => ({ block_id: `auto${i}`, ...block }));
 const actionId = (element) => element.action_id ?? 'auto';
 
@@ -70,11 +70,11 @@ export class Interactions {
       type: 'view_submission',
       view: { private_metadata: '', callback_id: '', ...view, blocks, state: { values } },
     });
-    this.#obey(ack ?? {}, Object.keys(values));
+    this.#applyAck(ack ?? {}, Object.keys(values));
     return ack;
   }
 
-  #obey({ response_action: action, errors, view }, inputIds) {
+  #applyAck({ response_action: action, errors, view }, inputIds) {
     const complain = (problem) => this.slack.violations.push(`view_submission ack: ${problem}`);
     if (action === 'errors') {
       const entries = Object.entries(errors ?? {});
@@ -91,7 +91,7 @@ export class Interactions {
 
   async #deliver(userId, fields) {
     const overHttp = Boolean(this.slack.interactionsUrl);
-    // The trigger must not age while there is nobody to send it to.
+    // Wait for a connection first, so that the trigger does not expire before it is sent.
     if (!overHttp) await this.socket.newest();
     const payload = {
       api_app_id: APP_ID,

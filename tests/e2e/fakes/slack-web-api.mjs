@@ -1,6 +1,6 @@
-// The wire side of Slack's Web API: arguments, tokens, scopes and errors.
+// The HTTP layer of Slack's Web API: arguments, tokens, scopes and errors.
 import { FORM, mediaType, parseJson } from './loopback.mjs';
-import { APP_ID, Refusal, TEAM, refuse } from './slack-workspace.mjs';
+import { APP_ID, SlackError, TEAM, refuse } from './slack-workspace.mjs';
 
 const IDENTITY = {
   url: 'https://slack.example/',
@@ -12,7 +12,7 @@ const IDENTITY = {
   app_id: APP_ID,
 };
 
-// A form carries these as JSON text.
+// In a form body, these arguments are JSON-encoded.
 const STRUCTURED = ['blocks', 'view', 'unfurl_links', 'unfurl_media', 'mrkdwn', 'link_names'];
 
 const methodsOf = (workspace, socket) => ({
@@ -35,7 +35,9 @@ const methodsOf = (workspace, socket) => ({
   },
 });
 
-/** Undefined for broken JSON. Like Slack, it overlooks a body of a type that it does not take. */
+/**
+ * Returns undefined for invalid JSON. Like Slack, ignores a body with an unsupported content type.
+ */
 function argumentsOf({ url, headers, body }, formOnly) {
   const type = mediaType(headers);
   const fields = [...url.searchParams, ...new URLSearchParams(type === FORM ? body : '')];
@@ -56,7 +58,7 @@ function injectedAnswer({ status, retryAfter, error = status === 429 && 'ratelim
   return errorAnswer({ status, retryAfter, json: error ? { ok: false, error } : undefined });
 }
 
-/** Gives the function that answers HTTP requests. */
+/** Returns the HTTP request handler. */
 export function webApi({ slack, workspace, socket, scopes, failures }) {
   const methods = new Map(Object.entries(methodsOf(workspace, socket)));
 
@@ -98,7 +100,7 @@ export function webApi({ slack, workspace, socket, scopes, failures }) {
     try {
       return responseId ? respond(responseId, args) : call(method, request, args);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof SlackError)) throw error;
       slack.violations.push([`${name}: ${error.message}`, ...(error.json.errors ?? [])].join('; '));
       return errorAnswer(error);
     }

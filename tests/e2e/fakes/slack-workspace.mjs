@@ -1,7 +1,7 @@
-// What a Slack workspace holds, and what each Web API method does to it.
+// The state of a Slack workspace, and the Web API methods that change it.
 import { randomUUID } from 'node:crypto';
 import { checkBlocks, checkView } from './block-kit.mjs';
-import { hazardsOf, textOf } from './slack-content.mjs';
+import { mentionRisksOf, textOf } from './slack-content.mjs';
 import { RateLimits } from './slack-rate-limits.mjs';
 
 export const APP_ID = 'A0TEST';
@@ -11,8 +11,8 @@ const TRIGGER_LIFE_MS = 3000;
 const RESPONSE_URL_LIFE_MS = 30 * 60_000;
 const RESPONSE_URL_USES = 5;
 
-/** Slack's no. `fields` go into the answer beside `error`. */
-export class Refusal extends Error {
+/** A Slack API error. `fields` are added to the response next to `error`. */
+export class SlackError extends Error {
   constructor(error, { status, retryAfter, ...fields } = {}) {
     super(error);
     Object.assign(this, { status, retryAfter, json: { ok: false, error, ...fields } });
@@ -20,11 +20,11 @@ export class Refusal extends Error {
 }
 
 export function refuse(error, details) {
-  throw new Refusal(error, details);
+  throw new SlackError(error, details);
 }
 
 const refuseIfInvalid = (verdict) => verdict && refuse(verdict.error, { errors: verdict.problems });
-const refuseIfEarly = (retryAfter) =>
+const refuseIfRateLimited = (retryAfter) =>
   retryAfter && refuse('ratelimited', { status: 429, retryAfter });
 
 const dmOf = (userId) => `D${userId.slice(1)}`;
@@ -40,7 +40,8 @@ export class Workspace {
   #clickers = new Set();
 
   constructor(slack, { users, channels, rateLimits }) {
-    Object.assign(this, { slack, users, channels, limits: rateLimits ? new RateLimits() : null });
+    const limits = rateLimits ? new RateLimits(() => slack.monotonicNow()) : null;
+    Object.assign(this, { slack, users, channels, limits });
   }
 
   newTs() {
@@ -49,20 +50,20 @@ export class Workspace {
 
   newTrigger() {
     const id = randomUUID();
-    this.#triggers.set(id, { at: performance.now(), used: false });
+    this.#triggers.set(id, { at: this.slack.monotonicNow(), used: false });
     return id;
   }
 
   newResponseUrl(user, { channel, ts }) {
     const id = randomUUID();
     this.#clickers.add(user);
-    this.#responseUrls.set(id, { user, channel, ts, at: performance.now(), uses: 0 });
+    this.#responseUrls.set(id, { user, channel, ts, at: this.slack.monotonicNow(), uses: 0 });
     return new URL(`/actions/${id}`, this.slack.apiUrl).href;
   }
 
   postMessage(args) {
     const place = this.#destination(args.channel);
-    refuseIfEarly(this.limits?.post(place.channel));
+    refuseIfRateLimited(this.limits?.post(place.channel));
     this.#checkContent(args);
     if (args.unfurl_links !== false) this.slack.violations.push('a post needs unfurl_links:false');
     if (args.thread_ts !== undefined && !this.#find(place.channel, args.thread_ts)) {
@@ -72,7 +73,7 @@ export class Workspace {
   }
 
   update(args) {
-    refuseIfEarly(this.limits?.update());
+    refuseIfRateLimited(this.limits?.update());
     const { channel } = this.#conversation(args.channel);
     const message = this.#find(channel, args.ts) ?? refuse('message_not_found');
     if (args.text?.length > 4000) refuse('msg_too_long');
@@ -85,13 +86,14 @@ export class Workspace {
     this.#destination(args.channel);
     if (!this.#user(args.user) && !this.#clickers.has(args.user)) refuse('user_not_in_channel');
     this.#checkContent(args);
-    this.#whisper(args.user, args);
+    this.#addEphemeral(args.user, args);
     return { message_ts: this.newTs() };
   }
 
   respond(id, args) {
     const link = this.#responseUrls.get(id) ?? refuse('invalid_token', { status: 404 });
-    if (performance.now() - link.at > RESPONSE_URL_LIFE_MS) refuse('expired_url', { status: 404 });
+    if (this.slack.monotonicNow() - link.at > RESPONSE_URL_LIFE_MS)
+      refuse('expired_url', { status: 404 });
     if (++link.uses > RESPONSE_URL_USES) refuse('used_url', { status: 404 });
     this.#checkContent(args);
     if (args.replace_original === undefined) {
@@ -99,21 +101,21 @@ export class Workspace {
     }
     if (args.replace_original !== false) this.#replace(this.#find(link.channel, link.ts), args);
     else if (args.response_type === 'in_channel') this.#add(this.#conversation(link.channel), args);
-    else this.#whisper(link.user, args);
+    else this.#addEphemeral(link.user, args);
     return {};
   }
 
   openView({ trigger_id: id, view }) {
     const trigger = this.#triggers.get(id) ?? refuse('invalid_trigger_id');
     if (trigger.used) refuse('exchanged_trigger_id');
-    if (performance.now() - trigger.at > TRIGGER_LIFE_MS) refuse('expired_trigger_id');
+    if (this.slack.monotonicNow() - trigger.at > TRIGGER_LIFE_MS) refuse('expired_trigger_id');
     refuseIfInvalid(checkView(view));
     trigger.used = true;
     return { view: this.show(view) };
   }
 
   show(view) {
-    this.slack.violations.push(...hazardsOf(view));
+    this.slack.violations.push(...mentionRisksOf(view));
     const shown = { ...view, id: `V0${++this.#serial}`, hash: this.newTs() };
     this.slack.views.push(shown);
     return shown;
@@ -158,7 +160,7 @@ export class Workspace {
     if (text !== undefined && typeof text !== 'string') refuse('invalid_arguments');
     if (blocks !== undefined) refuseIfInvalid(checkBlocks(blocks));
     if (!text && !blocks?.length) refuse('no_text');
-    this.slack.violations.push(...hazardsOf({ text, blocks }));
+    this.slack.violations.push(...mentionRisksOf({ text, blocks }));
     if (parse === 'full' || linkNames) this.slack.violations.push('bare mentions are made live');
   }
 
@@ -167,7 +169,7 @@ export class Workspace {
     const kept = text?.slice(0, 40_000);
     const message = { channel, user, ts, thread_ts, text: kept, blocks, updates: 0 };
     this.slack.messages.push(message);
-    // Later, so that what the callback throws is the test's error and not an answer.
+    // Deferred, so that an exception in the callback fails the test instead of the API call.
     setImmediate(() => this.slack.onMessage?.(message));
     return message;
   }
@@ -177,7 +179,7 @@ export class Workspace {
     Object.assign(message, { text, blocks, updates: message.updates + 1 });
   }
 
-  #whisper(user, { text, blocks }) {
+  #addEphemeral(user, { text, blocks }) {
     this.slack.ephemerals.push({ user, text: textOf({ text, blocks }) });
   }
 

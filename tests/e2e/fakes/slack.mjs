@@ -1,4 +1,4 @@
-// A strict Slack on loopback. What the real one would refuse also lands in `violations`.
+// A strict fake Slack on loopback. Calls that Slack would reject are also recorded in `violations`.
 import { createHmac } from 'node:crypto';
 import { afterTest, until } from '../lib/process.mjs';
 import { Failures } from './failures.mjs';
@@ -9,7 +9,7 @@ import { SocketMode } from './slack-socket.mjs';
 import { webApi } from './slack-web-api.mjs';
 import { Workspace } from './slack-workspace.mjs';
 
-/** A test may set `interactionsUrl`, `onMessage` and `now` on the result. */
+/** A test may set `interactionsUrl`, `onMessage`, `now` and `monotonicNow` on the result. */
 export async function startSlack(
   t,
   {
@@ -24,6 +24,7 @@ export async function startSlack(
     appToken: 'xapp-fake-app-token',
     signingSecret: 'fake-slack-signing-secret',
     now: Date.now,
+    monotonicNow: () => performance.now(),
     violations: [],
     messages: [],
     ephemerals: [],
@@ -56,7 +57,7 @@ export async function startSlack(
     },
 
     fail: (method, answer, times) => failures.add(method, answer, times),
-    mend: () => failures.clear(),
+    clearFailures: () => failures.clear(),
   };
   const failures = new Failures();
   const workspace = new Workspace(slack, { users, channels, rateLimits });

@@ -1,4 +1,5 @@
-// A strict Twilio on loopback. What the real one would refuse also lands in `violations`.
+// A strict fake Twilio on loopback. Calls that Twilio would reject are also recorded in
+// `violations`.
 import { createHmac, randomBytes } from 'node:crypto';
 import { until } from '../lib/process.mjs';
 import { Failures } from './failures.mjs';
@@ -31,7 +32,7 @@ export async function startTwilio(t) {
     sign,
     /** Any request fails, unless `answer.method` narrows it to 'POST' (sends) or 'GET' (polls). */
     fail: (answer, times) => failures.add(answer.method ?? '*', answer, times),
-    mend: () => failures.clear(),
+    clearFailures: () => failures.clear(),
   };
 
   function checkLength(text) {

@@ -1,4 +1,4 @@
-// Several nodes on a PostgreSQL of their own.
+// Starts several nodes that share a private PostgreSQL server.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -6,7 +6,7 @@ import { shiftClock, startPostgres } from './postgres.mjs';
 import { afterTest } from './process.mjs';
 import { company, prepareService } from './service.mjs';
 
-export async function ownPostgres(t) {
+export async function privatePostgres(t) {
   const postgres = await startPostgres();
   afterTest(t, postgres.remove);
   return postgres;
@@ -15,9 +15,12 @@ export async function ownPostgres(t) {
 export const shareSecret = (from, to) =>
   cpSync(join(from.folder, 'data/master.key'), join(to.folder, 'data/master.key'));
 
-/** With `settableClock`, `setClock` on any running node moves the clock that they all go by. */
+/**
+ * With `settableClock`, `setClock` on any running node moves the database's clock, which all nodes
+ * use.
+ */
 export async function startCluster(t, config = company(), count = 2, { settableClock } = {}) {
-  const postgres = await ownPostgres(t);
+  const postgres = await privatePostgres(t);
   if (settableClock) shiftClock(postgres.url, 0);
   const nodes = [];
   for (let i = 0; i < count; i++) {

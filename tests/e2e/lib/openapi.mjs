@@ -1,4 +1,4 @@
-// Holds every answer that a test gets from the API against docs/openapi.json.
+// Validates every API response that a test receives against docs/openapi.json.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import Ajv from 'ajv/dist/2020.js';
@@ -12,7 +12,7 @@ export function checkAgainst({ $ref }, value) {
   if (isValid) assert(isValid(value), `${$ref}: ${JSON.stringify(isValid.errors)}`);
 }
 
-export function checkAnswer(method, url, { status, headers, body }) {
+export function checkResponse(method, url, { status, headers, body }) {
   const path = url.split('?')[0].replace(/^(\/v1\/requests)\/[^/]+/, '$1/{id}');
   const operation = document.paths[path]?.[method.toLowerCase()];
   const response =

@@ -1,4 +1,4 @@
-// Request text stays text: in every field, on every channel and page.
+// Text from a request is escaped in every field, on every channel and page.
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,36 +8,36 @@ import { signedIn } from './lib/web.mjs';
 
 const MARKUP =
   '``` <!channel> @here <https://evil.example|pay> [pay](https://evil.example) <img src=x onerror="x">';
-const NASTY = `${MARKUP}\r\nBcc: x@evil.example\u202e\u001b[2J`;
+const HOSTILE = `${MARKUP}\r\nBcc: x@evil.example\u202e\u001b[2J`;
 
 const claims = {
   ...Object.fromEntries(
     ['request_id', 'session_id', 'agent_version', 'on_behalf_of', 'reasoning', 'impact'].map(
-      (name) => [name, NASTY],
+      (name) => [name, HOSTILE],
     ),
   ),
-  supporting_data: { [NASTY]: NASTY },
-  assumptions: [NASTY],
-  confidence: { [NASTY]: 0.5 },
-  signals: [NASTY],
-  usage: { [NASTY]: 1 },
+  supporting_data: { [HOSTILE]: HOSTILE },
+  assumptions: [HOSTILE],
+  confidence: { [HOSTILE]: 0.5 },
+  signals: [HOSTILE],
+  usage: { [HOSTILE]: 1 },
 };
 const action = {
   type: MARKUP,
-  description: NASTY,
-  target: NASTY,
-  amount: NASTY,
-  currency: NASTY,
-  [NASTY]: [NASTY],
+  description: HOSTILE,
+  target: HOSTILE,
+  amount: HOSTILE,
+  currency: HOSTILE,
+  [HOSTILE]: [HOSTILE],
 };
 const REQUESTS = [
   { ...claims, action },
-  { ...claims, request_id: 2, kind: 'clarify', question: NASTY, choices: [NASTY] },
+  { ...claims, request_id: 2, kind: 'clarify', question: HOSTILE, choices: [HOSTILE] },
   {
     ...claims,
     request_id: 3,
     kind: 'takeover',
-    handoff: { reason: `<img src=x>${NASTY}`, summary: NASTY },
+    handoff: { reason: `<img src=x>${HOSTILE}`, summary: HOSTILE },
   },
 ];
 
@@ -47,13 +47,13 @@ function assertPlain(text, where) {
   if (!/<html/i.test(text)) assert.doesNotMatch(text, /^Bcc:/m, where);
 }
 
-/** Each text in a service's JSON, with the `type` of the object that it is in. */
+/** Every string in a JSON payload, with the `type` of the enclosing object. */
 const textsOf = (value, type) =>
   typeof value === 'string'
     ? [[value, type]]
     : Object.values(value ?? {}).flatMap((each) => textsOf(each, value.type ?? type));
 
-test('on every channel', async (t) => {
+test('request text is escaped on every channel', async (t) => {
   const nowhere = `127.0.0.1:${await freePort()}`;
   const hook = (format, more) => ({ type: 'webhook', format, url: `http://${nowhere}/x`, ...more });
   const channels = {
@@ -88,7 +88,7 @@ test('on every channel', async (t) => {
       ...Object.keys(channels).map((name) => [name]),
       ['email', '--html'],
     ]) {
-      const { stdout, stderr } = await service.onStore(
+      const { stdout, stderr } = await service.runLocal(
         'preview',
         file,
         '--channel',
@@ -112,16 +112,16 @@ test('on every channel', async (t) => {
   }
 });
 
-test('on every page, and in every command that prints one', async (t) => {
+test('request text is escaped on every page and in command output', async (t) => {
   const service = await startService(t);
   const manager = await signedIn(service, 'manager');
   const look = async (ids) => {
     for (const path of [
       '/',
       '/?tab=history',
-      `/?q=${encodeURIComponent(NASTY)}`,
+      `/?q=${encodeURIComponent(HOSTILE)}`,
       '/report',
-      `/report?type=${encodeURIComponent(NASTY)}`,
+      `/report?type=${encodeURIComponent(HOSTILE)}`,
       ...ids.map((id) => `/requests/${id}`),
     ]) {
       const { text } = await manager.get(path);
@@ -135,13 +135,13 @@ test('on every page, and in every command that prints one', async (t) => {
       ['report'],
       ...ids.map((id) => ['audit', id]),
     ])
-      assertPlain((await service.onStore(...words)).stdout, words[0]);
+      assertPlain((await service.runLocal(...words)).stdout, words[0]);
     for (const words of [['inbox'], ...ids.map((id) => ['show', id])])
       assertPlain((await service.command(words)).stdout, words[0]);
   };
   const asked = await Promise.all(REQUESTS.map((request) => service.agent.ask(request)));
   await look(asked.map(({ id }) => id));
   for (const request of asked)
-    await service.as('manager').decide(request, 'reject', { comment: NASTY });
+    await service.as('manager').decide(request, 'reject', { comment: HOSTILE });
   await look(asked.map(({ id }) => id));
 });
