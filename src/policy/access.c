@@ -3,8 +3,8 @@
 const Group *access_group(const Config *config, const char *group, const char *agent)
 {
     static const Group removed;
-    const Agent *asker = g_str_equal(group, OWNER_GROUP) ? config_agent(config, agent) : NULL;
-    const Group *found = asker ? &asker->owner : directory_group(config->directory, group);
+    const Agent *requester = g_str_equal(group, OWNER_GROUP) ? config_agent(config, agent) : NULL;
+    const Group *found = requester ? &requester->owner : directory_group(config->directory, group);
     return found ? found : &removed;
 }
 
@@ -74,7 +74,7 @@ static Denial check_decider(const Config *config, const Request *request, const 
                                                                            : DENIAL_WRONG_VIA;
 }
 
-static Denial check_choice(const Request *request, const Decider *decider, Decision decision)
+static Denial check_offered(const Request *request, const Decider *decider, Decision decision)
 {
     if (!(request_options(request) & ONLY(decision)))
         return DENIAL_NOT_OFFERED;
@@ -93,7 +93,7 @@ Denial access_check_decision(const Config *config, const Request *request, const
                              Decision decision)
 {
     Denial denial = check_decider(config, request, decider);
-    return denial ? denial : check_choice(request, decider, decision);
+    return denial ? denial : check_offered(request, decider, decision);
 }
 
 EnumSet access_allowed_decisions(const Config *config, const Request *request,
@@ -103,7 +103,7 @@ EnumSet access_allowed_decisions(const Config *config, const Request *request,
     if (check_decider(config, request, decider))
         return 0;
     for (Decision decision = 0; decision_names[decision]; decision++)
-        allowed |= check_choice(request, decider, decision) ? 0 : ONLY(decision);
+        allowed |= check_offered(request, decider, decision) ? 0 : ONLY(decision);
     return allowed;
 }
 

@@ -1,5 +1,6 @@
-/* Who may see a request, and who may decide it. These rules are written only here. A request keeps
- * its ladder, but membership comes from the directory in force, so a change applies at once. */
+/* Decides who may see a request and who may decide it. No other file implements these rules. A
+ * request keeps its own ladder, but group membership is read from the active directory, so a
+ * membership change applies immediately. */
 #pragma once
 
 #include "model/request.h"
@@ -9,47 +10,49 @@ const Group *access_group(const Config *config, const char *group, const char *a
 
 bool access_is_member(const Config *config, const char *group, const char *agent, const char *id);
 
-/* An agent sees its own requests, an auditor sees all, and anyone else those whose ladder has one
- * of their groups. The second form is for a request of which only the columns have been read. */
+/* An agent sees its own requests, and an auditor sees all requests. Anyone else sees the requests
+ * whose ladder includes one of their groups. Use access_may_see_groups() when only a request's
+ * database columns have been loaded. */
 bool access_may_see(const Config *config, const Request *request, Caller caller);
 bool access_may_see_groups(const Config *config, const char *agent, Names groups, Caller caller);
 bool access_sees_all(const Config *config, Caller caller);
 
-/* Whether a member of a step's group may decide there. The person on whose behalf it is asked may
- * not. Nor may the agent's owner, unless the step is for the owner. */
+/* Whether a member of a step's group may decide at that step. The person on whose behalf the
+ * request was made may not. The agent's owner may decide only at a step for the `owner` group. */
 bool access_may_act(const Config *config, const Request *request, const LadderStep *step,
                     const Person *member);
 
 bool access_decides_at(const Config *config, const Request *request, int step,
                        const Person *person);
 
-/* Whether they may decide at some step that has not been skipped. `person` may be NULL. */
+/* Whether `person` may decide at any step that has not been skipped. `person` may be NULL. */
 bool access_is_entitled(const Config *config, const Request *request, const Person *person);
 
 /* Someone who wants to decide, and how they have proved who they are. */
 typedef struct {
-    const Person *person; /* NULL for a stranger. */
-    bool is_anyone;       /* For a card that several people see: skips the checks on the person. */
+    const Person *person; /* NULL if they are not in the directory. */
+    bool is_anyone;       /* Skips the checks on the person, for a card that several people see. */
     DecisionVia via;
     bool is_signed_in;
     bool is_in_batch;
     bool saw_part; /* They were not shown the whole action. */
 } Decider;
 
-/* In the order in which they are checked. */
+/* Reasons to refuse a decision, in the order in which they are checked. */
 typedef enum {
     DENIAL_NONE,
     DENIAL_NOT_ENTITLED,
     DENIAL_CLOSED,
     DENIAL_WRONG_VIA,
     DENIAL_NOT_OFFERED,
-    DENIAL_NEEDS_SIGN_IN, /* High risk is not approved by a link, which may have been forwarded, or
-                             in a batch. */
+    /* A high-risk request cannot be approved in a batch, or through a link without signing in,
+     * because the link may have been forwarded. */
+    DENIAL_NEEDS_SIGN_IN,
     DENIAL_SAW_PART,
     DENIAL_ALREADY_VOTED,
 } Denial;
 
-/* Why this decision would be refused. */
+/* Returns why this decision would be refused, or DENIAL_NONE if it is allowed. */
 Denial access_check_decision(const Config *config, const Request *request, const Decider *decider,
                              Decision decision);
 
@@ -57,11 +60,11 @@ Denial access_check_decision(const Config *config, const Request *request, const
 EnumSet access_allowed_decisions(const Config *config, const Request *request,
                                  const Decider *decider);
 
-/* Whether the person who voted under this id still has it, and is still entitled. */
+/* Whether `id` still belongs to the person who voted, and that person may still decide. */
 bool access_vote_counts(const Config *config, const Request *request, const char *id);
 
 /* The voters among `ids` whose votes count. */
 Names access_valid_votes(Arena *arena, const Config *config, const Request *request, Names ids);
 
-/* Whether enough people are entitled to give the approvals that it needs. */
+/* Whether enough people are entitled to give the approvals that the request needs. */
 bool access_has_enough_people(const Config *config, const Request *request);

@@ -15,8 +15,9 @@ void facts_free(Facts *facts)
     arena_unref(facts->arena);
 }
 
-/* Equal for "Customer-7 " and "customer-7", and for 7 and "7". Caller frees. */
-static char *loosely(const Json *value)
+/* Returns a form of the value that is equal for "Customer-7 " and "customer-7", and for 7 and "7".
+ * The caller frees it. */
+static char *fold_value(const Json *value)
 {
     g_autoptr(Arena) arena = arena_new();
     return text_fold(value->type == JSON_STRING ? value->text : json_canonical(arena, value));
@@ -24,7 +25,7 @@ static char *loosely(const Json *value)
 
 IndexKey target_key(const Json *target)
 {
-    g_autofree char *loose = target ? loosely(target) : NULL;
+    g_autofree char *loose = target ? fold_value(target) : NULL;
     return loose ? index_key_of(NAMES(loose)) : (IndexKey){0};
 }
 
@@ -37,13 +38,13 @@ bool recent_keys(const RecentIndex *recent_index, const Submission *submission, 
     if (!value)
         return false;
     g_autoptr(Arena) arena = arena_new();
-    g_autofree char *loose = loosely(value);
+    g_autofree char *loose = fold_value(value);
     keys->loose = index_key_of(NAMES(type, loose));
     keys->exact = index_key_of(NAMES(json_canonical(arena, value)));
     return true;
 }
 
-static void ask_for_rules(Facts *facts, Rules rules, GArray *recent)
+static void need_facts_for_rules(Facts *facts, Rules rules, GArray *recent)
 {
     FOR_EACH(rule, rules.rules, rules.count) {
         FOR_EACH(condition, rule->conditions, rule->count) {
@@ -67,8 +68,8 @@ void facts_need_history(Facts *facts, const Config *config, const Submission *su
     if (!subject->action)
         return;
     g_autoptr(GArray) recent = g_array_new(FALSE, FALSE, sizeof(RecentFact));
-    ask_for_rules(facts, facts->action->rules, recent);
-    ask_for_rules(facts, config->triggers, recent);
+    need_facts_for_rules(facts, facts->action->rules, recent);
+    need_facts_for_rules(facts, config->triggers, recent);
     facts->recent = arena_copy(facts->arena, recent->data, recent->len * sizeof(RecentFact));
     facts->recent_count = (int)recent->len;
 }
@@ -78,8 +79,8 @@ IndexKey duplicate_key(const Submission *subject)
     if (!subject->action)
         return (IndexKey){0};
     const Json *target = json_get(subject->action, "target");
-    g_autofree char *thing = target ? loosely(target) : g_strdup(subject->action_hash);
-    return index_key_of(NAMES(subject->agent, subject->folded_type, thing));
+    g_autofree char *identity = target ? fold_value(target) : g_strdup(subject->action_hash);
+    return index_key_of(NAMES(subject->agent, subject->folded_type, identity));
 }
 
 void facts_need_duplicates(Facts *facts)
@@ -89,7 +90,8 @@ void facts_need_duplicates(Facts *facts)
         return;
     facts->duplicate_key = duplicate_key(subject);
 
-    /* The same action with another question is another request. */
+    /* The key includes the question, because the same action with a different question is a
+     * different request. */
     const char *question = json_get_text(subject->fields, "question");
     facts->asked_key = index_key_of(
         NAMES(subject->agent, kind_names[subject->kind], subject->action_hash, question));

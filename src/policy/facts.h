@@ -1,7 +1,8 @@
-/* What a step needs to know of other requests.
+/* The facts about other requests that a transition depends on.
  *
- * The core fills in the questions (facts_wanted), the store the answers, inside the transaction
- * that saves the step. Left unanswered they describe an empty history. */
+ * The state machine fills in the query fields (see state_machine_facts_needed()). The store then
+ * fills in the result fields, inside the transaction that saves the transition. Results that are
+ * left unset describe an empty history. */
 #pragma once
 
 #include "model/request.h"
@@ -10,59 +11,62 @@ enum { TRACK_RECORD_SPAN = 100, TRACK_RECORD_MIN_DECISIONS = 20, MAX_RECENT_ACTI
 #define DUPLICATE_WINDOW DAY
 #define SESSION_RETENTION DAY
 
-/* What a watch indexes a request under. */
+/* The keys under which a recent index stores a request. */
 typedef struct {
     IndexKey loose; /* Equal for values that differ only in letter case, outer spaces or quotes. */
     IndexKey exact;
 } RecentKeys;
 
-/* False if the watch does not cover this type, or there is no value at its path. */
+/* Returns false if the index does not cover the submission's action type, or if the submission has
+ * no value at the index's path. */
 bool recent_keys(const RecentIndex *recent_index, const Submission *submission, RecentKeys *keys);
 
-/* Equal for two requests for the same thing. Not set for one without an action. */
+/* A key that is equal for duplicates: requests with the same agent, action type and target (or the
+ * same action, if it has no target). The key is unset if the submission has no action. */
 IndexKey duplicate_key(const Submission *subject);
 
-/* Stands for an action's `target`, whatever its letter case and outer spaces. Not set for NULL. */
+/* The index key of an action's `target`, ignoring letter case and outer spaces. The key is unset if
+ * `target` is NULL. */
 IndexKey target_key(const Json *target);
 
 typedef struct {
     const Condition *condition;
     RecentKeys keys;
-    /* Answers. Each count stops at the condition's `count_up_to`. */
+    /* Results. Counting stops at the condition's `count_up_to`. */
     bool unindexed; /* The index does not reach far enough back yet. */
     int loose_count;
     int exact_count;
 } RecentFact;
 
-/* One agent's session, since its last fresh allowance. */
+/* One agent's session. Its limits are measured from when it started or was last resumed. */
 typedef struct {
     Instant started_at;
     Instant last_at;
-    RequestId counted_after; /* Repeats are counted among later requests. */
+    RequestId counted_after; /* Only requests after this one count as repeats. */
     RequestId last_request;
     int steps;
     const Json *usage;    /* The highest totals reported. */
-    const Json *baseline; /* What they were when the allowance began. */
+    const Json *baseline; /* The totals when the session was last resumed. */
     Names recent;         /* The ids of its last few requests, for a hand-off to show. */
-    int waiting;          /* Its pending requests. */
+    int waiting;          /* The number of its pending requests. */
     Instant waiting_since;
     Duration waited;
-    RequestId handoff; /* Pending, unless the session has `ended`. */
+    RequestId handoff; /* The hand-off, if any. It is pending unless `ended` is set. */
     bool ended;
 } Session;
 
 typedef struct {
     Arena *arena;
 
-    /* Questions. Histories end at `as_of`, and leave out the request `self`. */
-    const Submission *subject; /* NULL if nothing is to be judged. */
+    /* Queries. History is read up to `as_of`, and excludes the request `self`. */
+    const Submission *subject; /* NULL if no submission needs to be evaluated. */
     const ActionPolicy *action;
     RequestId self;
     Instant as_of;
-    bool is_replay; /* Then incidents that were reported after `as_of` are not known yet. */
+    bool is_replay; /* If set, incidents reported after `as_of` are ignored. */
     bool wants_track_record;
     bool wants_pending_count;
-    IndexKey duplicate_key; /* Each key that is set asks its question. */
+    IndexKey duplicate_key; /* The store runs a key's query only if that key is set. */
     IndexKey asked_key;
     Duration cooldown;
     IndexKey session_key;
@@ -71,28 +75,33 @@ typedef struct {
     RecentFact *recent;
     int recent_count;
 
-    /* Answers. */
-    int decided; /* Of the last TRACK_RECORD_SPAN that a person decided, and the clean among them.
-                  */
+    /* Results. */
+    /* `decided` counts the most recent requests that a person decided, up to TRACK_RECORD_SPAN.
+     * `clean` counts those among them that were approved unchanged and had no incident. */
+    int decided;
     int clean;
     int64_t pending_count;
     Duration clock_set_back; /* See store/clock.h. */
-    Instant void_until;      /* Permissions up to then are void, since the store was rolled back. */
-    bool has_no_duplicates;  /* Known beforehand, so the store need not look. */
-    RequestId duplicate;     /* Pending, or refused by a person within DUPLICATE_WINDOW. */
-    const Request *rejection; /* Of the same `asked_key`, by a person, within `cooldown`. */
+    /* Permissions granted up to this time are void, because the store was rolled back. */
+    Instant void_until;
+    bool has_no_duplicates; /* Set in advance to let the store skip the duplicate lookup. */
+    /* A duplicate that is pending, or that a person refused within DUPLICATE_WINDOW. */
+    RequestId duplicate;
+    /* A request with the same `asked_key` that a person rejected within `cooldown`. */
+    const Request *rejection;
     const Session *session;
-    const Request *last_requests[MAX_RECENT_ACTIONS]; /* Its `recent`. Any may be NULL. */
-    int repeats; /* The session's requests with the same `asked_key`. */
+    /* The requests listed in the session's `recent`. Any element may be NULL. */
+    const Request *last_requests[MAX_RECENT_ACTIONS];
+    int repeats; /* How many of the session's requests have the same `asked_key`. */
 } Facts;
 
 Facts *facts_new(void);
 void facts_free(Facts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Facts, facts_free)
 
-/* Asks what the policy needs to judge `subject`, and keeps `subject` alive. */
+/* Adds the queries that the policy needs to evaluate `subject`, and keeps `subject` alive. */
 void facts_need_history(Facts *facts, const Config *config, const Submission *subject,
                         RequestId self, Instant as_of);
 
-/* Asks about earlier requests for the same thing. */
+/* Adds the queries for earlier duplicates of the subject, and for a recent rejection of it. */
 void facts_need_duplicates(Facts *facts);

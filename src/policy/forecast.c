@@ -10,44 +10,46 @@ typedef struct {
     const Request *request;
 } ForecastRun;
 
-static void add_moment(ForecastRun *run, Instant at, const char *event, bool is_message)
+static void add_timeline_entry(ForecastRun *run, Instant at, const char *event, bool is_message)
 {
     const Request *request = run->request;
-    TimelineEntry moment = {at, event, .request = request};
+    TimelineEntry entry = {at, event, .request = request};
     if (is_message) {
-        moment.via = request_step(request)->via;
-        moment.people = ladder_people_at_work(run->arena, run->config, request, request->step, at);
+        entry.via = request_step(request)->via;
+        entry.people = ladder_people_at_work(run->arena, run->config, request, request->step, at);
     }
-    g_array_append_val(run->forecast->timeline, moment);
+    g_array_append_val(run->forecast->timeline, entry);
 }
 
-/* On the route `notify`, people are told when they are next at work, which may be after it ends. */
-static void add_ending(ForecastRun *run, Instant now)
+/* On the route `notify`, people are notified when they are next at work, which may be after the
+ * request has closed. */
+static void add_outcome(ForecastRun *run, Instant now)
 {
     const Request *request = run->request;
-    bool is_news = request->reason == REASON_ALLOWED_BY_POLICY && request_step(request);
-    Instant told_at = is_news ? ladder_opens_at(run->config, request, request->step, now) : NEVER;
-    if (told_at == now)
-        add_moment(run, now, "notified", true);
-    add_moment(run, now, status_names[request->status], false);
-    if (told_at > now && told_at != NEVER)
-        add_moment(run, told_at, "notified", true);
+    bool should_notify = request->reason == REASON_ALLOWED_BY_POLICY && request_step(request);
+    Instant notify_at =
+        should_notify ? ladder_opens_at(run->config, request, request->step, now) : NEVER;
+    if (notify_at == now)
+        add_timeline_entry(run, now, "notified", true);
+    add_timeline_entry(run, now, status_names[request->status], false);
+    if (notify_at > now && notify_at != NEVER)
+        add_timeline_entry(run, notify_at, "notified", true);
 }
 
-static void add_entry(ForecastRun *run, AuditEntryType type, Instant now)
+static void add_audit_entry(ForecastRun *run, AuditEntryType type, Instant now)
 {
     if (type == ENTRY_NOTIFIED || type == ENTRY_ESCALATED)
-        add_moment(run, now, "notified", true);
+        add_timeline_entry(run, now, "notified", true);
     else if (type == ENTRY_QUEUED || type == ENTRY_REMINDED || type == ENTRY_EXTENDED)
-        add_moment(run, now, entry_type_names[type], type == ENTRY_REMINDED);
+        add_timeline_entry(run, now, entry_type_names[type], type == ENTRY_REMINDED);
     else if (type == ENTRY_CLOSED)
-        add_ending(run, now);
+        add_outcome(run, now);
 }
 
-/* Takes the event. */
-static bool apply_event(ForecastRun *run, Event *taken, Instant now, GError **error)
+/* Takes ownership of the event. */
+static bool apply_event(ForecastRun *run, Event *owned_event, Instant now, GError **error)
 {
-    g_autoptr(Event) event = taken;
+    g_autoptr(Event) event = owned_event;
     g_autoptr(Facts) facts = state_machine_facts_needed(run->config, run->request, event, now);
     if (!run->request)
         policy_evaluate(run->config, facts, event->draw, run->forecast->trials);
@@ -60,7 +62,7 @@ static bool apply_event(ForecastRun *run, Event *taken, Instant now, GError **er
     run->request = transition->request;
     arena_keep(run->arena, run->request->arena);
     for (guint i = 0; i < transition->entries->len; i++)
-        add_entry(run, g_array_index(transition->entries, AuditEntry, i).type, now);
+        add_audit_entry(run, g_array_index(transition->entries, AuditEntry, i).type, now);
 
     for (guint i = 0; i < transition->messages->len; i++) {
         Event *delivered =

@@ -1,5 +1,6 @@
-/* What would happen to a request with an empty history, if every message arrived and nobody
- * answered. It runs the same steps as the service, so there is no second model of time. */
+/* Predicts what would happen to a request if there were no earlier requests, every message arrived
+ * and nobody answered. It runs the same transitions as the service, so the timing logic exists only
+ * once. */
 #pragma once
 
 #include "policy/rules.h"
@@ -7,18 +8,18 @@
 typedef struct {
     Instant at;
     const char *event;      /* queued, notified, reminded, extended, or the final status. */
-    const Request *request; /* As it then stood. */
+    const Request *request; /* The request's state at that time. */
     Names via;
-    Names people; /* The ids of those who are at work to be messaged. */
+    Names people; /* The ids of the people who are at work and would be messaged. */
 } TimelineEntry;
 
 typedef struct {
-    const Request *submitted; /* As at submission. */
+    const Request *submitted; /* The request's state just after submission. */
     GArray *trials;           /* RuleResult */
     GArray *timeline;         /* TimelineEntry */
 } Forecast;
 
-/* All of it lives in `arena`. A request on the route `sample` is taken to be picked.
- * Fails if the service would refuse the request. */
+/* The forecast is allocated in `arena`. A request on the route `sample` is assumed to be picked for
+ * a check. Fails if the service would refuse the request. */
 bool forecast_run(Arena *arena, const Config *config, const Submission *submission, Instant at,
                   Forecast *forecast, GError **error);

@@ -7,25 +7,25 @@
 
 #define MASKED "[masked]"
 
-enum { MAX_LISTED = 100, MAX_LISTED_NAME = 80, MAX_SECRET_WORD = 20 };
+enum { MAX_LISTED_PATHS = 100, MAX_LISTED_KEY_LENGTH = 80, MAX_SECRET_WORD_LENGTH = 20 };
 
-/* One part of a path: a member's key, or an item's index. */
+/* One segment of a path: an object member's key, or an array item's index. */
 typedef struct {
     const char *key;
     guint64 index;
-} Part;
+} PathSegment;
 
 static Masker masker_new(bool sees_all)
 {
     return (Masker){sees_all, .paths = g_ptr_array_new(),
-                    .trail = g_array_new(FALSE, FALSE, sizeof(Part)), .matches = g_ptr_array_new(),
-                    .hidden = g_ptr_array_new_with_free_func(g_free)};
+                    .current_path = g_array_new(FALSE, FALSE, sizeof(PathSegment)),
+                    .matches = g_ptr_array_new(), .hidden = g_ptr_array_new_with_free_func(g_free)};
 }
 
 void masker_clear(Masker *masker)
 {
     g_ptr_array_unref(masker->paths);
-    g_array_unref(masker->trail);
+    g_array_unref(masker->current_path);
     g_ptr_array_unref(masker->matches);
     g_ptr_array_unref(masker->hidden);
 }
@@ -49,7 +49,7 @@ static void add_masks(Masker *masker, const Viewer *viewer, const Mask *masks, i
     }
 }
 
-static bool was_added_to(const AddedMask *added, const Request *request)
+static bool added_mask_applies(const AddedMask *added, const Request *request)
 {
     const char *type = request->submission->folded_type;
     if (request->id > added->last_request || !type || !g_pattern_match_simple(added->types, type))
@@ -70,13 +70,13 @@ Masker masker_for(const Config *config, const Request *request, Caller caller)
     add_masks(&masker, &viewer, request->policy_result.settings.masks,
               request->policy_result.settings.mask_count);
     if (!g_str_equal(request->policy_result.policy, config->digest)) {
-        const ApprovalSettings *present =
+        const ApprovalSettings *current =
             &config_action(config, request->submission->folded_type)->settings;
-        add_masks(&masker, &viewer, present->masks, present->mask_count);
+        add_masks(&masker, &viewer, current->masks, current->mask_count);
     }
     const ConfigHistory *history = config->history;
     FOR_EACH(added, history ? history->masks : NULL, history->mask_count)
-        if (was_added_to(added, request))
+        if (added_mask_applies(added, request))
             add_masks(&masker, &viewer, &added->mask, 1);
     return masker;
 }
@@ -88,20 +88,20 @@ Masker masker_for_storage(const ApprovalSettings *settings)
     return masker;
 }
 
-/* What is left of `mask` after the name that matches `part`; NULL if it does not match. */
-static const char *after_part(const char *mask, const Part *part)
+/* If the first segment of `mask` matches `segment`, returns the rest of `mask`; otherwise NULL. */
+static const char *match_segment(const char *mask, const PathSegment *segment)
 {
     const char *rest = mask;
     if (*mask == '*') {
         rest++;
-    } else if (part->key) {
-        const char *key = part->key;
+    } else if (segment->key) {
+        const char *key = segment->key;
         while (*key && g_ascii_tolower(*key) == g_ascii_tolower(*rest))
             key++, rest++;
         if (*key)
             return NULL;
     } else if (!g_ascii_isdigit(*mask) ||
-               g_ascii_strtoull(mask, (char **)&rest, 10) != part->index) {
+               g_ascii_strtoull(mask, (char **)&rest, 10) != segment->index) {
         return NULL;
     }
     return *rest == '.' ? rest + 1 : *rest ? NULL : rest;
@@ -133,7 +133,7 @@ static bool is_secret_name(const char *key)
                                         "secretstring",
                                         "tokenvalue",
                                         NULL};
-    char letters[MAX_SECRET_WORD];
+    char letters[MAX_SECRET_WORD_LENGTH];
     char *end = letters + sizeof letters;
     char *start = end;
     for (size_t length = strlen(key); length && start > letters; length--)
@@ -148,12 +148,14 @@ static bool is_secret_name(const char *key)
     return false;
 }
 
-/* Where the walk stands. It is worked out once for each value, from its parent's, so that the time
- * grows only with the size of the request. */
+/* The matching state at one value of the JSON tree. It is computed once for each value from its
+ * parent's state, so that masking takes time linear in the size of the request. */
 typedef struct {
-    guint first_match; /* Its part of the masker's `matches`, up to the top of that stack. */
+    /* This value's entries in the masker's `matches` run from this index to the top of the
+     * stack. */
+    guint first_match;
     bool is_masked;
-    bool has_secret_name; /* An item goes by the name of its list. */
+    bool has_secret_name; /* An array item inherits this from the array. */
 } Position;
 
 static void push_match(Masker *masker, const Position *position, const char *rest)
@@ -164,7 +166,7 @@ static void push_match(Masker *masker, const Position *position, const char *res
     g_ptr_array_add(masker->matches, (void *)rest);
 }
 
-static bool is_last_name_of_a_mask(const Masker *masker, const char *key)
+static bool is_last_segment_of_a_mask(const Masker *masker, const char *key)
 {
     for (guint i = 0; i < masker->paths->len; i++) {
         const char *dot = strrchr(masker->paths->pdata[i], '.');
@@ -174,32 +176,35 @@ static bool is_last_name_of_a_mask(const Masker *masker, const char *key)
     return false;
 }
 
-static Position enter(Masker *masker, const Position *parent, Part part)
+static Position enter_segment(Masker *masker, const Position *parent, PathSegment segment)
 {
     Position position = {masker->matches->len, parent->is_masked,
-                         part.key ? is_secret_name(part.key) : parent->has_secret_name};
-    g_array_append_val(masker->trail, part);
+                         segment.key ? is_secret_name(segment.key) : parent->has_secret_name};
+    g_array_append_val(masker->current_path, segment);
     for (guint i = parent->first_match; i < position.first_match; i++) {
         const char *mask = masker->matches->pdata[i];
-        const char *rest = after_part(mask, &part);
+        const char *rest = match_segment(mask, &segment);
         if (rest && *rest)
             push_match(masker, &position, rest);
         position.is_masked |= rest && !*rest;
-        if (!part.key) /* A mask that names no index covers every item of a list. */
+        if (!segment.key) /* A mask that names no index covers every item of a list. */
             push_match(masker, &position, mask);
     }
-    position.is_masked |= masker->is_echo && part.key && is_last_name_of_a_mask(masker, part.key);
+    position.is_masked |=
+        masker->matches_anywhere && segment.key && is_last_segment_of_a_mask(masker, segment.key);
     return position;
 }
 
-static void note_hidden(Masker *masker)
+static void record_hidden(Masker *masker)
 {
-    if (++masker->hidden_count > MAX_LISTED)
+    if (++masker->hidden_count > MAX_LISTED_PATHS)
         return;
     GString *path = g_string_new(NULL);
-    FOR_EACH(part, &g_array_index(masker->trail, Part, 0), masker->trail->len) {
-        g_autofree char *name = part->key ? text_shorten(part->key, MAX_LISTED_NAME)
-                                          : g_strdup_printf("%" G_GUINT64_FORMAT, part->index);
+    FOR_EACH(segment, &g_array_index(masker->current_path, PathSegment, 0),
+             masker->current_path->len) {
+        g_autofree char *name = segment->key
+                                    ? text_shorten(segment->key, MAX_LISTED_KEY_LENGTH)
+                                    : g_strdup_printf("%" G_GUINT64_FORMAT, segment->index);
         g_string_append_printf(path, "%s%s", path->len ? "." : "", name);
     }
     if (g_ptr_array_find_with_equal_func(masker->hidden, path->str, g_str_equal, NULL))
@@ -208,30 +213,32 @@ static void note_hidden(Masker *masker)
         g_ptr_array_add(masker->hidden, g_string_free(path, FALSE));
 }
 
-static void put(Masker *masker, const Position *position, GString *out, const char *key,
-                const Json *value);
+static void put_value(Masker *masker, const Position *position, GString *out, const char *key,
+                      const Json *value);
 
 static void put_children(Masker *masker, const Position *position, GString *out, const Json *value)
 {
     bool is_object = value->type == JSON_OBJECT;
     for (uint32_t i = 0; i < value->length; i++) {
         const char *key = is_object ? value->members[i].key : NULL;
-        Position child = enter(masker, position, (Part){key, i});
-        put(masker, &child, out, key, is_object ? &value->members[i].value : &value->items[i]);
+        Position child = enter_segment(masker, position, (PathSegment){key, i});
+        put_value(masker, &child, out, key,
+                  is_object ? &value->members[i].value : &value->items[i]);
         masker->matches->len = child.first_match;
-        masker->trail->len--;
+        masker->current_path->len--;
     }
 }
 
-/* With NULL for `out`, it only counts. */
-static void put(Masker *masker, const Position *position, GString *out, const char *key,
-                const Json *value)
+/* If `out` is NULL, this only counts the hidden values. */
+static void put_value(Masker *masker, const Position *position, GString *out, const char *key,
+                      const Json *value)
 {
-    /* Scalars only: a whole object cannot be hidden from its approver by giving it such a name. */
+    /* A secret-looking name hides only scalars. Otherwise an agent could hide a whole object from
+     * the approver by giving it such a name. */
     bool is_secret =
         position->has_secret_name && (json_is(value, JSON_STRING) || json_is(value, JSON_NUMBER));
     if (position->is_masked || is_secret) {
-        note_hidden(masker);
+        record_hidden(masker);
         if (out)
             json_put_raw(out, key, "\"[masked]\"");
     } else if (value && value->type > JSON_STRING) {
@@ -256,14 +263,14 @@ void masker_put(Masker *masker, GString *out, const char *key, const char *path,
     g_ptr_array_extend(masker->matches, masker->paths, NULL, NULL);
     g_autofree char *names = g_strdup(path);
     for (char *rest = names; rest;) {
-        Part part = {.key = strsep(&rest, ".")};
-        if (g_ascii_isdigit(*part.key) &&
-            g_ascii_string_to_unsigned(part.key, 10, 0, G_MAXUINT64, &part.index, NULL))
-            part.key = NULL;
-        position = enter(masker, &position, part);
+        PathSegment segment = {.key = strsep(&rest, ".")};
+        if (g_ascii_isdigit(*segment.key) &&
+            g_ascii_string_to_unsigned(segment.key, 10, 0, G_MAXUINT64, &segment.index, NULL))
+            segment.key = NULL;
+        position = enter_segment(masker, &position, segment);
     }
-    put(masker, &position, out, key, value);
-    g_array_set_size(masker->trail, 0);
+    put_value(masker, &position, out, key, value);
+    g_array_set_size(masker->current_path, 0);
     g_ptr_array_set_size(masker->matches, 0);
 }
 
@@ -296,9 +303,9 @@ static void put_changes(Masker *masker, GString *out, const Json *changes)
         json_close_object(out);
 }
 
-static bool holds_digest(const JsonMember *member)
+static bool contains_digest(const JsonMember *member)
 {
-    /* The refusal of another action quotes both hashes. */
+    /* When a token is redeemed for the wrong action, the refusal's `detail` quotes both hashes. */
     return member->value.type == JSON_STRING &&
            (g_str_has_suffix(member->key, "_hash") ||
             (g_str_equal(member->key, "detail") && strstr(member->value.text, "sha256:")));
@@ -311,17 +318,17 @@ void masker_put_payload(Masker *masker, GString *out, const char *key, const Jso
         json_open_object(out, key);
     FOR_EACH(member, payload ? payload->members : NULL, payload->length) {
         const Json *value = &member->value;
-        masker->is_echo = names_contain(NAMES("result", "side_effects"), member->key);
-        bool is_hidden = hides_digests && holds_digest(member);
+        masker->matches_anywhere = names_contain(NAMES("result", "side_effects"), member->key);
+        bool is_hidden = hides_digests && contains_digest(member);
         masker->hidden_count += is_hidden;
         if (g_str_equal(member->key, "changes") && value->type == JSON_OBJECT)
             put_changes(masker, out, value);
-        else if (masker->is_echo && value->type > JSON_STRING)
+        else if (masker->matches_anywhere && value->type > JSON_STRING)
             masker_put(masker, out, member->key, "action", value);
         else if (out)
             json_put(out, member->key, is_hidden ? NULL : value);
     }
-    masker->is_echo = false;
+    masker->matches_anywhere = false;
     if (out)
         json_close_object(out);
 }

@@ -1,42 +1,46 @@
-/* Writes a request's values with what one viewer may not see replaced by "[masked]".
+/* Writes a request's values as JSON, replacing those that a viewer may not see with "[masked]".
  *
- * A request's own agent sees everything. For anyone else a path is masked if they are in none of
- * its groups, whether the mask is in the request's terms, was added by a later configuration, or is
- * in its action's present policy. So is a string or number under a name such as `password`.
- * CALLER_NOBODY, a shared destination, is in no group. */
+ * A request's own agent sees everything. For anyone else, a mask hides its path unless the viewer
+ * is in one of the mask's groups. Masks come from the request's policy result, from later
+ * configurations that added them, and from the current policy for the request's action. A string or
+ * number under a name such as `password` is hidden too. CALLER_NOBODY, which stands for a shared
+ * destination, is in no group. */
 #pragma once
 
 #include "model/request.h"
 
 typedef struct {
     bool sees_all;
-    /* For values that may repeat the action in any shape: a mask's last name hides it anywhere. */
-    bool is_echo;
-    GPtrArray *paths;   /* The masks that apply to this viewer. */
-    GArray *trail;      /* The path of the value that is being written. */
-    GPtrArray *matches; /* A stack: for each part of the trail, what is left of each mask. */
-    GPtrArray *hidden;  /* The paths of the first hundred values that were masked. */
+    /* Set while writing values that may repeat the action in a different structure. The last
+     * segment of a mask then hides a member of that name at any depth. */
+    bool matches_anywhere;
+    GPtrArray *paths;     /* The masks that apply to this viewer. */
+    GArray *current_path; /* The path of the value that is being written. */
+    /* A stack that holds, for each segment of `current_path`, the unmatched rest of each mask. */
+    GPtrArray *matches;
+    GPtrArray *hidden; /* The paths of the first hundred values that were masked. */
     size_t hidden_count;
 } Masker;
 
 Masker masker_for(const Config *config, const Request *request, Caller caller);
-/* Hides all that these terms mask from anyone, which is what the store seals. */
+/* Returns a masker that hides every value that `settings` masks from any viewer. The store encrypts
+ * these values. */
 Masker masker_for_storage(const ApprovalSettings *settings);
 void masker_clear(Masker *masker);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Masker, masker_clear)
 
-/* As json_put(), for the value that is, or would be, at `path` in the request. */
+/* Like json_put(), but with masking. `path` is where the value is, or would be, in the request. */
 void masker_put(Masker *masker, GString *out, const char *key, const char *path, const Json *value);
 
-/* The same for the payload of an audit entry. With `hides_digests`, the hashes of the request are
- * left out too. `out` may be NULL, to learn only `hidden_count`. */
+/* Like masker_put(), for the payload of an audit entry. With `hides_digests`, the request's hashes
+ * are hidden too. Pass NULL for `out` to update `hidden_count` without writing. */
 void masker_put_payload(Masker *masker, GString *out, const char *key, const Json *payload,
                         bool hides_digests);
 
-/* Whether any of the value would be masked. */
+/* Whether any part of the value would be masked. */
 bool masker_hides(Masker *masker, const char *path, const Json *value);
-/* Whether any value of this version of the request, or of an earlier one, would be. */
+/* Whether any value in the current or an earlier version of the request would be masked. */
 bool masker_hides_part_of(Masker *masker, const Request *request);
 
-/* Whether the value at `path` is masked from anyone. */
+/* Whether the value at `path` is masked from at least one viewer. */
 bool masks_cover(const ApprovalSettings *settings, const char *path);

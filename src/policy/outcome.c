@@ -21,7 +21,7 @@ const char *const outcome_names[] = {"pending",
                                      "cancelled",
                                      NULL};
 
-static Outcome rejection(const Request *request)
+static Outcome rejection_outcome(const Request *request)
 {
     if (request->reason == REASON_DENIED_BY_POLICY)
         return OUTCOME_REJECTED_BY_POLICY;
@@ -32,7 +32,7 @@ static Outcome rejection(const Request *request)
 
 Outcome request_outcome(const Request *request)
 {
-    static const Outcome plain[] = {
+    static const Outcome by_status[] = {
         [STATUS_PENDING] = OUTCOME_PENDING,       [STATUS_APPROVED] = OUTCOME_APPROVED_BY_PERSON,
         [STATUS_MODIFIED] = OUTCOME_MODIFIED,     [STATUS_ACCEPTED] = OUTCOME_ACCEPTED,
         [STATUS_REVISED] = OUTCOME_REVISED,       [STATUS_ANSWERED] = OUTCOME_ANSWERED,
@@ -42,7 +42,8 @@ Outcome request_outcome(const Request *request)
         return OUTCOME_APPROVED_BY_POLICY;
     if (request->reason == REASON_APPROVED_ON_EXPIRY)
         return OUTCOME_APPROVED_ON_EXPIRY;
-    return request->status == STATUS_REJECTED ? rejection(request) : plain[request->status];
+    return request->status == STATUS_REJECTED ? rejection_outcome(request)
+                                              : by_status[request->status];
 }
 
 EnumSet outcomes_named(const char *word)
@@ -58,9 +59,9 @@ EnumSet outcomes_named(const char *word)
     return outcome < 0 ? 0 : ONLY(outcome);
 }
 
-static EnumSet trait_if(Trait trait, bool connection_counts)
+static EnumSet trait_if(Trait trait, bool condition)
 {
-    return connection_counts ? ONLY(trait) : 0;
+    return condition ? ONLY(trait) : 0;
 }
 
 EnumSet request_traits(const Request *request)
@@ -71,11 +72,12 @@ EnumSet request_traits(const Request *request)
         request->step >= 0 && (request->policy_result.needs_person || request->version > 1);
     bool was_judged =
         (kind == KIND_AUTHORIZE || kind == KIND_REVIEW) && OUTCOMES_BY_PERSON & ONLY(outcome);
-    bool is_plain_yes = outcome == OUTCOME_APPROVED_BY_PERSON || outcome == OUTCOME_ACCEPTED;
+    bool is_unedited_approval =
+        outcome == OUTCOME_APPROVED_BY_PERSON || outcome == OUTCOME_ACCEPTED;
     return trait_if(TRAIT_ASKED, was_asked) |
            trait_if(TRAIT_ESCALATED, was_asked && request->step > 0) |
            trait_if(TRAIT_JUDGED, was_judged) |
-           trait_if(TRAIT_TOO_QUICK, is_plain_yes && request->too_quick) |
+           trait_if(TRAIT_TOO_QUICK, is_unedited_approval && request->too_quick) |
            trait_if(TRAIT_NOT_NEEDED, request->not_needed) |
            trait_if(TRAIT_REDEEMED, request->redeemed_at) |
            trait_if(TRAIT_EXECUTED, request->execution != EXECUTION_UNREPORTED) |

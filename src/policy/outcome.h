@@ -1,10 +1,10 @@
-/* What the record makes of a request: how it ended, and what happened on the way. Each is worked
- * out from the request alone, so the store can keep it in a column. */
+/* Classifies a request for searches and reports: how it ended, and what happened before that. Each
+ * value is computed from the request alone, so the store can keep it in a column. */
 #pragma once
 
 #include "model/request.h"
 
-/* Its status, with who brought that about. The public name is `outcome`. */
+/* A request's status, combined with who or what caused it. The public name is `outcome`. */
 typedef enum {
     OUTCOME_PENDING,
     OUTCOME_APPROVED_BY_POLICY,
@@ -18,7 +18,9 @@ typedef enum {
     OUTCOME_RESUMED,
     OUTCOME_REJECTED_BY_PERSON,
     OUTCOME_REJECTED_BY_POLICY,
-    OUTCOME_TURNED_AWAY, /* Nobody to ask, a paused session, or a rejection repeated. */
+    /* Rejected because nobody could be asked, its session was paused, or it repeated a rejected
+     * request. */
+    OUTCOME_TURNED_AWAY,
     OUTCOME_EXPIRED,
     OUTCOME_CANCELLED,
     OUTCOME_COUNT,
@@ -29,32 +31,35 @@ extern const char *const outcome_names[];
 
 Outcome request_outcome(const Request *request);
 
-/* The endings that a word stands for: an ending's name, or a status. Empty if it is neither. */
+/* The outcomes that `word` selects. `word` is the name of an outcome or of a status; for any other
+ * word the set is empty. */
 EnumSet outcomes_named(const char *word);
 
-/* A yes that comes sooner than this after someone was asked was hardly read. */
+/* An approval that arrives sooner than this after people were asked counts as too quick for the
+ * request to have been read. */
 #define MIN_READING_TIME (5 * SECOND)
 
-/* These are stored by number: add at the end. */
+/* Traits are stored by number, so add new ones at the end. */
 typedef enum {
-    TRAIT_ASKED,     /* It was put to people. */
-    TRAIT_ESCALATED, /* And not only to the ladder's first step. */
-    TRAIT_JUDGED,    /* A person gave a verdict on its action. */
+    TRAIT_ASKED,     /* People were asked to decide the request. */
+    TRAIT_ESCALATED, /* People were asked at a step after the ladder's first. */
+    TRAIT_JUDGED,    /* A person decided on the request's action. */
     TRAIT_TOO_QUICK,
     TRAIT_NOT_NEEDED,
     TRAIT_REDEEMED,
     TRAIT_EXECUTED,
     TRAIT_FAILED,
     TRAIT_INCIDENT,
-    TRAIT_APPROVED_BY_PERSON, /* Even if it was cancelled afterwards. */
+    TRAIT_APPROVED_BY_PERSON, /* Set even if the request was cancelled afterwards. */
     TRAIT_COUNT,
 } Trait;
 
 EnumSet request_traits(const Request *request);
 
-/* Why work was handed to a person, folded and short; NULL unless it was. Caller frees. */
+/* Why the work was handed to a person, case-folded and shortened, or NULL if the request is not a
+ * hand-off or takeover. The caller frees the result. */
 char *request_handoff_reason(const Request *request);
 
-/* A confidence in billionths; -1 for NULL. */
+/* confidence_scaled() returns a confidence in billionths, or -1 if `number` is NULL. */
 #define FULL_CONFIDENCE 1000000000
 int64_t confidence_scaled(const Json *number);

@@ -8,7 +8,7 @@ enum { SHARE_DIGITS = 30 };
 
 typedef struct {
     const Facts *facts;
-    GArray *trials;
+    GArray *rule_results;
     PolicyResult policy_result;
     double rate;
 } Evaluation;
@@ -29,21 +29,21 @@ static Truth test_recent(const Condition *condition, const Facts *facts)
     FOR_EACH(fact, facts->recent, facts->recent_count) {
         if (fact->condition != condition || fact->unindexed)
             continue;
-        Truth exactly = test_count(&condition->test, fact->exact_count);
-        return exactly == test_count(&condition->test, fact->loose_count) ? exactly : TRUTH_UNKNOWN;
+        Truth exact = test_count(&condition->test, fact->exact_count);
+        return exact == test_count(&condition->test, fact->loose_count) ? exact : TRUTH_UNKNOWN;
     }
     return TRUTH_UNKNOWN;
 }
 
-/* By long division, so that 49 of 50 is exactly 0.98. */
+/* Computes the share by decimal long division, so that 49 of 50 is exactly 0.98. */
 static Truth test_track_record(const Condition *condition, const Facts *facts)
 {
     if (facts->decided < TRACK_RECORD_MIN_DECISIONS)
         return TRUTH_UNKNOWN;
     g_autoptr(GString) share = g_string_new(facts->clean == facts->decided ? "1." : "0.");
-    for (int i = 0, rest = facts->clean % facts->decided; i < SHARE_DIGITS; i++) {
-        g_string_append_c(share, (char)('0' + rest * 10 / facts->decided));
-        rest = rest * 10 % facts->decided;
+    for (int i = 0, remainder = facts->clean % facts->decided; i < SHARE_DIGITS; i++) {
+        g_string_append_c(share, (char)('0' + remainder * 10 / facts->decided));
+        remainder = remainder * 10 % facts->decided;
     }
     return test_number(&condition->test, share->str);
 }
@@ -70,36 +70,38 @@ static Truth test_condition(const Condition *condition, const Facts *facts)
     return TRUTH_UNKNOWN;
 }
 
-/* Whether the rule holds. One that cannot be judged does, unless it would spare a person. */
-static bool try_rule(Evaluation *judge, RuleResult *trial)
+/* Whether the rule applies. If its conditions cannot be evaluated, the rule applies only if its
+ * route is `ask` or stricter, so that missing data never avoids a person's decision. */
+static bool evaluate_rule(Evaluation *evaluation, RuleResult *result)
 {
-    trial->truth = TRUTH_TRUE;
-    FOR_EACH(condition, trial->rule->conditions, trial->rule->count) {
-        Truth truth = test_condition(condition, judge->facts);
-        if (truth < trial->truth) {
-            trial->truth = truth;
-            trial->because = condition;
+    result->truth = TRUTH_TRUE;
+    FOR_EACH(condition, result->rule->conditions, result->rule->count) {
+        Truth truth = test_condition(condition, evaluation->facts);
+        if (truth < result->truth) {
+            result->truth = truth;
+            result->because = condition;
         }
         if (truth == TRUTH_FALSE)
             break;
     }
-    if (judge->trials)
-        g_array_append_val(judge->trials, *trial);
-    if (trial->truth != TRUTH_UNKNOWN)
-        return trial->truth == TRUTH_TRUE;
+    if (evaluation->rule_results)
+        g_array_append_val(evaluation->rule_results, *result);
+    if (result->truth != TRUTH_UNKNOWN)
+        return result->truth == TRUTH_TRUE;
 
-    const Condition *unknown = trial->because;
-    bool connection_counts = trial->rule->then >= ROUTE_ASK;
-    if (connection_counts || !judge->policy_result.unknown) {
-        /* With nothing at its path, `recent` has nothing to compare. */
-        bool lacks_value = unknown->recent_index &&
-                           !submission_value(judge->facts->subject, unknown->recent_index->path);
-        judge->policy_result.unknown = lacks_value ? unknown->recent_index->path : unknown->path;
+    const Condition *unknown = result->because;
+    bool applies = result->rule->then >= ROUTE_ASK;
+    if (applies || !evaluation->policy_result.unknown) {
+        /* If `recent` is unknown because the request has no value at its path, report that path. */
+        bool lacks_value = unknown->recent_index && !submission_value(evaluation->facts->subject,
+                                                                      unknown->recent_index->path);
+        evaluation->policy_result.unknown =
+            lacks_value ? unknown->recent_index->path : unknown->path;
     }
-    return connection_counts;
+    return applies;
 }
 
-static void demand_at_least(ApprovalSettings *settings, const ApprovalSettings *min)
+static void raise_to_minimum(ApprovalSettings *settings, const ApprovalSettings *min)
 {
     settings->risk = MAX(settings->risk, min->risk);
     settings->approvals = MAX(settings->approvals, min->approvals);
@@ -127,70 +129,75 @@ void approval_settings_add_masks(Arena *arena, ApprovalSettings *settings,
 void approval_settings_merge_strictest(Arena *arena, ApprovalSettings *settings,
                                        const ApprovalSettings *other)
 {
-    demand_at_least(settings, other);
+    raise_to_minimum(settings, other);
     approval_settings_add_masks(arena, settings, other);
     approval_settings_limit_edits(arena, settings, other);
     settings->token_ttl = MIN(settings->token_ttl, other->token_ttl);
     settings->on_expiry = MIN(settings->on_expiry, other->on_expiry);
     if (other->expires_in && (!settings->expires_in || other->expires_in < settings->expires_in))
         settings->expires_in = other->expires_in;
-    /* With no way in common, the later rule's stand: it is the one that is surer. */
+    /* If the two sets have no value in common, use `other`'s. It comes from the later rule, which
+     * is more certain to apply. */
     EnumSet common = settings->decide_via & other->decide_via;
     settings->decide_via = common ? common : other->decide_via;
 }
 
-static bool is_stricter(const Rule *rule, const Rule *than)
+static bool is_stricter(const Rule *rule, const Rule *other)
 {
-    if (rule->then != than->then)
-        return rule->then > than->then;
-    if (rule->settings.risk != than->settings.risk)
-        return rule->settings.risk > than->settings.risk;
-    return rule->settings.approvals > than->settings.approvals;
+    if (rule->then != other->then)
+        return rule->then > other->then;
+    if (rule->settings.risk != other->settings.risk)
+        return rule->settings.risk > other->settings.risk;
+    return rule->settings.approvals > other->settings.approvals;
 }
 
-static void apply_rules(Evaluation *judge, const ActionPolicy *action)
+static void apply_rules(Evaluation *evaluation, const ActionPolicy *action)
 {
-    const Rule otherwise = {.then = ROUTE_ASK, .settings = action->settings};
+    const Rule fallback = {.then = ROUTE_ASK, .settings = action->settings};
     const Rule *chosen = NULL;
-    const char *doubt = NULL;
+    const char *unknown_path = NULL;
     ApprovalSettings settings = {0};
 
-    /* Any rule that holds, up to the first that is surely true, may be the one that was meant. */
+    /* Consider every rule that applies, up to the first that is definitely true. With complete
+     * data, any of them might have been the match. */
     for (int i = 0; i <= action->rules.count; i++) {
-        RuleResult trial = {.rule = &otherwise, .truth = TRUTH_TRUE};
+        RuleResult result = {.rule = &fallback, .truth = TRUTH_TRUE};
         if (i < action->rules.count) {
-            trial.rule = &action->rules.rules[i];
-            if (!try_rule(judge, &trial))
+            result.rule = &action->rules.rules[i];
+            if (!evaluate_rule(evaluation, &result))
                 continue;
         }
-        /* Leaving a field out must not escape what any of them would demand. */
+        /* Merge the strictest settings, so that omitting a field cannot avoid what any of these
+         * rules would require. */
         if (chosen)
-            approval_settings_merge_strictest(judge->facts->arena, &settings,
-                                              &trial.rule->settings);
+            approval_settings_merge_strictest(evaluation->facts->arena, &settings,
+                                              &result.rule->settings);
         else
-            settings = trial.rule->settings;
-        if (!chosen || (trial.rule != &otherwise && is_stricter(trial.rule, chosen))) {
-            chosen = trial.rule;
-            doubt = trial.truth == TRUTH_UNKNOWN ? judge->policy_result.unknown : doubt;
+            settings = result.rule->settings;
+        if (!chosen || (result.rule != &fallback && is_stricter(result.rule, chosen))) {
+            chosen = result.rule;
+            unknown_path =
+                result.truth == TRUTH_UNKNOWN ? evaluation->policy_result.unknown : unknown_path;
         }
-        if (trial.truth == TRUTH_TRUE)
+        if (result.truth == TRUTH_TRUE)
             break;
     }
 
     g_assert(chosen);
-    judge->policy_result.route = chosen->then;
-    judge->policy_result.rule = chosen->name;
-    judge->policy_result.settings = settings;
-    judge->policy_result.settings.ladder = chosen->settings.ladder;
-    judge->policy_result.unknown = doubt ? doubt : judge->policy_result.unknown;
-    judge->rate = chosen->rate;
+    evaluation->policy_result.route = chosen->then;
+    evaluation->policy_result.rule = chosen->name;
+    evaluation->policy_result.settings = settings;
+    evaluation->policy_result.settings.ladder = chosen->settings.ladder;
+    evaluation->policy_result.unknown =
+        unknown_path ? unknown_path : evaluation->policy_result.unknown;
+    evaluation->rate = chosen->rate;
 }
 
-static void apply_triggers(Evaluation *judge, Rules triggers)
+static void apply_triggers(Evaluation *evaluation, Rules triggers)
 {
-    PolicyResult *policy_result = &judge->policy_result;
+    PolicyResult *policy_result = &evaluation->policy_result;
     FOR_EACH(trigger, triggers.rules, triggers.count) {
-        if (!try_rule(judge, &(RuleResult){.rule = trigger, .is_trigger = true}))
+        if (!evaluate_rule(evaluation, &(RuleResult){.rule = trigger, .is_trigger = true}))
             continue;
         if (trigger->then > policy_result->route ||
             (trigger->then == policy_result->route && !policy_result->rule))
@@ -199,12 +206,12 @@ static void apply_triggers(Evaluation *judge, Rules triggers)
             policy_result->route = trigger->then;
             policy_result->raised_by = RAISED_BY_TRIGGER;
         }
-        judge->rate = MAX(judge->rate, trigger->rate);
-        demand_at_least(&policy_result->settings, &trigger->settings);
+        evaluation->rate = MAX(evaluation->rate, trigger->rate);
+        raise_to_minimum(&policy_result->settings, &trigger->settings);
     }
 }
 
-static RouteRaiser floor_under(const PolicyResult *policy_result, const Facts *facts)
+static RouteRaiser route_raiser(const PolicyResult *policy_result, const Facts *facts)
 {
     if (facts->subject->kind != KIND_AUTHORIZE)
         return RAISED_BY_KIND;
@@ -216,34 +223,37 @@ static RouteRaiser floor_under(const PolicyResult *policy_result, const Facts *f
 }
 
 PolicyResult policy_evaluate(const Config *config, const Facts *facts, uint32_t draw,
-                             GArray *trials)
+                             GArray *rule_results)
 {
     const Submission *subject = facts->subject;
     const ActionPolicy *action = facts->action;
-    Evaluation judge = {
-        facts, trials, {.duplicate = facts->duplicate, .judged_at = facts->as_of, .draw = draw}, 0};
-    PolicyResult *policy_result = &judge.policy_result;
+    Evaluation evaluation = {
+        facts,
+        rule_results,
+        {.duplicate = facts->duplicate, .judged_at = facts->as_of, .draw = draw},
+        0};
+    PolicyResult *policy_result = &evaluation.policy_result;
 
-    apply_rules(&judge, action);
+    apply_rules(&evaluation, action);
     if (!action->name && subject->kind == KIND_AUTHORIZE) {
         policy_result->route = ROUTE_ESCALATE;
         policy_result->raised_by = RAISED_BY_UNLISTED;
     }
-    apply_triggers(&judge, config->triggers);
+    apply_triggers(&evaluation, config->triggers);
     policy_result->settings.risk = MAX(policy_result->settings.risk, submission_risk(subject));
 
-    RouteRaiser raised_by = floor_under(policy_result, facts);
+    RouteRaiser raised_by = route_raiser(policy_result, facts);
     if (raised_by != RAISED_BY_NONE && policy_result->route < ROUTE_ASK) {
         policy_result->route = ROUTE_ASK;
         policy_result->raised_by = raised_by;
     }
-    /* One person answers a question or takes work over. */
+    /* Answering a question or taking over work needs only one person. */
     if (subject->kind == KIND_CLARIFY ||
         (subject->kind == KIND_AUTHORIZE && policy_result->route == ROUTE_TAKEOVER))
         policy_result->settings.approvals = 1;
 
     bool is_sampled =
-        policy_result->route == ROUTE_SAMPLE && draw < judge.rate * (G_MAXUINT32 + 1.0);
+        policy_result->route == ROUTE_SAMPLE && draw < evaluation.rate * (G_MAXUINT32 + 1.0);
     policy_result->needs_person =
         is_sampled || (policy_result->route >= ROUTE_ASK && policy_result->route != ROUTE_DENY);
     policy_result->policy = config->digest;

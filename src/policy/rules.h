@@ -1,10 +1,10 @@
-/* Judging: from a configuration, a submission and its history to the terms on which it is decided.
- */
+/* Evaluates the policy: turns a configuration, a submission and its history into the policy result
+ * that says how the request is to be decided. */
 #pragma once
 
 #include "policy/facts.h"
 
-/* How one rule or trigger came out. */
+/* The result of evaluating one rule or trigger. */
 typedef struct {
     const Rule *rule;
     bool is_trigger;
@@ -12,24 +12,27 @@ typedef struct {
     const Condition *because; /* The first false test, else the first unknown one, else NULL. */
 } RuleResult;
 
-/* Judges `facts->subject`. `draw` is uniformly random. The terms point into `config` and `facts`.
- * If `trials` is not NULL, a RuleResult is appended for each rule and trigger that was tried. */
+/* Evaluates the policy for `facts->subject`. `draw` is a uniformly random number, used for
+ * sampling. The result points into `config` and `facts`. If `rule_results` is not NULL, a
+ * RuleResult is appended to it for each rule and trigger that was evaluated. */
 PolicyResult policy_evaluate(const Config *config, const Facts *facts, uint32_t draw,
-                             GArray *trials);
+                             GArray *rule_results);
 
-/* Adds those of `other`'s masks that it does not have. */
+/* Adds the masks of `other` that `settings` does not already have. */
 void approval_settings_add_masks(Arena *arena, ApprovalSettings *settings,
                                  const ApprovalSettings *other);
-/* Makes it at least as strict as `other` in everything but the ladder. */
+/* Makes `settings` at least as strict as `other` in everything except the ladder. */
 void approval_settings_merge_strictest(Arena *arena, ApprovalSettings *settings,
                                        const ApprovalSettings *other);
 
-/* The first step of the ladder that may decide under these terms. */
+/* The first ladder step that may decide under this policy result. */
 int policy_result_first_step(const PolicyResult *policy_result);
 
-/* What happens at the deadline: the stricter of what the policy and the caller say, else reject. */
+/* What happens at the deadline: the stricter of the policy's setting and the agent's. If neither
+ * states one, the default is EXPIRY_REJECT. */
 OnExpiry policy_result_on_expiry(const PolicyResult *policy_result, const Submission *submission);
 
-/* Whether nothing in the judgement itself stands against an approval on expiry. */
+/* Whether the policy result and the submission allow approval on expiry. escalation.c checks the
+ * remaining conditions, such as delivery in time. */
 bool policy_result_may_approve_on_expiry(const PolicyResult *policy_result,
                                          const Submission *submission);

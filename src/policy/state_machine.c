@@ -34,7 +34,7 @@ Facts *state_machine_facts_needed(const Config *config, const Request *request, 
     return facts;
 }
 
-static void apply(Transition *transition)
+static void dispatch_event(Transition *transition)
 {
     switch (transition->event->kind) {
     case EVENT_SUBMIT:
@@ -76,8 +76,8 @@ static void apply(Transition *transition)
     }
 }
 
-/* To an agent, another's request does not exist. Presenting its token is the exception: that goes
- * on record. */
+/* An agent is told that another agent's request does not exist. Redeeming that request's token is
+ * the exception, because the attempt must be recorded in the audit log. */
 static bool is_hidden_from_caller(const Transition *transition)
 {
     const Event *event = transition->event;
@@ -88,7 +88,7 @@ static bool is_hidden_from_caller(const Transition *transition)
                : !g_str_equal(event->caller.name, transition->request->agent);
 }
 
-static void close_entry(const Transition *transition, AuditEntry *entry)
+static void finish_entry(const Transition *transition, AuditEntry *entry)
 {
     json_close_object(entry->payload);
     if (entry->type != ENTRY_EDITED && entry->type != ENTRY_EXECUTED)
@@ -106,10 +106,10 @@ Transition *state_machine_apply(const Config *config, const Facts *facts, const 
     if (is_hidden_from_caller(transition))
         catalogue_fail(&transition->refusal, PROBLEM_NOT_FOUND, NULL, TEXT_NO_SUCH_REQUEST, NULL);
     else if (!erasure_blocks(transition))
-        apply(transition);
+        dispatch_event(transition);
     session_update(transition);
     delivery_send_updates(transition);
     for (guint i = 0; i < transition->entries->len; i++)
-        close_entry(transition, &g_array_index(transition->entries, AuditEntry, i));
+        finish_entry(transition, &g_array_index(transition->entries, AuditEntry, i));
     return transition;
 }

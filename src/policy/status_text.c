@@ -93,7 +93,7 @@ static void append_unknown_field(GString *out, const PolicyResult *policy_result
         catalogue_append(out, TEXT_COULD_NOT_JUDGE, NAMES(policy_result->unknown));
 }
 
-static void append_why(GString *out, const Request *request)
+static void append_route_reason(GString *out, const Request *request)
 {
     static const TextId raisers[] = {[RAISED_BY_UNLISTED] = TEXT_WHY_UNLISTED,
                                      [RAISED_BY_SIGNAL] = TEXT_WHY_SIGNAL,
@@ -122,7 +122,7 @@ static void append_why(GString *out, const Request *request)
 char *status_text_why(const Request *request)
 {
     GString *out = g_string_new(NULL);
-    append_why(out, request);
+    append_route_reason(out, request);
     return g_string_free(out, FALSE);
 }
 
@@ -141,11 +141,11 @@ static void append_pending(GString *out, const Config *config, const Request *re
         catalogue_append(
             out, TEXT_APPROVAL_COUNT,
             NAMES(int_text(names_count(request->deciders)).text, int_text(approvals).text));
-    append_why(out, request);
+    append_route_reason(out, request);
     catalogue_append(out, TEXT_ADVICE_WAIT, NULL);
 }
 
-static TextId advice(const Request *request, Permission permission)
+static TextId advice_for(const Request *request, Permission permission)
 {
     static const TextId by_status[] = {
         [STATUS_APPROVED] = TEXT_ADVICE_RUN,          [STATUS_MODIFIED] = TEXT_ADVICE_RUN_CHANGED,
@@ -162,7 +162,8 @@ static TextId advice(const Request *request, Permission permission)
     return request->redeemed_at ? TEXT_ADVICE_USED : by_status[request->status];
 }
 
-/* A comment is quoted without a name only if a single person decided and it is theirs. */
+/* A comment is quoted without its author's name only if it comes from the single person who
+ * decided. */
 static void append_comments(GString *out, const Request *request)
 {
     const Json *comments = request->comments;
@@ -201,7 +202,7 @@ static void append_closed(GString *out, const Config *config, const Request *req
                          NAMES(request_id_text(request->related).text));
     if (request->reason == REASON_SESSION_ENDED)
         catalogue_append(out, TEXT_SESSION_RESTARTS, NAMES(request_id_text(request->related).text));
-    catalogue_append(out, advice(request, permission), NULL);
+    catalogue_append(out, advice_for(request, permission), NULL);
 }
 
 char *status_text_message(const Config *config, const Request *request, Permission permission)

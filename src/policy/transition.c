@@ -38,7 +38,7 @@ void transition_free(Transition *transition)
 
 void transition_replace(Transition *transition, Request *request)
 {
-    /* It will point into the configuration, the facts and the event. */
+    /* The request will hold pointers into the configuration, the facts and the event. */
     arena_keep(request->arena, transition->config->arena);
     arena_keep(request->arena, transition->facts->arena);
     arena_keep(request->arena, transition->event->arena);

@@ -1,5 +1,6 @@
-/* One transition of one request: what went in, and what is to be saved and sent.
- * state_machine.h makes steps; the functions here are how the rest of the core writes to one. */
+/* One transition of one request: its inputs, and what must be saved and sent as a result.
+ * state_machine.h creates transitions, and the code in transitions/ fills them in with the
+ * functions here. */
 #pragma once
 
 #include "model/catalogue.h"
@@ -37,13 +38,13 @@ typedef enum {
 } AuditEntryType;
 extern const char *const entry_type_names[];
 
-/* For the audit chain. */
+/* An entry to append to the audit log. */
 typedef struct {
     AuditEntryType type;
-    const char *event; /* What subscribers are told, or NULL. A constant. */
+    const char *event; /* The event name to publish to subscribers (a string constant), or NULL. */
     Caller actor;
     GString *payload; /* A JSON object. */
-    bool is_secret;   /* The payload holds a masked value, and is stored sealed. */
+    bool is_secret;   /* The payload contains a masked value, so it is stored encrypted. */
 } AuditEntry;
 
 typedef struct {
@@ -55,13 +56,14 @@ typedef struct {
     Instant now;
 
     Arena *arena;
-    const Request *request; /* Is `before` if nothing about it changed. */
+    const Request *request; /* Equals `before` if the request did not change. */
     GArray *entries;        /* AuditEntry */
     GArray *messages;       /* Message */
-    Session *session;       /* NULL if it did not change. */
-    const Event *follow_up; /* To be run next, in the same transaction. */
-    GError *refusal;        /* For the caller. The rest is saved all the same. */
-    bool repeated;          /* The event had been applied before. */
+    Session *session;       /* NULL if the session did not change. */
+    const Event *follow_up; /* An event to apply next, in the same transaction. */
+    /* The error to return to the caller. The rest of the transition is still saved. */
+    GError *refusal;
+    bool repeated; /* The event had been applied before. */
 } Transition;
 
 Transition *transition_new(const Config *config, const Facts *facts, const Request *before,
@@ -69,25 +71,25 @@ Transition *transition_new(const Config *config, const Facts *facts, const Reque
 void transition_free(Transition *transition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transition, transition_free)
 
-/* The request, to be changed: the first call makes a copy. */
+/* Returns the request in a form that may be modified. The first call makes a copy. */
 Request *transition_edit(Transition *transition);
 
-/* Goes on with `request`, which the step takes. */
+/* Makes `request` the transition's request. Takes ownership of `request`. */
 void transition_replace(Transition *transition, Request *request);
 
-/* Adds an entry. Returns its payload, an open JSON object to write members into. */
+/* Adds an audit entry. Returns its payload, an open JSON object to write members into. */
 GString *transition_record(Transition *transition, AuditEntryType type, const char *event);
 
-/* Refuses the event, and puts the attempt on record. Returns false. */
+/* Refuses the event, and records the attempt in the audit log. Returns false. */
 bool transition_refuse(Transition *transition, Problem problem, TextId id, Names arguments);
 
-/* Refuses it because the request is closed, saying how it ended. */
+/* Refuses the event because the request is closed. The error says how the request ended. */
 bool transition_refuse_closed(Transition *transition);
 
 /* Gives the request its final status. */
 void transition_close(Transition *transition, Status status, Reason reason);
 
-/* The person who caused the event; NULL if it was not one, or they have been removed. */
+/* The person who caused the event; NULL if the caller is not a person or has been removed. */
 const Person *transition_person(const Transition *transition);
 Decider transition_decider(const Transition *transition);
 

@@ -13,11 +13,11 @@ bool review_is_due(const Config *config, const Request *request)
     return request->status == STATUS_PENDING && request->generation < config_generation(config);
 }
 
-static bool ladder_works(const Config *config, const Request *request)
+static bool ladder_is_usable(const Config *config, const Request *request)
 {
     const Ladder *ladder = request_ladder(request);
     FOR_EACH(step, ladder->steps, ladder->count) {
-        /* A group that was renamed or removed has another name, or none. */
+        /* If the group was renamed or removed, the lookup gives a different name or no name. */
         const char *name = access_group(config, step->group, request->agent)->name;
         if (!g_str_equal(step->group, OWNER_GROUP) && g_strcmp0(name, step->group) != 0)
             return false;
@@ -33,35 +33,36 @@ static bool has_same_groups(const Ladder *a, const Ladder *b)
     return a->count == b->count;
 }
 
-static bool demands_more(const PolicyResult *judged, const PolicyResult *old)
+static bool is_stricter(const PolicyResult *fresh, const PolicyResult *old)
 {
-    const ApprovalSettings *wanted = &judged->settings;
-    return judged->needs_person &&
-           (judged->route > MAX(old->route, ROUTE_ASK) || wanted->risk > old->settings.risk ||
-            wanted->approvals > old->settings.approvals ||
-            old->settings.decide_via & ~wanted->decide_via ||
-            !g_str_equal(wanted->ladder.name, old->settings.ladder.name));
+    const ApprovalSettings *required = &fresh->settings;
+    return fresh->needs_person &&
+           (fresh->route > MAX(old->route, ROUTE_ASK) || required->risk > old->settings.risk ||
+            required->approvals > old->settings.approvals ||
+            old->settings.decide_via & ~required->decide_via ||
+            !g_str_equal(required->ladder.name, old->settings.ladder.name));
 }
 
-/* The new terms, but in nothing milder than the old. */
-static PolicyResult combine(Arena *arena, const PolicyResult *old, const PolicyResult *judged)
+/* Returns the `fresh` policy result, tightened so that it is nowhere less strict than `old`. */
+static PolicyResult merge_policy_results(Arena *arena, const PolicyResult *old,
+                                         const PolicyResult *fresh)
 {
-    PolicyResult policy_result = *judged;
+    PolicyResult policy_result = *fresh;
     policy_result.settings = old->settings;
-    approval_settings_merge_strictest(arena, &policy_result.settings, &judged->settings);
-    policy_result.settings.ladder = judged->settings.ladder;
-    policy_result.route = MAX(MAX(old->route, judged->route), ROUTE_ASK);
+    approval_settings_merge_strictest(arena, &policy_result.settings, &fresh->settings);
+    policy_result.settings.ladder = fresh->settings.ladder;
+    policy_result.route = MAX(MAX(old->route, fresh->route), ROUTE_ASK);
     policy_result.needs_person = true;
-    if (policy_result.route > judged->route) {
+    if (policy_result.route > fresh->route) {
         policy_result.rule = old->rule;
         policy_result.raised_by = old->raised_by;
     }
     if (policy_result.route == ROUTE_TAKEOVER)
-        policy_result.settings.approvals = judged->settings.approvals;
+        policy_result.settings.approvals = fresh->settings.approvals;
     return policy_result;
 }
 
-static void record_new_terms(Transition *transition)
+static void record_reroute(Transition *transition)
 {
     GString *payload = transition_record(transition, ENTRY_REROUTED, "request.rerouted");
     intake_describe_version(payload, transition->request);
@@ -80,22 +81,22 @@ static void record_voided_votes(Transition *transition)
                        voided);
 }
 
-static void deny(Transition *transition, const PolicyResult *judged)
+static void deny(Transition *transition, const PolicyResult *fresh)
 {
     PolicyResult *policy_result = &transition_edit(transition)->policy_result;
     policy_result->route = ROUTE_DENY;
-    policy_result->rule = judged->rule;
-    policy_result->unknown = judged->unknown;
-    policy_result->policy = judged->policy;
-    record_new_terms(transition);
+    policy_result->rule = fresh->rule;
+    policy_result->unknown = fresh->unknown;
+    policy_result->policy = fresh->policy;
+    record_reroute(transition);
     escalation_end_unanswered(transition, STATUS_REJECTED, REASON_DENIED_BY_POLICY);
 }
 
-static void reroute(Transition *transition, const PolicyResult *judged)
+static void reroute(Transition *transition, const PolicyResult *fresh)
 {
     Request *request = transition_edit(transition);
     const PolicyResult old = request->policy_result;
-    request->policy_result = combine(request->arena, &old, judged);
+    request->policy_result = merge_policy_results(request->arena, &old, fresh);
     const ApprovalSettings *settings = &request->policy_result.settings;
     int last = settings->ladder.count - 1;
     bool is_same_ladder = g_str_equal(settings->ladder.name, old.settings.ladder.name);
@@ -107,41 +108,43 @@ static void reroute(Transition *transition, const PolicyResult *judged)
         request->step = request->first_step;
     if (settings->expires_in && settings->expires_in != old.settings.expires_in)
         request->deadline = MIN(request->deadline, transition->now + settings->expires_in);
-    /* A yes by link, or in a batch, may not be enough any more. */
+    /* Discard the approvals so far: one given by link or in a batch may no longer be enough. */
     if (settings->risk > old.settings.risk || request->vias & ~settings->decide_via)
         request->deciders = NULL;
-    request->objected = true; /* Its people have not had these terms for the whole window. */
-    record_new_terms(transition);
+    /* Prevent approval on expiry, because the approvers have not had the whole window under the new
+     * policy result. */
+    request->objected = true;
+    record_reroute(transition);
     if (!keeps_step) {
         request->messaged_at = 0;
         escalation_move_to(transition, request->step);
     }
 }
 
-static void follow_policy(Transition *transition)
+static void apply_current_policy(Transition *transition)
 {
     const Request *request = transition->request;
     if (g_str_equal(request->policy_result.policy, transition->config->digest))
         return;
-    PolicyResult judged =
+    PolicyResult fresh =
         request->is_handoff
             ? intake_hand_off_policy_result(
                   transition->config, request,
                   MAX(keyword_find(limit_names, request->policy_result.rule), 0), transition->now)
             : policy_evaluate(transition->config, transition->facts,
                               (uint32_t)request->policy_result.draw, NULL);
-    judged.duplicate = request->policy_result.duplicate;
-    judged.judged_at = request->policy_result.judged_at;
+    fresh.duplicate = request->policy_result.duplicate;
+    fresh.judged_at = request->policy_result.judged_at;
 
-    if (judged.route == ROUTE_DENY) {
-        deny(transition, &judged);
-    } else if (demands_more(&judged, &request->policy_result) ||
-               (!ladder_works(transition->config, request) &&
-                !has_same_groups(&judged.settings.ladder, request_ladder(request)))) {
-        reroute(transition, &judged);
+    if (fresh.route == ROUTE_DENY) {
+        deny(transition, &fresh);
+    } else if (is_stricter(&fresh, &request->policy_result) ||
+               (!ladder_is_usable(transition->config, request) &&
+                !has_same_groups(&fresh.settings.ladder, request_ladder(request)))) {
+        reroute(transition, &fresh);
     } else {
         Request *next = transition_edit(transition);
-        approval_settings_limit_edits(next->arena, &next->policy_result.settings, &judged.settings);
+        approval_settings_limit_edits(next->arena, &next->policy_result.settings, &fresh.settings);
     }
 }
 
@@ -159,7 +162,7 @@ void review_apply(Transition *transition)
     delivery_forget_old_addresses(transition);
     request->generation = config_generation(transition->config);
 
-    follow_policy(transition);
+    apply_current_policy(transition);
     escalation_catch_up(transition);
     if (request->status != STATUS_PENDING)
         return;

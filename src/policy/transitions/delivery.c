@@ -5,11 +5,13 @@
 #include "policy/transitions/ladder.h"
 #include "util/json_write.h"
 
-static void send(Transition *transition, const char *destination, Purpose purpose, int version)
+static void add_message(Transition *transition, const char *destination, Purpose purpose,
+                        int version)
 {
     const Request *request = transition->request;
     const Channel *channel = destination_read(transition->config, destination).channel;
-    /* One that has gone is sent to all the same, so that its failure is on record. */
+    /* If the channel is no longer configured, still queue the message, so that its failure is
+     * recorded in the audit log. */
     if (channel && !(channel->events & ONLY(request->status)))
         return;
     Message message = {
@@ -32,10 +34,10 @@ void delivery_send_card(Transition *transition, const char *destination)
     request->notified = names_with(request->arena, request->notified, destination);
     request->step_destinations =
         names_with(request->arena, request->step_destinations, destination);
-    send(transition, destination, PURPOSE_CARD, request->version);
+    add_message(transition, destination, PURPOSE_CARD, request->version);
 }
 
-/* Where the current step's cards go for these people. */
+/* The destinations of the current step's cards for these people. */
 static Names destinations_for(Transition *transition, Names people)
 {
     Arena *arena = transition_edit(transition)->arena;
@@ -83,7 +85,7 @@ void delivery_send_missing_cards(Transition *transition)
     Request *request = transition_edit(transition);
     if (request->queued_until || !request->messaged_at)
         return;
-    /* A card for someone who is not at work waits for their opening. */
+    /* Include people who are not at work now. Their cards wait until their working hours begin. */
     Names people = ladder_people(transition->arena, transition->config, request, request->step,
                                  transition->now);
     Names missing = NULL;
@@ -98,7 +100,9 @@ void delivery_send_missing_cards(Transition *transition)
     json_put_text(payload, "group", request_step(request)->group);
     json_put_texts(payload, "to", missing);
     json_put_int(payload, "version", request->version);
-    request->delivered_at = 0; /* The silence of those who had it says nothing of these. */
+    /* Restart the window for approval on expiry, because the new recipients have had no chance to
+     * object. */
+    request->delivered_at = 0;
     FOR_EACH_NAME(destination, missing)
         delivery_send_card(transition, destination);
 }
@@ -117,12 +121,12 @@ void delivery_send_updates(Transition *transition)
     const Request *request = transition->request;
     if (request && transition->event->reply_to &&
         !names_contain(request->notified, transition->event->reply_to)) {
-        Request *made = transition_edit(transition);
-        made->notified = names_with(made->arena, made->notified,
-                                    arena_text(made->arena, transition->event->reply_to));
+        Request *edited = transition_edit(transition);
+        edited->notified = names_with(edited->arena, edited->notified,
+                                      arena_text(edited->arena, transition->event->reply_to));
         if (!before)
-            send(transition, transition->event->reply_to, PURPOSE_UPDATE, made->version);
-        request = made;
+            add_message(transition, transition->event->reply_to, PURPOSE_UPDATE, edited->version);
+        request = edited;
     }
     if (!request || !changes_the_card(transition))
         return;
@@ -133,15 +137,15 @@ void delivery_send_updates(Transition *transition)
         const Channel *channel = destination_read(transition->config, destination).channel;
         UpdateMode updates = channel ? channel->type->updates : UPDATE_WHEN_CLOSED;
         if (updates == UPDATE_IN_PLACE || (has_closed && updates == UPDATE_WHEN_CLOSED))
-            send(transition, destination, PURPOSE_UPDATE, before->version);
+            add_message(transition, destination, PURPOSE_UPDATE, before->version);
     }
     const Agent *agent = config_agent(transition->config, request->agent);
     if (has_closed && agent && agent->callback)
-        send(transition, agent->callback->name, PURPOSE_UPDATE, request->version);
+        add_message(transition, agent->callback->name, PURPOSE_UPDATE, request->version);
 }
 
-static Instant update_due(const Config *config, const Request *request, const Message *message,
-                          const Destination *to, Instant now)
+static Instant update_due_at(const Config *config, const Request *request, const Message *message,
+                             const Destination *to, Instant now)
 {
     if (to->channel && to->channel->type->updates == UPDATE_IN_PLACE)
         return now;
@@ -160,7 +164,7 @@ Instant delivery_due(const Config *config, const Request *request, const Message
 {
     Destination to = destination_read(config, message->destination);
     if (message->purpose == PURPOSE_UPDATE)
-        return update_due(config, request, message, &to, now);
+        return update_due_at(config, request, message, &to, now);
     if (message->status != request->status || message->version != request->version ||
         request->erased_at || message->step < request->first_step ||
         message->step >= request_ladder(request)->count)
@@ -170,6 +174,6 @@ Instant delivery_due(const Config *config, const Request *request, const Message
         due = ladder_opens_at(config, request, message->step, now);
     else if (to.person && access_decides_at(config, request, message->step, to.person))
         due = ladder_person_opens_at(config, request, message->step, to.person, now);
-    /* A step that has handed over is not worth waking for. */
+    /* Drop a card that would have to wait if the request has already moved on to a later step. */
     return due > now && message->step < request->step ? NEVER : due;
 }

@@ -3,20 +3,21 @@
 
 #include "policy/transition.h"
 
-/* Sends a card to the current step, on each of its channels. `people` are the ids of those to tell.
- */
+/* Sends a card on each of the current step's channels. `people` are the recipients' ids. */
 void delivery_send_cards(Transition *transition, Names people);
 
-/* For a review. The first forgets the destinations whose address has changed since the request's
- * generation. The second sends a card to each of the current step's that has had none. */
+/* These two are used after a configuration change. The first forgets the destinations whose address
+ * has changed since the request's generation. The second sends a card to each destination of the
+ * current step that has not had one. */
 void delivery_forget_old_addresses(Transition *transition);
 void delivery_send_missing_cards(Transition *transition);
 
-/* Brings the cards that are out up to date with what the step did, and tells the agent if it
- * closed. */
+/* Updates the cards already sent to reflect this transition, and notifies the agent's callback if
+ * the request closed. */
 void delivery_send_updates(Transition *transition);
 
-/* When to send it: `now`, or when its people are next at work, or NEVER if it is stale. */
+/* When to send `message`: `now`, or when its recipients are next at work, or NEVER if it is no
+ * longer needed. */
 Instant delivery_due(const Config *config, const Request *request, const Message *message,
                      Instant now);
 

@@ -13,8 +13,8 @@ static AuditEntryType entry_type(DeliveryStatus delivery)
     return delivery == DELIVERY_DROPPED ? ENTRY_DELIVERY_DROPPED : ENTRY_DELIVERY_FAILED;
 }
 
-static void describe(GString *payload, const Message *message,
-                     const DeliveryResult *delivery_result)
+static void put_result(GString *payload, const Message *message,
+                       const DeliveryResult *delivery_result)
 {
     json_put_text(payload, "to", message->destination);
     json_put_text(payload, "purpose", purpose_names[message->purpose]);
@@ -37,15 +37,16 @@ AuditEntry delivery_entry(const Message *message, const DeliveryResult *delivery
 {
     AuditEntry entry = {entry_type(delivery_result->delivery), .payload = g_string_new(NULL)};
     json_open_object(entry.payload, NULL);
-    describe(entry.payload, message, delivery_result);
+    put_result(entry.payload, message, delivery_result);
     json_close_object(entry.payload);
     return entry;
 }
 
-static void note_reached(Transition *transition, const char *destination)
+static void handle_delivered(Transition *transition, const char *destination)
 {
     const Request *request = transition->request;
-    /* A line in a digest, or a card that was cut, is not enough for silence to mean yes. */
+    /* Approval on expiry requires that someone was shown the whole action. A line in a digest or a
+     * shortened card is not enough. */
     if (!request->delivered_at && transition->event->delivery_result.shown == SHOWN_WHOLE &&
         policy_result_may_approve_on_expiry(&request->policy_result, request->submission))
         transition_edit(transition)->delivered_at = transition->now;
@@ -56,7 +57,8 @@ static void note_reached(Transition *transition, const char *destination)
     }
 }
 
-/* Whether some message that has not failed is for this person or, if `id` is NULL, for anyone. */
+/* Whether any message that has not failed is addressed to the person `id`, or to anyone at all if
+ * `id` is NULL. */
 static bool may_be_reached(const Transition *transition, const char *id)
 {
     FOR_EACH_NAME(destination, transition->request->step_destinations) {
@@ -82,17 +84,17 @@ static void try_other_channels(Transition *transition, const Person *person)
     }
 }
 
-static void note_unreached(Transition *transition, const char *destination)
+static void handle_undelivered(Transition *transition, const char *destination)
 {
     Request *request = transition_edit(transition);
     request->failed_destinations = names_with(request->arena, request->failed_destinations,
                                               arena_text(request->arena, destination));
-    Names cut_off = NULL;
+    Names unreachable = NULL;
     FOR_EACH_NAME(id, ladder_people_at_work(transition->arena, transition->config, request,
                                             request->step, transition->now))
         if (!may_be_reached(transition, id))
-            cut_off = names_with(transition->arena, cut_off, id);
-    FOR_EACH_NAME(id, cut_off)
+            unreachable = names_with(transition->arena, unreachable, id);
+    FOR_EACH_NAME(id, unreachable)
         try_other_channels(transition, directory_person(transition->config->directory, id));
     if (!may_be_reached(transition, NULL))
         escalation_move_to(transition, request->step + 1);
@@ -103,23 +105,23 @@ void delivery_record_result(Transition *transition)
     const Message *message = &transition->event->message;
     const DeliveryResult *delivery_result = &transition->event->delivery_result;
     const Request *request = transition->request;
-    describe(transition_record(transition, entry_type(delivery_result->delivery), NULL), message,
-             delivery_result);
+    put_result(transition_record(transition, entry_type(delivery_result->delivery), NULL), message,
+               delivery_result);
     if (request->status != STATUS_PENDING || transition->now >= request->expires_at ||
         message->purpose != PURPOSE_CARD || message->version != request->version)
         return;
 
-    Duration late = transition->now + delivery_result->retry_after - message->created_at;
+    Duration delay = transition->now + delivery_result->retry_after - message->created_at;
     bool has_failed = delivery_result->delivery == DELIVERY_FAILED ||
-                      (delivery_result->delivery == DELIVERY_RETRY && late >= DELIVERY_TIMEOUT);
-    /* A service can accept a message, and report later that it never arrived. */
+                      (delivery_result->delivery == DELIVERY_RETRY && delay >= DELIVERY_TIMEOUT);
+    /* A provider can accept a message, and report later that it never arrived. */
     if (delivery_result->delivery == DELIVERY_FAILED && request->delivered_at)
         transition_edit(transition)->delivered_at = 0;
     if (delivery_result->delivery == DELIVERY_DONE)
-        note_reached(transition, message->destination);
+        handle_delivered(transition, message->destination);
     else if (has_failed && message->step == request->step &&
              names_contain(request->step_destinations, message->destination))
-        note_unreached(transition, message->destination);
+        handle_undelivered(transition, message->destination);
 }
 
 void delivery_record_opened(Transition *transition)

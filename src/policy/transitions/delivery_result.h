@@ -3,12 +3,12 @@
 
 #include "policy/transition.h"
 
-/* Records an attempt. If it is not getting through, its people's other channels are tried; and when
- * nobody on the step can be reached, the next starts. */
+/* Records a delivery attempt. If the card is not getting through, tries its recipients' other
+ * channels. If nobody on the current step can be reached, starts the next step. */
 void delivery_record_result(Transition *transition);
 
-/* Records who was shown which version on its page. */
+/* Records that a person opened the request's page, and which version they saw. */
 void delivery_record_opened(Transition *transition);
 
-/* The entry for an attempt. The caller frees its payload. */
+/* Builds the audit entry for a delivery attempt. The caller frees its payload. */
 AuditEntry delivery_entry(const Message *message, const DeliveryResult *delivery_result);

@@ -20,8 +20,9 @@ static bool is_within(const char *path, const char *parent)
     return strncmp(path, parent, length) == 0 && (!path[length] || path[length] == '.');
 }
 
-/* A new member that differs from an old one only in letter case is a typing mistake. Taking it
- * would approve the old value. Returns the old one's name, or NULL. */
+/* A new member whose name differs from an existing one only in letter case is a typing mistake.
+ * Accepting it would approve the existing member's value unchanged. Returns the existing member's
+ * name, or NULL. */
 static const char *mistyped_member(const Json *fields, const char *path)
 {
     const char *name = strrchr(path, '.') + 1;
@@ -61,12 +62,12 @@ static bool may_change(const Config *config, const Request *request, const Event
     return !is_masked || edit_refuse(error, path, TEXT_EDIT_MASKED, NULL);
 }
 
-static const Submission *edited(const Config *config, const Request *request, const Event *event,
-                                GError **error)
+static const Submission *edited_submission(const Config *config, const Request *request,
+                                           const Event *event, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     const Json *fields = request->submission->fields;
-    /* Each change copies the containers that it is in. */
+    /* Each change copies the containers around it, so a larger request allows fewer changes. */
     size_t max = MAX(4 * (size_t)MAX_BODY_BYTES / strlen(request->submission->body), 1);
     if (event->changes->length > max) {
         catalogue_fail(error, PROBLEM_EDIT_REFUSED, "changes", TEXT_EDIT_TOO_MANY_CHANGES,
@@ -103,14 +104,14 @@ void edit_facts_needed(Facts *facts, const Config *config, const Request *reques
     if (!(request_options(request) & ONLY(DECISION_MODIFY)) ||
         !access_is_entitled(config, request, editor))
         return;
-    g_autoptr(SubmissionRef) submission = edited(config, request, event, NULL);
+    g_autoptr(SubmissionRef) submission = edited_submission(config, request, event, NULL);
     if (!submission)
         return;
     facts_need_history(facts, config, submission, request->id, now);
     facts_need_duplicates(facts);
 }
 
-static const Json *edits_after(Arena *arena, const Request *request, const Event *event)
+static const Json *appended_edits(Arena *arena, const Request *request, const Event *event)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_array(out, NULL);
@@ -132,7 +133,8 @@ static void place_on_ladder(Request *next, const Request *old, Instant now)
 {
     ApprovalSettings *settings = &next->policy_result.settings;
     if (!next->policy_result.needs_person) {
-        /* The policy would let this version through with nobody, so its editor is enough. */
+        /* The policy would allow this version without a person, so the editor's approval is
+         * enough. */
         settings->ladder = *request_ladder(old);
         settings->decide_via = old->policy_result.settings.decide_via;
         settings->approvals = 1;
@@ -153,7 +155,7 @@ bool edit_apply(Transition *transition, const Person *editor)
     const Event *event = transition->event;
     if (!transition->facts->subject) {
         g_autoptr(SubmissionRef) refused =
-            edited(transition->config, old, event, &transition->refusal);
+            edited_submission(transition->config, old, event, &transition->refusal);
         g_assert(!refused);
         return false;
     }
@@ -166,11 +168,11 @@ bool edit_apply(Transition *transition, const Person *editor)
     request_set_submission(next, transition->facts->subject);
     next->version++;
     next->policy_result = policy_result;
-    next->edits = edits_after(next->arena, old, event);
+    next->edits = appended_edits(next->arena, old, event);
     next->messaged_at = next->asked_at = 0;
     next->reviews++;
     next->comment = event->comment;
-    /* What was hidden in the old version is still there in the new. */
+    /* Keep the old masks, because the values that they hid are still in the new version. */
     approval_settings_add_masks(next->arena, &next->policy_result.settings,
                                 &old->policy_result.settings);
     next->edited_duplicate_key = transition->facts->duplicate_key;

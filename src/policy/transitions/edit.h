@@ -1,4 +1,5 @@
-/* Modify: a person's changes make a new version, which the policy judges afresh. */
+/* The `modify` decision: a person's changes create a new version of the request, which the policy
+ * evaluates again. */
 #pragma once
 
 #include "policy/transition.h"
@@ -6,6 +7,7 @@
 void edit_facts_needed(Facts *facts, const Config *config, const Request *request,
                        const Event *event, Instant now);
 
-/* Moves the request to the new version, or refuses the edit and changes nothing. Afterwards the
- * editor is its only decider if they may approve it, and `step` is where to ask for any more. */
+/* Moves the request to the new version, or refuses the edit and changes nothing. On success,
+ * earlier approvals are discarded, and the editor counts as a decider if they may approve the new
+ * version. The request's `step` is then the step to ask for any further approvals. */
 bool edit_apply(Transition *transition, const Person *editor);

@@ -16,20 +16,21 @@ bool edit_refuse(GError **error, const char *path, TextId id, Names arguments)
     return catalogue_fail_about(error, PROBLEM_EDIT_REFUSED, field, quoted, id, arguments);
 }
 
-/* What is left of `pattern` after its first name, if that matches `name`; else NULL. */
-static const char *after_name(const char *pattern, const char *name)
+/* If the first segment of `pattern` matches `name`, returns the rest of `pattern`; otherwise
+ * NULL. */
+static const char *match_segment(const char *pattern, const char *name)
 {
     size_t length = strcspn(pattern, ".");
     g_autofree char *first = g_strndup(pattern, length);
     return g_pattern_match_simple(first, name) ? pattern + length + (pattern[length] == '.') : NULL;
 }
 
-/* Whether `path` is what the pattern names, or inside that. */
+/* Whether `path` matches the pattern, or lies inside a value that matches it. */
 static bool pattern_covers(const char *pattern, const char *path)
 {
     g_autofree char *names = g_strdup(path);
     for (char *rest = names; rest && pattern && *pattern;)
-        pattern = after_name(pattern, strsep(&rest, "."));
+        pattern = match_segment(pattern, strsep(&rest, "."));
     return pattern && !*pattern;
 }
 
@@ -43,7 +44,8 @@ static bool is_covered(Names patterns, const char *path)
 
 bool edit_allows_path(const ApprovalSettings *settings, const char *path)
 {
-    /* The type says what the action is, so neither the default nor a glob opens it. */
+    /* The type defines what the action is, so it is editable only if it is listed by its exact
+     * path. Neither the default nor a glob makes it editable. */
     if (pattern_covers("action.type", path))
         return names_contain(settings->editable, "action.type");
     return !settings->editable || is_covered(settings->editable, path);
@@ -58,7 +60,8 @@ static bool is_among(Arena *arena, const Json *value, const Json *list)
     return false;
 }
 
-/* A bound allows a change of sign only if `other` has it too. */
+/* Writes `bounds`. A bound keeps its permission to change the sign only if `other` contains the
+ * same bound. */
 static void put_bounds(GString *out, Arena *arena, const Json *bounds, const Json *other,
                        bool skips_shared)
 {
@@ -94,19 +97,20 @@ void approval_settings_limit_edits(Arena *arena, ApprovalSettings *settings,
     settings->bounds = json_reread(arena, out);
 }
 
-/* A bound that applies, or may apply further down. `rest` is what is left of its path. */
+/* A bound that applies to the current value, or may apply to a value inside it. `rest` is the part
+ * of the bound's path that has not been matched yet. */
 typedef struct {
     const Json *bound;
     const char *rest;
-} Match;
+} BoundMatch;
 
 typedef struct {
     Arena *arena;
-    GPtrArray *path; /* The names down to the value that is being compared. */
+    GPtrArray *path; /* The path segments of the value that is being compared. */
     GError **error;
-} Check;
+} EditCheck;
 
-static bool refuse(const Check *check, TextId id, Names arguments)
+static bool refuse(const EditCheck *check, TextId id, Names arguments)
 {
     g_ptr_array_add(check->path, NULL);
     g_autofree char *path = g_strjoinv(".", (char **)check->path->pdata);
@@ -114,7 +118,7 @@ static bool refuse(const Check *check, TextId id, Names arguments)
 }
 
 /* Some tools take amounts as strings, so a string that is a number counts as one. */
-static const char *number_in(Arena *arena, const Json *value)
+static const char *as_number(Arena *arena, const Json *value)
 {
     if (!value)
         return NULL;
@@ -125,7 +129,7 @@ static const char *number_in(Arena *arena, const Json *value)
     return number && end == value->text + value->length ? number : NULL;
 }
 
-static bool is_within_bound(const Check *check, const Json *bound, const Json *asked,
+static bool is_within_bound(const EditCheck *check, const Json *bound, const Json *asked,
                             const Json *value)
 {
     const Json *values = json_get(bound, "values");
@@ -138,8 +142,8 @@ static bool is_within_bound(const Check *check, const Json *bound, const Json *a
     if (!min && !max && !only)
         return true;
 
-    const char *number = number_in(check->arena, value);
-    const char *original = number_in(check->arena, asked);
+    const char *number = as_number(check->arena, value);
+    const char *original = as_number(check->arena, asked);
     if (!number || (only && !original))
         return refuse(check, TEXT_EDIT_NOT_A_NUMBER, NULL);
     g_autoptr(GError) unclear = NULL;
@@ -158,8 +162,8 @@ static bool is_within_bound(const Check *check, const Json *bound, const Json *a
                   NAMES(only, arena_printf(check->arena, "%.40s", original)));
 }
 
-static bool check_leaf(const Check *check, const Match *matches, int count, const Json *asked,
-                       const Json *value)
+static bool check_leaf(const EditCheck *check, const BoundMatch *matches, int count,
+                       const Json *asked, const Json *value)
 {
     bool may_change_sign = false;
     FOR_EACH(match, matches, count) {
@@ -169,50 +173,51 @@ static bool check_leaf(const Check *check, const Match *matches, int count, cons
             return false;
         may_change_sign |= json_get_bool(match->bound, "sign");
     }
-    const char *number = number_in(check->arena, value);
-    const char *original = number_in(check->arena, asked);
+    const char *number = as_number(check->arena, value);
+    const char *original = as_number(check->arena, asked);
     bool changes_sign =
         number && original && (*number == '-') != (*original == '-') && !g_str_equal(number, "0");
     return !changes_sign || may_change_sign || refuse(check, TEXT_EDIT_CHANGES_SIGN, NULL);
 }
 
-/* One value in the three versions. Any of them may be NULL. */
+/* The same value as first submitted, before this edit, and after it. Any of them may be NULL. */
 typedef struct {
     const Json *asked;
     const Json *before;
     const Json *edited;
 } Versions;
 
-static bool compare(const Check *check, const Match *matches, int count, Versions value);
+static bool check_value(const EditCheck *check, const BoundMatch *matches, int count,
+                        Versions value);
 
-static bool compare_child(const Check *check, const Match *matches, int count, Versions parent,
-                          const char *name)
+static bool check_child(const EditCheck *check, const BoundMatch *matches, int count,
+                        Versions parent, const char *name)
 {
     Versions child = {json_child(parent.asked, name), json_child(parent.before, name),
                       json_child(parent.edited, name)};
-    g_autofree Match *deeper = g_new(Match, count);
+    g_autofree BoundMatch *deeper = g_new(BoundMatch, count);
     int kept = 0;
     FOR_EACH(match, matches, count) {
-        const char *rest = *match->rest ? after_name(match->rest, name) : match->rest;
+        const char *rest = *match->rest ? match_segment(match->rest, name) : match->rest;
         if (rest)
-            deeper[kept++] = (Match){match->bound, rest};
+            deeper[kept++] = (BoundMatch){match->bound, rest};
     }
     g_ptr_array_add(check->path, (void *)name);
-    bool is_allowed = compare(check, deeper, kept, child);
+    bool is_allowed = check_value(check, deeper, kept, child);
     g_ptr_array_set_size(check->path, (int)check->path->len - 1);
     return is_allowed;
 }
 
-/* Compares the children that `listed` has and `skipped` lacks. */
-static bool compare_children(const Check *check, const Match *matches, int count, Versions value,
-                             const Json *listed, const Json *skipped)
+/* Checks the children that `listed` has and `skipped` lacks. */
+static bool check_children(const EditCheck *check, const BoundMatch *matches, int count,
+                           Versions value, const Json *listed, const Json *skipped)
 {
     for (uint32_t i = 0; listed && listed->type > JSON_STRING && i < listed->length; i++) {
         char index[sizeof "4294967295"];
         const char *name = listed->type == JSON_OBJECT ? listed->members[i].key : index;
         if (listed->type == JSON_ARRAY)
             g_snprintf(index, sizeof index, "%u", i);
-        if (!json_child(skipped, name) && !compare_child(check, matches, count, value, name))
+        if (!json_child(skipped, name) && !check_child(check, matches, count, value, name))
             return false;
     }
     return true;
@@ -220,28 +225,32 @@ static bool compare_children(const Check *check, const Match *matches, int count
 
 static bool is_same(const Json *a, const Json *b)
 {
-    /* An edit shares what it does not change, so containers are compared by address. */
+    /* An edit reuses the containers that it does not change, so they can be compared by address. */
     return a && b && a->type == b->type && a->length == b->length &&
            (a->type > JSON_STRING ? a->items == b->items
                                   : memcmp(a->text, b->text, a->length) == 0);
 }
 
-static bool compare(const Check *check, const Match *matches, int count, Versions value)
+static bool check_value(const EditCheck *check, const BoundMatch *matches, int count,
+                        Versions value)
 {
     const Json *edited = value.edited;
     if (is_same(value.before, edited))
         return true;
-    const Json *typed = value.asked && value.asked->type != JSON_NULL ? value.asked : value.before;
-    if (edited && typed && typed->type != JSON_NULL && typed->type != edited->type)
-        return refuse(check, TEXT_EDIT_CHANGES_TYPE,
-                      NAMES(catalogue_json_type(typed->type), catalogue_json_type(edited->type)));
+    const Json *type_source =
+        value.asked && value.asked->type != JSON_NULL ? value.asked : value.before;
+    if (edited && type_source && type_source->type != JSON_NULL &&
+        type_source->type != edited->type)
+        return refuse(
+            check, TEXT_EDIT_CHANGES_TYPE,
+            NAMES(catalogue_json_type(type_source->type), catalogue_json_type(edited->type)));
     const Json *shape = edited ? edited : value.before;
     if (shape->type <= JSON_STRING)
         return check_leaf(check, matches, count, value.asked, edited);
-    /* A value with bounds must not escape them by being removed. */
-    return compare_children(check, matches, count, value, edited, NULL) &&
+    /* Check removed members too, so that an edit cannot avoid a bound by removing the value. */
+    return check_children(check, matches, count, value, edited, NULL) &&
            (!count || json_is(edited, JSON_ARRAY) ||
-            compare_children(check, matches, count, value, value.before, edited));
+            check_children(check, matches, count, value, value.before, edited));
 }
 
 bool edit_check_values(const ApprovalSettings *settings, const Json *asked, const Json *before,
@@ -250,11 +259,11 @@ bool edit_check_values(const ApprovalSettings *settings, const Json *asked, cons
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     int count = settings->bounds ? (int)settings->bounds->length : 0;
-    Match *matches = ARENA_NEW(arena, Match, count);
+    BoundMatch *matches = ARENA_NEW(arena, BoundMatch, count);
     for (int i = 0; i < count; i++) {
         const Json *bound = &settings->bounds->items[i];
-        matches[i] = (Match){bound, json_get_text(bound, "path")};
+        matches[i] = (BoundMatch){bound, json_get_text(bound, "path")};
     }
-    return compare_child(&(Check){arena, path, error}, matches, count,
-                         (Versions){asked, before, edited}, "action");
+    return check_child(&(EditCheck){arena, path, error}, matches, count,
+                       (Versions){asked, before, edited}, "action");
 }

@@ -1,22 +1,24 @@
-/* What an edit may change, and to what. Every channel's edit is checked here.
+/* Checks which paths an edit may change, and to which values. Edits from every channel are checked
+ * here.
  *
- * A handling's `bounds` is a JSON list of {path, min?, max?, values?, only?, sign?}. `only` is
+ * ApprovalSettings.bounds is a JSON list of {path, min?, max?, values?, only?, sign?}. `only` is
  * "lower" or "higher". `sign` is true if the bound lets the number change its sign. */
 #pragma once
 
 #include "model/catalogue.h"
 #include "model/config.h"
 
-/* Whether a person may change what is at `path`. Masks are a further matter. */
+/* Whether a person may change the value at `path`. Masks are checked separately. */
 bool edit_allows_path(const ApprovalSettings *settings, const char *path);
 
-/* Compares a request's edited fields with those that were first asked. Each value must keep its
- * JSON type and its sign, and stay within its bounds. `before` is the version that was edited:
- * values that are as they were there are not checked again. The error's field names the path. */
+/* Compares a request's `edited` fields with `asked`, the fields as first submitted. Each value must
+ * keep its JSON type and its sign, and stay within its bounds. `before` is the version that was
+ * edited; values that are unchanged from it are not checked again. On failure, the error's field
+ * names the path. */
 bool edit_check_values(const ApprovalSettings *settings, const Json *asked, const Json *before,
                        const Json *edited, GError **error);
 
-/* Leaves only the edits that `other` allows too. */
+/* Restricts `settings` to the edits that `other` also allows. */
 void approval_settings_limit_edits(Arena *arena, ApprovalSettings *settings,
                                    const ApprovalSettings *other);
 

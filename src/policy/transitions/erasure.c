@@ -17,9 +17,9 @@ void erasure_apply(Transition *transition)
     if (!erasure_is_possible(old, &transition->refusal))
         return;
     transition->repeated = old->erased_at;
-    bool may_yet_run = status_permits(old->status) &&
-                       transition_steady_now(transition) < request_token_expiry(old);
-    if (transition->repeated || (may_yet_run && transition->event->is_for_retention))
+    bool is_token_live = status_permits(old->status) &&
+                         transition_steady_now(transition) < request_token_expiry(old);
+    if (transition->repeated || (is_token_live && transition->event->is_for_retention))
         return;
     g_autoptr(SubmissionRef) blank =
         submission_erased(old->agent, old->submission->kind, old->submission->folded_type);
@@ -35,10 +35,10 @@ void erasure_apply(Transition *transition)
 
 bool erasure_blocks(Transition *transition)
 {
-    static const EnumSet harmless =
+    static const EnumSet allowed_events =
         ONLY(EVENT_TICK) | ONLY(EVENT_DELIVERY) | ONLY(EVENT_OPEN) | ONLY(EVENT_ERASE);
     const Request *request = transition->request;
-    if (!request || !request->erased_at || harmless & ONLY(transition->event->kind))
+    if (!request || !request->erased_at || allowed_events & ONLY(transition->event->kind))
         return false;
     transition_refuse(transition, PROBLEM_ERASED, TEXT_ERASED_AT,
                       NAMES(instant_text(request->erased_at).text));

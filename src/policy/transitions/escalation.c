@@ -7,9 +7,10 @@
 #include "policy/transitions/permission.h"
 #include "util/json_write.h"
 
-/* A timer this late counts as on time, so that its lateness does not add up along the ladder. */
-#define GRACE (5 * SECOND)
-enum { GRACE_SHARE_OF_WAIT = 20 };
+/* A timer that fires up to this late counts as on time, so that delays do not accumulate from step
+ * to step. */
+#define TIMER_GRACE (5 * SECOND)
+enum { GRACE_WAIT_DIVISOR = 20 };
 
 static GString *record_step(Transition *transition, AuditEntryType type, const char *event)
 {
@@ -19,8 +20,8 @@ static GString *record_step(Transition *transition, AuditEntryType type, const c
     return payload;
 }
 
-static void message_step(Transition *transition, AuditEntryType type, const char *event,
-                         Instant counted_at)
+static void notify_step(Transition *transition, AuditEntryType type, const char *event,
+                        Instant counted_at)
 {
     Request *request = transition_edit(transition);
     Names people = ladder_people_at_work(transition->arena, transition->config, request,
@@ -31,28 +32,29 @@ static void message_step(Transition *transition, AuditEntryType type, const char
     json_put_int(payload, "version", request->version);
     request->messaged_at = counted_at;
     request->asked_at = request->asked_at ? request->asked_at : transition->now;
-    /* A reminder starts afresh, so that other channels are tried again if need be. */
+    /* Reset the destinations, so that a reminder falls back to other channels again if it fails. */
     request->step_destinations = request->failed_destinations = NULL;
     delivery_send_cards(transition, people);
 }
 
-/* A yes leaves fewer people to ask, but must not take away the time that the others were given. */
-static Instant no_sooner_than_promised(const Request *request, Instant end)
+/* An approval leaves fewer people to ask, which could bring the expiry forward. It must not shorten
+ * the time that the other approvers were given. */
+static Instant keep_promised_expiry(const Request *request, Instant end)
 {
     return names_count(request->deciders) && request->deadline == NEVER
                ? MAX(end, request->expires_at)
                : end;
 }
 
-static void plan_expiry(Transition *transition)
+static void update_expiry(Transition *transition)
 {
-    Instant expires_at = no_sooner_than_promised(
+    Instant expires_at = keep_promised_expiry(
         transition->request, ladder_expiry(transition->config, transition->request));
     if (expires_at != transition->request->expires_at)
         transition_edit(transition)->expires_at = expires_at;
 }
 
-static void queue(Transition *transition, Instant until)
+static void queue_step(Transition *transition, Instant until)
 {
     Request *request = transition_edit(transition);
     request->queued_until = until;
@@ -60,36 +62,36 @@ static void queue(Transition *transition, Instant until)
     json_put_instant(record_step(transition, ENTRY_QUEUED, "request.queued"), "until", until);
 }
 
-static void begin(Transition *transition, Instant due)
+static void begin_step(Transition *transition, Instant due)
 {
     Request *request = transition_edit(transition);
-    Duration grace = MIN(GRACE, request_step(request)->wait / GRACE_SHARE_OF_WAIT);
+    Duration grace = MIN(TIMER_GRACE, request_step(request)->wait / GRACE_WAIT_DIVISOR);
     Instant start = transition->now - due <= grace ? due : transition->now;
     request->queued_until = 0;
     request->reason = REASON_AWAITING_DECISION;
     request->step_ends_at = ladder_step_end(transition->config, request, request->step, start);
-    plan_expiry(transition);
+    update_expiry(transition);
     if (request->messaged_at)
-        message_step(transition, ENTRY_ESCALATED, "request.escalated", start);
+        notify_step(transition, ENTRY_ESCALATED, "request.escalated", start);
     else
-        message_step(transition, ENTRY_NOTIFIED, status_events[STATUS_PENDING], start);
+        notify_step(transition, ENTRY_NOTIFIED, status_events[STATUS_PENDING], start);
 }
 
-/* Gives the turn, which was due at `due`, to `ladder_step` or a later one. False if there is none.
- */
-static bool pass_turn(Transition *transition, int ladder_step, Instant due)
+/* Starts or queues `ladder_step`, or a later step if that one cannot be asked. `due` is when the
+ * step should have started. Returns false if no step can be asked. */
+static bool advance_to_step(Transition *transition, int ladder_step, Instant due)
 {
-    StepStart turn = ladder_next_step_start(transition->config, transition->request, ladder_step,
-                                            transition->now);
-    if (turn.starts_at == NEVER)
+    StepStart next_start = ladder_next_step_start(transition->config, transition->request,
+                                                  ladder_step, transition->now);
+    if (next_start.starts_at == NEVER)
         return false;
     Request *request = transition_edit(transition);
-    request->step = turn.step;
+    request->step = next_start.step;
     request->step_destinations = NULL;
-    if (turn.starts_at > transition->now)
-        queue(transition, turn.starts_at);
+    if (next_start.starts_at > transition->now)
+        queue_step(transition, next_start.starts_at);
     else
-        begin(transition, due);
+        begin_step(transition, due);
     return true;
 }
 
@@ -115,73 +117,76 @@ static void reject_unasked(Transition *transition, Reason reason)
     escalation_end_unanswered(transition, STATUS_REJECTED, reason);
 }
 
-/* There is no later step to ask. Whoever was asked may still decide, until it expires. */
-static void hold(Transition *transition, Instant since)
+/* Used when there is no later step to ask. The people who were already asked may still decide until
+ * the request expires. */
+static void wait_for_expiry(Transition *transition, Instant since)
 {
     Request *request = transition_edit(transition);
     request->queued_until = 0;
     request->reason = REASON_AWAITING_DECISION;
     request->step_ends_at =
-        request->deadline == NEVER ? no_sooner_than_promised(request, since) : request->deadline;
+        request->deadline == NEVER ? keep_promised_expiry(request, since) : request->deadline;
 }
 
 static void leave_queue(Transition *transition)
 {
     const Request *request = transition->request;
-    /* Unless a reload has moved the opening, there is nothing to do before it. */
+    /* There is nothing to do before the step opens, unless a reload has changed its opening
+     * time. */
     if (transition->now < request->queued_until &&
         ladder_opens_at(transition->config, request, request->step, transition->now) ==
             request->queued_until)
         return;
-    if (pass_turn(transition, request->step, MIN(request->queued_until, transition->now)))
+    if (advance_to_step(transition, request->step, MIN(request->queued_until, transition->now)))
         return;
     if (request->messaged_at)
-        hold(transition, transition->now);
+        wait_for_expiry(transition, transition->now);
     else
         reject_unasked(transition, REASON_NOBODY_AVAILABLE);
 }
 
-static void go_on_with_step(Transition *transition)
+static void continue_step(Transition *transition)
 {
     const Request *request = transition->request;
     Instant ends_at = request->step_ends_at;
     if (transition->now >= ends_at) {
-        if (!pass_turn(transition, request->step + 1, ends_at))
-            hold(transition, ends_at);
+        if (!advance_to_step(transition, request->step + 1, ends_at))
+            wait_for_expiry(transition, ends_at);
     } else if (ladder_opens_at(transition->config, request, request->step, transition->now) ==
                NEVER) {
-        pass_turn(transition, request->step + 1, transition->now);
+        advance_to_step(transition, request->step + 1, transition->now);
     }
 }
 
-/* Whether people had the whole action for nine tenths of the policy's window. A window of a few
- * seconds may lose a little more, since sending takes time. */
-static bool was_delivered_in_time(const Request *request, Instant own_end)
+/* Whether people could see the whole action for at least nine tenths of the policy's window. A
+ * window of a few seconds has a slightly larger tolerance, because sending takes time. */
+static bool was_delivered_in_time(const Request *request, Instant policy_end)
 {
     Duration expires_in = request->policy_result.settings.expires_in;
-    Duration window = expires_in ? expires_in : own_end - request->asked_at;
+    Duration window = expires_in ? expires_in : policy_end - request->asked_at;
     Duration tolerance = MAX(window / 10, MIN(window / 4, SECOND));
     return request->delivered_at &&
            request->expires_at - request->delivered_at >= window - tolerance;
 }
 
-static bool lapses_into_approval(const Transition *transition)
+static bool approves_on_expiry(const Transition *transition)
 {
     const Request *request = transition->request;
-    /* Someone who is saying no just too late, or could not reach the service, is doubt. So is a
-     * clock that was set: a step ahead moves `up_since` too. */
-    bool silence_is_sure = transition->event->kind == EVENT_TICK &&
-                           transition->event->up_since <= request->created_at &&
-                           transition->facts->clock_set_back == request->clock_set_back;
-    if (!silence_is_sure || request->edits || request->objected ||
+    /* Silence counts as approval only if it is certain that nobody objected. It is not certain if
+     * someone is rejecting just after the deadline, if the service was unreachable at some point,
+     * or if the clock was changed. (A forward jump of the clock also moves `up_since`.) */
+    bool is_silence_reliable = transition->event->kind == EVENT_TICK &&
+                               transition->event->up_since <= request->created_at &&
+                               transition->facts->clock_set_back == request->clock_set_back;
+    if (!is_silence_reliable || request->edits || request->objected ||
         !policy_result_may_approve_on_expiry(&request->policy_result, request->submission))
         return false;
-    Instant own_end = ladder_own_end(transition->config, request);
-    return request->expires_at >= own_end && was_delivered_in_time(request, own_end) &&
+    Instant policy_end = ladder_own_end(transition->config, request);
+    return request->expires_at >= policy_end && was_delivered_in_time(request, policy_end) &&
            permission_policy_still_allows(transition);
 }
 
-static bool extend(Transition *transition)
+static bool extend_deadline(Transition *transition)
 {
     const Request *request = transition->request;
     if (request->extended ||
@@ -194,9 +199,9 @@ static bool extend(Transition *transition)
         last--;
     if (last < request->first_step)
         return false;
-    Instant was = request->expires_at;
-    Instant deadline =
-        ladder_after_working(transition->config, request, last, was, ladder->steps[last].wait);
+    Instant old_expiry = request->expires_at;
+    Instant deadline = ladder_after_working(transition->config, request, last, old_expiry,
+                                            ladder->steps[last].wait);
     if (deadline <= transition->now)
         return false;
 
@@ -206,8 +211,8 @@ static bool extend(Transition *transition)
     next->deadline = next->expires_at = deadline;
     json_put_instant(record_step(transition, ENTRY_EXTENDED, "request.extended"), "until",
                      deadline);
-    if (!pass_turn(transition, last, was))
-        hold(transition, was);
+    if (!advance_to_step(transition, last, old_expiry))
+        wait_for_expiry(transition, old_expiry);
     return true;
 }
 
@@ -230,25 +235,25 @@ void escalation_check_deadline(Transition *transition)
 {
     if (!is_pending(transition) || transition->now < transition->request->expires_at)
         return;
-    if (extend(transition))
+    if (extend_deadline(transition))
         set_timer(transition);
-    else if (lapses_into_approval(transition))
+    else if (approves_on_expiry(transition))
         escalation_end_unanswered(transition, STATUS_APPROVED, REASON_APPROVED_ON_EXPIRY);
     else
         escalation_end_unanswered(transition, STATUS_EXPIRED, REASON_DEADLINE_PASSED);
 }
 
-static void plan_ahead(Transition *transition)
+static void reschedule(Transition *transition)
 {
     if (!is_pending(transition))
         return;
-    plan_expiry(transition);
+    update_expiry(transition);
     escalation_check_deadline(transition);
     if (!is_pending(transition))
         return;
     if (ladder_next_reminder(transition->config, transition->request, transition->now) ==
         transition->now)
-        message_step(transition, ENTRY_REMINDED, "request.reminded", transition->now);
+        notify_step(transition, ENTRY_REMINDED, "request.reminded", transition->now);
     set_timer(transition);
 }
 
@@ -259,17 +264,17 @@ void escalation_start(Transition *transition)
         escalation_end_unanswered(transition, STATUS_REJECTED, REASON_NOBODY_AVAILABLE);
         return;
     }
-    StepStart turn =
+    StepStart next_start =
         ladder_next_step_start(transition->config, request, request->first_step, transition->now);
     Instant opens_at =
         ladder_opens_at(transition->config, request, request->first_step, transition->now);
     bool is_closed =
-        opens_at == NEVER ? turn.starts_at > transition->now : opens_at > transition->now;
+        opens_at == NEVER ? next_start.starts_at > transition->now : opens_at > transition->now;
     if (is_closed && request_ladder(request)->off_hours == OFF_HOURS_REJECT)
         reject_unasked(transition, REASON_OFF_HOURS);
-    else if (!pass_turn(transition, request->first_step, transition->now))
+    else if (!advance_to_step(transition, request->first_step, transition->now))
         reject_unasked(transition, REASON_NOBODY_AVAILABLE);
-    plan_ahead(transition);
+    reschedule(transition);
 }
 
 bool escalation_can_ask(const Config *config, const Request *request, int ladder_step, Instant now)
@@ -280,8 +285,8 @@ bool escalation_can_ask(const Config *config, const Request *request, int ladder
 
 void escalation_move_to(Transition *transition, int ladder_step)
 {
-    pass_turn(transition, ladder_step, transition->now);
-    plan_ahead(transition);
+    advance_to_step(transition, ladder_step, transition->now);
+    reschedule(transition);
 }
 
 /* The vote of someone who may no longer decide does not count. */
@@ -307,6 +312,6 @@ void escalation_catch_up(Transition *transition)
     else if (transition->request->queued_until)
         leave_queue(transition);
     else
-        go_on_with_step(transition);
-    plan_ahead(transition);
+        continue_step(transition);
+    reschedule(transition);
 }

@@ -43,8 +43,8 @@ void intake_describe_version(GString *payload, const Request *request)
         json_put_text(payload, "unknown", policy_result->unknown);
 }
 
-static Request *create(Transition *transition, const Submission *submission,
-                       const PolicyResult *policy_result)
+static Request *create_request(Transition *transition, const Submission *submission,
+                               const PolicyResult *policy_result)
 {
     Request *request = request_new();
     transition_replace(transition, request);
@@ -66,7 +66,7 @@ static Request *create(Transition *transition, const Submission *submission,
     return request;
 }
 
-static bool admits(Transition *transition, const Agent *agent)
+static bool check_admission(Transition *transition, const Agent *agent)
 {
     if (!agent)
         return catalogue_fail(&transition->refusal, PROBLEM_FORBIDDEN, NULL, TEXT_AGENT_REMOVED,
@@ -89,7 +89,8 @@ static bool admits(Transition *transition, const Agent *agent)
     return true;
 }
 
-/* It has no twin key, so nagging does not stretch the cool-down. */
+/* The repeated request gets no duplicate key, so asking again and again does not extend the
+ * cooldown. */
 static void repeat_rejection(Transition *transition, const Request *rejection)
 {
     Request *request = transition_edit(transition);
@@ -101,7 +102,7 @@ static void repeat_rejection(Transition *transition, const Request *rejection)
     transition_close(transition, STATUS_REJECTED, rejection->reason);
 }
 
-static void allow(Transition *transition)
+static void approve_by_policy(Transition *transition)
 {
     transition_close(transition, STATUS_APPROVED, REASON_ALLOWED_BY_POLICY);
     Request *request = transition_edit(transition);
@@ -117,11 +118,12 @@ static void allow(Transition *transition)
 void intake_submit(Transition *transition)
 {
     const Facts *facts = transition->facts;
-    if (!admits(transition, config_agent(transition->config, transition->event->submission->agent)))
+    if (!check_admission(transition,
+                         config_agent(transition->config, transition->event->submission->agent)))
         return;
     PolicyResult policy_result =
         policy_evaluate(transition->config, facts, transition->event->draw, NULL);
-    Request *request = create(transition, transition->event->submission, &policy_result);
+    Request *request = create_request(transition, transition->event->submission, &policy_result);
     request->asked_key = facts->asked_key;
     if (!session_admits(transition))
         return;
@@ -134,7 +136,7 @@ void intake_submit(Transition *transition)
         request->duplicate_key = facts->duplicate_key;
         escalation_start(transition);
     } else {
-        allow(transition);
+        approve_by_policy(transition);
     }
 }
 
@@ -161,11 +163,13 @@ PolicyResult intake_hand_off_policy_result(const Config *config, const Request *
 
 void intake_hand_off(Transition *transition)
 {
-    if (!transition->facts->session) /* The store has failed, and nothing of this will be kept. */
+    /* The session is missing only if the store has failed, and then this transition will not be
+     * saved. */
+    if (!transition->facts->session)
         return;
     PolicyResult policy_result = intake_hand_off_policy_result(
         transition->config, transition->event->paused, transition->event->limit, transition->now);
     g_autoptr(SubmissionRef) submission = session_describe_hand_off(transition);
-    create(transition, submission, &policy_result)->is_handoff = true;
+    create_request(transition, submission, &policy_result)->is_handoff = true;
     escalation_start(transition);
 }

@@ -2,8 +2,8 @@
 
 #include "policy/access.h"
 
-#define MIN_STEP (5 * MINUTE)
-#define QUIET_AFTER_MESSAGE (15 * MINUTE)
+#define MIN_STEP_DURATION (5 * MINUTE)
+#define MIN_REMINDER_GAP (15 * MINUTE)
 
 static const Group *group_at(const Config *config, const Request *request, int step)
 {
@@ -48,9 +48,9 @@ Instant ladder_person_opens_at(const Config *config, const Request *request, int
     return member_opening(config, request, step, group, person->id, at).from;
 }
 
-/* Those who are at work at some time from `at` to `latest`. */
-static Names people_by(Arena *arena, const Config *config, const Request *request, int step,
-                       Instant at, Instant latest)
+/* The ids of the step's people who are at work at some time from `at` to `latest`. */
+static Names people_at_work_between(Arena *arena, const Config *config, const Request *request,
+                                    int step, Instant at, Instant latest)
 {
     const Group *group = group_at(config, request, step);
     const char **ids = ARENA_NEW(arena, const char *, names_count(group->members) + 1);
@@ -64,13 +64,13 @@ static Names people_by(Arena *arena, const Config *config, const Request *reques
 Names ladder_people_at_work(Arena *arena, const Config *config, const Request *request, int step,
                             Instant at)
 {
-    return people_by(arena, config, request, step, at, at);
+    return people_at_work_between(arena, config, request, step, at, at);
 }
 
 Names ladder_people(Arena *arena, const Config *config, const Request *request, int step,
                     Instant at)
 {
-    return people_by(arena, config, request, step, at, request->expires_at - 1);
+    return people_at_work_between(arena, config, request, step, at, request->expires_at - 1);
 }
 
 Instant ladder_after_working(const Config *config, const Request *request, int step, Instant from,
@@ -89,7 +89,8 @@ Instant ladder_after_working(const Config *config, const Request *request, int s
     return at + length;
 }
 
-/* The first step from `step` on that opens at or before `latest`; else the number of steps. */
+/* The first step from `step` on that opens at or before `latest`. Returns the number of steps if
+ * there is none. */
 static int first_to_open(const Config *config, const Request *request, int step, Instant at,
                          Instant latest)
 {
@@ -99,8 +100,10 @@ static int first_to_open(const Config *config, const Request *request, int step,
     return step;
 }
 
-/* Leaves the later steps their waits or, if that is less, equal shares of the time left. */
-static Instant hand_over(const Config *config, const Request *request, int step, Instant start)
+/* The latest time at which `step` may end. It leaves the later steps their full waits or, if that
+ * is less, an equal share each of the time until the deadline. */
+static Instant latest_step_end(const Config *config, const Request *request, int step,
+                               Instant start)
 {
     const Ladder *ladder = request_ladder(request);
     Duration waits = 0;
@@ -118,19 +121,19 @@ static Instant hand_over(const Config *config, const Request *request, int step,
 StepStart ladder_next_step_start(const Config *config, const Request *request, int step, Instant at)
 {
     const Ladder *ladder = request_ladder(request);
-    Instant in_time = request->deadline - 1;
-    if (ladder->off_hours == OFF_HOURS_SKIP && at <= in_time) {
+    Instant last_instant = request->deadline - 1;
+    if (ladder->off_hours == OFF_HOURS_SKIP && at <= last_instant) {
         int open = first_to_open(config, request, step, at, at);
         if (open < ladder->count)
             return (StepStart){open, at};
     }
-    step = first_to_open(config, request, step, at, in_time);
+    step = first_to_open(config, request, step, at, last_instant);
     while (step < ladder->count) {
         Instant opens_at = ladder_opens_at(config, request, step, at);
         if (opens_at == at || request->deadline == NEVER ||
-            opens_at <= hand_over(config, request, step, at))
+            opens_at <= latest_step_end(config, request, step, at))
             return (StepStart){step, opens_at};
-        int later = first_to_open(config, request, step + 1, at, in_time);
+        int later = first_to_open(config, request, step + 1, at, last_instant);
         if (later == ladder->count)
             return (StepStart){step, opens_at};
         step = later;
@@ -143,11 +146,11 @@ Instant ladder_step_end(const Config *config, const Request *request, int step, 
     Duration wait = request_ladder(request)->steps[step].wait;
     if (request->deadline == NEVER)
         return ladder_after_working(config, request, step, start, wait);
-    Instant latest = hand_over(config, request, step, start);
+    Instant latest = latest_step_end(config, request, step, start);
     if (latest == request->deadline)
         return latest;
     Instant waited = ladder_after_working(config, request, step, start, wait);
-    return MAX(MIN(waited, latest), start + MIN(wait, MIN_STEP));
+    return MAX(MIN(waited, latest), start + MIN(wait, MIN_STEP_DURATION));
 }
 
 Instant ladder_expiry(const Config *config, const Request *request)
@@ -157,11 +160,11 @@ Instant ladder_expiry(const Config *config, const Request *request)
     Instant end = request->queued_until ? request->queued_until : request->step_ends_at;
     int step = request->queued_until ? request->step : request->step + 1;
     for (;;) {
-        StepStart turn = ladder_next_step_start(config, request, step, end);
-        if (turn.starts_at == NEVER)
+        StepStart next_start = ladder_next_step_start(config, request, step, end);
+        if (next_start.starts_at == NEVER)
             return end;
-        end = ladder_step_end(config, request, turn.step, turn.starts_at);
-        step = turn.step + 1;
+        end = ladder_step_end(config, request, next_start.step, next_start.starts_at);
+        step = next_start.step + 1;
     }
 }
 
@@ -169,11 +172,11 @@ Instant ladder_own_end(const Config *config, const Request *request)
 {
     if (request->policy_result.settings.expires_in)
         return request->created_at + request->policy_result.settings.expires_in;
-    Request unhurried = *request;
-    unhurried.deadline = NEVER;
-    unhurried.step = request->first_step;
-    unhurried.queued_until = request->created_at;
-    return ladder_expiry(config, &unhurried);
+    Request without_deadline = *request;
+    without_deadline.deadline = NEVER;
+    without_deadline.step = request->first_step;
+    without_deadline.queued_until = request->created_at;
+    return ladder_expiry(config, &without_deadline);
 }
 
 Instant ladder_next_reminder(const Config *config, const Request *request, Instant now)
@@ -182,7 +185,7 @@ Instant ladder_next_reminder(const Config *config, const Request *request, Insta
         return NEVER;
     for (int urgency = URGENCY_MEDIUM; urgency >= URGENCY_CRITICAL; urgency--) {
         Instant rises_at = request->expires_at - urgency_limits[urgency];
-        if (rises_at >= request->messaged_at + QUIET_AFTER_MESSAGE)
+        if (rises_at >= request->messaged_at + MIN_REMINDER_GAP)
             return ladder_opens_at(config, request, request->step, MAX(rises_at, now));
     }
     return NEVER;

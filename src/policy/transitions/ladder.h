@@ -1,7 +1,8 @@
-/* The arithmetic of a ladder: which step can be asked when, and for how long. Changes nothing.
+/* Time calculations for a ladder: when each step can be asked, and for how long. These functions
+ * modify nothing.
  *
- * A step's people, here, are those who may decide there and have not said yes already. A step is
- * open when any of them is at work. */
+ * In this file, a step's people are those who may decide at that step and have not already
+ * approved. A step is open when any of them is at work. */
 #pragma once
 
 #include "model/request.h"
@@ -22,7 +23,8 @@ Instant ladder_person_opens_at(const Config *config, const Request *request, int
 Names ladder_people_at_work(Arena *arena, const Config *config, const Request *request, int step,
                             Instant at);
 
-/* The ids of those who will be at work at any time from `at` until the request expires. */
+/* The ids of a step's people who will be at work at any time from `at` until the request
+ * expires. */
 Names ladder_people(Arena *arena, const Config *config, const Request *request, int step,
                     Instant at);
 
@@ -30,21 +32,23 @@ Names ladder_people(Arena *arena, const Config *config, const Request *request, 
 Instant ladder_after_working(const Config *config, const Request *request, int step, Instant from,
                              Duration length);
 
-/* Who is asked when it would be `step`'s turn at `at`: that step, or a later one. */
+/* Which step is asked, and when, if `step` is due at `at`. It is either `step` or a later step. */
 StepStart ladder_next_step_start(const Config *config, const Request *request, int step,
                                  Instant at);
 
-/* When a step that begins at `start` hands over. For the last under a deadline, the deadline. */
+/* When a step that begins at `start` ends. If the request has a deadline, the last step ends at
+ * that deadline. */
 Instant ladder_step_end(const Config *config, const Request *request, int step, Instant start);
 
 /* When the request expires if nobody answers, given its current step. */
 Instant ladder_expiry(const Config *config, const Request *request);
 
-/* When the policy alone would have ended it, whatever deadline its caller gave. */
+/* When the request would expire under the policy alone, ignoring any deadline that the agent
+ * gave. */
 Instant ladder_own_end(const Config *config, const Request *request);
 
-/* When the current step is next reminded, no earlier than `now`; NEVER if it will not be. */
+/* When the current step's next reminder is due, no earlier than `now`; NEVER if there is none. */
 Instant ladder_next_reminder(const Config *config, const Request *request, Instant now);
 
-/* The zone of a step's people. Borrowed. */
+/* The time zone of a step's people. The caller must not free it. */
 GTimeZone *ladder_zone(const Config *config, const Request *request, int step);

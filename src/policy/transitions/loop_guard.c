@@ -36,20 +36,22 @@ static Session *edit_session(Transition *transition)
         known && (known->waiting || transition->now - known->last_at < SESSION_RETENTION);
     transition->session =
         arena_copy(transition->arena, is_remembered ? known : &fresh, sizeof(Session));
-    /* An ended session's time runs from its end, or refused requests would lock it for ever. */
+    /* Leave `last_at` unchanged once the session has ended. Otherwise each refused request would
+     * restart the retention period, and could lock the session forever. */
     if (!transition->session->ended)
         transition->session->last_at = transition->now;
     return transition->session;
 }
 
-static double total(const Json *totals, const char *name)
+static double usage_total(const Json *totals, const char *name)
 {
     const Json *value = json_get(totals, name);
     return value ? g_ascii_strtod(value->text, NULL) : 0;
 }
 
-/* A total that goes down, or is left out, buys no more budget. */
-static void note_usage(Transition *transition, const SessionLimits *limits)
+/* Keeps the highest total reported for each budget, so that an agent cannot gain budget by lowering
+ * or omitting a total. */
+static void record_usage(Transition *transition, const SessionLimits *limits)
 {
     Session *session = transition->session;
     const Json *usage = json_get(transition->request->submission->fields, "usage");
@@ -88,46 +90,50 @@ static void put_recent_action(GString *out, const Transition *transition, const 
     json_close_object(out);
 }
 
-static Duration time_at_work(const Session *session, Instant now)
+static Duration active_time(const Session *session, Instant now)
 {
     Duration waiting = session->waiting ? now - session->waiting_since : 0;
     return now - session->started_at - session->waited - waiting;
 }
 
-/* The limit that this request passes, with why in words. */
-static Limit passed_limit(const Transition *transition, const SessionLimits *limits,
-                          const char **why)
+/* Returns the limit that this request exceeds, and sets `explanation` to describe it. Returns
+ * LIMIT_NONE if there is none. */
+static Limit exceeded_limit(const Transition *transition, const SessionLimits *limits,
+                            const char **explanation)
 {
     const Session *session = transition->session;
-    /* A session that was forgotten has no repeats, whatever was counted for it. */
+    /* A session that has just started over has no repeats, whatever the store counted for it
+     * earlier. */
     int repeats = session->steps ? transition->facts->repeats : 0;
     if (limits->max_repeats && repeats >= limits->max_repeats) {
-        *why =
+        *explanation =
             catalogue_text(transition->arena, TEXT_LIMIT_REPEATS,
                            NAMES(int_text(repeats + 1).text, int_text(limits->max_repeats).text));
         return LIMIT_REPEAT_LOOP;
     }
     if (limits->max_steps && session->steps >= limits->max_steps) {
-        *why =
+        *explanation =
             catalogue_text(transition->arena, TEXT_LIMIT_STEPS,
                            NAMES(int_text(session->steps).text, int_text(limits->max_steps).text));
         return LIMIT_MAX_STEPS;
     }
     FOR_EACH(budget, limits->budgets, limits->budget_count) {
-        double used = total(session->usage, budget->name) - total(session->baseline, budget->name);
-        /* The margin absorbs binary rounding, so that exactly 80% is at 80%. */
+        double used = usage_total(session->usage, budget->name) -
+                      usage_total(session->baseline, budget->name);
+        /* The margin absorbs floating-point rounding, so that usage of exactly 80% reaches a
+         * threshold of 80%. */
         if (used >= budget->limit * limits->hand_off_at * (1 - 1e-12)) {
-            *why = catalogue_text(transition->arena, TEXT_LIMIT_BUDGET,
-                                  NAMES(arena_printf(transition->arena, "%.12g", used),
-                                        arena_printf(transition->arena, "%.12g", budget->limit),
-                                        budget->name));
+            *explanation = catalogue_text(
+                transition->arena, TEXT_LIMIT_BUDGET,
+                NAMES(arena_printf(transition->arena, "%.12g", used),
+                      arena_printf(transition->arena, "%.12g", budget->limit), budget->name));
             return LIMIT_BUDGET;
         }
     }
-    if (limits->deadline && time_at_work(session, transition->now) > limits->deadline) {
-        g_autofree char *worked = duration_describe(time_at_work(session, transition->now));
+    if (limits->deadline && active_time(session, transition->now) > limits->deadline) {
+        g_autofree char *worked = duration_describe(active_time(session, transition->now));
         g_autofree char *allowed = duration_describe(limits->deadline);
-        *why = catalogue_text(transition->arena, TEXT_LIMIT_TIME, NAMES(worked, allowed));
+        *explanation = catalogue_text(transition->arena, TEXT_LIMIT_TIME, NAMES(worked, allowed));
         return LIMIT_TIMEOUT;
     }
     return LIMIT_NONE;
@@ -171,11 +177,11 @@ const Submission *session_describe_hand_off(const Transition *transition)
     return submission_restore(json_canonical(arena, json_read_own(arena, out->str)), NULL);
 }
 
-static void hand_off(Transition *transition, Limit limit, const char *why)
+static void hand_off(Transition *transition, Limit limit, const char *explanation)
 {
     Event *event =
         event_new(EVENT_HAND_OFF, (Caller){CALLER_NOBODY, NULL}, transition->request->id + 1);
-    event->comment = why;
+    event->comment = explanation;
     event->paused = transition->request;
     event->limit = limit;
     event->reply_to = transition->event->reply_to;
@@ -200,19 +206,20 @@ bool session_admits(Transition *transition)
     if (!limits)
         return true;
     Session *session = edit_session(transition);
-    /* It is still remembered only because other requests of it are pending. */
+    /* The session's retention period is over. It was kept only because some of its requests are
+     * still pending. */
     if (session->ended && transition->now - session->last_at >= SESSION_RETENTION)
         resume(session, transition->now);
     session->last_request = transition->request->id;
-    note_usage(transition, limits);
+    record_usage(transition, limits);
 
-    /* A request that only repeats a rejection disturbs nobody, not even with a hand-off. */
-    const char *why = NULL;
+    /* A request that only repeats a rejection must not notify anyone, so it causes no hand-off. */
+    const char *explanation = NULL;
     Limit limit = session->handoff || transition->facts->rejection
                       ? LIMIT_NONE
-                      : passed_limit(transition, limits, &why);
+                      : exceeded_limit(transition, limits, &explanation);
     if (limit != LIMIT_NONE)
-        hand_off(transition, limit, why);
+        hand_off(transition, limit, explanation);
     if (session->handoff) {
         transition_edit(transition)->related = session->handoff;
         transition_close(transition, STATUS_REJECTED,

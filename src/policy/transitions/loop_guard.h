@@ -1,21 +1,24 @@
-/* Loop guards: an agent's session is handed to a person when it passes a limit. */
+/* Loop guards: an agent's session is handed to a person when it exceeds a limit. */
 #pragma once
 
 #include "policy/transition.h"
 
-/* Asks for the session of `facts->subject`, if its agent has limits. */
+/* Adds the query for the session of `facts->subject`, if its agent has session limits. */
 void session_facts_needed(Facts *facts, const Config *config);
 
-/* Counts a new request. If the session is paused or ended, or this request passes a limit, it
- * rejects the request and returns false; in the last case the step's follow-up is the hand-off. */
+/* Counts a new request against its session. Rejects the request and returns false if the session is
+ * paused or ended, or if this request exceeds a limit. In the last case, the transition's
+ * `follow_up` is the event that creates the hand-off. */
 bool session_admits(Transition *transition);
 
-/* Keeps the session in step with a request that has begun or stopped waiting for people. */
+/* Updates the session when one of its requests starts or stops waiting for people. */
 void session_update(Transition *transition);
 
-/* For EVENT_HAND_OFF: an ordinary takeover request, whose action is the one that was stopped. */
+/* Builds the submission for EVENT_HAND_OFF: an ordinary takeover request for the action that was
+ * stopped. */
 const Submission *session_describe_hand_off(const Transition *transition);
 
-/* Whether this is a hand-off that has ended its session, which an entitled `person` may yet resume.
- * If a person ended it, only they may, so that a late tap does not overrule them. */
+/* Whether `request` is a hand-off that ended its session, and `person` may still resume it. The
+ * caller must check that `person` is entitled. If a person ended the session, only that person may
+ * resume it, so that someone else's late click does not overrule them. */
 bool session_may_resume_late(const Request *request, const Person *person, Instant now);

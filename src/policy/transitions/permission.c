@@ -31,14 +31,15 @@ void permission_facts_needed(Facts *facts, const Config *config, const Request *
                            request->policy_result.judged_at);
 }
 
-/* `trial` is the request under the new terms. */
-static bool deciders_suffice(const Transition *transition, const Request *trial)
+/* `candidate` is a copy of the request with the new policy result. */
+static bool deciders_suffice(const Transition *transition, const Request *candidate)
 {
-    const ApprovalSettings *wanted = &trial->policy_result.settings;
+    const ApprovalSettings *required = &candidate->policy_result.settings;
     Names entitled =
-        access_valid_votes(transition->arena, transition->config, trial, trial->deciders);
-    return names_count(entitled) >= wanted->approvals && !(trial->vias & ~wanted->decide_via) &&
-           wanted->risk <= transition->request->policy_result.settings.risk;
+        access_valid_votes(transition->arena, transition->config, candidate, candidate->deciders);
+    return names_count(entitled) >= required->approvals &&
+           !(candidate->vias & ~required->decide_via) &&
+           required->risk <= transition->request->policy_result.settings.risk;
 }
 
 bool permission_policy_still_allows(const Transition *transition)
@@ -55,15 +56,15 @@ bool permission_policy_still_allows(const Transition *transition)
         return false;
     if (!policy_result.needs_person)
         return true;
-    Request trial = *request;
-    trial.policy_result = policy_result;
+    Request candidate = *request;
+    candidate.policy_result = policy_result;
     if (g_str_equal(policy_result.settings.ladder.name, request_ladder(request)->name))
-        trial.policy_result.settings.ladder = *request_ladder(request);
-    trial.first_step = policy_result_first_step(&trial.policy_result);
+        candidate.policy_result.settings.ladder = *request_ladder(request);
+    candidate.first_step = policy_result_first_step(&candidate.policy_result);
     if (!is_approved || request->reason == REASON_APPROVED_ON_EXPIRY)
         return policy_result_may_approve_on_expiry(&policy_result, request->submission) &&
-               ladder_own_end(transition->config, &trial) <= request->expires_at;
-    return deciders_suffice(transition, &trial);
+               ladder_own_end(transition->config, &candidate) <= request->expires_at;
+    return deciders_suffice(transition, &candidate);
 }
 
 static const char *first_void_approver(const Config *config, const Request *request)
@@ -90,10 +91,11 @@ bool permission_is_revoked(const Config *config, const Request *request, Instant
 bool permission_caller_may_execute(const Transition *transition)
 {
     Caller caller = transition->event->caller;
-    const char *asker = transition->request->agent;
+    const char *requester = transition->request->agent;
     const Agent *agent =
         caller.role == CALLER_AGENT ? config_agent(transition->config, caller.name) : NULL;
-    return agent && (g_str_equal(agent->id, asker) || names_contain(agent->redeems_for, asker));
+    return agent &&
+           (g_str_equal(agent->id, requester) || names_contain(agent->redeems_for, requester));
 }
 
 static bool may_execute(Transition *transition)
@@ -102,7 +104,7 @@ static bool may_execute(Transition *transition)
            transition_refuse(transition, PROBLEM_FORBIDDEN, TEXT_NOT_THE_REDEEMER, NULL);
 }
 
-static bool token_fits(Transition *transition)
+static bool check_token(Transition *transition)
 {
     const Request *request = transition->request;
     const Event *event = transition->event;
@@ -114,7 +116,8 @@ static bool token_fits(Transition *transition)
     if (g_strcmp0(event->action_hash, approved) != 0)
         return transition_refuse(transition, PROBLEM_ACTION_MISMATCH, TEXT_ACTION_MISMATCH,
                                  NAMES(event->action_hash, approved));
-    /* The token was checked before this transaction, which may have found the rollback. */
+    /* Check for a rollback here too: the token was verified before this transaction, which may be
+     * the one that detected the rollback. */
     if (request->closed_at <= transition->facts->void_until)
         return transition_refuse(transition, PROBLEM_INVALID_TOKEN, TEXT_VOID_AFTER_RESTORE, NULL);
     if (transition_steady_now(transition) >= request_token_expiry(request))
@@ -123,7 +126,7 @@ static bool token_fits(Transition *transition)
     return true;
 }
 
-static bool is_unspent(Transition *transition)
+static bool check_not_redeemed(Transition *transition)
 {
     const Request *request = transition->request;
     const Event *event = transition->event;
@@ -139,7 +142,7 @@ static bool is_unspent(Transition *transition)
     return false;
 }
 
-static bool approval_stands(Transition *transition)
+static bool check_approval_still_valid(Transition *transition)
 {
     const char *id = first_void_approver(transition->config, transition->request);
     if (id)
@@ -151,8 +154,8 @@ static bool approval_stands(Transition *transition)
 
 void permission_redeem(Transition *transition)
 {
-    if (!may_execute(transition) || !token_fits(transition) || !is_unspent(transition) ||
-        !approval_stands(transition))
+    if (!may_execute(transition) || !check_token(transition) || !check_not_redeemed(transition) ||
+        !check_approval_still_valid(transition))
         return;
     Request *request = transition_edit(transition);
     request->redeemed_at = transition->now;

@@ -1,4 +1,5 @@
-/* After approval: the token's claims, redeeming it, and reports of what then happened. */
+/* Handles a request after approval: the token's claims, redeeming the token, and reports of
+ * executions and incidents. */
 #pragma once
 
 #include "policy/transition.h"
@@ -6,18 +7,19 @@
 /* The claims of an approved request's token, as JSON. Caller frees. */
 char *permission_claims(const Config *config, const Request *request);
 
-/* Asks what permission_policy_still_allows() needs. */
+/* Adds the queries that permission_policy_still_allows() needs. */
 void permission_facts_needed(Facts *facts, const Config *config, const Request *request);
 
-/* Whether the policy now in force asks for no more than the request has had. It judges again with
- * the history as of the first judgement, so that only a change of policy makes a difference. */
+/* Whether the active policy requires no more approval than the request has received. The policy is
+ * evaluated with the history as it was at the first evaluation, so that only a change of policy can
+ * change the result. */
 bool permission_policy_still_allows(const Transition *transition);
 
-/* Whether a redeem would be refused because the people or the policy have changed. It is false if
- * the answer depends on other requests, which only a redeem looks up. */
+/* Whether redeeming would be refused because the people or the policy have changed. Returns false
+ * if the result depends on other requests, because only an actual redemption looks those up. */
 bool permission_is_revoked(const Config *config, const Request *request, Instant now);
 
-/* Whether the caller is the request's agent, or one that redeems for it. */
+/* Whether the caller is the request's agent, or an agent whose `redeems_for` lists that agent. */
 bool permission_caller_may_execute(const Transition *transition);
 
 void permission_redeem(Transition *transition);

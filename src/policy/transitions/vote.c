@@ -21,7 +21,7 @@ static bool refuse_unentitled(Transition *transition)
                              NAMES(caller.name));
 }
 
-static bool is_yes(Decision decision)
+static bool is_approval(Decision decision)
 {
     return decision == DECISION_APPROVE || decision == DECISION_ACCEPT ||
            decision == DECISION_RESUME;
@@ -94,13 +94,14 @@ static bool may_decide(Transition *transition)
     if (denial == DENIAL_NOT_ENTITLED || denial == DENIAL_CLOSED)
         return refuse_if_denied(transition, denial);
 
-    /* Even a refused attempt to say no prevents an approval on expiry. */
-    if (!is_yes(event->decision) && !request->objected &&
+    /* Any decision other than an approval prevents approval on expiry, even if it is refused. */
+    if (!is_approval(event->decision) && !request->objected &&
         policy_result_may_approve_on_expiry(&request->policy_result, request->submission))
         transition_edit(transition)->objected = true;
     if (event->version != request->version)
         return refuse_stale_version(transition);
-    /* A choice that is picked by its number may be one that the person was not shown. */
+    /* A person who saw only part of the request may pick, by number, a choice that was not
+     * shown. */
     bool picks_unseen =
         event->saw_part && event->choice && json_get(request->submission->fields, "choices");
     return refuse_if_denied(transition, !denial && picks_unseen ? DENIAL_SAW_PART : denial);
@@ -130,17 +131,18 @@ static void keep_comment(Transition *transition)
     request->comments = json_reread(request->arena, out);
 }
 
-static GString *record_vote(Transition *transition, const char *announced)
+static GString *record_vote(Transition *transition, const char *event_name)
 {
     const Event *event = transition->event;
     Request *request = transition_edit(transition);
     Instant asked_at = request->asked_at ? request->asked_at : request->policy_result.judged_at;
     keep_comment(transition);
     request->reviews++;
-    request->too_quick |= is_yes(event->decision) && transition->now - asked_at < MIN_READING_TIME;
+    request->too_quick |=
+        is_approval(event->decision) && transition->now - asked_at < MIN_READING_TIME;
     request->not_needed |= event->not_needed;
 
-    GString *payload = transition_record(transition, ENTRY_VOTE, announced);
+    GString *payload = transition_record(transition, ENTRY_VOTE, event_name);
     json_put_text(payload, "decision", decision_names[event->decision]);
     json_put_int(payload, "version", event->version);
     json_put_text(payload, "action_hash", transition->request->submission->action_hash);
@@ -152,7 +154,7 @@ static GString *record_vote(Transition *transition, const char *announced)
     return payload;
 }
 
-static void sign(Transition *transition, const Person *person, Names others)
+static void add_decider(Transition *transition, const Person *person, Names others)
 {
     Request *request = transition_edit(transition);
     request->deciders = names_with(request->arena, others, person->id);
@@ -177,7 +179,7 @@ static void close_by_person(Transition *transition, Status status)
                                                : REASON_DECIDED_BY_PERSON);
 }
 
-static Status status_for_yes(const Request *request)
+static Status status_for_approval(const Request *request)
 {
     if (request->submission->kind == KIND_AUTHORIZE)
         return request->edits ? STATUS_MODIFIED : STATUS_APPROVED;
@@ -191,15 +193,15 @@ static bool has_quorum(const Request *request)
     return names_count(request->deciders) >= request->policy_result.settings.approvals;
 }
 
-static void say_yes(Transition *transition, const Person *person)
+static void add_approval(Transition *transition, const Person *person)
 {
     Request *request = transition_edit(transition);
     Names votes = request->status == STATUS_PENDING ? request->deciders : NULL;
-    sign(transition, person,
-         access_valid_votes(request->arena, transition->config, request, votes));
+    add_decider(transition, person,
+                access_valid_votes(request->arena, transition->config, request, votes));
     record_vote(transition, has_quorum(request) ? NULL : "request.voted");
     if (has_quorum(request))
-        close_by_person(transition, status_for_yes(request));
+        close_by_person(transition, status_for_approval(request));
     else
         escalation_catch_up(transition);
 }
@@ -211,16 +213,16 @@ static void modify(Transition *transition, const Person *person)
     keep_comment(transition);
     Request *request = transition_edit(transition);
     if (request->deciders)
-        sign(transition, person, NULL);
+        add_decider(transition, person, NULL);
     if (has_quorum(request))
-        close_by_person(transition, status_for_yes(request));
+        close_by_person(transition, status_for_approval(request));
     else
         escalation_move_to(transition, request->step);
 }
 
-/* A choice, typed in another letter case or given by its number, is that choice. Anything else is
- * the person's own words. */
-static const char *as_offered(const Submission *submission, const Event *event)
+/* If the answer is an offered choice in another letter case, or a choice's number, returns that
+ * choice as it was offered. Any other answer is returned as the person wrote it. */
+static const char *resolve_answer(const Submission *submission, const Event *event)
 {
     const Json *choices = json_get(submission->fields, "choices");
     int count = choices ? (int)choices->length : 0;
@@ -238,20 +240,21 @@ static const char *as_offered(const Submission *submission, const Event *event)
     return nearest;
 }
 
-static void settle_alone(Transition *transition, const Person *person, Status status)
+static void close_by_one_person(Transition *transition, const Person *person, Status status)
 {
-    sign(transition, person, NULL);
+    add_decider(transition, person, NULL);
     GString *payload = record_vote(transition, NULL);
     if (status == STATUS_ANSWERED) {
         transition_edit(transition)->answer =
-            as_offered(transition->request->submission, transition->event);
+            resolve_answer(transition->request->submission, transition->event);
         json_put_text(payload, "answer", transition->request->answer);
     }
     close_by_person(transition, status);
 }
 
-/* The step that a person speaks for: their latest that has begun, else their next. */
-static int step_of(const Transition *transition, const Person *person)
+/* The step on which a person acts: the latest of their steps that has begun or, if none has, the
+ * first of their steps still to come. */
+static int step_of_person(const Transition *transition, const Person *person)
 {
     const Request *request = transition->request;
     int own = -1;
@@ -264,17 +267,18 @@ static int step_of(const Transition *transition, const Person *person)
 
 static void escalate(Transition *transition, const Person *person)
 {
-    Request trial = *transition->request;
-    trial.first_step = step_of(transition, person) + 1;
-    trial.deciders =
-        access_valid_votes(transition->arena, transition->config, &trial, trial.deciders);
-    if (!escalation_can_ask(transition->config, &trial, trial.first_step, transition->now)) {
+    Request candidate = *transition->request;
+    candidate.first_step = step_of_person(transition, person) + 1;
+    candidate.deciders =
+        access_valid_votes(transition->arena, transition->config, &candidate, candidate.deciders);
+    if (!escalation_can_ask(transition->config, &candidate, candidate.first_step,
+                            transition->now)) {
         transition_refuse(transition, PROBLEM_CANNOT_ESCALATE, TEXT_CANNOT_ESCALATE, NULL);
         return;
     }
     Request *request = transition_edit(transition);
-    request->first_step = trial.first_step;
-    request->deciders = names_copy(request->arena, trial.deciders);
+    request->first_step = candidate.first_step;
+    request->deciders = names_copy(request->arena, candidate.deciders);
     request->escalation = transition->event->comment;
     record_vote(transition, "request.voted");
     if (request->step < request->first_step)
@@ -293,23 +297,23 @@ void vote_decide(Transition *transition)
     case DECISION_APPROVE:
     case DECISION_ACCEPT:
     case DECISION_RESUME:
-        say_yes(transition, person);
+        add_approval(transition, person);
         break;
     case DECISION_MODIFY:
         modify(transition, person);
         break;
     case DECISION_ANSWER:
-        if (as_offered(transition->request->submission, transition->event))
-            settle_alone(transition, person, STATUS_ANSWERED);
+        if (resolve_answer(transition->request->submission, transition->event))
+            close_by_one_person(transition, person, STATUS_ANSWERED);
         else
             catalogue_fail(&transition->refusal, PROBLEM_INVALID_FIELD, "answer",
                            TEXT_ANSWER_REQUIRED, NULL);
         break;
     case DECISION_TAKE_OVER:
-        settle_alone(transition, person, STATUS_TAKEN_OVER);
+        close_by_one_person(transition, person, STATUS_TAKEN_OVER);
         break;
     case DECISION_REJECT:
-        settle_alone(transition, person, STATUS_REJECTED);
+        close_by_one_person(transition, person, STATUS_REJECTED);
         break;
     case DECISION_ESCALATE:
         escalate(transition, person);
@@ -344,7 +348,7 @@ void vote_cancel(Transition *transition)
     request->deciders = NULL;
     request->comment = transition->event->comment;
     if (person)
-        sign(transition, person, NULL);
+        add_decider(transition, person, NULL);
     transition_close(transition, STATUS_CANCELLED,
                      person ? REASON_CANCELLED_BY_PERSON : REASON_CANCELLED_BY_AGENT);
 }

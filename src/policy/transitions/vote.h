@@ -1,4 +1,4 @@
-/* A person's decision, and cancelling: the one path that every channel's answer takes. */
+/* Applies a person's decision, or a cancellation. Decisions from every channel go through here. */
 #pragma once
 
 #include "policy/transition.h"
