@@ -26,9 +26,9 @@ void catalogue_append(GString *out, TextId id, Names arguments);
 
 /* Like fail_at(). `field` may be NULL. */
 bool catalogue_fail(GError **error, Problem problem, const char *field, TextId id, Names arguments);
-/* The same, for a message whose first argument is `subject`. */
+/* Like catalogue_fail(), for a message whose first argument is `subject`. */
 bool catalogue_fail_about(GError **error, Problem problem, const char *field, const char *subject,
                           TextId id, Names arguments);
 
-/* Such as "a number". */
+/* The name of a JSON type for use in messages, such as "a number". */
 const char *catalogue_json_type(JsonType type);

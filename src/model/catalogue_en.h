@@ -2,7 +2,7 @@
  * include guard, because catalogue.h and catalogue.c each include it with their own TEXT(). */
 
 /* Invalid input and refusals. In a message about one field or path, {1} is its name. */
-TEXT(PERSON_CANNOT_ASK, "A person's key decides and cannot ask. Use an agent's key.")
+TEXT(PERSON_CANNOT_ASK, "A person's key cannot submit requests. Use an agent's key.")
 TEXT(NOT_A_POSITIVE_INTEGER, "{1} must be a whole number from 1 up.")
 TEXT(ONLY_FOR_DECISION, "{1} is only for the decision {2}.")
 TEXT(CHANGE_COUNT, "{1} must have 1 to {2} paths.")
@@ -14,11 +14,11 @@ TEXT(UNKNOWN_FIELD, "There is no field \"{1}\". {2}")
 TEXT(REQUIRED, "{1} is required.")
 TEXT(BLANK, "{1} may not be empty.")
 TEXT(WRONG_TYPE, "{1} must be {2}, not {3}.")
-TEXT(HAS_NUL, "{1} may not hold NUL.")
+TEXT(HAS_NUL, "{1} may not contain a NUL character.")
 TEXT(TOO_LONG, "{1} is longer than {2} characters.")
 TEXT(ITEM_NOT_A_STRING, "{1} must be a list of strings, and item {2} is not one.")
 TEXT(UNKNOWN_KEYWORD, "{1} cannot be \"{2}\". {3}")
-TEXT(HAS_INVISIBLE_CHARACTERS, "{1} may not hold control or invisible characters.")
+TEXT(HAS_INVISIBLE_CHARACTERS, "{1} may not contain control or invisible characters.")
 TEXT(BAD_CONFIDENCE, "{1} must be a number from 0 to 1, or an object of such numbers.")
 TEXT(BAD_USAGE, "{1} must be an object of totals, each a number from 0 up.")
 TEXT(TWO_DEADLINES, "{1} and expires_at cannot both be given.")
@@ -40,10 +40,10 @@ TEXT(EDIT_OF_TYPE, "{1} cannot be changed: it says what the action is.")
 TEXT(EDIT_OVERLAPS, "{1} cannot be changed: another of the changes replaces its parent.")
 TEXT(EDIT_MASKED, "{1} cannot be changed: it is masked, in whole or in part.")
 TEXT(EDIT_TOO_MANY_CHANGES, "A request this large takes at most {1} changes at once.")
-TEXT(EDIT_NO_PARENT, "{1} cannot be changed: the action has no such place.")
-TEXT(EDIT_CHANGES_NOTHING, "changes leave the action as it is.")
+TEXT(EDIT_NO_PARENT, "{1} cannot be changed: the action has no such path.")
+TEXT(EDIT_CHANGES_NOTHING, "The values in changes leave the action as it is.")
 TEXT(EDIT_DENIED, "The policy denies the action as edited.")
-TEXT(EDIT_NOBODY_AVAILABLE, "As edited, it needs people who cannot be asked in time.")
+TEXT(EDIT_NOBODY_AVAILABLE, "The edited request needs approvers who cannot be asked in time.")
 TEXT(EDIT_NOT_AMONG_VALUES, "{1} must be one of {2}.")
 TEXT(EDIT_NOT_A_NUMBER, "{1} has bounds, so it must be a number.")
 TEXT(EDIT_UNCLEAR_NUMBER, "{1} has bounds, and {2}.")
@@ -66,20 +66,21 @@ TEXT(NOT_THE_REDEEMER, "Only the agent that asked, or one whose redeems_for name
 TEXT(TOKEN_VOID, "The token is void: its request is {1}.")
 TEXT(ACTION_MISMATCH, "This is not the action that was approved: its hash is {1}, not {2}.")
 TEXT(TOKEN_EXPIRED, "The token expired at {1}. Ask again.")
-TEXT(ALREADY_REDEEMED, "The token was redeemed at {1}, and works once.")
+TEXT(ALREADY_REDEEMED, "The token was redeemed at {1}, and can be used only once.")
 TEXT(APPROVER_REPLACED,
      "{1} approved this but has since been replaced, or is no longer entitled to. Ask again.")
 TEXT(POLICY_CHANGED,
      "The policy has changed: it now denies this, or needs more approval than it had. Ask again.")
-TEXT(NOT_REDEEMED, "Nothing may have run: no permission for this request was redeemed.")
-TEXT(NOT_THE_REPORTER, "Only {1}, which redeemed it, may report on it.")
+TEXT(NOT_REDEEMED, "There is no execution to report: no permission for this request was redeemed.")
+TEXT(NOT_THE_REPORTER, "Only {1}, which redeemed the token, may report the execution.")
 TEXT(ALREADY_REPORTED, "Its execution was already reported, as {1}.")
 TEXT(INCIDENT_NOT_ENTITLED, "Only a person on its ladder, or an auditor, may report an incident.")
 TEXT(INCIDENT_NOT_APPROVED, "An incident is reported against an approval, and this request is {1}.")
-TEXT(AGENT_CANNOT_DECIDE, "An agent's key asks and cannot decide. Use a person's key.")
+TEXT(AGENT_CANNOT_DECIDE, "An agent's key cannot decide requests. Use a person's key.")
 TEXT(NOT_ON_LADDER, "{1} is not on this request's ladder.")
-TEXT(MAY_ONLY_SEE, "{1} may see this request but not decide it. Auditors, a step that was passed "
-                   "over, the person it is on behalf of and the agent's owner cannot.")
+TEXT(MAY_ONLY_SEE,
+     "{1} may see this request but not decide it. Auditors, people on a skipped step, "
+     "the person it was made for and the agent's owner cannot decide.")
 TEXT(STALE_VERSION, "This request is at version {1}, not {2}. Read it again.")
 TEXT(STALE_AFTER_EDIT,
      "This request is at version {1}, not {2}: it was edited by {3}. Read it again.")
@@ -92,7 +93,8 @@ TEXT(CANNOT_ESCALATE, "There is no later step with enough people who can be aske
 TEXT(ANSWER_REQUIRED, "answer is required.")
 TEXT(CANCEL_TOO_LATE, "It is too late to cancel: the permission was redeemed at {1}.")
 TEXT(NO_SUCH_REQUEST, "There is no request with this id that this key may see.")
-TEXT(OUTDATED_NODE, "Another node has loaded a newer configuration. This one waits for it too.")
+TEXT(OUTDATED_NODE, "Another node has loaded a newer configuration. This node is waiting until it "
+                    "has the same one.")
 TEXT(ERASE_PENDING, "{1} is pending. Cancel it or decide it first.")
 TEXT(ERASE_PENDING_HAND_OFF, "The hand-off {1} is pending. Cancel it or decide it first.")
 TEXT(PAUSED_BEFORE_ACTION, "{1} was paused: {2}. Its next step, {3}, has not been taken.")
@@ -162,8 +164,8 @@ TEXT(SESSION_RESTARTS,
      "A person can still resume {1}. Otherwise the session starts afresh a day after it ended.")
 TEXT(SINCE_ERASED, "It has since been erased, and permits nothing.")
 TEXT(VOID_AFTER_RESTORE,
-     "This was approved, but the service was then restored from a backup, which cannot know "
-     "whether it ran. It permits nothing. Find out before asking again.")
+     "This was approved, but the service was then restored from a backup, so it cannot tell "
+     "whether the action ran. It permits nothing. Find out before asking again.")
 TEXT(ADVICE_WAIT, "Do not act yet.")
 TEXT(ADVICE_RUN, "Redeem the token, then run exactly this action.")
 TEXT(ADVICE_RUN_CHANGED, "Redeem the token, then run the changed action, not the original.")

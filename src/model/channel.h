@@ -1,5 +1,6 @@
-/* What the policy and the engine know about a way of sending messages. They go by these
- * properties, and never by a provider's name. channels/provider.h has the rest. */
+/* The properties of a message channel that the policy and the engine use. Both rely on these
+ * properties, and never on a provider's name. channels/provider.h declares the rest of a channel's
+ * interface. */
 #pragma once
 
 #include "directory/directory.h"
@@ -13,20 +14,21 @@ typedef struct {
     bool has_digests;  /* Whether many cards that are due together become one message. */
 } SendLimits;
 
-/* What someone who got a card hears when the request changes. */
+/* How the recipient of a card is notified when the request changes. */
 typedef enum {
     UPDATE_WHEN_CLOSED,
-    UPDATE_IN_PLACE, /* The card itself is edited after every change, which disturbs nobody. */
+    UPDATE_IN_PLACE, /* The card is edited after every change, which causes no notification. */
     UPDATE_NEVER,
 } UpdateMode;
 
 typedef struct {
     const char *name; /* Also its label in the metrics. */
 
-    /* The kinds of address that it sends to. All are NULL if each channel of this type has one
-     * fixed destination. Otherwise there is one channel of this type, named for it. */
+    /* The kinds of address that this type sends to. All are NULL if each channel of this type has
+     * one fixed destination. Otherwise there is only one channel of this type, and it has the
+     * type's name. */
     const char *person_address;
-    const char *fallback_address; /* By which it can look up someone who lacks the first. */
+    const char *fallback_address; /* Used to look up a person who has no `person_address`. */
     const char *group_address;
 
     UpdateMode updates;
@@ -41,17 +43,17 @@ typedef struct {
 typedef struct {
     const char *name;
     const ChannelType *type;
-    EnumSet events;       /* The statuses that it is told about. */
+    EnumSet events;       /* The request statuses for which this channel gets messages. */
     const char *agent;    /* Set for a callback or a queue. */
     SendLimits limits;    /* For a fixed destination. */
-    Names recipients;     /* The ids of everyone on a ladder step that uses it. */
+    Names recipients;     /* The ids of everyone on a ladder step that uses this channel. */
     const void *settings; /* Only its provider knows the type. */
 } Channel;
 
-/* False for a channel with one fixed destination. */
+/* Whether the channel sends to people's own addresses, and not to one fixed destination. */
 bool channel_reaches_people(const Channel *channel);
 
-/* Always true for a fixed destination. */
+/* Whether the person has an address for the channel. Always true for a fixed destination. */
 bool channel_can_reach(const Channel *channel, const Person *person);
 
 /* Where the group gets one shared card; NULL if each member gets their own. `group` may be NULL. */

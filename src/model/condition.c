@@ -9,12 +9,12 @@
 const char *const test_names[] = {
     "lt", "lte", "gt", "gte", "not", "contains", "matches", "more_words_than", "exists", NULL};
 
-static Truth truth_of(bool connection_counts)
+static Truth truth_of(bool is_true)
 {
-    return connection_counts ? TRUTH_TRUE : TRUTH_FALSE;
+    return is_true ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
-/* `folded` is that of `scalar`, if it is text. */
+/* `folded` is the case-folded form of `scalar` if that is a string, and otherwise NULL. */
 static Truth equals(const Json *item, const Json *scalar, const char *folded)
 {
     if (item->type != scalar->type)
@@ -36,7 +36,7 @@ static Truth equals_any(const Json *scalar, const Json *list)
     return best;
 }
 
-static Truth compares(TestKind kind, const Json *value, const Json *bound)
+static Truth compare_to_bound(TestKind kind, const Json *value, const Json *bound)
 {
     if (value->type != JSON_NUMBER)
         return TRUTH_UNKNOWN;
@@ -70,9 +70,9 @@ static Truth matches(const Test *test, const Json *value)
 {
     if (!json_is_c_string(value))
         return TRUTH_UNKNOWN;
-    Truth exactly = search(test->pattern, value->text);
-    if (exactly != TRUTH_FALSE)
-        return exactly;
+    Truth exact = search(test->pattern, value->text);
+    if (exact != TRUTH_FALSE)
+        return exact;
     g_autofree char *trimmed = text_trim(value->text);
     return search(test->caseless_pattern, trimmed) == TRUTH_FALSE ? TRUTH_FALSE : TRUTH_UNKNOWN;
 }
@@ -100,7 +100,7 @@ Truth test_value(const Test *test, const Json *value)
     case TEST_LTE:
     case TEST_GT:
     case TEST_GTE:
-        return compares(test->kind, value, test->operand);
+        return compare_to_bound(test->kind, value, test->operand);
     case TEST_NOT:
         return TRUTH_TRUE - test_value(test->negated, value);
     case TEST_CONTAINS:

@@ -23,13 +23,15 @@ typedef struct Test {
     TestKind kind;
     const Json *operand;        /* An array for TEST_ONE_OF, else a scalar. None for TEST_NOT. */
     const struct Test *negated; /* TEST_NOT */
-    GRegex *pattern;            /* TEST_MATCHES, with its twin that ignores letter case. */
+    /* For TEST_MATCHES: the pattern, and a copy of it that ignores letter case. */
+    GRegex *pattern;
     GRegex *caseless_pattern;
 } Test;
 
-/* `value` is NULL for a missing field. Unknown when the value is missing or of another type, when a
- * text differs only in letter case or outer spaces, or when a match cannot be finished. */
+/* `value` is NULL for a missing field. The result is unknown if the value is missing or of another
+ * type, if a string differs only in letter case or outer spaces, or if a regular expression match
+ * cannot be completed. */
 Truth test_value(const Test *test, const Json *value);
 
-/* The test in words, such as "gt 5000000". */
+/* Appends a description of the test, such as "gt 5000000". */
 void test_describe(GString *out, const Test *test);

@@ -1,7 +1,7 @@
-/* A configuration, as the core sees it. src/config builds one, and has checked all that is promised
- * here. It never changes once built, so threads share it by reference.
+/* A loaded configuration. src/config builds it, and checks every guarantee that is stated here. It
+ * never changes once built, so threads share it by reference.
  *
- * Names are spelt as where they are defined, and point into the configuration's arena. */
+ * Each name is spelled as in its definition, and points into the configuration's arena. */
 #pragma once
 
 #include "directory/directory.h"
@@ -14,7 +14,8 @@
 /* The built-in group whose one member is the asking agent's owner. */
 #define OWNER_GROUP "owner"
 
-/* A ladder names its groups and channels, because a request keeps it across reloads. */
+/* A ladder refers to groups and channels by name, because a request keeps its ladder across
+ * reloads. */
 typedef struct {
     const char *group;
     Names via;
@@ -30,10 +31,11 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    Names groups; /* Who may see it. */
+    Names groups; /* The groups that may see the value at `path`. */
 } Mask;
 
-/* What an action or a rule may set. A rule's already includes its action's. */
+/* The settings that an action or a rule may specify. A rule's settings already include those that
+ * it inherits from its action. */
 typedef struct {
     Risk risk;
     Ladder ladder;
@@ -42,13 +44,14 @@ typedef struct {
     OnExpiry on_expiry;
     Duration token_ttl;
     EnumSet decide_via;
-    Names editable;     /* NULL for all but the type. */
-    const Json *bounds; /* See edit_rules.h. NULL for none. */
+    Names editable;     /* NULL means that every path except action.type is editable. */
+    const Json *bounds; /* See policy/transitions/edit_rules.h. NULL for none. */
     const Mask *masks;
     int mask_count;
 } ApprovalSettings;
 
-/* The values at a path, indexed for `recent`, of the requests whose type matches a pattern. */
+/* An index for the `recent` condition. It covers the value at `path` in each request whose action
+ * type matches `pattern`. */
 typedef struct {
     const char *types;
     GPatternSpec *pattern;
@@ -59,9 +62,10 @@ typedef enum { SUBJECT_PATH, SUBJECT_RECENT, SUBJECT_TRACK_RECORD } Subject;
 
 typedef struct {
     Subject subject;
-    const char *path; /* For the other subjects, their name. */
+    const char *path; /* For subjects other than SUBJECT_PATH, the subject's name. */
     Test test;
-    const RecentIndex *recent_index; /* SUBJECT_RECENT, with how far back to count, and how high. */
+    /* For SUBJECT_RECENT: the index, how far back to count, and the count at which to stop. */
+    const RecentIndex *recent_index;
     Duration within;
     int count_up_to;
 } Condition;
@@ -72,7 +76,7 @@ typedef struct {
     int count;
     Route then;
     double rate;               /* ROUTE_SAMPLE */
-    ApprovalSettings settings; /* A trigger's holds only the least risk and approvals. */
+    ApprovalSettings settings; /* A trigger sets only the minimum risk and approvals. */
 } Rule;
 
 typedef struct {
@@ -106,7 +110,7 @@ typedef struct {
 
 typedef struct {
     const char *id;
-    const char *key; /* NULL if given as a digest. */
+    const char *key; /* NULL if only the key's digest is configured. */
     Group owner;     /* The built-in group. Its one member, if it has any, owns this agent. */
     const Channel *callback;
     const Channel *queue;
@@ -115,26 +119,27 @@ typedef struct {
     const SessionLimits *session;
 } Agent;
 
-/* Who is asking: a name, so that it stays meaningful across a reload. */
+/* Identifies a caller by name, not by pointer, so that it stays valid across a reload. */
 typedef struct {
     enum { CALLER_NOBODY, CALLER_AGENT, CALLER_PERSON, CALLER_MONITOR } role;
     const char *name;
 } Caller;
 
-/* A mask that a configuration put on the requests that existed when it came into force. */
+/* A mask that a new configuration added to the requests that existed when it was activated. */
 typedef struct {
     Mask mask;
-    const char *types; /* A folded name or glob, */
-    Names except;      /* less these. */
+    const char *types; /* The action types to mask, as a case-folded name or glob. */
+    Names except;      /* Names or globs of the types to exclude. */
     RequestId last_request;
-    const char
-        *policy; /* That configuration's digest. Requests that it judged need no more masks. */
+    /* The digest of the configuration that added the mask. Requests that were evaluated under that
+     * configuration need no added masks. */
+    const char *policy;
 } AddedMask;
 
-/* What the store knows of earlier configurations. A generation is the number of the audit entry
- * that put a change in force, so generations only grow. */
+/* What the store knows about earlier configurations. A generation is the sequence number of the
+ * audit entry that activated a change, so generations only increase. */
 typedef struct {
-    int64_t generation; /* Of the last change to the policy or the directory. */
+    int64_t generation; /* The generation of the last change to the policy or the directory. */
     const AddedMask *masks;
     int mask_count;
 } ConfigHistory;
@@ -144,22 +149,28 @@ typedef struct {
     /* NULL until the store attaches it. It is the one member that can be set later. */
     const ConfigHistory *_Atomic history;
     const char *record;  /* The configuration as JSON, without secrets. */
-    Digest digest_bytes; /* Of `record`. */
+    Digest digest_bytes; /* The digest of `record`. */
     const char *digest;  /* The same, as text. */
 
-    Digest fingerprint; /* Of `record` and the secrets, so it is never stored as it is. */
+    /* A digest of `record` and the secrets. Because it covers secrets, it is never stored
+     * directly. */
+    Digest fingerprint;
 
     const char *listen_host; /* An IP address. */
     int listen_port;
-    const char *local_url;     /* Where a command on this machine finds the service. */
-    const char *public_url;    /* No slash at the end. */
-    const char *public_origin; /* The two parts of that, as a browser writes them. */
+    const char *local_url;  /* Where a command on this machine finds the service. */
+    const char *public_url; /* No slash at the end. */
+    /* The origin and the path of `public_url`, as a browser writes them. */
+    const char *public_origin;
     const char *public_path;
-    const char *proxy_header; /* Names the visitor, if it comes from one of these; or NULL. */
+    /* The header that names the signed-in user, or NULL. It is trusted only on connections from
+     * `proxy_addresses`. */
+    const char *proxy_header;
     Names proxy_addresses;
-    const char *data_dir;      /* Absolute. */
-    bool has_database;         /* Else it is SQLite, in `data_dir`. */
-    const char *database;      /* Its URL; NULL if that is a secret that was not at hand. */
+    const char *data_dir; /* Absolute. */
+    bool has_database;    /* If false, the store is SQLite, in `data_dir`. */
+    /* The database URL; NULL if it is a secret that was not available. */
+    const char *database;
     Duration retention;        /* 0 to keep everything. */
     const char *templates_dir; /* Absolute; NULL for none. */
     Names warnings;            /* Settings that are valid but are probably not what was meant. */
@@ -170,7 +181,7 @@ typedef struct {
     /* By name. */
     GHashTable *channels;
     GHashTable *agents;
-    GHashTable *callers; /* By the text of their key's digest. */
+    GHashTable *callers; /* Keyed by the text form of the key's digest. */
 
     GHashTable *exact_actions; /* By folded name. */
     GPtrArray *glob_actions;   /* In the file's order. */
@@ -184,7 +195,8 @@ void config_unref(const Config *config);
 typedef const Config ConfigRef;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConfigRef, config_unref)
 
-/* The same settings with other people. The engine puts it in force like any configuration. */
+/* Returns a copy of `config` with another directory. The engine activates the copy like any other
+ * configuration. */
 const Config *config_with_directory(const Config *config, const Directory *directory);
 
 void config_set_history(const Config *config, const ConfigHistory *history);
@@ -192,14 +204,16 @@ int64_t config_generation(const Config *config); /* 0 without a history. */
 
 /* Each returns NULL if there is none by that name. */
 const Channel *config_channel(const Config *config, const char *name);
-/* The provider's settings of the channel that reaches people and has this name. */
+/* The provider's settings for the named channel. Also NULL if the channel has a fixed
+ * destination. */
 const void *config_channel_settings(const Config *config, const char *name);
 const Agent *config_agent(const Config *config, const char *id);
 
 /* NULL unless the caller is a person who is in the directory. */
 const Person *config_person_of(const Config *config, Caller caller);
 
-/* The holder of a key; CALLER_NOBODY if there is none. Its name lasts as long as the process. */
+/* The holder of a key, or CALLER_NOBODY if there is none. The caller's name stays valid for the
+ * life of the process. */
 Caller config_caller(const Config *config, const Digest *key);
 
 /* The policy for a folded type: the exact name, else the first glob, else `unlisted`. */

@@ -43,7 +43,7 @@ Event *event_parse_submit(Caller caller, const char *body, size_t length,
     return event;
 }
 
-static Event *finish(Event *event, Arena *arena, Fields *fields, GError **error)
+static Event *finish_event(Event *event, Arena *arena, Fields *fields, GError **error)
 {
     arena_keep(event->arena, arena);
     event->size = arena_size(arena);
@@ -69,14 +69,15 @@ static int read_version(Fields *fields)
     return (int)version;
 }
 
-/* Sent with another decision it would be ignored, and the person would think that it had counted.
- */
-static void require_only_for(Fields *fields, const char *name, Decision decision, Decision owner)
+/* Requires the field for one decision, and refuses it for any other. Ignoring it would let the
+ * person think that it had taken effect. */
+static void require_only_for(Fields *fields, const char *name, Decision decision,
+                             Decision required_for)
 {
-    if (decision == owner)
+    if (decision == required_for)
         fields_require(fields, name);
     else if (json_get(fields->object, name))
-        fields_fail(fields, name, TEXT_ONLY_FOR_DECISION, NAMES(decision_names[owner]));
+        fields_fail(fields, name, TEXT_ONLY_FOR_DECISION, NAMES(decision_names[required_for]));
 }
 
 Event *event_parse_decision(Caller caller, RequestId id, Arena *arena, const Json *body,
@@ -100,7 +101,7 @@ Event *event_parse_decision(Caller caller, RequestId id, Arena *arena, const Jso
     event->changes = fields_get(&fields, "changes", JSON_OBJECT);
     if (event->changes && (!event->changes->length || event->changes->length > MAX_CHANGES))
         fields_fail(&fields, "changes", TEXT_CHANGE_COUNT, NAMES(int_text(MAX_CHANGES).text));
-    return finish(event, arena, &fields, error);
+    return finish_event(event, arena, &fields, error);
 }
 
 Event *event_parse_cancel(Caller caller, RequestId id, Arena *arena, const Json *body,
@@ -109,7 +110,7 @@ Event *event_parse_cancel(Caller caller, RequestId id, Arena *arena, const Json 
     Event *event = event_new(EVENT_CANCEL, caller, id);
     Fields fields = fields_open(body, NAMES("comment"));
     event->comment = read_comment(&fields);
-    return finish(event, arena, &fields, error);
+    return finish_event(event, arena, &fields, error);
 }
 
 Event *event_parse_incident(Caller caller, RequestId id, Arena *arena, const Json *body,
@@ -119,20 +120,20 @@ Event *event_parse_incident(Caller caller, RequestId id, Arena *arena, const Jso
     Fields fields = fields_open(body, NAMES("comment"));
     fields_require(&fields, "comment");
     event->comment = read_comment(&fields);
-    return finish(event, arena, &fields, error);
+    return finish_event(event, arena, &fields, error);
 }
 
 Event *event_parse_execution(Caller caller, RequestId id, Arena *arena, const Json *body,
                              GError **error)
 {
-    /* In pairs, in the order of Execution. */
+    /* Pairs of synonyms. Each pair is in the order of the Execution enum. */
     Names spellings = NAMES("succeeded", "failed", "success", "failure", "ok", "error");
     Event *event = event_new(EVENT_EXECUTION, caller, id);
     Fields fields = fields_open(body, NAMES("status", "result", "side_effects"));
     fields_require(&fields, "status");
     event->execution = fields_keyword(&fields, "status", spellings, EXECUTION_FAILED) % 2;
     event->report = body;
-    return finish(event, arena, &fields, error);
+    return finish_event(event, arena, &fields, error);
 }
 
 Event *event_parse_redeem(Caller caller, const Keyring *keyring, Arena *arena, const Json *body,
@@ -148,11 +149,12 @@ Event *event_parse_redeem(Caller caller, const Keyring *keyring, Arena *arena, c
     const Json *action = fields_get(&fields, "action", JSON_OBJECT);
     const char *token = fields_text(&fields, "token", MAX_TOKEN_LENGTH);
     if (!token)
-        return finish(event, arena, &fields, error);
+        return finish_event(event, arena, &fields, error);
 
     g_autofree char *trimmed = text_trim(token);
     const Json *claims = jwt_verify(keyring, event->arena, trimmed);
-    event->id = request_id_parse(json_get_text(claims, "jti")); /* A signed head has none. */
+    /* The same keys also sign the head of the audit log, but that token has no `jti`. */
+    event->id = request_id_parse(json_get_text(claims, "jti"));
     if (event->id) {
         event->version = (int)json_get_int(claims, "version");
         event->token_hash = json_get_text(claims, "action_hash");
@@ -160,5 +162,5 @@ Event *event_parse_redeem(Caller caller, const Keyring *keyring, Arena *arena, c
     } else {
         catalogue_fail(&fields.error, PROBLEM_INVALID_TOKEN, "token", TEXT_TOKEN_NOT_OURS, NULL);
     }
-    return finish(event, arena, &fields, error);
+    return finish_event(event, arena, &fields, error);
 }

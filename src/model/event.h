@@ -1,7 +1,7 @@
-/* Everything that can happen to a request. Every way in becomes one of these.
+/* The events that can happen to a request. Input from every interface is converted to an Event.
  *
- * The parsers check only the form of what was sent; the step decides whether it is allowed. Each
- * keeps `arena` alive, which must be the one that holds `body`. */
+ * The parsers check only the form of the input; the state machine decides whether the event is
+ * allowed. Each parser keeps `arena` alive, which must be the arena that holds `body`. */
 #pragma once
 
 #include "model/message.h"
@@ -17,20 +17,20 @@ typedef enum {
     EVENT_REDEEM,
     EVENT_EXECUTION,
     EVENT_INCIDENT,
-    EVENT_OPEN, /* A person loaded its page. */
+    EVENT_OPEN, /* A person opened the request's page. */
     EVENT_ERASE,
-    EVENT_REVIEW, /* The configuration has changed since this pending request was last looked at. */
+    EVENT_REVIEW, /* The configuration has changed since this pending request was last reviewed. */
 } EventKind;
 
-/* How a caller was recognised. The writer checks it again, inside the transaction. */
+/* How a caller was authenticated. The writer checks the credential again inside the transaction. */
 typedef struct {
     enum {
         CREDENTIAL_NONE,
-        CREDENTIAL_KEY,    /* `digest` is the key's. */
-        CREDENTIAL_COOKIE, /* `digest` is the cookie's. */
-        /* A link, a ticket, a proxy's header, a signature or a queue was checked against the
-         * configuration with this fingerprint and generation. It holds only while that is in force.
-         */
+        CREDENTIAL_KEY,    /* `digest` is the digest of the key. */
+        CREDENTIAL_COOKIE, /* `digest` is the digest of the cookie. */
+        /* A link, a login token, a proxy's header, a signature or a queue was checked against the
+         * configuration with this fingerprint and generation. The credential is valid only while
+         * that configuration is active. */
         CREDENTIAL_CONFIG,
     } type;
     Digest digest;
@@ -44,36 +44,42 @@ typedef struct {
     EventKind kind;
     Caller caller;
     Credential credential; /* Needed for any caller but CALLER_NOBODY. */
-    RequestId id;          /* For a new request, the id that it is to have. */
+    RequestId id;          /* For a new request, the id to give it. */
     uint32_t draw;         /* Uniformly random, for sampling. */
-    Instant up_since;      /* EVENT_TICK: since when people have been able to reach the service. */
+    /* EVENT_TICK: the time since which the service has been continuously reachable. */
+    Instant up_since;
     DecisionVia via;
-    bool is_fresh;         /* EVENT_SUBMIT: the store is known to have no repeat or twin of it. */
-    bool is_for_retention; /* EVENT_ERASE: it is old, and nobody asked for it. */
-    size_t size;           /* The memory that what was sent takes, once read. */
+    /* EVENT_SUBMIT: the store is known to hold no repeat or duplicate of this request. */
+    bool is_fresh;
+    bool is_for_retention; /* EVENT_ERASE: caused by the retention period, not by a command. */
+    size_t size;           /* The bytes of memory that the parsed input occupies. */
 
     const Submission *submission; /* EVENT_SUBMIT */
-    Duration queued_for; /* How long it waited in a queue, which counts towards its `expires_in`. */
-    const char
-        *reply_to; /* A destination that hears of a new request, and of how it ends; or NULL. */
-    const Request
-        *paused; /* EVENT_HAND_OFF: the request that passed the limit, as `comment` says. */
+    /* How long the submission waited in a queue. This counts towards its `expires_in`. */
+    Duration queued_for;
+    /* A destination to notify of the new request and of how it ends, or NULL. */
+    const char *reply_to;
+    /* EVENT_HAND_OFF: the request that exceeded `limit`. `comment` holds the explanation. */
+    const Request *paused;
     Limit limit;
 
     Decision decision; /* EVENT_DECIDE */
-    int version;       /* The one that the person saw, or that the token names, or that was sent. */
+    /* The request version that the person saw, that the token names, or that was sent. */
+    int version;
     const char *comment;
     const char *answer;
     const Json *changes;
-    int choice;      /* From 1: the answer, unless `answer` is itself one of the choices. */
-    bool not_needed; /* The approver says that it did not need a person. */
-    bool saw_part;   /* What they were shown was not the whole action. */
+    /* The number of the chosen answer, counting from 1. It is ignored if `answer` itself matches
+     * one of the choices. */
+    int choice;
+    bool not_needed; /* The approver says that the request did not need a person. */
+    bool saw_part;   /* The person was not shown the whole action. */
     bool is_signed_in;
     bool is_in_batch;
-    bool is_probe; /* It only asks whether the decision would be taken, before a form is shown. */
+    bool is_probe; /* Only check whether the decision would be accepted, before a form is shown. */
 
-    const char *token_hash;  /* EVENT_REDEEM: what the token is for, */
-    const char *action_hash; /* and what is about to run. */
+    const char *token_hash;  /* EVENT_REDEEM: the hash of the action that the token permits. */
+    const char *action_hash; /* The hash of the action that is about to run. */
     const char *execution_id;
 
     Execution execution; /* EVENT_EXECUTION */
@@ -87,16 +93,16 @@ Event *event_new(EventKind kind, Caller caller, RequestId id);
 void event_free(Event *event);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, event_free)
 
-/* `body` is a request, with a NUL after it. `default_request_id` may be NULL. */
+/* `body` is the JSON text of a request, followed by a NUL. `default_request_id` may be NULL. */
 Event *event_parse_submit(Caller caller, const char *body, size_t length,
                           const char *default_request_id, GError **error);
 
 typedef Event *EventParser(Caller caller, RequestId id, Arena *arena, const Json *body,
                            GError **error);
 
-EventParser
-    event_parse_decision;       /* {decision, version, comment?, changes?, answer?, not_needed?} */
-EventParser event_parse_cancel; /* {comment?} */
+/* Parses {decision, version, comment?, changes?, answer?, not_needed?}. */
+EventParser event_parse_decision;
+EventParser event_parse_cancel;    /* {comment?} */
 EventParser event_parse_execution; /* {status, result?, side_effects?} */
 EventParser event_parse_incident;  /* {comment} */
 

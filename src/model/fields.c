@@ -48,9 +48,9 @@ void fields_refuse(Fields *fields, const char *name, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *fault = g_strdup_vprintf(format, arguments);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fail_at(&fields->error, PROBLEM_INVALID_FIELD, name, "%s %s", name, fault);
+    fail_at(&fields->error, PROBLEM_INVALID_FIELD, name, "%s %s", name, message);
 }
 
 void fields_fail(Fields *fields, const char *name, TextId id, Names arguments)
@@ -95,16 +95,16 @@ Names fields_texts(Fields *fields, Arena *arena, const char *name)
     const Json *list = fields_get(fields, name, JSON_ARRAY);
     if (!list)
         return NULL;
-    const char **texts = ARENA_NEW(arena, const char *, list->length + 1);
+    const char **strings = ARENA_NEW(arena, const char *, list->length + 1);
     for (uint32_t i = 0; i < list->length; i++) {
         const Json *item = &list->items[i];
         if (!json_is_c_string(item) || !item->length) {
             fields_fail(fields, name, TEXT_ITEM_NOT_A_STRING, NAMES(int_text(i + 1).text));
             return NULL;
         }
-        texts[i] = item->text;
+        strings[i] = item->text;
     }
-    return texts;
+    return strings;
 }
 
 int fields_match(Fields *fields, const char *name, const char *word, Names keywords, int absent)

@@ -1,5 +1,5 @@
-/* Reads the fields of a caller's JSON object, and keeps the first thing wrong with them.
- * A field that is null is absent. After a fault, readers return what they would for "absent". */
+/* Reads and validates the fields of a caller's JSON object, and keeps the first error. A null field
+ * counts as absent. After an error, each reader returns what it would for an absent field. */
 #pragma once
 
 #include "model/catalogue.h"
@@ -19,13 +19,14 @@ typedef struct {
     GError *error;
 } Fields;
 
-/* Reads a body within the limits. A NUL must follow it. */
+/* Parses a body, enforcing the size and depth limits. A NUL must follow the body. */
 const Json *fields_parse(Arena *arena, const char *body, size_t length, GError **error);
 
-/* Starts on `object`, which must be one, with no members but the `known`. */
+/* Starts reading `object`. It is an error if `object` is not a JSON object, or has a member that is
+ * not in `known`. */
 Fields fields_open(const Json *object, Names known);
 
-/* Hands over the first fault. Returns whether there was none. */
+/* Moves the first error, if any, to `error`. Returns true if there was none. */
 bool fields_close(Fields *fields, GError **error);
 
 /* Records an error about a field. Its name is the message's first argument. */
@@ -38,12 +39,13 @@ void fields_require(Fields *fields, const char *name);
 /* NULL if absent. `name` may be a path. */
 const Json *fields_get(Fields *fields, const char *name, JsonType type);
 
-/* Text of at most `max_length` characters with no NUL in it. NULL if absent. */
+/* A string of at most `max_length` characters with no NUL in it. NULL if absent. */
 const char *fields_text(Fields *fields, const char *name, long max_length);
 
-/* A list of texts with no NUL in them. NULL if absent. */
+/* A list of strings with no NUL in them. NULL if absent. */
 Names fields_texts(Fields *fields, Arena *arena, const char *name);
 
-/* The index of `word` in `keywords`. `absent` if `word` is NULL or, with a fault, none of them. */
+/* Returns the index of `word` in `keywords`. Returns `absent` if `word` is NULL. If `word` is not a
+ * keyword, records an error and returns `absent`. */
 int fields_match(Fields *fields, const char *name, const char *word, Names keywords, int absent);
 int fields_keyword(Fields *fields, const char *name, Names keywords, int absent);

@@ -67,10 +67,10 @@ EnumSet kind_decisions(Kind kind)
     return own[kind] | ONLY(DECISION_REJECT) | ONLY(DECISION_ESCALATE);
 }
 
-Urgency urgency_of(Duration left)
+Urgency urgency_of(Duration time_left)
 {
     Urgency urgency = URGENCY_CRITICAL;
-    while (urgency < URGENCY_LOW && left >= urgency_limits[urgency])
+    while (urgency < URGENCY_LOW && time_left >= urgency_limits[urgency])
         urgency++;
     return urgency;
 }

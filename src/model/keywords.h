@@ -1,4 +1,4 @@
-/* The words of the public contract. Each enum has a list of its names, in the same order. */
+/* The keywords of the public API. Each enum has a list of its names, in the same order. */
 #pragma once
 
 #include "model/channel_list.h"
@@ -49,14 +49,14 @@ typedef enum {
 } Decision;
 extern const char *const decision_names[];
 
-/* Those that may be offered only beside the whole action. */
+/* The decisions that approve. They may be offered only where the whole action is shown. */
 #define DECISIONS_THAT_SAY_YES \
     (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT) | ONLY(DECISION_MODIFY) | ONLY(DECISION_RESUME))
 
 /* The decisions that can ever apply to a kind. */
 EnumSet kind_decisions(Kind kind);
 
-/* Mildest first. */
+/* Ordered from least to most strict. */
 typedef enum {
     ROUTE_ALLOW,
     ROUTE_NOTIFY,
@@ -75,9 +75,9 @@ extern const char *const risk_names[];
 typedef enum { URGENCY_CRITICAL, URGENCY_HIGH, URGENCY_MEDIUM, URGENCY_LOW } Urgency;
 extern const char *const urgency_names[];
 
-/* A request has an urgency when less than this is left. */
+/* A request reaches each urgency when the time left falls below that urgency's limit. */
 extern const Duration urgency_limits[URGENCY_LOW];
-Urgency urgency_of(Duration left);
+Urgency urgency_of(Duration time_left);
 
 /* Strictest first. */
 typedef enum { EXPIRY_REJECT, EXPIRY_ESCALATE, EXPIRY_APPROVE, EXPIRY_UNSTATED } OnExpiry;
@@ -126,7 +126,7 @@ typedef enum {
 } RouteRaiser;
 extern const char *const route_raiser_names[];
 
-/* Which of a session's limits was passed. */
+/* Which of a session's limits was exceeded. */
 typedef enum { LIMIT_MAX_STEPS, LIMIT_BUDGET, LIMIT_TIMEOUT, LIMIT_REPEAT_LOOP, LIMIT_NONE } Limit;
 extern const char *const limit_names[];
 

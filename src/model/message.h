@@ -1,40 +1,44 @@
-/* Something to say, and where. Its words are made when it is sent, from the request as it then is.
- */
+/* An outgoing message and its destination. The message's text is rendered when it is sent, from the
+ * request's state at that time. */
 #pragma once
 
 #include "model/request.h"
 
 /* A destination is written as a webhook's name, as "email:PERSON" (likewise slack and sms), or as
- * "slack::GROUP" for a group's Slack channel. Addresses are looked up when it is sent. */
+ * "slack::GROUP" for a group's Slack channel. The address is looked up when a message is sent. */
 typedef struct {
-    const Channel *channel; /* Each is NULL if it is not, or is no longer, configured. */
+    /* Each of these three is NULL if it is not, or is no longer, configured. */
+    const Channel *channel;
     const Person *person;
     const Group *group;
-    const char *person_id; /* Inside the text. Set even if they have been removed. */
+    /* Points into the destination string. It is set even if the person has been removed. */
+    const char *person_id;
 } Destination;
 
 Destination destination_read(const Config *config, const char *text);
-/* The generation in which it got its present address; 0 for a webhook. */
+/* The generation in which the destination got its current address; 0 for a webhook. */
 int64_t destination_generation(const Config *config, const char *text);
 const char *destination_of_person(Arena *arena, const Channel *channel, const char *person_id);
 const char *destination_of_group(Arena *arena, const Channel *channel, const Group *group);
 
 typedef enum {
-    PURPOSE_CARD,    /* Shows the request. Where it has been shown before, it is a reminder. */
-    PURPOSE_UPDATE,  /* Tells whoever had a card how it stands now. */
-    PURPOSE_NOTE,    /* Just its `text`, about no request. */
-    PURPOSE_SIGN_IN, /* Its `text` is a ticket, from which a link and a code are made. */
+    PURPOSE_CARD,    /* Shows the request. A second card to the same destination is a reminder. */
+    PURPOSE_UPDATE,  /* Tells the recipient of a card the request's new state. */
+    PURPOSE_NOTE,    /* Sends only `text`, and is not about any request. */
+    PURPOSE_SIGN_IN, /* `text` is a login token, from which a link and a code are made. */
 } Purpose;
 extern const char *const purpose_names[];
 
 typedef struct {
     RequestId request;
     const char *destination;
-    int64_t cause; /* The audit entry that it follows from; inside a step, that entry's index. */
+    /* The audit entry that caused the message. Until the transition is saved, this is an index into
+     * the transition's entries. */
+    int64_t cause;
     Purpose purpose;
-    Status status; /* What it announces. */
+    Status status; /* The request status that the message announces. */
     int version;
-    int step; /* PURPOSE_CARD: the step whose people it is for. */
+    int step; /* PURPOSE_CARD: the ladder step that the card is for. */
     Urgency urgency;
     Instant created_at;
     int attempts;
@@ -43,19 +47,19 @@ typedef struct {
 
 typedef enum { DELIVERY_DONE, DELIVERY_RETRY, DELIVERY_FAILED, DELIVERY_DROPPED } DeliveryStatus;
 
-/* How much of the action a message showed. Only beside the whole of it may a person approve. */
+/* How much of the action a message showed. A person may approve only after seeing all of it. */
 typedef enum { SHOWN_NONE, SHOWN_DIGEST, SHOWN_SHORTENED, SHOWN_WHOLE } ShownPart;
 extern const char *const shown_part_names[];
 
-/* A message that has failed for this long counts as not getting through, though it is still tried.
- */
+/* A message that has been failing for this long counts as undelivered, although retries
+ * continue. */
 #define DELIVERY_TIMEOUT MINUTE
 
-/* How one try at a message ended. */
+/* The result of one attempt to send a message. */
 typedef struct {
     DeliveryStatus delivery;
     const char *detail;   /* Why it failed. */
-    Duration retry_after; /* How long the destination asked to be left alone. */
+    Duration retry_after; /* How long the destination asked okayd to wait before retrying. */
     ShownPart shown;
-    Names masked; /* The paths that it did not show. */
+    Names masked; /* The paths that were masked in the message. */
 } DeliveryResult;

@@ -61,7 +61,7 @@ EnumSet request_options(const Request *request)
         return 0;
     const Submission *submission = request->submission;
     EnumSet wanted = submission_options(submission) | ONLY(DECISION_REJECT);
-    /* Someone's edit must be something that the others can say yes to. */
+    /* After an edit, the other approvers must be able to approve the edited version. */
     if (request->edits)
         wanted |= ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT);
 
@@ -126,7 +126,8 @@ bool request_policy_result_differs(const Request *a, const Request *b)
 
 bool request_blocks_duplicates(const Request *request)
 {
-    /* Else an agent that was picked for a check could withdraw, and draw again. */
+    /* A sampled request that nobody decided still blocks duplicates. Otherwise an agent that was
+     * picked for a check could cancel, and submit again for a new random draw. */
     bool has_escaped_check = request->policy_result.route == ROUTE_SAMPLE &&
                              request->track_record_effect == TRACK_RECORD_NONE;
     return index_key_is_set(&request->duplicate_key) &&

@@ -1,27 +1,30 @@
-/* A request as it stands: its current version, and how far it has come.
+/* The state of a request: its current version and its progress.
  *
- * One that has left the step that made it never changes, so threads share it by reference. */
+ * A Request never changes after the transition that created it has finished, so threads share it by
+ * reference. */
 #pragma once
 
 #include "model/config.h"
 #include "model/request_id.h"
 #include "model/submission.h"
 
-/* What the policy said of one version. A reload can only make it stricter. */
+/* The policy's result for one version of a request. A reload can only make it stricter. */
 typedef struct {
     Route route;
     const char *rule; /* The rule or trigger that set the route, or NULL. */
     ApprovalSettings settings;
     bool needs_person;
     RouteRaiser raised_by;
-    const char *unknown; /* A field that could not be judged, or NULL. */
-    RequestId duplicate; /* An earlier request for the same thing, pending or refused. */
+    const char *unknown; /* A field that could not be evaluated, or NULL. */
+    RequestId duplicate; /* An earlier duplicate of this request that is pending or was refused. */
     Instant judged_at;
-    int64_t draw;       /* The sampling dice, kept so that judging again agrees. */
+    /* The random number used for sampling. It is kept so that evaluating the policy again gives the
+     * same result. */
+    int64_t draw;
     const char *policy; /* The configuration's digest. */
 } PolicyResult;
 
-/* What a person's decision adds to the agent's track record, incidents aside. */
+/* How a person's decision counts in the agent's track record. Incidents are counted separately. */
 typedef enum { TRACK_RECORD_NONE, TRACK_RECORD_CLEAN, TRACK_RECORD_CORRECTED } TrackRecordEffect;
 
 typedef struct {
@@ -29,12 +32,12 @@ typedef struct {
     RequestId id;
     const char *agent;
     Instant created_at;
-    IndexKey duplicate_key; /* Agent, type and target as first asked. */
-    IndexKey asked_key;     /* Agent, kind and action as first asked. */
-    IndexKey
-        edited_duplicate_key; /* The same two for the current version, if it is not the first. */
+    IndexKey duplicate_key; /* The agent, type and target as first submitted. */
+    IndexKey asked_key;     /* The agent, kind and action as first submitted. */
+    /* The same two keys for the current version, if the request has been edited. */
+    IndexKey edited_duplicate_key;
     IndexKey edited_asked_key;
-    IndexKey session_key; /* Set if the agent's session limits counted it. */
+    IndexKey session_key; /* Set if the request counted towards the agent's session limits. */
     RequestId related;    /* The hand-off that it waits for, or the rejection that it repeats. */
 
     /* The current version. */
@@ -43,39 +46,47 @@ typedef struct {
     PolicyResult policy_result;
     const Json *edits; /* Every change so far, as {path, from, to, by}; NULL if none. */
 
-    /* As of when it was made, last reviewed after a reload, or closed. */
-    int64_t generation;      /* The configuration's. */
-    Duration clock_set_back; /* See store/clock.h. A review leaves this one as it is. */
+    /* These two were recorded when the request was created, last reviewed after a reload, or
+     * closed. */
+    int64_t generation;      /* The configuration's generation. */
+    Duration clock_set_back; /* See store/clock.h. A review does not update this field. */
 
-    bool is_handoff; /* okayd made it, when a session passed a limit. */
+    bool is_handoff; /* okayd created this request because a session exceeded a limit. */
     Status status;
     Reason reason;
 
-    /* On the ladder. Steps count from 0. */
-    int step;             /* -1 if it never came to one. */
-    int first_step;       /* Earlier steps were passed over, and may not decide. */
+    /* The position on the ladder. Steps count from 0. */
+    int step;             /* -1 if the request never reached a step. */
+    int first_step;       /* Earlier steps were skipped, and may not decide. */
     Instant queued_until; /* If set, `step` begins then. */
     Instant step_ends_at;
-    Instant messaged_at;  /* When a step last began or was reminded; 0 if none has. */
-    Instant deadline;     /* NEVER if there is none. */
-    Instant expires_at;   /* The deadline, else when the last step's wait will be over. */
-    Instant wake_at;      /* When its timer is next due; 0 once closed. */
-    Instant next_opening; /* For one that nobody could be asked about in time. */
-    Instant delivered_at; /* When the whole action first reached someone. Kept only while it could
- end in an approval on expiry. */
+    Instant messaged_at; /* When a step last began or was reminded; 0 if none has. */
+    Instant deadline;    /* NEVER if there is none. */
+    Instant expires_at;  /* The deadline, else when the last step's wait will be over. */
+    Instant wake_at;     /* When its timer is next due; 0 once closed. */
+    /* If the request was rejected because nobody could be asked in time: when someone is next at
+     * work. */
+    Instant next_opening;
+    /* When the whole action was first delivered to someone. It is recorded only while the request
+     * could be approved on expiry. */
+    Instant delivered_at;
     bool extended;
-    bool objected; /* Someone entitled escalated it, or tried to say something other than yes. */
+    /* An entitled person escalated the request, or attempted any decision other than an
+     * approval. */
+    bool objected;
     const char *escalation;    /* The comment of whoever escalated it. */
-    Names step_destinations;   /* The destinations that this step has been sent to, */
-    Names failed_destinations; /* and those of them that have failed. */
-    Names notified; /* Every destination that was sent a card, and so hears how it ends. */
+    Names step_destinations;   /* The destinations that were sent a card for this step. */
+    Names failed_destinations; /* Those of `step_destinations` where delivery failed. */
+    Names notified; /* Every destination that was sent a card, and so is notified of the outcome. */
 
-    /* Who has said yes to this version. Once closed, who closed it. */
+    /* The people who have approved this version. Once the request is closed, those who closed
+     * it. */
     Names deciders;
-    EnumSet vias; /* How they did. */
+    EnumSet vias; /* The DecisionVia values by which they decided. */
     DecisionVia last_via;
-    const char *comment;  /* Theirs, a line each. */
-    const Json *comments; /* Everyone's, as {by, name, decision, version, comment}; NULL if none. */
+    const char *comment; /* The deciders' comments, one on each line. */
+    /* All comments so far, as {by, name, decision, version, comment}; NULL if there are none. */
+    const Json *comments;
     const char *answer;
     Instant closed_at;
 
@@ -84,27 +95,28 @@ typedef struct {
     const char *redeemed_by;
     const char *execution_id;
     Execution execution;
-    IndexKey report_key; /* Tells a repeat of the execution's report from another. */
-    Instant incident_at; /* When one was first reported. */
+    /* A hash of the execution report, to tell a repeated report from a different one. */
+    IndexKey report_key;
+    Instant incident_at; /* When an incident was first reported. */
 
-    /* For the record. */
-    Instant asked_at; /* When this version was first put to anyone. */
+    /* For searches and reports. */
+    Instant asked_at; /* When anyone was first asked about this version. */
     TrackRecordEffect track_record_effect;
-    int reviews;     /* How often a person decided or edited it. */
-    bool too_quick;  /* Someone said yes within MIN_READING_TIME. */
-    bool not_needed; /* Someone said that it needed no person. */
+    int reviews;     /* How many times a person decided or edited the request. */
+    bool too_quick;  /* Someone approved within MIN_READING_TIME. */
+    bool not_needed; /* Someone said that the request did not need a person. */
     Instant erased_at;
 } Request;
 
 extern const Request request_blank;
 
-/* A blank request, for the core or the store to fill in. */
+/* Returns a blank request, for the state machine or the store to fill in. */
 Request *request_new(void);
 
 /* A copy that may be changed. It shares what the original points to. */
 Request *request_copy(const Request *request);
 
-/* Makes `submission` the request's, and keeps it alive. */
+/* Sets the request's submission, and keeps the submission alive. */
 void request_set_submission(Request *request, const Submission *submission);
 
 const Request *request_ref(const Request *request);
@@ -114,19 +126,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RequestRef, request_unref)
 
 const Ladder *request_ladder(const Request *request);
 
-/* The step that it is on, or waiting for, or ended on; NULL if it never came to one. */
+/* The step that the request is on, is queued for, or ended on; NULL if it never reached a step. */
 const LadderStep *request_step(const Request *request);
 
-/* A closed request keeps the urgency that it had. */
+/* A closed request keeps the urgency that it had when it closed. */
 Urgency request_urgency(const Request *request, Instant now);
 
-/* The decisions on offer; none once it is closed. */
+/* The decisions that the request offers. A closed request offers none. */
 EnumSet request_options(const Request *request);
 
-/* When an approved request's token stops working: a whole second, as its `exp` has it. */
+/* When an approved request's token expires, rounded down to a whole second to match its `exp`
+ * claim. */
 Instant request_token_expiry(const Request *request);
 
-/* `now`, as the clock would read had it not been set back since the request closed. */
+/* Returns `now` plus the amount by which the clock has been set back since the request closed. */
 Instant request_steady_now(const Request *request, Instant now, Duration clock_set_back);
 
 typedef enum {
@@ -134,7 +147,7 @@ typedef enum {
     PERMISSION_REDEEMED,
     PERMISSION_EXPIRED,
     PERMISSION_REVOKED, /* The people or the policy have changed. See permission_is_revoked(). */
-    PERMISSION_VOID,    /* It was erased, or the store was rolled back. */
+    PERMISSION_VOID,    /* The request was erased, or the store was rolled back. */
     PERMISSION_NONE,
 } Permission;
 extern const char *const permission_names[];
@@ -143,17 +156,17 @@ extern const char *const permission_names[];
 Permission request_permission(const Request *request, Instant now, Duration clock_set_back,
                               Instant void_until);
 
-/* The request's fields as they were first asked, with every edit undone. `fields` is the current
- * version's, or a view. */
+/* The request's fields as first submitted, with every edit undone. `fields` is either the current
+ * version's fields or a view of the request. */
 const Json *request_undo_edits(Arena *arena, const Json *fields, const Json *edits);
 
-/* For a request and a copy of it. */
+/* Whether the policy results differ. One request must be a copy of the other, because they are
+ * compared byte by byte. */
 bool request_policy_result_differs(const Request *a, const Request *b);
 
-/* Whether asking for the same thing again must go to a person: it is pending, a person refused, or
- * it was sampled and never decided.
- */
+/* Whether a duplicate of this request must go to a person. That is so if this request is pending,
+ * was refused by a person, or was sampled and never decided. */
 bool request_blocks_duplicates(const Request *request);
 
-/* Whether `recent` counts it. */
+/* Whether the `recent` condition counts this request. */
 bool request_counts_as_recent(const Request *request);

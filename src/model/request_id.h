@@ -6,13 +6,13 @@
 
 typedef int64_t RequestId; /* 0 means none. */
 
-/* An id after `last`, whatever the clock has done. */
+/* Returns an id greater than `last`, even if the clock has gone back. */
 RequestId request_id_after(RequestId last, Instant now, uint32_t random);
 
-/* No request made at or after `time` has a lower id. */
+/* Returns a lower bound for the ids of requests created at or after `time`. */
 RequestId request_id_at(Instant time);
 
-/* No earlier than when the request was made. */
+/* The time encoded in an id, which is never earlier than the request's creation. */
 Instant request_id_time(RequestId id);
 
 typedef struct {
@@ -21,8 +21,8 @@ typedef struct {
 
 RequestIdText request_id_text(RequestId id);
 
-/* Takes any letter case. 0 if `text` is NULL or not an id. */
+/* Accepts any letter case. Returns 0 if `text` is NULL or is not an id. */
 RequestId request_id_parse(const char *text);
 
-/* A JSON member with the id's text, or null. */
+/* Writes the id as a JSON string, or null if `id` is 0. */
 void request_id_put(GString *out, const char *key, RequestId id);

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static const char *folded_in(Arena *arena, const char *text)
+static const char *fold_into_arena(Arena *arena, const char *text)
 {
     return text ? arena_take(arena, text_fold(text)) : NULL;
 }
@@ -15,30 +15,30 @@ static const char *folded_in(Arena *arena, const char *text)
 const Submission *submission_restore(const char *body, const char *checkpoint)
 {
     g_autoptr(Arena) arena = arena_new();
-    Submission *made = ARENA_NEW(arena, Submission, 1);
-    made->body = arena_text(arena, body);
-    made->fields = json_read_own(arena, made->body);
-    made->agent = json_get_text(made->fields, "agent_id");
-    const char *kind = json_get_text(made->fields, "kind");
-    if (!made->agent || !names_contain(kind_names, kind))
+    Submission *submission = ARENA_NEW(arena, Submission, 1);
+    submission->body = arena_text(arena, body);
+    submission->fields = json_read_own(arena, submission->body);
+    submission->agent = json_get_text(submission->fields, "agent_id");
+    const char *kind = json_get_text(submission->fields, "kind");
+    if (!submission->agent || !names_contain(kind_names, kind))
         return NULL;
 
-    made->arena = arena_ref(arena);
-    made->checkpoint = arena_text(arena, checkpoint);
-    made->kind = keyword_find(kind_names, kind);
-    made->request_id = json_get_text(made->fields, "request_id");
-    const char *beneficiary = json_get_text(made->fields, "on_behalf_of");
-    made->on_behalf_of = beneficiary ? aliases_in_text(arena, beneficiary) : NULL;
-    const JsonMember *action = json_member(made->fields, "action");
+    submission->arena = arena_ref(arena);
+    submission->checkpoint = arena_text(arena, checkpoint);
+    submission->kind = keyword_find(kind_names, kind);
+    submission->request_id = json_get_text(submission->fields, "request_id");
+    const char *beneficiary = json_get_text(submission->fields, "on_behalf_of");
+    submission->on_behalf_of = beneficiary ? aliases_in_text(arena, beneficiary) : NULL;
+    const JsonMember *action = json_member(submission->fields, "action");
     if (action) {
         Digest digest = digest_of(action->source.start, action->source.length);
-        made->action = &action->value;
-        made->action_text = action->source;
-        made->action_hash = arena_text(arena, digest_text(&digest).text);
-        made->type = json_get_text(made->action, "type");
-        made->folded_type = folded_in(arena, made->type);
+        submission->action = &action->value;
+        submission->action_text = action->source;
+        submission->action_hash = arena_text(arena, digest_text(&digest).text);
+        submission->type = json_get_text(submission->action, "type");
+        submission->folded_type = fold_into_arena(arena, submission->type);
     }
-    return made;
+    return submission;
 }
 
 const Submission *submission_erased(const char *agent, Kind kind, const char *folded_type)
@@ -48,10 +48,10 @@ const Submission *submission_erased(const char *agent, Kind kind, const char *fo
     json_put_text(body, "agent_id", agent);
     json_put_text(body, "kind", kind_names[kind]);
     json_close_object(body);
-    Submission *made = (Submission *)submission_restore(body->str, NULL);
-    if (made)
-        made->type = made->folded_type = arena_text(made->arena, folded_type);
-    return made;
+    Submission *submission = (Submission *)submission_restore(body->str, NULL);
+    if (submission)
+        submission->type = submission->folded_type = arena_text(submission->arena, folded_type);
+    return submission;
 }
 
 void submission_unref(const Submission *submission)
@@ -112,8 +112,9 @@ Risk submission_risk(const Submission *submission)
 OnExpiry submission_on_expiry(const Submission *submission)
 {
     /* Only the policy can say "approve". */
-    OnExpiry wish = keyword_in(submission, "default_on_expiry", on_expiry_names, EXPIRY_UNSTATED);
-    return wish == EXPIRY_APPROVE ? EXPIRY_UNSTATED : wish;
+    OnExpiry requested =
+        keyword_in(submission, "default_on_expiry", on_expiry_names, EXPIRY_UNSTATED);
+    return requested == EXPIRY_APPROVE ? EXPIRY_UNSTATED : requested;
 }
 
 EnumSet submission_options(const Submission *submission)

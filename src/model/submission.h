@@ -1,4 +1,5 @@
-/* What an agent asked, as one version of its request has it. Immutable, and shared by reference. */
+/* The content that an agent submitted, for one version of its request. A Submission is immutable,
+ * and is shared by reference. */
 #pragma once
 
 #include "model/keywords.h"
@@ -10,33 +11,34 @@ extern const char *const submission_fields[];
 
 typedef struct {
     Arena *arena;
-    const char *body;       /* Canonical JSON: keywords in lower case, no nulls, no checkpoint. */
-    const Json *fields;     /* `body`, read. */
-    const char *checkpoint; /* JSON as the agent wrote it, or NULL. Kept apart so that no rule,
-                               card or log can reach it. */
+    const char *body;   /* Canonical JSON: keywords in lower case, no nulls, no checkpoint. */
+    const Json *fields; /* `body`, parsed. */
+    /* JSON as the agent wrote it, or NULL. It is kept separately so that no rule, card or log can
+     * read it. */
+    const char *checkpoint;
     Kind kind;
     const char *agent;
-    const char *request_id; /* NULL if absent, as are all below. */
-    Names on_behalf_of;     /* As aliases. */
+    const char *request_id; /* This field and all the following ones are NULL if absent. */
+    Names on_behalf_of;     /* See directory/aliases.h. */
     const Json *action;
-    Span action_text; /* Canonical. */
+    Span action_text; /* The action as canonical JSON. */
     const char *type;
     const char *folded_type;
     const char *action_hash;
 } Submission;
 
-/* Checks what a caller sent; a NUL must follow it. `agent` is the key's, or NULL to take it from
- * `agent_id`. `default_request_id` may be NULL. */
+/* Parses and validates a submission. A NUL must follow `text`. `agent` is the agent whose key was
+ * used, or NULL to read the agent from `agent_id`. `default_request_id` may be NULL. */
 const Submission *submission_parse(const char *text, size_t length, const char *agent,
                                    const char *default_request_id, GError **error);
 
-/* From a `body` and `checkpoint` that were stored. NULL if they are damaged. */
+/* Rebuilds a submission from a stored `body` and `checkpoint`. Returns NULL if they are corrupt. */
 const Submission *submission_restore(const char *body, const char *checkpoint);
 
-/* What is left of one that was erased. `folded_type` may be NULL. */
+/* Builds the placeholder submission of an erased request. `folded_type` may be NULL. */
 const Submission *submission_erased(const char *agent, Kind kind, const char *folded_type);
 
-/* A submission with another action, checked as a caller's would be. */
+/* Returns a copy with another action, validated in the same way as a new submission. */
 const Submission *submission_with_action(const Submission *submission, const Json *action,
                                          GError **error);
 
@@ -44,19 +46,22 @@ void submission_unref(const Submission *submission);
 typedef const Submission SubmissionRef;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SubmissionRef, submission_unref)
 
-/* The memory that it takes, which for many small values is far more than their text. */
+/* The bytes of memory that the submission occupies. With many small values, this is far more than
+ * the length of its JSON text. */
 size_t submission_size(const Submission *submission);
 
-/* Equal for two submissions that say the same, however they were spelt. */
+/* A key that is equal for two submissions with the same content, however their JSON was
+ * formatted. */
 IndexKey submission_fingerprint(const Submission *submission);
 
-/* What a rule finds at `path`, or NULL. `confidence` is its lowest factor. */
+/* The value that a rule tests at `path`, or NULL. If `confidence` is an object of factors, its
+ * value is the lowest factor. */
 const Json *submission_value(const Submission *submission, const char *path);
 
 bool submission_has_signals(const Submission *submission);
-Risk submission_risk(const Submission *submission); /* RISK_LOW if it claims none. */
+Risk submission_risk(const Submission *submission); /* RISK_LOW if no risk is stated. */
 OnExpiry submission_on_expiry(const Submission *submission);
 EnumSet submission_options(const Submission *submission);
 
-/* The caller's deadline for a request made at `created_at`; NEVER if it gave none. */
+/* The agent's deadline for a request created at `created_at`; NEVER if the agent gave none. */
 Instant submission_deadline(const Submission *submission, Instant created_at);

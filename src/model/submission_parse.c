@@ -1,4 +1,4 @@
-/* Checks what a caller sent, and puts it in the form in which it is kept. */
+/* Validates a submission, and normalizes it to the form in which it is stored. */
 #include "model/submission.h"
 
 #include "model/catalogue.h"
@@ -18,45 +18,45 @@ const char *const submission_fields[] = {
     "options",     "expires_at",   "expires_in", "default_on_expiry", "question",
     "choices",     "handoff",      "usage",      "checkpoint",        NULL};
 
-/* A caller's fields, and the form in which they are kept. */
+/* The fields that a caller sent, and their normalized form. */
 typedef struct {
     Arena *arena;
     Fields fields;
-    const Json *kept;
+    const Json *normalized;
 } Draft;
 
-static void keep(Draft *draft, const char *name, const Json *value)
+static void set_field(Draft *draft, const char *name, const Json *value)
 {
-    draft->kept = json_with(draft->arena, draft->kept, name, value);
+    draft->normalized = json_with(draft->arena, draft->normalized, name, value);
 }
 
-static void keep_text(Draft *draft, const char *name, const char *text)
+static void set_string(Draft *draft, const char *name, const char *text)
 {
-    keep(draft, name, json_new_string(draft->arena, text));
+    set_field(draft, name, json_new_string(draft->arena, text));
 }
 
-static void keep_texts(Draft *draft, const char *name, Names texts)
+static void set_strings(Draft *draft, const char *name, Names strings)
 {
-    int count = names_count(texts);
+    int count = names_count(strings);
     Json *items = ARENA_NEW(draft->arena, Json, count);
     for (int i = 0; i < count; i++)
-        items[i] = *json_new_string(draft->arena, texts[i]);
-    keep(draft, name, &(Json){JSON_ARRAY, (uint32_t)count, .items = items});
+        items[i] = *json_new_string(draft->arena, strings[i]);
+    set_field(draft, name, &(Json){JSON_ARRAY, (uint32_t)count, .items = items});
 }
 
-static void keep_keyword(Draft *draft, const char *name, Names keywords)
+static void normalize_keyword(Draft *draft, const char *name, Names keywords)
 {
     int index = fields_keyword(&draft->fields, name, keywords, -1);
     if (index >= 0)
-        keep_text(draft, name, keywords[index]);
+        set_string(draft, name, keywords[index]);
 }
 
-/* An id may be written as a number, and is kept as text. */
-static void keep_id(Draft *draft, const char *name)
+/* An id may be written as a number, but is stored as a string. */
+static void normalize_id(Draft *draft, const char *name)
 {
     const Json *value = json_get(draft->fields.object, name);
     if (json_is(value, JSON_NUMBER) && value->length <= MAX_ID_LENGTH)
-        keep_text(draft, name, value->text);
+        set_string(draft, name, value->text);
     else if (fields_text(&draft->fields, name, MAX_ID_LENGTH))
         fields_require(&draft->fields, name);
 }
@@ -127,7 +127,7 @@ static void check_question(Draft *draft, Kind kind)
         fields_fail(fields, has_question ? "question" : "choices", TEXT_ONLY_FOR_CLARIFY, NULL);
 }
 
-static void keep_signals(Draft *draft)
+static void normalize_signals(Draft *draft)
 {
     Names written = fields_texts(&draft->fields, draft->arena, "signals");
     if (names_count(written) > MAX_SIGNALS) {
@@ -144,12 +144,12 @@ static void keep_signals(Draft *draft)
         signals = names_with(draft->arena, signals, g_strdelimit(lower, "- ", '_'));
     }
     if (signals)
-        keep_texts(draft, "signals", signals);
+        set_strings(draft, "signals", signals);
     else if (written)
-        keep(draft, "signals", NULL);
+        set_field(draft, "signals", NULL);
 }
 
-static void keep_options(Draft *draft, Kind kind)
+static void normalize_options(Draft *draft, Kind kind)
 {
     Names written = fields_texts(&draft->fields, draft->arena, "options");
     EnumSet options = 0;
@@ -161,10 +161,10 @@ static void keep_options(Draft *draft, Kind kind)
         options |= ONLY(option);
     }
     if (written)
-        keep_texts(draft, "options", set_names(draft->arena, options, decision_names));
+        set_strings(draft, "options", set_names(draft->arena, options, decision_names));
 }
 
-static void keep_agent(Draft *draft, const char *agent)
+static void normalize_agent(Draft *draft, const char *agent)
 {
     const char *claimed = fields_text(&draft->fields, "agent_id", MAX_ID_LENGTH);
     if (!agent) {
@@ -176,7 +176,7 @@ static void keep_agent(Draft *draft, const char *agent)
     if (g_strcmp0(folded_claim, folded) != 0)
         catalogue_fail(&draft->fields.error, PROBLEM_FORBIDDEN, "agent_id", TEXT_WRONG_AGENT_ID,
                        NAMES(claimed, agent));
-    keep_text(draft, "agent_id", agent);
+    set_string(draft, "agent_id", agent);
 }
 
 static void check_draft(Draft *draft, const char *agent)
@@ -184,24 +184,24 @@ static void check_draft(Draft *draft, const char *agent)
     Fields *fields = &draft->fields;
     FOR_EACH(member, fields->object->members, fields->object->length)
         if (member->value.type == JSON_NULL || g_str_equal(member->key, "checkpoint"))
-            keep(draft, member->key, NULL);
+            set_field(draft, member->key, NULL);
 
     Kind kind = fields_keyword(fields, "kind", kind_names, KIND_AUTHORIZE);
-    keep_text(draft, "kind", kind_names[kind]);
+    set_string(draft, "kind", kind_names[kind]);
     check_action(fields, kind);
     check_question(draft, kind);
-    keep_agent(draft, agent);
+    normalize_agent(draft, agent);
     FOR_EACH_NAME(name, NAMES("request_id", "session_id", "agent_version", "on_behalf_of"))
-        keep_id(draft, name);
+        normalize_id(draft, name);
     fields_get(fields, "reasoning", JSON_STRING);
     fields_get(fields, "reversible", JSON_BOOL);
     fields_get(fields, "handoff", JSON_OBJECT);
     check_numbers(fields);
     check_deadline(fields);
-    keep_signals(draft);
-    keep_options(draft, kind);
-    keep_keyword(draft, "risk", risk_names);
-    keep_keyword(draft, "default_on_expiry", on_expiry_names);
+    normalize_signals(draft);
+    normalize_options(draft, kind);
+    normalize_keyword(draft, "risk", risk_names);
+    normalize_keyword(draft, "default_on_expiry", on_expiry_names);
 }
 
 const Submission *submission_parse(const char *text, size_t length, const char *agent,
@@ -221,7 +221,7 @@ const Submission *submission_parse(const char *text, size_t length, const char *
         return NULL;
     const JsonMember *checkpoint =
         json_get(sent, "checkpoint") ? json_member(sent, "checkpoint") : NULL;
-    return submission_restore(json_canonical(arena, draft.kept),
+    return submission_restore(json_canonical(arena, draft.normalized),
                               checkpoint ? json_compact(arena, checkpoint->source) : NULL);
 }
 
@@ -231,8 +231,8 @@ const Submission *submission_with_action(const Submission *submission, const Jso
     g_autoptr(Arena) arena = arena_new();
     const char *body =
         json_canonical(arena, json_with(arena, submission->fields, "action", action));
-    Submission *made = (Submission *)submission_parse(body, strlen(body), NULL, NULL, error);
-    if (made)
-        made->checkpoint = arena_text(made->arena, submission->checkpoint);
-    return made;
+    Submission *edited = (Submission *)submission_parse(body, strlen(body), NULL, NULL, error);
+    if (edited)
+        edited->checkpoint = arena_text(edited->arena, submission->checkpoint);
+    return edited;
 }

@@ -88,7 +88,7 @@ static const char *const refused[][4] = {
     {"PAY", "ann", "'amount':1", "not a path"},
     {"PAY", "ann", "'action':{'type':'READ'}", "not a path"},
     {"PAY", "ann", "'confidence':1", "not a path"},
-    {"PAY", "ann", "'action.to.1':'b'", "no such place"},
+    {"PAY", "ann", "'action.to.1':'b'", "no such path"},
     {"PAY", "ann", "'action.to':['b'],'action.to.0':'c'", "its parent"},
     {"PAY", "ann", "'action.bank.iban':'XX'", "masked"},
     {"PAY", "ann", "'action.bank':{}", "masked"},
