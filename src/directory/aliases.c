@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* A number's last digits are the same with or without a country code or a leading zero. */
+/* A phone number's last digits are the same with or without a country code or a leading zero. */
 enum { PHONE_DIGITS_COMPARED = 8 };
 
 typedef struct {
@@ -10,20 +10,21 @@ typedef struct {
     GPtrArray *found;
 } Aliases;
 
-static void add(Aliases *aliases, const char *prefix, const char *text)
+static void add_alias(Aliases *aliases, const char *prefix, const char *text)
 {
     if (*text)
         g_ptr_array_add(aliases->found, arena_printf(aliases->arena, "%s%s", prefix, text));
 }
 
-static Names finish(Aliases *aliases)
+static Names finish_aliases(Aliases *aliases)
 {
     g_ptr_array_add(aliases->found, NULL);
     return arena_adopt(aliases->arena, g_ptr_array_free(aliases->found, FALSE), g_free);
 }
 
-/* Folded, without accents or invisible characters, and with single spaces. Caller frees. */
-static char *simplify(const char *text)
+/* Case-folds the text, removes accents and invisible characters, and collapses spaces. The caller
+ * frees the result. */
+static char *normalize(const char *text)
 {
     g_autofree char *folded = text_fold(text);
     GString *out = g_string_new(NULL);
@@ -37,8 +38,8 @@ static char *simplify(const char *text)
     return g_strstrip(g_string_free(out, FALSE));
 }
 
-/* "ann+shop@example.com" without its tag; NULL if it has none. */
-static const char *untagged(Arena *arena, const char *address)
+/* Turns "ann+shop@example.com" into "ann@example.com". Returns NULL if the address has no tag. */
+static const char *without_plus_tag(Arena *arena, const char *address)
 {
     const char *at = strrchr(address, '@');
     const char *plus = strchr(address, '+');
@@ -55,7 +56,7 @@ static void add_phone_numbers(Aliases *aliases, const char *text)
             g_string_append_c(digits, *at);
         } else if (!*at || !strchr(" -.()", *at)) {
             if (digits->len >= PHONE_DIGITS_COMPARED)
-                add(aliases, "phone ", digits->str + digits->len - PHONE_DIGITS_COMPARED);
+                add_alias(aliases, "phone ", digits->str + digits->len - PHONE_DIGITS_COMPARED);
             g_string_truncate(digits, 0);
         }
         if (!*at)
@@ -67,22 +68,23 @@ Names aliases_of_person(Arena *arena, const Person *person)
 {
     Aliases aliases = {arena, g_ptr_array_new()};
     FOR_EACH_NAME(name, NAMES(person->id, person->name))
-        add(&aliases, "name ", arena_take(arena, simplify(name)));
+        add_alias(&aliases, "name ", arena_take(arena, normalize(name)));
     for (Names pair = person->addresses; pair && *pair; pair += 2) {
-        g_autofree char *address = simplify(pair[1]);
+        g_autofree char *address = normalize(pair[1]);
         if (g_str_equal(pair[0], ADDRESS_PHONE))
             add_phone_numbers(&aliases, address);
         else
-            add(&aliases, "word ", address);
-        /* This has its own prefix, so that team+ann@ does not also match team+bob@. */
-        if (untagged(arena, address))
-            add(&aliases, "mailbox ", untagged(arena, address));
+            add_alias(&aliases, "word ", address);
+        /* The untagged address has its own prefix, so that team+ann@ does not also match
+         * team+bob@. */
+        if (without_plus_tag(arena, address))
+            add_alias(&aliases, "mailbox ", without_plus_tag(arena, address));
     }
-    return finish(&aliases);
+    return finish_aliases(&aliases);
 }
 
-/* Without the "@", quotes or full stop around it. */
-static char *unwrap(char *text)
+/* Removes any "@", quotes or full stop around the text, in place. */
+static char *strip_punctuation(char *text)
 {
     text += strspn(text, " @'");
     for (size_t length = strlen(text); length && strchr(" .'", text[length - 1]); length--)
@@ -95,29 +97,30 @@ static void add_words(Aliases *aliases, const char *part)
     g_auto(GStrv) words = g_strsplit(part, " ", -1);
     for (char **each = words; *each; each++) {
         bool is_mention = **each == '@';
-        const char *word = unwrap(*each);
-        add(aliases, "word ", word);
+        const char *word = strip_punctuation(*each);
+        add_alias(aliases, "word ", word);
         if (is_mention)
-            add(aliases, "name ", word);
+            add_alias(aliases, "name ", word);
         if (strchr(word, '@'))
-            add(aliases, "mailbox ", word);
-        if (untagged(aliases->arena, word))
-            add(aliases, "word ", untagged(aliases->arena, word));
+            add_alias(aliases, "mailbox ", word);
+        if (without_plus_tag(aliases->arena, word))
+            add_alias(aliases, "word ", without_plus_tag(aliases->arena, word));
     }
 }
 
 Names aliases_in_text(Arena *arena, const char *text)
 {
     Aliases aliases = {arena, g_ptr_array_new()};
-    g_autofree char *simple = simplify(text);
-    add(&aliases, "name ", simple);
-    add(&aliases, "word ", simple);
-    add_phone_numbers(&aliases, simple);
-    /* As in "Ann <ann@example.com>", "<@U123|ann>", "mailto:ann@example.com" or "ann, bob". */
-    g_auto(GStrv) parts = g_strsplit_set(simple, "<>()[]\",;:|?", -1);
+    g_autofree char *normalized = normalize(text);
+    add_alias(&aliases, "name ", normalized);
+    add_alias(&aliases, "word ", normalized);
+    add_phone_numbers(&aliases, normalized);
+    /* Split forms such as "Ann <ann@example.com>", "<@U123|ann>", "mailto:ann@example.com" and
+     * "ann, bob". */
+    g_auto(GStrv) parts = g_strsplit_set(normalized, "<>()[]\",;:|?", -1);
     for (char **part = parts; *part; part++) {
         add_words(&aliases, *part);
-        add(&aliases, "name ", unwrap(*part));
+        add_alias(&aliases, "name ", strip_punctuation(*part));
     }
-    return finish(&aliases);
+    return finish_aliases(&aliases);
 }

@@ -6,5 +6,5 @@
 
 Names aliases_of_person(Arena *arena, const Person *person);
 
-/* Every name, address, phone number and id that the text may hold. */
+/* The aliases for every name, address, phone number and id that the text may contain. */
 Names aliases_in_text(Arena *arena, const char *text);

@@ -2,7 +2,7 @@
 
 #include "util/arena.h"
 
-enum { DAYS_SEARCHED = 5 * 366, FIRST_DAYS_WEEKDAY = 3 /* 1970-01-01 was a Thursday. */ };
+enum { MAX_DAYS_SEARCHED = 5 * 366, EPOCH_WEEKDAY = 3 /* 1970-01-01 was a Thursday. */ };
 
 GTimeZone *calendar_zone(const Calendar *calendar)
 {
@@ -25,8 +25,9 @@ static Day day_of(GTimeZone *zone, Instant at)
 
 typedef enum { FIRST_TIME, LAST_TIME } Occurrence;
 
-/* A local time comes twice when clocks go back. One that they skip becomes the first after the gap.
- */
+/* Converts a local time to an instant. When clocks go back, a local time occurs twice, and `which`
+ * selects the occurrence. When clocks go forward, a skipped time becomes the first instant after
+ * the gap. */
 static Instant instant_of(GTimeZone *zone, Day day, int minute, Occurrence which)
 {
     Instant local = day * DAY + minute * MINUTE;
@@ -49,7 +50,7 @@ static bool days_contain(Days days, Day day)
 static bool opening_on(const Calendar *calendar, Day day, Instant at, OpenInterval *opening)
 {
     GTimeZone *zone = calendar_zone(calendar);
-    int weekday = (day + FIRST_DAYS_WEEKDAY) % 7;
+    int weekday = (day + EPOCH_WEEKDAY) % 7;
     Shift whole_day = {weekday, 0, DAY / MINUTE};
     bool has_hours = calendar && calendar->shift_count;
     const Shift *shifts = has_hours ? calendar->shifts : &whole_day;
@@ -72,9 +73,9 @@ OpenInterval schedule_next_opening(const Schedule *schedule, Instant at)
     if (!calendar && !schedule->away.count)
         return (OpenInterval){at, NEVER};
 
-    /* From the day before: a clock set back at midnight makes a day run into the next. */
+    /* Start from the previous day: when clocks go back at midnight, that day overlaps the next. */
     Day first = day_of(calendar_zone(calendar), at) - 1;
-    for (Day day = first; day < first + DAYS_SEARCHED; day++) {
+    for (Day day = first; day < first + MAX_DAYS_SEARCHED; day++) {
         OpenInterval opening;
         bool off = days_contain(schedule->away, day) ||
                    (calendar && days_contain(calendar->holidays, day));

@@ -1,4 +1,4 @@
-/* When a person is at work: weekly hours in a time zone, less holidays and days away. */
+/* When a person is at work: weekly hours in a time zone, minus holidays and days away. */
 #pragma once
 
 #include "util/instant.h"
@@ -42,9 +42,9 @@ typedef struct {
     Instant until;
 } OpenInterval;
 
-/* The first open stretch that ends after `at`, starting no earlier than `at`. Another may follow it
- * without a gap. `from` is NEVER if there is none in the next five years. */
+/* The first open interval that ends after `at`, clipped to start no earlier than `at`. Another
+ * interval may follow it without a gap. `from` is NEVER if there is none in the next five years. */
 OpenInterval schedule_next_opening(const Schedule *schedule, Instant at);
 
-/* The zone in which to show this calendar's people a time. Borrowed. */
+/* The time zone in which to show times to people on this calendar. The caller must not free it. */
 GTimeZone *calendar_zone(const Calendar *calendar);

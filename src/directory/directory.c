@@ -180,7 +180,7 @@ const char *directory_display_name_at(const Directory *directory, const char *id
 
 const char *directory_identity(Arena *arena, const Directory *directory, const char *id)
 {
-    /* Revision 0 is the id alone, as in the links that the first release sent. */
+    /* At revision 0 the identity is the id alone, so that links without a revision stay valid. */
     int64_t since = directory_person_since(directory, id);
     return since ? arena_printf(arena, "%s:%" G_GINT64_FORMAT, id, since) : id;
 }

@@ -1,8 +1,8 @@
-/* People, groups and their availability. Everything else refers to a person by id and to a group
- * by name, never by pointer, because a later directory holds other objects for the same people.
+/* People, groups and their availability. Everything else refers to a person by id and to a group by
+ * name, never by pointer, because a later directory holds other objects for the same people.
  *
  * A directory does not change once it is in use, so threads can share it. To change people at run
- * time, copy it, change the copy, and put that in force with config_with_directory(). */
+ * time, copy the directory, change the copy, and activate it with config_with_directory(). */
 #pragma once
 
 #include "directory/calendar.h"
@@ -66,11 +66,12 @@ const char *directory_display_name(const Directory *directory, const char *id);
 Digest directory_digest(const Directory *directory);
 
 /* What the store knows about earlier directories. A revision is the sequence number of the audit
- * entry that put a change in force, so revisions only increase. Any table may be NULL. */
+ * entry that activated a change, so revisions only increase. Any table may be NULL. */
 typedef struct {
     int64_t revision;
-    GHashTable *people;         /* By id: the revision in which their current identity began. */
-    GHashTable *groups;         /* By name: the revision in which it got its current addresses. */
+    GHashTable *people; /* By id: the revision in which their current identity began. */
+    /* By name: the revision in which the group got its current addresses. */
+    GHashTable *groups;
     GHashTable *renamed_groups; /* From a former name to the current one. */
 } DirectoryHistory;
 
@@ -85,5 +86,6 @@ int64_t directory_group_since(const Directory *directory, const char *name);
 /* The name of whoever had this id at `revision`, or the id if it has passed to someone else. */
 const char *directory_display_name_at(const Directory *directory, const char *id, int64_t revision);
 
-/* Identifies a person in links and login tokens, so that these end when the person is replaced. */
+/* Identifies a person in links and login tokens, so that these stop working when the person is
+ * replaced. */
 const char *directory_identity(Arena *arena, const Directory *directory, const char *id);
