@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-static void refuse_syntax(Document *document, const yaml_parser_t *parser, const char *text)
+static void report_syntax_error(Document *document, const yaml_parser_t *parser, const char *text)
 {
-    /* A fault in the encoding comes with an offset and no line. */
+    /* libyaml reports an encoding error with a byte offset but no line number. */
     size_t line = parser->problem_mark.line;
     if (parser->error == YAML_READER_ERROR)
         for (size_t i = 0; i < parser->problem_offset; i++)
@@ -27,18 +27,18 @@ static void refuse_syntax(Document *document, const yaml_parser_t *parser, const
          line + 1, parser->problem, hint);
 }
 
-static void load(Document *document, yaml_parser_t *parser, const char *text)
+static void load_yaml(Document *document, yaml_parser_t *parser, const char *text)
 {
     yaml_document_t second;
     if (!yaml_parser_load(parser, &document->yaml) || !yaml_parser_load(parser, &second)) {
-        refuse_syntax(document, parser, text);
+        report_syntax_error(document, parser, text);
         return;
     }
     const yaml_node_t *more = yaml_document_get_root_node(&second);
     if (more && !node_is_empty(more))
         fail(&document->error, PROBLEM_SETUP,
-             "%s:%zu: A second YAML document starts here. Use one.", document->file,
-             second.start_mark.line + 1);
+             "%s:%zu: A second YAML document starts here. The file must contain only one.",
+             document->file, second.start_mark.line + 1);
     yaml_document_delete(&second);
 }
 
@@ -54,7 +54,7 @@ Document *document_parse(Arena *arena, const char *file, const char *text, size_
     yaml_parser_t parser;
     yaml_parser_initialize(&parser);
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, length);
-    load(document, &parser, text);
+    load_yaml(document, &parser, text);
     yaml_parser_delete(&parser);
     document->secrets = ARENA_NEW(document->scratch, const char *,
                                   document->yaml.nodes.top - document->yaml.nodes.start + 1);
@@ -107,15 +107,15 @@ void setting_error(Setting setting, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *why = g_strdup_vprintf(format, arguments);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fail(&setting.document->error, PROBLEM_SETUP, "%s: %s", setting_place(setting), why);
+    fail(&setting.document->error, PROBLEM_SETUP, "%s: %s", setting_place(setting), message);
 }
 
-void setting_warn(Setting setting, const char *why)
+void setting_warn(Setting setting, const char *message)
 {
     Document *document = setting.document;
-    const char *warning = arena_printf(document->kept, "%s: %s", setting_place(setting), why);
+    const char *warning = arena_printf(document->kept, "%s: %s", setting_place(setting), message);
     document->warnings = names_with(document->kept, document->warnings, warning);
 }
 
@@ -146,7 +146,7 @@ bool setting_is_list(Setting setting)
     return node && node->type == YAML_SEQUENCE_NODE;
 }
 
-static Setting child(Setting parent, const char *name, int node, int line)
+static Setting child_setting(Setting parent, const char *name, int node, int line)
 {
     g_autofree char *path = g_strconcat(parent.path, *parent.path ? "." : "", name, NULL);
     return (Setting){parent.document, node, line, name, arena_text(parent.document->scratch, path)};
@@ -174,7 +174,7 @@ Settings setting_entries(Setting map)
     for (int i = 0; i < count; i++) {
         int line;
         g_autofree char *name = text_trim(key_of(map.document, &pairs[i], &line));
-        entries[i] = child(map, arena_text(map.document->kept, name), pairs[i].value, line);
+        entries[i] = child_setting(map, arena_text(map.document->kept, name), pairs[i].value, line);
         char *folded = text_fold(name);
         const Setting *earlier = g_hash_table_lookup(seen, folded);
         g_hash_table_insert(seen, folded, &entries[i]);
@@ -193,10 +193,11 @@ void setting_allow_keys(Setting map, Names known)
     FOR_EACH(entry, entries.items, entries.count) {
         int index = keyword_find(known, entry->name);
         if (index < 0) {
-            /* "{key:SECRET}", without a space, is one long name. */
+            /* Without a space, YAML reads "{key:SECRET}" as one long name. Cut the name at the
+             * separator, so that the error does not quote the secret. */
             g_autofree char *name = g_strndup(entry->name, strcspn(entry->name, ":= "));
             g_autofree char *hint = names_suggest(known, name);
-            setting_error(child(map, name, 0, entry->line), "There is no such setting. %s",
+            setting_error(child_setting(map, name, 0, entry->line), "There is no such setting. %s",
                           g_str_equal(name, entry->name) ? hint : "Write it as \"name: value\".");
         } else if (first[index]) {
             setting_error(*entry, "This is already set on line %d.", first[index]->line);
@@ -214,10 +215,10 @@ Setting setting_get(Setting map, const char *key)
         FOR_EACH(pair, pairs, node->data.mapping.pairs.top - pairs) {
             int line;
             if (keyword_find(NAMES(key), key_of(map.document, pair, &line)) == 0)
-                return child(map, key, pair->value, line);
+                return child_setting(map, key, pair->value, line);
         }
     }
-    return child(map, key, 0, map.line);
+    return child_setting(map, key, 0, map.line);
 }
 
 Setting setting_require(Setting map, const char *key)

@@ -1,4 +1,4 @@
-/* The inside of a Document, shared by document.c (its structure) and scalar.c (its values). */
+/* The definition of Document, shared by document.c (maps and lists) and scalar.c (values). */
 #pragma once
 
 #include "settings/setting.h"
@@ -6,18 +6,19 @@
 #include <yaml.h>
 
 struct Document {
-    Arena *kept;    /* The caller's. */
-    Arena *scratch; /* Goes with the document. */
+    Arena *kept;    /* The caller's arena. */
+    Arena *scratch; /* Freed with the document. */
     const char *file;
     bool needs_secrets;
     yaml_document_t yaml;
-    const char **recorded; /* By node: a scalar as JSON, for the record, once it has been read. */
-    const char **secrets;  /* By node: what was read as a secret. */
+    /* Indexed by node: each scalar that has been read, as JSON for document_record(). */
+    const char **recorded;
+    const char **secrets; /* Indexed by node: each value that was read as a secret. */
     Names warnings;
     GError *error;
 };
 
-/* NULL if the setting is absent, or the document is already known to be wrong. */
+/* NULL if the setting is absent, or if the document already has an error. */
 const yaml_node_t *setting_node(Setting setting);
 
 /* Whether a node has nothing after its colon, or `null`. */

@@ -5,16 +5,16 @@
 
 #include <string.h>
 
-#define SECRET_MARK "\"[secret]\""
+#define SECRET_PLACEHOLDER "\"[secret]\""
 #define FILE_PREFIX "file:"
 #define VARIABLE_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
-static void record(Setting setting, const Json *value)
+static void record_value(Setting setting, const Json *value)
 {
     const char **recorded = &setting.document->recorded[setting.node];
-    /* An alias may use a secret's node again. */
-    if (g_strcmp0(*recorded, SECRET_MARK) != 0)
-        *recorded = value ? json_canonical(setting.document->scratch, value) : SECRET_MARK;
+    /* A YAML alias may reuse a secret's node, and must not overwrite the placeholder. */
+    if (g_strcmp0(*recorded, SECRET_PLACEHOLDER) != 0)
+        *recorded = value ? json_canonical(setting.document->scratch, value) : SECRET_PLACEHOLDER;
 }
 
 /* The length of the "${NAME}" that starts `text`, or 0. */
@@ -24,7 +24,7 @@ static size_t variable_length(const char *text)
     return name && text[2 + name] == '}' ? name + 3 : 0;
 }
 
-static const char *expand(Setting setting, const char *text, bool may_be_missing)
+static const char *expand_variables(Setting setting, const char *text, bool may_be_missing)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     while (*text) {
@@ -61,11 +61,11 @@ static const char *read_scalar(Setting setting, bool may_be_missing)
     }
     const char *written = (const char *)node->data.scalar.value;
     if (node_is_empty(node) || strlen(written) != node->data.scalar.length) {
-        setting_error(setting, "This has no value, or one with NUL in it.");
+        setting_error(setting, "This has no value, or its value contains a NUL character.");
         return NULL;
     }
-    const char *text = expand(setting, written, may_be_missing);
-    record(setting, json_new_string(setting.document->scratch, text ? text : written));
+    const char *text = expand_variables(setting, written, may_be_missing);
+    record_value(setting, json_new_string(setting.document->scratch, text ? text : written));
     return text;
 }
 
@@ -90,7 +90,7 @@ const char *setting_runtime_text(Setting setting)
     return trimmed(setting, read_scalar(setting, !setting.document->needs_secrets));
 }
 
-static const char *beside_file(const Document *document, const char *path)
+static const char *resolve_path(const Document *document, const char *path)
 {
     g_autofree char *file = g_canonicalize_filename(document->file, NULL);
     g_autofree char *folder = g_path_get_dirname(file);
@@ -100,21 +100,21 @@ static const char *beside_file(const Document *document, const char *path)
 const char *setting_path(Setting setting, const char *absent)
 {
     const char *path = setting_runtime_text(setting);
-    return beside_file(setting.document, path ? path : absent);
+    return resolve_path(setting.document, path ? path : absent);
 }
 
 static const char *read_secret(Setting setting)
 {
     const char *text = setting_runtime_text(setting);
     if (setting_given(setting))
-        record(setting, NULL);
+        record_value(setting, NULL);
     if (!text || !g_str_has_prefix(text, FILE_PREFIX))
         return text;
 
     g_autofree char *path = text_trim(text + strlen(FILE_PREFIX));
     g_autofree char *contents = NULL;
     g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(beside_file(setting.document, path), &contents, NULL, &error)) {
+    if (!g_file_get_contents(resolve_path(setting.document, path), &contents, NULL, &error)) {
         if (setting.document->needs_secrets)
             setting_error(setting, "%s.", error->message);
         return NULL;
@@ -214,18 +214,19 @@ Duration setting_period(Setting setting, Duration absent)
 
 const Json *setting_value(Setting setting)
 {
-    static const Json truths[] = {{JSON_BOOL, 5, .text = "false"}, {JSON_BOOL, 4, .text = "true"}};
+    static const Json booleans[] = {{JSON_BOOL, 5, .text = "false"},
+                                    {JSON_BOOL, 4, .text = "true"}};
     const char *text = read_scalar(setting, false);
     if (!text)
         return NULL;
     Arena *arena = setting.document->kept;
     const Json *value = NULL;
     if (setting_node(setting)->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
-        int truth = keyword_find(NAMES("false", "true"), text);
-        value = truth >= 0 ? &truths[truth] : as_number(arena, text);
+        int index = keyword_find(NAMES("false", "true"), text);
+        value = index >= 0 ? &booleans[index] : as_number(arena, text);
     }
     value = value ? value : json_new_string(arena, text);
-    record(setting, value);
+    record_value(setting, value);
     return value;
 }
 

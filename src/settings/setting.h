@@ -1,7 +1,7 @@
-/* A YAML file as settings that know their place, read strictly.
+/* Reads a YAML file strictly, as settings that each carry their line number and path.
  *
- * The document keeps the first thing wrong with it, as "FILE:LINE: PATH: why". After that every
- * reader returns what it would for an absent setting, so callers need not check as they go. */
+ * The document keeps its first error, as "FILE:LINE: PATH: message". After an error, every reader
+ * returns what it would for an absent setting, so callers need not check after each call. */
 #pragma once
 
 #include "util/digest.h"
@@ -24,8 +24,9 @@ typedef struct {
     int count;
 } Settings;
 
-/* `file` names the text in errors, and relative paths start beside it. What the readers return
- * lives in `arena`. Without `needs_secrets`, a missing variable or file need not be an error. */
+/* `file` is the name used in errors, and relative paths are resolved from its directory. The values
+ * that the readers return are allocated in `arena`. If `needs_secrets` is false, a secret or
+ * run-time value whose variable or file is missing is not an error. */
 Document *document_parse(Arena *arena, const char *file, const char *text, size_t length,
                          bool needs_secrets);
 void document_free(Document *document);
@@ -35,37 +36,39 @@ Setting document_root(Document *document);
 bool document_is_valid(const Document *document, GError **error);
 Names document_warnings(const Document *document);
 
-/* A sound document as JSON, with variables filled in, and without the top-level keys `left_out` or
- * whatever was read as a secret. Sets `fingerprint` to a digest that covers those secrets too. */
+/* Returns a valid document as JSON, with variables expanded, and without the top-level keys in
+ * `left_out` or any value that was read as a secret. Sets `fingerprint` to a digest that also
+ * covers those secrets. */
 const char *document_record(Document *document, Names left_out, Digest *fingerprint);
 
-/* Notes what is wrong. Never quote a secret. */
+/* Records an error, unless the document already has one. The message must never quote a secret. */
 void setting_error(Setting setting, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Records a warning about a setting that is valid but is probably not what was meant. */
-void setting_warn(Setting setting, const char *why);
+void setting_warn(Setting setting, const char *message);
 /* The arena that holds what the readers return. */
 Arena *setting_arena(Setting setting);
 
-/* "FILE:LINE: PATH" */
+/* The setting's location, as "FILE:LINE: PATH". */
 const char *setting_place(Setting setting);
 
 bool setting_given(Setting setting);
 bool setting_is_map(Setting setting);
 bool setting_is_list(Setting setting);
 
-/* A map whose keys are the operator's own names, which must differ by more than letter case. */
+/* The entries of a map whose keys the operator chooses. Keys must differ by more than letter
+ * case. */
 Settings setting_entries(Setting map);
 
-/* Checks that a map has no keys but the `known`, in any letter case. */
+/* Checks that every key of a map is in `known`, ignoring letter case. */
 void setting_allow_keys(Setting map, Names known);
 Setting setting_get(Setting map, const char *key);
 Setting setting_require(Setting map, const char *key);
 
-/* A list. Anything else counts as a list of one. */
+/* The items of a list. Any other value counts as a list of one item. */
 Settings setting_items(Setting list);
 
-/* Scalars, with ${VARIABLE} filled in. An empty one is an error. */
+/* These read scalars, and expand ${VARIABLE}. An empty scalar is an error. */
 const char *setting_text(Setting setting);
 int setting_keyword(Setting setting, Names keywords, int absent);
 int setting_count(Setting setting, int absent);                /* From 1 up. */
@@ -75,15 +78,18 @@ const Json *setting_number(Setting setting);                   /* Exact. "10%" i
 double setting_fraction(Setting setting, double absent);       /* Above 0, and at most 1. */
 const char *setting_path(Setting setting, const char *absent); /* Absolute. */
 
-/* A number, true or false unless it is quoted; else text. */
+/* An unquoted number, `true` or `false` is read as that JSON type. Anything else is a string. */
 const Json *setting_value(Setting setting);
 
-/* Text that only `serve` needs: NULL, with no error, if missing where no secret is needed. */
+/* Reads a string that only `serve` needs. If its variable is missing and the document does not need
+ * secrets, returns NULL without an error. */
 const char *setting_runtime_text(Setting setting);
 
-/* The same, but kept out of the record, and it may be "file:PATH". */
+/* Like setting_runtime_text(), but the value is left out of document_record(), and may be given as
+ * "file:PATH". */
 const char *setting_secret(Setting setting);
 
-/* The value in `table` whose key the setting names, in any letter case. `what` is for the error. */
+/* The value in `table` whose key the setting names, ignoring letter case. `what` describes the
+ * table's entries in the error message. */
 void *setting_lookup(Setting setting, GHashTable *table, const char *what);
 void *setting_lookup_name(Setting setting, const char *name, GHashTable *table, const char *what);

@@ -13,7 +13,7 @@ Settings load_named(Setting section)
         g_autofree char *visible = text_visible(entry->name);
         if (strpbrk(visible, "\\:,") || strlen(visible) > MAX_NAME_LENGTH)
             setting_error(*entry,
-                          "A name is at most %d bytes, with no colon, comma, backslash or "
+                          "A name must be at most %d bytes, with no colon, comma, backslash or "
                           "invisible character.",
                           MAX_NAME_LENGTH);
     }
@@ -45,7 +45,7 @@ const char *load_token(Setting setting, const char *prefix)
 {
     const char *token = setting_secret(setting);
     if (token && !g_regex_match_simple("^[!-~]+$", token, G_REGEX_DOLLAR_ENDONLY, 0))
-        setting_error(setting, "A token is ASCII, without spaces.");
+        setting_error(setting, "A token must be ASCII, without spaces.");
     if (token && !g_str_has_prefix(token, prefix))
         setting_error(setting, "This kind of token starts with %s.", prefix);
     return token;

@@ -14,7 +14,7 @@ unsigned load_set(Setting list, Names keywords, unsigned absent, const char *if_
 
 /* Checks that `url`, which was read from `setting`, is http or https. It may be NULL. */
 const char *load_url(Setting setting, const char *url);
-/* The same, for a URL that receives credentials, which must be https or loopback. */
+/* Like load_url(), for a URL that receives credentials. It must be https or loopback. */
 const char *load_service_url(Setting setting, const char *url, const char *absent);
 /* A channel's `api_url`. */
 const char *load_api_url(Setting entry, const char *absent);
