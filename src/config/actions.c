@@ -1,3 +1,4 @@
+/* Loads the `actions` and `triggers` sections, and refuses unsafe combinations of settings. */
 #include "config/loader.h"
 
 #include "policy/rules.h"
@@ -5,11 +6,11 @@
 #include <string.h>
 
 #define DEFAULT_TOKEN_TTL (30 * MINUTE)
-#define HANDLING_KEYS                                                                    \
+#define APPROVAL_SETTING_KEYS                                                            \
     "risk", "ladder", "approvals", "expires_in", "on_expiry", "token_ttl", "decide_via", \
         "editable", "mask"
 
-/* A rule's masks add to its action's. */
+/* A rule's masks are added to those of its action. */
 static void load_masks(Loader *loader, Setting map, ApprovalSettings *settings)
 {
     Settings entries = setting_entries(map);
@@ -33,7 +34,8 @@ static void load_masks(Loader *loader, Setting map, ApprovalSettings *settings)
     settings->mask_count = count;
 }
 
-static ApprovalSettings load_handling(Loader *loader, Setting entry, ApprovalSettings settings)
+static ApprovalSettings load_approval_settings(Loader *loader, Setting entry,
+                                               ApprovalSettings settings)
 {
     const Ladder *ladder = setting_lookup(setting_get(entry, "ladder"), loader->ladders, "ladder");
     if (ladder)
@@ -45,14 +47,15 @@ static ApprovalSettings load_handling(Loader *loader, Setting entry, ApprovalSet
         setting_keyword(setting_get(entry, "on_expiry"), on_expiry_names, (int)settings.on_expiry);
     settings.token_ttl = setting_period(setting_get(entry, "token_ttl"), settings.token_ttl);
     settings.decide_via = load_set(setting_get(entry, "decide_via"), via_names, settings.decide_via,
-                                   "With no way to decide, nobody could.");
+                                   "This list is empty, so nobody could decide.");
     load_editable(loader, setting_get(entry, "editable"), &settings);
     load_masks(loader, setting_get(entry, "mask"), &settings);
     return settings;
 }
 
-/* The setting itself if it is given here, else what inherits it. */
-static Setting blame(Setting entry, const char *key)
+/* Where to report an error about `key`: the setting if `entry` has it, or `entry` itself if the
+ * value is inherited. */
+static Setting error_location(Setting entry, const char *key)
 {
     Setting setting = setting_get(entry, key);
     return setting_given(setting) ? setting : entry;
@@ -64,12 +67,12 @@ static void check_safety(const Loader *loader, Setting entry, Route route,
     if (route == ROUTE_DENY)
         return;
     if (route < ROUTE_ASK && settings->risk == RISK_HIGH)
-        setting_error(blame(entry, "then"),
+        setting_error(error_location(entry, "then"),
                       "%s would approve a high-risk action without a person. "
                       "If it is not high risk, say so with risk: low or risk: medium.",
                       route_names[route]);
     if (settings->on_expiry == EXPIRY_APPROVE && settings->risk != RISK_LOW)
-        setting_error(blame(entry, "on_expiry"),
+        setting_error(error_location(entry, "on_expiry"),
                       "on_expiry: approve is only for low risk, and this is "
                       "%s risk.",
                       risk_names[settings->risk]);
@@ -77,7 +80,7 @@ static void check_safety(const Loader *loader, Setting entry, Route route,
         policy_result_first_step(&(PolicyResult){.route = route, .settings = *settings});
     int people = load_count_people(loader, &settings->ladder, first_step);
     if (settings->approvals > people)
-        setting_error(blame(entry, "approvals"),
+        setting_error(error_location(entry, "approvals"),
                       "This needs %d approvals, but only %d can decide on the "
                       "ladder %s%s.",
                       settings->approvals, people, settings->ladder.name,
@@ -102,14 +105,14 @@ static Rules load_rules(Loader *loader, Setting list, const ActionPolicy *action
     Rule *rules = ARENA_NEW(loader->arena, Rule, items.count);
     for (int i = 0; i < items.count; i++) {
         Setting entry = items.items[i];
-        setting_allow_keys(entry, NAMES("name", "when", "then", "rate", HANDLING_KEYS));
+        setting_allow_keys(entry, NAMES("name", "when", "then", "rate", APPROVAL_SETTING_KEYS));
         rules[i].name = arena_printf(loader->arena, "%s rule %d", action->name, i + 1);
         rules[i].then = setting_keyword(setting_require(entry, "then"), route_names, ROUTE_DENY);
-        rules[i].settings = load_handling(loader, entry, action->settings);
+        rules[i].settings = load_approval_settings(loader, entry, action->settings);
         load_rule(loader, entry, types, &rules[i]);
         check_safety(loader, entry, rules[i].then, &rules[i].settings);
         if (i && !rules[i - 1].count)
-            setting_warn(entry, "This rule is never reached: the one before it always holds.");
+            setting_warn(entry, "This rule is never reached: the rule before it always matches.");
     }
     return (Rules){rules, items.count};
 }
@@ -128,12 +131,12 @@ void load_actions(Loader *loader, Setting section)
 
     Settings entries = setting_entries(section);
     FOR_EACH(entry, entries.items, entries.count) {
-        setting_allow_keys(*entry, NAMES("rules", "cooldown", HANDLING_KEYS));
+        setting_allow_keys(*entry, NAMES("rules", "cooldown", APPROVAL_SETTING_KEYS));
         char *types = arena_take(loader->arena, text_fold(entry->name));
         ActionPolicy *action = ARENA_NEW(loader->arena, ActionPolicy, 1);
         action->name = entry->name;
         action->cooldown = setting_duration(setting_get(*entry, "cooldown"), loader->cooldown);
-        action->settings = load_handling(loader, *entry, config->unlisted.settings);
+        action->settings = load_approval_settings(loader, *entry, config->unlisted.settings);
         check_safety(loader, *entry, ROUTE_ASK, &action->settings);
         action->rules = load_rules(loader, setting_get(*entry, "rules"), action, types);
 

@@ -1,3 +1,4 @@
+/* Loads the `agents` section, including each agent's session limits. */
 #include "config/loader.h"
 
 enum { DEFAULT_MAX_PENDING = 100000 };

@@ -1,3 +1,4 @@
+/* Loads the `calendars` section, and parses dates, weekdays and working hours. */
 #include "config/loader.h"
 
 #include "util/zone.h"
@@ -6,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MINUTES_A_DAY = DAY / MINUTE };
+enum { MINUTES_PER_DAY = DAY / MINUTE };
 
 /* Splits "a-b" at the first `separator`, which may also be written "–" or " to ". */
 static GStrv split_range(const char *text, const char *separator)
@@ -31,7 +32,7 @@ static bool parse_as_any(const char *text, Names formats, struct tm *parts)
     return false;
 }
 
-/* Only spellings that cannot be read two ways: the year first, or the month by name. */
+/* Accepts only unambiguous formats: those with the year first, or with the month as a name. */
 static bool parse_day(const char *text, Day *day)
 {
     struct tm parts;
@@ -93,7 +94,7 @@ static int parse_minute(const char *text)
 {
     struct tm parts;
     if (g_str_equal(text, "24:00"))
-        return MINUTES_A_DAY;
+        return MINUTES_PER_DAY;
     if (!parse_as_any(text, NAMES("%H:%M", "%H.%M", "%I:%M %p", "%I %p"), &parts))
         return -1;
     return parts.tm_hour * 60 + parts.tm_min;
@@ -107,7 +108,7 @@ static void add_shifts(GArray *shifts, Setting setting, EnumSet weekdays)
     g_auto(GStrv) ends = split_range(text, "-");
     int from = parse_minute(ends[0]);
     int until = ends[1] ? parse_minute(ends[1]) : -1;
-    if (from < 0 || until < 0 || from == until || from == MINUTES_A_DAY) {
+    if (from < 0 || until < 0 || from == until || from == MINUTES_PER_DAY) {
         setting_error(setting,
                       "\"%s\" is not a range of hours, such as 09:00-18:00, 22:00-06:00 or "
                       "00:00-24:00.",
@@ -115,7 +116,7 @@ static void add_shifts(GArray *shifts, Setting setting, EnumSet weekdays)
         return;
     }
     for (int day = 0; day < 7; day++) {
-        Shift today = {day, from, until < from ? MINUTES_A_DAY : until};
+        Shift today = {day, from, until < from ? MINUTES_PER_DAY : until};
         Shift tomorrow = {(day + 1) % 7, 0, until};
         if (weekdays & ONLY(day))
             g_array_append_val(shifts, today);
@@ -144,7 +145,9 @@ static void load_hours(Loader *loader, Setting hours, Calendar *calendar)
             add_shifts(shifts, *range, weekdays);
     }
     if (setting_given(hours) && !shifts->len)
-        setting_error(hours, "This calendar would never open. Leave hours out for every hour.");
+        setting_error(
+            hours,
+            "This calendar would never open. To keep it open at all times, leave out `hours`.");
     g_array_sort(shifts, compare_shifts);
     calendar->shifts = arena_copy(loader->arena, shifts->data, shifts->len * sizeof(Shift));
     calendar->shift_count = (int)shifts->len;

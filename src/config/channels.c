@@ -14,7 +14,7 @@ static Channel *add_channel(Loader *loader, const char *name, const ChannelType 
     return channel;
 }
 
-/* A channel that is named for a provider needs no `type`. */
+/* A channel that has the name of a provider needs no `type`. */
 static const ChannelProvider *load_provider(Setting entry)
 {
     const char *names[CHANNEL_TYPE_COUNT + 1] = {0};
@@ -24,7 +24,8 @@ static const ChannelProvider *load_provider(Setting entry)
     Setting setting = named < 0 ? setting_require(entry, "type") : setting_get(entry, "type");
     int index = setting_keyword(setting, names, MAX(named, 0));
     if (channel_providers[index]->type.person_address && index != named)
-        setting_error(setting, "There is one channel of this type, and its name is %s.",
+        setting_error(setting,
+                      "There can be only one channel of this type, and it must be named %s.",
                       names[index]);
     return channel_providers[index];
 }
@@ -58,8 +59,8 @@ const Channel *load_callback(Loader *loader, Setting setting, const char *agent)
     return channel;
 }
 
-/* A stream with two uses would feed results back in as requests, or give one agent's tokens to
- * another. */
+/* Each stream may be used only once. Sharing one would feed results back in as requests, or give
+ * one agent's tokens to another. */
 static const char *load_stream(Loader *loader, Setting setting, const QueueSettings *queue)
 {
     const char *name = setting_text(setting);

@@ -1,3 +1,4 @@
+/* Loads the conditions in a rule's `when`, and validates paths into a request. */
 #include "config/loader.h"
 
 #include "model/submission.h"
@@ -5,9 +6,9 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH_NOT = 2, MAX_MATCHING_STEPS = 5000000, HIGHEST_RECENT_COUNT = 100000 };
+enum { MAX_NOT_DEPTH = 2, MAX_MATCHING_STEPS = 5000000, MAX_RECENT_COUNT = 100000 };
 
-static const char *const computed[] = {"recent", "track_record", NULL};
+static const char *const computed_subjects[] = {"recent", "track_record", NULL};
 
 const char *load_path(Loader *loader, Setting setting, const char *path)
 {
@@ -19,7 +20,8 @@ const char *load_path(Loader *loader, Setting setting, const char *path)
     g_autofree char *first = g_strndup(path, (size_t)(rest - path));
     int field = keyword_find(fields, first);
     if (field < 0) {
-        Names known = names_with(arena, names_with(arena, fields, computed[0]), computed[1]);
+        Names known = names_with(arena, names_with(arena, fields, computed_subjects[0]),
+                                 computed_subjects[1]);
         g_autofree char *hint = names_suggest(known, first);
         setting_error(setting,
                       "A request has no field \"%s\". %s A member of the action is written "
@@ -33,7 +35,8 @@ const char *load_path(Loader *loader, Setting setting, const char *path)
     return arena_printf(loader->arena, "%s%s", fields[field], rest);
 }
 
-/* Requests are kept with these in lower case, so what they are compared with must be too. */
+/* Requests store `kind`, `risk` and `signals` in lower case, so operands for those paths must be in
+ * lower case too. */
 static const Json *load_operand(Loader *loader, Setting setting, const char *path)
 {
     Names keywords = g_str_equal(path, "kind")   ? kind_names
@@ -66,11 +69,11 @@ static Test load_one_of(Loader *loader, Setting setting, const char *path)
     return (Test){TEST_ONE_OF, .operand = arena_copy(loader->arena, &list, sizeof list)};
 }
 
-static GRegex *compile(Loader *loader, Setting setting, const char *pattern,
-                       GRegexCompileFlags flags)
+static GRegex *compile_regex(Loader *loader, Setting setting, const char *pattern,
+                             GRegexCompileFlags flags)
 {
     g_autoptr(GError) error = NULL;
-    /* Otherwise "^ls$" would also match "ls" and a new line. */
+    /* Without G_REGEX_DOLLAR_ENDONLY, "^ls$" would also match "ls" followed by a newline. */
     GRegex *regex = g_regex_new(pattern, flags | G_REGEX_DOLLAR_ENDONLY, 0, &error);
     if (regex)
         return arena_adopt(loader->arena, regex, (GDestroyNotify)g_regex_unref);
@@ -85,24 +88,24 @@ static void load_pattern(Loader *loader, Setting setting, Test *test)
         return;
     if (test->operand->type != JSON_STRING)
         test->operand = json_new_string(loader->arena, setting_text(setting));
-    /* PCRE limits the work for each starting point, so a search may take quadratic time. Written as
-     * one anchored match, all of it is under the limit. The pattern alone is compiled for its
-     * errors. */
+    /* PCRE applies its match limit to each starting position, so an unanchored search may take
+     * quadratic time. Rewriting the search as one anchored match puts all the work under one limit.
+     * The original pattern is compiled too, only to report its syntax errors. */
     const char *bounded =
         arena_printf(loader->arena, "(*LIMIT_MATCH=%d)(*NO_AUTO_POSSESS)\\A(?s:.*?)(?:%s\\E)",
                      MAX_MATCHING_STEPS, test->operand->text);
-    compile(loader, setting, test->operand->text, 0);
-    test->pattern = compile(loader, setting, bounded, 0);
-    test->caseless_pattern = compile(loader, setting, bounded, G_REGEX_CASELESS);
+    compile_regex(loader, setting, test->operand->text, 0);
+    test->pattern = compile_regex(loader, setting, bounded, 0);
+    test->caseless_pattern = compile_regex(loader, setting, bounded, G_REGEX_CASELESS);
 }
 
 static const Json *load_bound(Setting setting, const char *path)
 {
     const Json *bound = setting_number(setting);
-    bool is_share = g_str_has_prefix(path, "confidence") || g_str_equal(path, "track_record");
-    if (bound && is_share &&
+    bool is_fraction = g_str_has_prefix(path, "confidence") || g_str_equal(path, "track_record");
+    if (bound && is_fraction &&
         (decimal_compare(bound->text, "0") < 0 || decimal_compare(bound->text, "1") > 0))
-        setting_error(setting, "%s runs from 0 to 1. Write 0.95, or 95%%.", path);
+        setting_error(setting, "%s must be from 0 to 1. Write 0.95, or 95%%.", path);
     return bound;
 }
 
@@ -114,7 +117,7 @@ static Test load_negated(Loader *loader, Setting setting, const char *path, int 
         return load_one_of(loader, setting, path);
     setting_allow_keys(setting, test_names);
     Settings tests = setting_entries(setting);
-    if (tests.count == 1 && depth < MAX_DEPTH_NOT)
+    if (tests.count == 1 && depth < MAX_NOT_DEPTH)
         return load_test(loader, tests.items[0], keyword_find(test_names, tests.items[0].name),
                          path, depth + 1);
     setting_error(setting, "`not` takes a value, a list of values, or one test.");
@@ -132,8 +135,8 @@ static Test load_test(Loader *loader, Setting setting, TestKind kind, const char
     } else if (kind == TEST_MATCHES) {
         load_pattern(loader, setting, &test);
     } else if (kind == TEST_EXISTS) {
-        int truth = setting_keyword(setting, NAMES("false", "true", "no", "yes"), 0) % 2;
-        test.operand = json_read_own(loader->arena, truth ? "true" : "false");
+        int is_true = setting_keyword(setting, NAMES("false", "true", "no", "yes"), 0) % 2;
+        test.operand = json_read_own(loader->arena, is_true ? "true" : "false");
     } else {
         test.operand = load_bound(setting, path);
     }
@@ -142,8 +145,8 @@ static Test load_test(Loader *loader, Setting setting, TestKind kind, const char
     return test;
 }
 
-/* Adds a condition like `model` for each test among a map's entries. Returns how many. */
-static int add_tests(Loader *loader, GArray *conditions, Setting map, Condition model)
+/* Adds a copy of `base` for each test among the map's entries. Returns the number added. */
+static int add_tests(Loader *loader, GArray *conditions, Setting map, Condition base)
 {
     int count = 0;
     Settings entries = setting_entries(map);
@@ -151,21 +154,21 @@ static int add_tests(Loader *loader, GArray *conditions, Setting map, Condition 
         int kind = keyword_find(test_names, entry->name);
         if (kind < 0)
             continue;
-        model.test = load_test(loader, *entry, kind, model.path, 0);
-        if (model.subject == SUBJECT_RECENT && model.test.operand) {
-            double bound = g_ascii_strtod(model.test.operand->text, NULL);
-            if (bound < 0 || bound > HIGHEST_RECENT_COUNT)
-                setting_error(*entry, "This must be from 0 to %d.", HIGHEST_RECENT_COUNT);
+        base.test = load_test(loader, *entry, kind, base.path, 0);
+        if (base.subject == SUBJECT_RECENT && base.test.operand) {
+            double bound = g_ascii_strtod(base.test.operand->text, NULL);
+            if (bound < 0 || bound > MAX_RECENT_COUNT)
+                setting_error(*entry, "This must be from 0 to %d.", MAX_RECENT_COUNT);
             else
-                model.count_up_to = (int)bound + 1;
+                base.count_up_to = (int)bound + 1;
         }
-        g_array_append_val(conditions, model);
+        g_array_append_val(conditions, base);
         count++;
     }
     return count;
 }
 
-static const RecentIndex *watch_for(Loader *loader, const char *types, const char *path)
+static const RecentIndex *recent_index_for(Loader *loader, const char *types, const char *path)
 {
     GPtrArray *recent_indexes = loader->config->recent_indexes;
     for (guint i = 0; i < recent_indexes->len; i++) {
@@ -180,26 +183,26 @@ static const RecentIndex *watch_for(Loader *loader, const char *types, const cha
     return recent_index;
 }
 
-/* Fills in what is to be tested, and checks the keys of the map of tests. */
+/* Returns a condition with only its subject filled in, and checks the keys of the map of tests. */
 static Condition load_subject(Loader *loader, Setting entry, const char *types)
 {
-    int which = keyword_find(computed, entry.name);
+    int which = keyword_find(computed_subjects, entry.name);
     if (which < 0) {
         if (setting_is_map(entry))
             setting_allow_keys(entry, test_names);
         return (Condition){SUBJECT_PATH, .path = load_path(loader, entry, entry.name)};
     }
-    Condition model = {SUBJECT_RECENT + which, .path = computed[which]};
-    if (model.subject == SUBJECT_TRACK_RECORD) {
+    Condition base = {SUBJECT_RECENT + which, .path = computed_subjects[which]};
+    if (base.subject == SUBJECT_TRACK_RECORD) {
         setting_allow_keys(entry, NAMES("lt", "lte", "gt", "gte"));
-        return model;
+        return base;
     }
     setting_allow_keys(entry, NAMES("same", "within", "lt", "lte", "gt", "gte"));
     Setting same = setting_require(entry, "same");
     const char *path = load_path(loader, same, setting_text(same));
-    model.within = setting_period(setting_require(entry, "within"), 0);
-    model.recent_index = path ? watch_for(loader, types, path) : NULL;
-    return model;
+    base.within = setting_period(setting_require(entry, "within"), 0);
+    base.recent_index = path ? recent_index_for(loader, types, path) : NULL;
+    return base;
 }
 
 void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule)
@@ -207,15 +210,15 @@ void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule
     g_autoptr(GArray) conditions = g_array_new(FALSE, FALSE, sizeof(Condition));
     Settings entries = setting_entries(when);
     if (setting_given(when) && !entries.count)
-        setting_error(when, "This has no tests. Leave `when` out for a rule that always holds.");
+        setting_error(when, "This has no tests. Leave `when` out for a rule that always matches.");
     FOR_EACH(entry, entries.items, entries.count) {
-        Condition model = load_subject(loader, *entry, types);
-        if (!model.path || !setting_given(*entry))
+        Condition base = load_subject(loader, *entry, types);
+        if (!base.path || !setting_given(*entry))
             break;
-        if (model.subject == SUBJECT_PATH && !setting_is_map(*entry)) {
-            model.test = load_one_of(loader, *entry, model.path);
-            g_array_append_val(conditions, model);
-        } else if (!add_tests(loader, conditions, *entry, model)) {
+        if (base.subject == SUBJECT_PATH && !setting_is_map(*entry)) {
+            base.test = load_one_of(loader, *entry, base.path);
+            g_array_append_val(conditions, base);
+        } else if (!add_tests(loader, conditions, *entry, base)) {
             setting_error(*entry, "This needs a test, such as gte: 3.");
         }
     }

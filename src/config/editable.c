@@ -1,4 +1,4 @@
-/* The setting `editable`: paths, each of which may have bounds. */
+/* Loads the `editable` setting: the paths that a person may edit, each with optional bounds. */
 #include "config/loader.h"
 
 #include "util/decimal.h"
@@ -6,23 +6,23 @@
 
 static const char *const directions[] = {"lower", "higher", NULL};
 
-/* Returns whether any of them is a number. */
+/* Writes the list of allowed values. Returns whether any of them is a number. */
 static bool put_values(GString *out, Setting list)
 {
     Settings items = setting_items(list);
     bool has_number = false;
-    bool has_text = false;
+    bool has_string = false;
     if (!items.count)
         setting_error(list, "With no values, no edit would be allowed.");
     json_open_array(out, "values");
     FOR_EACH(item, items.items, items.count) {
         const Json *value = setting_value(*item);
         has_number |= json_is(value, JSON_NUMBER);
-        has_text |= json_is(value, JSON_STRING);
+        has_string |= json_is(value, JSON_STRING);
         json_put(out, NULL, value);
     }
     json_close_array(out);
-    if (has_number && has_text)
+    if (has_number && has_string)
         setting_error(
             list, "This mixes numbers and strings. Write numbers without commas, such as 1000.");
     return has_number;
@@ -41,7 +41,7 @@ static void put_limits(GString *out, Setting map)
     json_put_text(out, "only", only < 0 ? NULL : directions[only]);
     Setting values = setting_get(map, "values");
     bool lists_numbers = setting_given(values) && put_values(out, values);
-    /* A range with a negative minimum says that both signs are meant. */
+    /* Listed numbers, or a negative minimum, show that the operator allows a change of sign. */
     if (lists_numbers || (min && *min->text == '-'))
         json_put_bool(out, "sign", true);
 }

@@ -1,8 +1,10 @@
+/* Loads the `ladders` section, and checks that each step can reach someone. */
 #include "config/loader.h"
 
 #define DEFAULT_WAIT HOUR
 
-/* For the built-in group, the members are everyone who owns an agent. */
+/* Returns the named group. For the built-in `owner` group, the members are everyone who owns an
+ * agent. */
 static Group possible_members(const Loader *loader, const char *name)
 {
     const Group *group = directory_group(loader->directory, name);
@@ -30,12 +32,15 @@ static Names load_via(Loader *loader, Setting list, const Group *group)
                 channel->recipients = names_with(loader->arena, channel->recipients, id);
         }
         if (channel->agent)
-            setting_error(*item, "An agent's callback or queue reaches no person.");
+            setting_error(
+                *item,
+                "A step cannot use an agent's callback or queue, because it reaches no person.");
         if (!reaches_someone)
             setting_error(*item, "This reaches nobody: no one in %s has an address for %s.",
                           group->name, channel->name);
         if (!(channel->events & ONLY(STATUS_PENDING)))
-            setting_warn(*item, "Its events leave out request.pending, so it asks nobody.");
+            setting_warn(*item,
+                         "This channel's events leave out request.pending, so it asks nobody.");
         via = names_with(loader->arena, via, channel->name);
     }
     return via;

@@ -60,12 +60,13 @@ static void load_public_url(Loader *loader, Setting root)
         g_uri_parse(config->public_url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
     if (!parts || !g_uri_get_host(parts))
         return;
-    int usual = g_str_equal(g_uri_get_scheme(parts), "https") ? 443 : 80;
+    int default_port = g_str_equal(g_uri_get_scheme(parts), "https") ? 443 : 80;
     g_autofree char *host = g_ascii_strdown(g_uri_get_host(parts), -1);
-    config->public_origin = arena_take(
-        loader->arena,
-        g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(parts), NULL, host,
-                   g_uri_get_port(parts) == usual ? -1 : g_uri_get_port(parts), "", NULL, NULL));
+    config->public_origin =
+        arena_take(loader->arena,
+                   g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(parts), NULL, host,
+                              g_uri_get_port(parts) == default_port ? -1 : g_uri_get_port(parts),
+                              "", NULL, NULL));
     config->public_path = url_without_end_slash(loader->arena, g_uri_get_path(parts));
 }
 
@@ -90,9 +91,10 @@ static void load_proxy(Loader *loader, Setting proxy)
     }
     if (names_contain(loader->config->proxy_addresses, DEFAULT_HOST) ||
         names_contain(loader->config->proxy_addresses, "::1"))
-        setting_warn(proxy,
-                     "Any program on this machine, an agent too, can send that header and decide "
-                     "as anyone.");
+        setting_warn(
+            proxy,
+            "Any program on this machine, including an agent, can send that header and decide "
+            "as anyone.");
 }
 
 static void load_storage(Loader *loader, Setting root)
@@ -179,7 +181,7 @@ const Config *config_parse(const char *file, const char *text, size_t length, Se
     if (!document_is_valid(document, error))
         return NULL;
     config->warnings = document_warnings(document);
-    /* These may differ between the nodes of one service. */
+    /* Leave out the settings that may differ between the nodes of one service. */
     config->record =
         document_record(document, NAMES("listen", "data_dir", "database"), &config->fingerprint);
     config->digest_bytes = digest_of(config->record, strlen(config->record));
@@ -190,12 +192,13 @@ const Config *config_parse(const char *file, const char *text, size_t length, Se
 const Config *config_load(const char *file, Secrets secrets, GError **error)
 {
     g_autofree char *text = NULL;
-    g_autoptr(GError) unread = NULL;
+    g_autoptr(GError) read_error = NULL;
     gsize length;
-    if (g_file_get_contents(file, &text, &length, &unread))
+    if (g_file_get_contents(file, &text, &length, &read_error))
         return config_parse(file, text, length, secrets, error);
-    fail(error, PROBLEM_SETUP, "%s.%s", unread->message,
-         unread->code == G_FILE_ERROR_NOENT ? " Name one with -c, or write one with `okayd init`."
-                                            : "");
+    fail(error, PROBLEM_SETUP, "%s.%s", read_error->message,
+         read_error->code == G_FILE_ERROR_NOENT
+             ? " Give a configuration file with -c, or create one with `okayd init`."
+             : "");
     return NULL;
 }

@@ -1,18 +1,19 @@
-/* Reads a configuration file into the core's types, and refuses one that is wrong or unsafe.
- * Errors read "FILE:LINE: PATH: why", and never quote a secret. */
+/* Reads a configuration file into the model's types, and refuses a file that is invalid or unsafe.
+ * Errors have the form "FILE:LINE: PATH: message", and never quote a secret. */
 #pragma once
 
 #include "model/config.h"
 
 typedef enum {
     WITH_SECRETS,
-    /* For commands that send nothing: a secret or address whose variable or file is missing is left
-     * out. Such a configuration cannot be served. */
+    /* For commands that send nothing. A secret or address is left out if its variable or file is
+     * missing. The service cannot run with such a configuration. */
     WITHOUT_SECRETS,
 } Secrets;
 
 const Config *config_load(const char *file, Secrets secrets, GError **error);
 
-/* The same for text that is already in memory, as if it were in `file`. A NUL must follow it. */
+/* Like config_load(), for text that is already in memory and is treated as the contents of `file`.
+ * A NUL must follow the text. */
 const Config *config_parse(const char *file, const char *text, size_t length, Secrets secrets,
                            GError **error);

@@ -1,5 +1,5 @@
-/* The parts of the loader, one for each section of the file. They run in this order, since each
- * may name what the earlier ones define. */
+/* The loader's internal functions, one for each section of the file. They run in the order listed
+ * here, because each section may refer to names that earlier sections define. */
 #pragma once
 
 #include "model/config.h"
@@ -14,7 +14,7 @@ typedef struct {
     GHashTable *groups;
     GHashTable *calendars;
     GHashTable *ladders;
-    GHashTable *holders; /* Who has each address or key, so that no two share one. */
+    GHashTable *holders; /* The owner of each address or key, to detect one that is shared. */
     Duration cooldown;
 } Loader;
 
@@ -28,11 +28,11 @@ void load_sessions(Loader *loader, Setting agents);
 void load_actions(Loader *loader, Setting section);
 void load_triggers(Loader *loader, Setting section);
 
-/* Shared by the parts. */
+/* Functions that several sections use. */
 
 Days load_days(Loader *loader, Setting list);
 typedef struct {
-    const char *text; /* NULL if it was given as a digest. */
+    const char *text; /* NULL if only the key's digest is configured. */
     const char *digest;
 } LoadedKey;
 LoadedKey load_key(Loader *loader, Setting setting, Caller holder);
@@ -45,11 +45,12 @@ const char *load_group_name(Loader *loader, Setting setting);
 /* How many different people could ever decide on a ladder, from `first_step` on. */
 int load_count_people(const Loader *loader, const Ladder *ladder, int first_step);
 
-/* A path into a request, such as action.amount, written as `path` at `setting`. */
+/* Validates and normalizes a path into a request, such as action.amount. Errors are reported at
+ * `setting`. */
 const char *load_path(Loader *loader, Setting setting, const char *path);
 
-/* A rule's `when`. `types` is the folded name of its action, or "*" for a trigger. */
+/* Loads a rule's `when`. `types` is the case-folded name of its action, or "*" for a trigger. */
 void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule);
 
-/* Replaces the handling's `editable` and `bounds`, if the setting is given. */
+/* Replaces `editable` and `bounds` in `settings`, if the setting is given. */
 void load_editable(Loader *loader, Setting setting, ApprovalSettings *settings);

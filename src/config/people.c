@@ -1,3 +1,4 @@
+/* Loads the `people` and `groups` sections, and the keys of every kind of caller. */
 #include "config/loader.h"
 
 #include "channels/providers.h"
@@ -6,10 +7,10 @@
 
 #include <string.h>
 
-enum { MIN_KEY = 24 };
+enum { MIN_KEY_LENGTH = 24 };
 
-static void claim(Loader *loader, Setting setting, const char *what, const char *value,
-                  const char *holder)
+static void claim_unique(Loader *loader, Setting setting, const char *what, const char *value,
+                         const char *holder)
 {
     if (!value)
         return;
@@ -30,37 +31,38 @@ LoadedKey load_key(Loader *loader, Setting setting, Caller holder)
     Digest digest = digest_of(key, strlen(key));
     bool is_digest = g_ascii_strncasecmp(key, "sha256:", 7) == 0;
     if (is_digest && !digest_parse(key, &digest))
-        setting_error(setting, "After sha256: come 64 hexadecimal digits.");
-    if (strlen(key) < MIN_KEY || !g_regex_match_simple("^[!-~]+$", key, 0, 0))
+        setting_error(setting, "sha256: must be followed by 64 hexadecimal digits.");
+    if (strlen(key) < MIN_KEY_LENGTH || !g_regex_match_simple("^[!-~]+$", key, 0, 0))
         setting_error(setting,
-                      "A key is %d or more ASCII characters, without spaces. `okayd key` "
+                      "A key must be %d or more ASCII characters, without spaces. `okayd key` "
                       "makes one.",
-                      MIN_KEY);
+                      MIN_KEY_LENGTH);
 
     char *text = arena_text(loader->arena, digest_text(&digest).text);
-    claim(loader, setting, "key", text, holder.name);
+    claim_unique(loader, setting, "key", text, holder.name);
     holder.name = g_intern_string(holder.name);
     g_hash_table_insert(loader->config->callers, text,
                         arena_copy(loader->arena, &holder, sizeof holder));
     return (LoadedKey){is_digest ? NULL : key, text};
 }
 
-/* `own` are the keys that every person or group has. Channels add the keys of their addresses. */
-static Names with_address_keys(Arena *arena, Names own, bool is_group)
+/* `keys` are the setting names that every person or group has. Each channel adds the name of its
+ * address setting. */
+static Names with_address_keys(Arena *arena, Names keys, bool is_group)
 {
     FOR_EACH(provider, channel_providers, CHANNEL_TYPE_COUNT) {
         const ChannelType *type = &(*provider)->type;
         const char *key = is_group ? type->group_address : type->person_address;
         if (key)
-            own = names_with(arena, own, key);
+            keys = names_with(arena, keys, key);
     }
-    return own;
+    return keys;
 }
 
 static void add_address(Loader *loader, Person *person, Setting setting, const char *kind,
                         const char *label, const char *address)
 {
-    claim(loader, setting, label, address, person->id);
+    claim_unique(loader, setting, label, address, person->id);
     person->addresses = form_with(loader->arena, person->addresses, kind, address);
 }
 
