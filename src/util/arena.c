@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { ALIGNMENT = 8, FIRST_BLOCK = 896, MAX_BLOCK_SIZE = 64 * 1024 };
+enum { ALIGNMENT = 8, FIRST_BLOCK_SIZE = 896, MAX_BLOCK_SIZE = 64 * 1024 };
 
 typedef struct Owned {
     struct Owned *next;
@@ -19,12 +19,12 @@ typedef struct Block {
 struct Arena {
     atomic_int references;
     char *free;
-    size_t room;
+    size_t available;
     size_t block_size;
     size_t size;
     Block *blocks;
     Owned *owned;
-    char first[FIRST_BLOCK]; /* Most arenas need no second allocation. */
+    char first[FIRST_BLOCK_SIZE]; /* Most arenas need no second allocation. */
 };
 
 Arena *arena_new(void)
@@ -32,7 +32,7 @@ Arena *arena_new(void)
     Arena *arena = g_new(Arena, 1);
     atomic_init(&arena->references, 1);
     arena->free = arena->first;
-    arena->room = arena->block_size = arena->size = FIRST_BLOCK;
+    arena->available = arena->block_size = arena->size = FIRST_BLOCK_SIZE;
     arena->blocks = NULL;
     arena->owned = NULL;
     return arena;
@@ -67,29 +67,29 @@ static char *add_block(Arena *arena, size_t size)
     return block->bytes;
 }
 
-static void *take(Arena *arena, size_t size)
+static void *allocate(Arena *arena, size_t size)
 {
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size > arena->room) {
+    if (size > arena->available) {
         if (size > arena->block_size / 2)
             return add_block(arena, size);
-        arena->room = arena->block_size = MIN(arena->block_size * 2, MAX_BLOCK_SIZE);
-        arena->free = add_block(arena, arena->room);
+        arena->available = arena->block_size = MIN(arena->block_size * 2, MAX_BLOCK_SIZE);
+        arena->free = add_block(arena, arena->available);
     }
     void *memory = arena->free;
     arena->free += size;
-    arena->room -= size;
+    arena->available -= size;
     return memory;
 }
 
 void *arena_alloc(Arena *arena, size_t size)
 {
-    return memset(take(arena, size), 0, size);
+    return memset(allocate(arena, size), 0, size);
 }
 
 void *arena_copy(Arena *arena, const void *bytes, size_t size)
 {
-    char *copy = take(arena, size + 1);
+    char *copy = allocate(arena, size + 1);
     if (size)
         memcpy(copy, bytes, size);
     copy[size] = '\0';
@@ -112,7 +112,7 @@ char *arena_printf(Arena *arena, const char *format, ...)
 
 void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy)
 {
-    Owned *owned = take(arena, sizeof(Owned));
+    Owned *owned = allocate(arena, sizeof(Owned));
     *owned = (Owned){arena->owned, object, destroy};
     arena->owned = owned;
     return object;

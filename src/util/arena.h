@@ -1,8 +1,8 @@
-/* Memory that is freed all at once, when its last reference goes.
+/* Memory that is freed all at once, when its last reference is released.
  *
  * Values that never change once built (a configuration, a parsed document, a request) live in an
- * arena, so sharing one is a reference count and none needs a destructor. Counting is thread-safe;
- * allocating is not. */
+ * arena, so they are shared by reference counting and need no destructor. Reference counting is
+ * thread-safe; allocation is not. */
 #pragma once
 
 #include <glib.h>
@@ -25,21 +25,24 @@ void *arena_copy(Arena *arena, const void *bytes, size_t size) __attribute__((re
 char *arena_text(Arena *arena, const char *text);
 char *arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Has `destroy` called on `object` when the arena goes. Returns `object`. */
+/* Takes ownership of `object`, and calls `destroy` on it when the arena is freed. Returns
+ * `object`. */
 void *arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
 
-/* The same, for text from GLib's allocator. */
+/* Like arena_adopt(), for a string from GLib's allocator. */
 char *arena_take(Arena *arena, char *text);
 
 /* An empty hash table with string keys, which is freed with the arena. */
 GHashTable *arena_new_table(Arena *arena);
 
-/* The bytes that it has taken itself, without what it has adopted or keeps alive. */
+/* The bytes that the arena has allocated, excluding adopted objects and other arenas that it keeps
+ * alive. */
 size_t arena_size(const Arena *arena);
 
 /* Keeps `other` alive for as long as `arena`. */
 void arena_keep(Arena *arena, Arena *other);
 
-/* Walks `count` items of an array, by pointer. Both are evaluated on every round. */
+/* Iterates over `count` items of an array, by pointer. `items` and `count` are evaluated on every
+ * iteration. */
 #define FOR_EACH(item, items, count) \
     for (__typeof__((items)[0]) *item = (items); item && item < (items) + (count); item++)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_EXPONENT_SIZE = 999999999, PLAIN_UP_TO = 21, PLAIN_DOWN_TO = -6 };
+enum { MAX_EXPONENT = 999999999, PLAIN_UP_TO = 21, PLAIN_DOWN_TO = -6 };
 
 /* The value 0.DIGITS times ten to the `point`. The digits, from `first` up to `last`, have no zero
  * at either end but may have the decimal point among them. Zero has no digits. */
@@ -21,7 +21,7 @@ static const char *skip_digits(const char *at)
 }
 
 /* Returns the end of the exponent, or NULL. */
-static const char *split_exponent(const char *at, int64_t *exponent)
+static const char *parse_exponent(const char *at, int64_t *exponent)
 {
     *exponent = 0;
     if (*at != 'e' && *at != 'E')
@@ -30,12 +30,11 @@ static const char *split_exponent(const char *at, int64_t *exponent)
     if (!g_ascii_isdigit(*digits))
         return NULL;
     *exponent = g_ascii_strtoll(at + 1, NULL, 10);
-    return *exponent > MAX_EXPONENT_SIZE || *exponent < -MAX_EXPONENT_SIZE ? NULL
-                                                                           : skip_digits(digits);
+    return *exponent > MAX_EXPONENT || *exponent < -MAX_EXPONENT ? NULL : skip_digits(digits);
 }
 
 /* Returns the end of the number, or NULL. */
-static const char *split(const char *text, Decimal *number)
+static const char *parse_decimal(const char *text, Decimal *number)
 {
     const char *first = text + (*text == '-');
     const char *point = skip_digits(first);
@@ -45,7 +44,7 @@ static const char *split(const char *text, Decimal *number)
     if (last == point + 1)
         return NULL;
     int64_t exponent;
-    const char *end = split_exponent(last, &exponent);
+    const char *end = parse_exponent(last, &exponent);
     if (!end)
         return NULL;
 
@@ -65,7 +64,7 @@ static void append_zeros(GString *out, int64_t count)
         g_string_append_c(out, '0');
 }
 
-static void lay_out(GString *out, const Decimal *number)
+static void format_canonical(GString *out, const Decimal *number)
 {
     for (const char *digit = number->first; digit < number->last; digit++)
         if (*digit != '.')
@@ -91,22 +90,22 @@ static void lay_out(GString *out, const Decimal *number)
 const char *decimal_read(Arena *arena, const char *text, const char **end)
 {
     Decimal number;
-    *end = split(text, &number);
+    *end = parse_decimal(text, &number);
     if (!*end)
         return NULL;
     if (!number.sign)
         return "0";
     if (skip_digits(text) == *end && number.point <= PLAIN_UP_TO)
         return arena_copy(arena, text, (size_t)(*end - text));
-    /* Otherwise the canonical form could not be read back. */
-    if (ABS(number.point - 1) > MAX_EXPONENT_SIZE)
+    /* Refuse a number whose canonical form would have an exponent too large to parse again. */
+    if (ABS(number.point - 1) > MAX_EXPONENT)
         return NULL;
     g_autoptr(GString) out = g_string_new(NULL);
-    lay_out(out, &number);
+    format_canonical(out, &number);
     return arena_copy(arena, out->str, out->len);
 }
 
-static int compare_size(Decimal a, Decimal b)
+static int compare_magnitude(Decimal a, Decimal b)
 {
     if (a.point != b.point)
         return a.point < b.point ? -1 : 1;
@@ -123,9 +122,9 @@ int decimal_compare(const char *a, const char *b)
 {
     Decimal left = {0};
     Decimal right = {0};
-    split(a, &left);
-    split(b, &right);
+    parse_decimal(a, &left);
+    parse_decimal(b, &right);
     if (left.sign != right.sign)
         return left.sign - right.sign;
-    return left.sign * compare_size(left, right);
+    return left.sign * compare_magnitude(left, right);
 }

@@ -10,5 +10,6 @@
  * "1000". NULL if there is no such number, or its exponent has more than nine digits. */
 const char *decimal_read(Arena *arena, const char *text, const char **end);
 
-/* Below, at or above zero as `a` is below, at or above `b`. Both are valid JSON numbers. */
+/* Returns a negative number, zero or a positive number if `a` is less than, equal to or greater
+ * than `b`. Both must be valid JSON numbers. */
 int decimal_compare(const char *a, const char *b);

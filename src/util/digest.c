@@ -18,7 +18,8 @@ Digest digest_of(const void *bytes, size_t length)
 Digest digest_of_both(Span first, Span second)
 {
     Digest digest;
-    struct sha256_ctx state; /* Unlike libsodium's, it uses the processor's own instructions. */
+    /* Nettle's SHA-256 uses the processor's SHA instructions, which libsodium's does not. */
+    struct sha256_ctx state;
     sha256_init(&state);
     sha256_update(&state, first.length, (const uint8_t *)first.start);
     sha256_update(&state, second.length, (const uint8_t *)second.start);
@@ -100,13 +101,13 @@ GString *base64url_decode(const char *text)
 
 void random_fill(void *bytes, size_t length)
 {
-    static _Thread_local uint8_t stock[1024];
-    static _Thread_local size_t left;
-    g_assert(length <= sizeof stock);
-    if (left < length)
-        randombytes_buf(stock, left = sizeof stock);
-    left -= length;
-    memcpy(bytes, stock + left, length);
+    static _Thread_local uint8_t pool[1024];
+    static _Thread_local size_t available;
+    g_assert(length <= sizeof pool);
+    if (available < length)
+        randombytes_buf(pool, available = sizeof pool);
+    available -= length;
+    memcpy(bytes, pool + available, length);
 }
 
 char *random_text(const char *prefix)

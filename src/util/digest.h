@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-/* SHA-256: for whatever someone else may need to work out. */
+/* A SHA-256 digest. Use it for any hash that another program may need to compute. */
 typedef struct {
     uint8_t bytes[32];
 } Digest;
@@ -15,7 +15,7 @@ Digest digest_of(const void *bytes, size_t length);
 Digest digest_of_both(Span first, Span second);
 bool digest_equal(const Digest *a, const Digest *b); /* In constant time. */
 
-/* Takes the same time wherever two texts differ. */
+/* Compares two strings in a time that does not depend on where they differ. */
 bool secrets_equal(const char *a, const char *b);
 
 /* "sha256:" and lower-case hex. */
@@ -26,10 +26,11 @@ typedef struct {
 DigestText digest_text(const Digest *digest);
 bool digest_parse(const char *text, Digest *digest);
 
-/* The action hash: the digest of its canonical form. */
+/* The action hash: the digest of the action's canonical JSON. */
 DigestText digest_of_action(const Json *action);
 
-/* Stands for some texts in an index, which then holds none of them. All zeros means no key. */
+/* A short hash of a list of strings, so that an index need not store the strings themselves. All
+ * zeros means that the key is unset. */
 typedef struct {
     uint8_t bytes[16];
 } IndexKey;
@@ -44,8 +45,9 @@ char *base64url_encode(const void *bytes, size_t length);
 /* NULL unless `text` is exactly what base64url_encode() writes. A NUL follows the bytes. */
 GString *base64url_decode(const char *text);
 
-/* For a few bytes that are needed often: it does not ask the kernel each time. */
+/* Fills a small buffer with random bytes. It draws on a per-thread pool, to avoid a system call
+ * each time. */
 void random_fill(void *bytes, size_t length);
 
-/* `prefix` and 192 random bits. Caller frees. */
+/* Returns `prefix` followed by 192 random bits in base64url. The caller frees the result. */
 char *random_text(const char *prefix);

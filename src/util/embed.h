@@ -1,7 +1,8 @@
+/* Embeds text files in the executable. */
 #pragma once
 
-/* Compiles a text file in, as `symbol`, with a NUL after it. The path starts at the project's root,
- * and the Makefile must know that the object depends on it. */
+/* Defines `symbol` as the contents of a text file, followed by a NUL. The path is relative to the
+ * project's root. The Makefile must list the file as a dependency of the object. */
 #define EMBED(symbol, path)                                                           \
     __asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol \
             ": .incbin \"" path "\"\n.byte 0\n.popsection");                          \

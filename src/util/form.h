@@ -1,9 +1,10 @@
-/* application/x-www-form-urlencoded. A form's fields are a list of names and values, in turn. */
+/* Reads and writes application/x-www-form-urlencoded. A form's fields are a list of alternating
+ * names and values. */
 #pragma once
 
 #include "util/text.h"
 
-/* NULL unless it is well formed, and UTF-8. */
+/* Returns NULL unless the form is well formed and is valid UTF-8. */
 Names form_read(Arena *arena, const char *text);
 const char *form_write(Arena *arena, Names fields);
 

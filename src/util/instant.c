@@ -24,16 +24,16 @@ Instant instant_monotonic(void)
     return g_get_monotonic_time() / 1000;
 }
 
-static _Atomic Duration clock_error;
+static _Atomic Duration clock_offset;
 
 Instant instant_now(void)
 {
-    return g_get_real_time() / 1000 - clock_error;
+    return g_get_real_time() / 1000 - clock_offset;
 }
 
 void instant_follow(Instant now)
 {
-    clock_error = g_get_real_time() / 1000 - now;
+    clock_offset = g_get_real_time() / 1000 - now;
 }
 
 bool instant_parse(const char *text, GTimeZone *zone, Instant *at)

@@ -1,4 +1,4 @@
-/* Moments and lengths of time, in milliseconds, and how they are written. */
+/* Points in time and durations, in milliseconds, with functions to parse and format them. */
 #pragma once
 
 #include <glib.h>
@@ -15,17 +15,20 @@ typedef int64_t Duration;
 #define MAX_DURATION (3650 * DAY)
 #define NEVER INT64_MAX
 
-/* The wall clock. The core never calls this: it is handed the time. */
+/* The wall clock. The state machine never calls this function; it receives the time as an
+ * argument. */
 Instant instant_now(void);
 
-/* Sets this process's clock, but not the machine's: nodes all go by their database's. */
+/* Adjusts instant_now() for this process, without changing the machine's clock, so that all nodes
+ * follow the database's clock. */
 void instant_follow(Instant now);
 
-/* A clock that is never set, for timeouts. Its zero means nothing. */
+/* A monotonic clock, for timeouts. Only differences between its readings are meaningful. */
 Instant instant_monotonic(void);
 
-/* RFC 3339, whose seconds may be left out. Text without an offset is read in `zone`, or refused if
- * that is NULL. So is a time after 9999 in UTC, which instant_text() could not write. */
+/* Parses an RFC 3339 time, in which the seconds are optional. A time without an offset is read in
+ * `zone`, or refused if `zone` is NULL. A time after the year 9999 in UTC is refused too, because
+ * instant_text() could not write it. */
 bool instant_parse(const char *text, GTimeZone *zone, Instant *at);
 
 /* RFC 3339 in UTC, with milliseconds unless they are zero. */
@@ -34,15 +37,15 @@ typedef struct {
 } InstantText;
 InstantText instant_text(Instant at);
 
-/* By a format of g_date_time_format(). Caller frees. */
+/* Formats a time with a g_date_time_format() format string. The caller frees the result. */
 char *instant_format(Instant at, GTimeZone *zone, const char *format);
 
-/* For a person: "Tue 12 Jan 2027 10:00 +07". Seconds are shown unless they are zero. Caller frees.
- */
+/* Formats a time for a person to read, such as "Tue 12 Jan 2027 10:00 +07". Seconds are shown
+ * unless they are zero. The caller frees the result. */
 char *instant_describe(Instant at, GTimeZone *zone);
 
-/* "90s", "1h30m", "1.5 hours", "3d" or bare seconds, up to MAX_DURATION. */
+/* Parses "90s", "1h30m", "1.5 hours", "3d" or a bare number of seconds, up to MAX_DURATION. */
 bool duration_parse(const char *text, Duration *duration);
 
-/* The two largest units, such as "1h30m". Caller frees. */
+/* Formats a duration in its two largest units, such as "1h30m". The caller frees the result. */
 char *duration_describe(Duration duration);

@@ -8,7 +8,8 @@ int json_compare_keys(const char *a, const char *b)
         a++, b++;
     int left = (unsigned char)*a;
     int right = (unsigned char)*b;
-    /* UTF-8's order differs in one place: U+E000 to U+FFFF come after the surrogate pairs. */
+    /* UTF-16 order differs from UTF-8 byte order in one way: U+E000 to U+FFFF come after the
+     * characters that need surrogate pairs. */
     if (left >= 0xEE && right >= 0xEE && (left >= 0xF0) != (right >= 0xF0))
         return right - left;
     return left - right;
@@ -74,7 +75,7 @@ bool json_get_bool(const Json *object, const char *key)
 const Json *json_child(const Json *parent, const char *name)
 {
     if (json_is(parent, JSON_ARRAY)) {
-        /* One spelling for each index, so that paths can be compared as text. */
+        /* Accept only one spelling of each index, so that paths can be compared as strings. */
         guint64 index;
         bool padded = name[0] == '0' && name[1];
         if (padded || !g_ascii_string_to_unsigned(name, 10, 0, G_MAXUINT32, &index, NULL))

@@ -1,8 +1,9 @@
 /* Exact JSON: a strict RFC 8259 reader, and the immutable tree that it builds.
  *
- * What is hashed, tested or shown must be what was sent. So numbers keep every digit, and input
- * that two readers could take differently is refused: duplicate keys, NUL in a key, lone
- * surrogates and invalid UTF-8. Every value lives in the arena that it was read into. */
+ * What is hashed, tested or shown must be exactly what was sent. Numbers therefore keep every
+ * digit, and input that two parsers could interpret differently is refused: duplicate keys, NUL in
+ * a key, lone surrogates and invalid UTF-8. Every value lives in the arena that it was read
+ * into. */
 #pragma once
 
 #include "util/arena.h"
@@ -16,7 +17,7 @@ typedef struct JsonMember JsonMember;
 
 typedef struct Json {
     JsonType type;
-    uint32_t length; /* Of `text` in bytes; else the number of items or members. */
+    uint32_t length; /* The length of `text` in bytes, or the number of items or members. */
     union {
         const char *text; /* Any scalar. Ends in NUL, but a string may also hold NULs. */
         const struct Json *items;
@@ -24,7 +25,7 @@ typedef struct Json {
     };
 } Json;
 
-/* Some bytes, with no NUL after them. */
+/* A range of bytes that need not be followed by a NUL. */
 typedef struct {
     const char *start;
     size_t length;
@@ -36,23 +37,26 @@ struct JsonMember {
     Span source; /* The value as it was written, inside the text that was read. */
 };
 
-/* For text that okayd wrote: the deepest request, inside the deepest wrapping. */
+/* The depth limit for JSON that okayd wrote. It allows for the deepest request inside the deepest
+ * enclosing document. */
 enum { JSON_OWN_DEPTH = 80 };
 
-/* Reads one value, after an optional BOM. `text[length]` must be NUL. Only members' `source` points
- * into `text`. Fails with PROBLEM_INVALID_JSON, naming the place. */
+/* Reads one value, after an optional BOM. `text[length]` must be NUL. The only pointers into `text`
+ * that are kept are the members' `source` spans. Fails with PROBLEM_INVALID_JSON, and the error
+ * gives the location. */
 const Json *json_read(Arena *arena, const char *text, size_t length, int max_depth, GError **error);
 
 /* Reads text that okayd wrote; NULL if it is NULL or damaged. */
 const Json *json_read_own(Arena *arena, const char *text);
-/* The same, for text that was just written with json_write.h. */
+/* Like json_read_own(), for text that was just written with json_write.h. */
 const Json *json_reread(Arena *arena, const GString *out);
 
-/* The readers below take NULL, or a value of another type, and then find nothing. */
+/* The accessors below accept NULL or a value of the wrong type, and treat it as missing. */
 bool json_is(const Json *value, JsonType type);
 const JsonMember *json_member(const Json *object, const char *key);
 
-/* A string with no NUL, at which one reader would stop and another would not. */
+/* Whether the value is a string that contains no NUL. Some programs would stop reading at a NUL and
+ * others would not. */
 bool json_is_c_string(const Json *value);
 
 /* A member's value; NULL if it is missing or null. */
@@ -61,10 +65,11 @@ const char *json_get_text(const Json *object, const char *key);
 int64_t json_get_int(const Json *object, const char *key); /* 0 if there is none. */
 bool json_get_bool(const Json *object, const char *key);
 
-/* One step of a path: a member by name, or an item by its index. A null is returned as such. */
+/* Follows one segment of a path: a member's name or an item's index. Unlike json_get(), it returns
+ * a JSON null as a value. */
 const Json *json_child(const Json *parent, const char *name);
 
-/* Follows a path such as "action.items.0.price"; NULL if it ends in nothing or null. */
+/* Follows a path such as "action.items.0.price". Returns NULL if the value is missing or null. */
 const Json *json_find(const Json *root, const char *path);
 
 const Json *json_new_string(Arena *arena, const char *text);

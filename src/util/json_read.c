@@ -14,20 +14,20 @@ typedef struct {
     char *stack; /* The members and items of unfinished containers. */
     size_t stack_used;
     size_t stack_size;
-    const char *fault; /* Why reading stopped at `at`. */
-    GString *path;     /* Where: built while unwinding. */
+    const char *error_message; /* Why reading stopped at `at`. */
+    GString *path;             /* The path to the error, built as the recursion unwinds. */
 } JsonReader;
 
 static bool read_value(JsonReader *reader, Json *value);
 
-static bool stop(JsonReader *reader, const char *fault)
+static bool fail_here(JsonReader *reader, const char *error_message)
 {
-    reader->fault = reader->at < reader->end ? fault : "the text ends too early";
+    reader->error_message = reader->at < reader->end ? error_message : "the text ends too early";
     reader->path = g_string_new(NULL);
     return false;
 }
 
-static bool stopped_inside(JsonReader *reader, const char *name)
+static bool fail_inside(JsonReader *reader, const char *name)
 {
     if (reader->path->len)
         g_string_prepend_c(reader->path, '.');
@@ -41,7 +41,7 @@ static void skip_space(JsonReader *reader)
         reader->at++;
 }
 
-static bool take(JsonReader *reader, char wanted)
+static bool consume(JsonReader *reader, char wanted)
 {
     skip_space(reader);
     if (*reader->at != wanted)
@@ -76,11 +76,11 @@ static bool read_escape(JsonReader *reader, char **out)
     }
     int code = code_unit(reader->at);
     if (code < 0)
-        return stop(reader, "this is not a valid escape");
+        return fail_here(reader, "this is not a valid escape");
     if (code >= 0xD800 && code <= 0xDFFF) {
         int low = code_unit(reader->at + 6);
         if (code > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
-            return stop(reader, "a surrogate has no partner");
+            return fail_here(reader, "a surrogate is unpaired");
         code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
         reader->at += 6;
     }
@@ -102,7 +102,7 @@ static bool read_string(JsonReader *reader, Json *value)
         }
         if ((unsigned char)*close < ' ') {
             reader->at = close;
-            return stop(reader, "a control character in a string must be escaped");
+            return fail_here(reader, "a control character in a string must be escaped");
         }
         seen |= (unsigned char)*close;
     }
@@ -110,7 +110,7 @@ static bool read_string(JsonReader *reader, Json *value)
     const char *invalid;
     if (seen > 0x7F && !g_utf8_validate_len(reader->at, length, &invalid)) {
         reader->at = invalid;
-        return stop(reader, "this is not valid UTF-8");
+        return fail_here(reader, "this is not valid UTF-8");
     }
 
     char *text = arena_copy(reader->arena, reader->at, length);
@@ -138,45 +138,46 @@ static void push(JsonReader *reader, const void *child, size_t size)
     reader->stack_used += size;
 }
 
-/* Moves what was stacked since `mark` into the arena. */
-static void *close_container(JsonReader *reader, size_t mark)
+/* Moves everything that was pushed since `stack_start` into the arena. */
+static void *close_container(JsonReader *reader, size_t stack_start)
 {
-    void *children = arena_copy(reader->arena, reader->stack + mark, reader->stack_used - mark);
-    reader->stack_used = mark;
+    void *children =
+        arena_copy(reader->arena, reader->stack + stack_start, reader->stack_used - stack_start);
+    reader->stack_used = stack_start;
     return children;
 }
 
 static bool read_array(JsonReader *reader, Json *value)
 {
-    size_t mark = reader->stack_used;
+    size_t stack_start = reader->stack_used;
     uint32_t count = 0;
-    for (; !take(reader, ']'); count++) {
-        if (count && !take(reader, ','))
-            return stop(reader, "expected ',' or ']'");
+    for (; !consume(reader, ']'); count++) {
+        if (count && !consume(reader, ','))
+            return fail_here(reader, "expected ',' or ']'");
         Json item;
         if (!read_value(reader, &item))
-            return stopped_inside(reader, arena_printf(reader->arena, "%u", count));
+            return fail_inside(reader, arena_printf(reader->arena, "%u", count));
         push(reader, &item, sizeof item);
     }
-    *value = (Json){JSON_ARRAY, count, .items = close_container(reader, mark)};
+    *value = (Json){JSON_ARRAY, count, .items = close_container(reader, stack_start)};
     return true;
 }
 
 static bool read_member(JsonReader *reader, JsonMember *member)
 {
     Json key;
-    if (!take(reader, '"'))
-        return stop(reader, "expected a key in double quotes");
+    if (!consume(reader, '"'))
+        return fail_here(reader, "expected a key in double quotes");
     if (!read_string(reader, &key))
         return false;
     if (strlen(key.text) != key.length)
-        return stop(reader, "a key may not hold NUL");
-    if (!take(reader, ':'))
-        return stop(reader, "expected ':'");
+        return fail_here(reader, "a key may not contain NUL");
+    if (!consume(reader, ':'))
+        return fail_here(reader, "expected ':'");
     skip_space(reader);
     const char *start = reader->at;
     if (!read_value(reader, &member->value))
-        return stopped_inside(reader, key.text);
+        return fail_inside(reader, key.text);
     member->key = key.text;
     member->source = (Span){start, (size_t)(reader->at - start)};
     return true;
@@ -198,17 +199,17 @@ static const JsonMember *first_out_of_order(const JsonMember *members, uint32_t 
 
 static bool read_object(JsonReader *reader, Json *value)
 {
-    size_t mark = reader->stack_used;
+    size_t stack_start = reader->stack_used;
     uint32_t count = 0;
-    for (; !take(reader, '}'); count++) {
-        if (count && !take(reader, ','))
-            return stop(reader, "expected ',' or '}'");
+    for (; !consume(reader, '}'); count++) {
+        if (count && !consume(reader, ','))
+            return fail_here(reader, "expected ',' or '}'");
         JsonMember member;
         if (!read_member(reader, &member))
             return false;
         push(reader, &member, sizeof member);
     }
-    JsonMember *members = close_container(reader, mark);
+    JsonMember *members = close_container(reader, stack_start);
     *value = (Json){JSON_OBJECT, count, .members = members};
     if (!first_out_of_order(members, count))
         return true;
@@ -218,14 +219,14 @@ static bool read_object(JsonReader *reader, Json *value)
     if (!repeated)
         return true;
     reader->at = repeated->source.start;
-    stop(reader, "this is a duplicate key");
-    return stopped_inside(reader, repeated->key);
+    fail_here(reader, "this is a duplicate key");
+    return fail_inside(reader, repeated->key);
 }
 
 static bool read_container(JsonReader *reader, Json *value)
 {
     if (reader->depth_left-- == 0)
-        return stop(reader, "it is nested too deeply");
+        return fail_here(reader, "it is nested too deeply");
     bool read = *reader->at++ == '{' ? read_object(reader, value) : read_array(reader, value);
     reader->depth_left++;
     return read;
@@ -233,10 +234,10 @@ static bool read_container(JsonReader *reader, Json *value)
 
 static bool read_value(JsonReader *reader, Json *value)
 {
-    static const Json words[] = {{JSON_NULL, 4, .text = "null"},
-                                 {JSON_BOOL, 4, .text = "true"},
-                                 {JSON_BOOL, 5, .text = "false"}};
-    if (take(reader, '"'))
+    static const Json literals[] = {{JSON_NULL, 4, .text = "null"},
+                                    {JSON_BOOL, 4, .text = "true"},
+                                    {JSON_BOOL, 5, .text = "false"}};
+    if (consume(reader, '"'))
         return read_string(reader, value);
     if (*reader->at == '{' || *reader->at == '[')
         return read_container(reader, value);
@@ -244,22 +245,22 @@ static bool read_value(JsonReader *reader, Json *value)
         const char *end;
         const char *number = decimal_read(reader->arena, reader->at, &end);
         if (!number)
-            return stop(reader, "this is not a valid number");
+            return fail_here(reader, "this is not a valid number");
         *value = (Json){JSON_NUMBER, (uint32_t)strlen(number), .text = number};
         reader->at = end;
         return true;
     }
-    FOR_EACH(word, words, G_N_ELEMENTS(words)) {
-        if (strncmp(reader->at, word->text, word->length) == 0) {
-            *value = *word;
-            reader->at += word->length;
+    FOR_EACH(literal, literals, G_N_ELEMENTS(literals)) {
+        if (strncmp(reader->at, literal->text, literal->length) == 0) {
+            *value = *literal;
+            reader->at += literal->length;
             return true;
         }
     }
-    return stop(reader, "expected a value");
+    return fail_here(reader, "expected a value");
 }
 
-static void report(const JsonReader *reader, const char *text, GError **error)
+static void report_error(const JsonReader *reader, const char *text, GError **error)
 {
     unsigned line = 1;
     unsigned column = 1;
@@ -271,29 +272,33 @@ static void report(const JsonReader *reader, const char *text, GError **error)
         g_utf8_substring(reader->path->str, 0, MIN(g_utf8_strlen(reader->path->str, -1), 200));
     fail_at(error, PROBLEM_INVALID_JSON, *path ? path : NULL,
             "Invalid JSON at line %u, column %u%s%s: %s.", line, column, *path ? ", in " : "", path,
-            reader->fault);
+            reader->error_message);
 }
 
 const Json *json_read(Arena *arena, const char *text, size_t length, int max_depth, GError **error)
 {
-    enum { FIRST_STACK = 1000 };
-    JsonReader reader = {
-        arena, text, text + length, max_depth, g_malloc(FIRST_STACK), .stack_size = FIRST_STACK};
+    enum { INITIAL_STACK_SIZE = 1000 };
+    JsonReader reader = {arena,
+                         text,
+                         text + length,
+                         max_depth,
+                         g_malloc(INITIAL_STACK_SIZE),
+                         .stack_size = INITIAL_STACK_SIZE};
     if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
         reader.at = text += 3;
 
     Json *root = ARENA_NEW(arena, Json, 1);
     if (strncmp(text, "\xFF\xFE", 2) == 0 || strncmp(text, "\xFE\xFF", 2) == 0) {
-        stop(&reader, "this is UTF-16; save it as UTF-8");
+        fail_here(&reader, "this is UTF-16; save it as UTF-8");
     } else if (read_value(&reader, root)) {
         skip_space(&reader);
         if (reader.at != reader.end)
-            stop(&reader, "there is more after the value");
+            fail_here(&reader, "there is more after the value");
     }
     g_free(reader.stack);
-    if (!reader.fault)
+    if (!reader.error_message)
         return root;
-    report(&reader, text, error);
+    report_error(&reader, text, error);
     g_string_free(reader.path, TRUE);
     return NULL;
 }

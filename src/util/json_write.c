@@ -14,8 +14,8 @@ static void append_escape(GString *out, char character)
         g_string_append_printf(out, "u%04x", character);
 }
 
-/* How many bytes at the start need no escape. Most text is all such, so it is taken eight at a
- * time. */
+/* The number of leading bytes that need no escaping. Most strings need none at all, so this checks
+ * eight bytes at a time. */
 static size_t plain_length(const char *text, size_t length)
 {
     const uint64_t ones = 0x0101010101010101;
@@ -46,7 +46,7 @@ static void append_string(GString *out, const char *text, size_t length)
     g_string_append_c(out, '"');
 }
 
-static void begin(GString *out, const char *key)
+static void begin_value(GString *out, const char *key)
 {
     if (out->len && out->str[out->len - 1] != '{' && out->str[out->len - 1] != '[')
         g_string_append_c(out, ',');
@@ -58,7 +58,7 @@ static void begin(GString *out, const char *key)
 
 void json_open_object(GString *out, const char *key)
 {
-    begin(out, key);
+    begin_value(out, key);
     g_string_append_c(out, '{');
 }
 
@@ -69,7 +69,7 @@ void json_close_object(GString *out)
 
 void json_open_array(GString *out, const char *key)
 {
-    begin(out, key);
+    begin_value(out, key);
     g_string_append_c(out, '[');
 }
 
@@ -80,13 +80,13 @@ void json_close_array(GString *out)
 
 void json_put_span(GString *out, const char *key, Span json)
 {
-    begin(out, key);
+    begin_value(out, key);
     g_string_append_len(out, json.start, (gssize)json.length);
 }
 
 void json_put_raw(GString *out, const char *key, const char *json)
 {
-    begin(out, key);
+    begin_value(out, key);
     g_string_append(out, json ? json : "null");
 }
 
@@ -96,7 +96,7 @@ void json_put_text(GString *out, const char *key, const char *text)
         json_put_raw(out, key, NULL);
         return;
     }
-    begin(out, key);
+    begin_value(out, key);
     append_string(out, text, strlen(text));
 }
 
@@ -124,9 +124,9 @@ void json_put_ratio(GString *out, const char *key, int64_t part, int64_t whole, 
         g_string_truncate(out, out->len - 1);
 }
 
-void json_put_bool(GString *out, const char *key, bool truth)
+void json_put_bool(GString *out, const char *key, bool value)
 {
-    json_put_raw(out, key, truth ? "true" : "false");
+    json_put_raw(out, key, value ? "true" : "false");
 }
 
 void json_put_instant(GString *out, const char *key, Instant at)
@@ -134,11 +134,11 @@ void json_put_instant(GString *out, const char *key, Instant at)
     json_put_text(out, key, at ? instant_text(at).text : NULL);
 }
 
-void json_put_texts(GString *out, const char *key, const char *const *texts)
+void json_put_texts(GString *out, const char *key, const char *const *strings)
 {
     json_open_array(out, key);
-    for (; texts && *texts; texts++)
-        json_put_text(out, NULL, *texts);
+    for (; strings && *strings; strings++)
+        json_put_text(out, NULL, *strings);
     json_close_array(out);
 }
 
@@ -155,7 +155,7 @@ void json_put(GString *out, const char *key, const Json *value)
             json_put(out, NULL, item);
         json_close_array(out);
     } else if (json_is(value, JSON_STRING)) {
-        begin(out, key);
+        begin_value(out, key);
         append_string(out, value->text, value->length);
     } else {
         json_put_raw(out, key, value ? value->text : NULL);

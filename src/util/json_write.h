@@ -14,14 +14,15 @@ void json_close_array(GString *out);
 
 void json_put_text(GString *out, const char *key, const char *text); /* NULL is null. */
 void json_put_int(GString *out, const char *key, int64_t number);
-void json_put_bool(GString *out, const char *key, bool truth);
+void json_put_bool(GString *out, const char *key, bool value);
 void json_put_instant(GString *out, const char *key, Instant at); /* RFC 3339; 0 is null. */
 
-/* A quotient of numbers from 0 up, rounded half up to `decimals` places; null if `whole` is 0. */
+/* Writes `part` / `whole`, rounded half up to `decimals` places, or null if `whole` is 0. Neither
+ * number may be negative. */
 void json_put_ratio(GString *out, const char *key, int64_t part, int64_t whole, int decimals);
 
-/* An array of texts, from a list that ends in NULL. A NULL list is empty. */
-void json_put_texts(GString *out, const char *key, const char *const *texts);
+/* Writes an array of strings from a NULL-terminated list. A NULL list gives an empty array. */
+void json_put_texts(GString *out, const char *key, const char *const *strings);
 
 /* A value in canonical form: RFC 8785, with every significant digit. NULL is null. */
 void json_put(GString *out, const char *key, const Json *value);

@@ -10,7 +10,8 @@ typedef struct {
     uint8_t secret[crypto_sign_SECRETKEYBYTES];
     char *x; /* The public key, as a JWK gives it. */
     char *kid;
-    char *header; /* Encoded. A token with any other header is not ours. */
+    /* The encoded JWT header. A token with any other header was not signed with this key. */
+    char *header;
     Instant signs_from;
 } SigningKey;
 
@@ -100,7 +101,7 @@ void keyring_swap_keys(Keyring *shared, Keyring *other)
     g_rw_lock_writer_unlock(&shared->lock);
 }
 
-#define HOLD_KEYS(keyring)                              \
+#define LOCK_KEYS_FOR_READING(keyring)                  \
     G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) held = \
         g_rw_lock_reader_locker_new((GRWLock *)&(keyring)->lock)
 
@@ -125,7 +126,7 @@ int keyring_digits(const Keyring *keyring, Names parts, int limit)
 
 void keyring_write_jwks(const Keyring *keyring, GString *out)
 {
-    HOLD_KEYS(keyring);
+    LOCK_KEYS_FOR_READING(keyring);
     json_open_object(out, NULL);
     json_open_array(out, "keys");
     for (guint i = 0; i < keyring->keys->len; i++) {
@@ -143,7 +144,7 @@ void keyring_write_jwks(const Keyring *keyring, GString *out)
     json_close_object(out);
 }
 
-static const SigningKey *signer(const Keyring *keyring)
+static const SigningKey *current_signing_key(const Keyring *keyring)
 {
     guint last = keyring->keys->len - 1;
     while (last && ((SigningKey *)keyring->keys->pdata[last])->signs_from > instant_now())
@@ -153,8 +154,8 @@ static const SigningKey *signer(const Keyring *keyring)
 
 char *jwt_sign(const Keyring *keyring, const char *claims)
 {
-    HOLD_KEYS(keyring);
-    const SigningKey *key = signer(keyring);
+    LOCK_KEYS_FOR_READING(keyring);
+    const SigningKey *key = current_signing_key(keyring);
     g_autofree char *payload = base64url_encode(claims, strlen(claims));
     g_autofree char *covered = g_strjoin(".", key->header, payload, NULL);
     uint8_t signature[crypto_sign_BYTES];
@@ -175,7 +176,7 @@ static const SigningKey *key_with_header(const Keyring *keyring, const char *hea
 
 const Json *jwt_verify(const Keyring *keyring, Arena *arena, const char *token)
 {
-    HOLD_KEYS(keyring);
+    LOCK_KEYS_FOR_READING(keyring);
     g_auto(GStrv) parts = g_strsplit(token, ".", 3);
     const SigningKey *key = g_strv_length(parts) == 3 ? key_with_header(keyring, parts[0]) : NULL;
     if (!key)

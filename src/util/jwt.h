@@ -12,37 +12,40 @@ typedef struct {
     uint8_t bytes[32];
 } PublicKey;
 
-/* Keys that verify tokens, of which the one added last signs; and a key for codes and links. Once
- * filled, any thread may use it, also while its keys are swapped. */
+/* Holds the keys that verify tokens, and a MAC key for codes and links. The key that was added last
+ * also signs. Once the keyring is filled, any thread may use it, even during
+ * keyring_swap_keys(). */
 typedef struct Keyring Keyring;
 
 Keyring *keyring_new(void);
 void keyring_free(Keyring *keyring);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keyring, keyring_free)
 
-/* Adds the key pair that `seed` stands for. Its `kid` is its RFC 7638 thumbprint. */
+/* Adds the key pair derived from `seed`. Its `kid` is its RFC 7638 thumbprint. */
 PublicKey keyring_add(Keyring *keyring, const Seed *seed);
 
-/* The key that was added last signs only from then on, so that verifiers can learn of it first. */
+/* Stops the most recently added key from signing before `until`, so that verifiers can fetch it
+ * first. */
 void keyring_delay_signing(Keyring *keyring, Instant until);
 
-/* Decisions up to this time are to get no token; 0 at first. */
+/* Requests that were decided up to this time must not be given a token. It is initially 0. */
 void keyring_set_void_until(Keyring *keyring, Instant until);
 Instant keyring_void_until(const Keyring *keyring);
 
-/* A key that only verifies. Such a keyring cannot sign. */
+/* Adds a key that can only verify. A keyring with such a key cannot sign. */
 void keyring_add_public(Keyring *keyring, const PublicKey *key);
 
-/* Exchanges their signing keys. Only `shared` may be in use meanwhile. */
+/* Exchanges the signing keys of two keyrings. Other threads may use `shared` during the call, but
+ * not `other`. */
 void keyring_swap_keys(Keyring *shared, Keyring *other);
 
 /* Until this is called, the key for keyring_mac() is random. */
 void keyring_set_mac_key(Keyring *keyring, const Seed *seed);
 
-/* A keyed hash. The first part says what it is for. */
+/* A keyed hash of `parts`. The first part names the purpose of the hash. */
 IndexKey keyring_mac(const Keyring *keyring, Names parts);
 
-/* The same, as a number below `limit`. */
+/* Like keyring_mac(), but reduced to a number below `limit`. */
 int keyring_digits(const Keyring *keyring, Names parts, int limit);
 
 /* The public keys as a JWK set. */

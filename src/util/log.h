@@ -1,12 +1,12 @@
-/* The service's log, on standard error: a line of JSON for each event or, on a terminal, plain
- * text. Any thread may write to it. Pass no key, token or destination URL; control characters are
- * escaped here. */
+/* The service's log, on standard error: one line of JSON for each event or, on a terminal, plain
+ * text. Any thread may write to it. Never log a key, a token or a destination URL. Control
+ * characters are escaped automatically. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* `request` is the id of the one that it is about, or NULL. */
+/* `request` is the id of the request that the line is about, or NULL. */
 void log_line(const char *level, const char *request, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 #define log_info(...) log_line("info", NULL, __VA_ARGS__)

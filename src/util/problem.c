@@ -31,19 +31,19 @@ GQuark problem_error_quark(void);
 G_DEFINE_EXTENDED_ERROR(ProblemError, problem_error)
 
 G_GNUC_PRINTF(4, 0)
-static void set(GError **error, Problem problem, const char *field, const char *format,
-                va_list arguments)
+static void set_error(GError **error, Problem problem, const char *field, const char *format,
+                      va_list arguments)
 {
-    GError *made = g_error_new_valist(problem_error_quark(), (int)problem, format, arguments);
-    problem_error_get_private(made)->field = g_strdup(field);
-    g_propagate_error(error, made);
+    GError *created = g_error_new_valist(problem_error_quark(), (int)problem, format, arguments);
+    problem_error_get_private(created)->field = g_strdup(field);
+    g_propagate_error(error, created);
 }
 
 bool fail(GError **error, Problem problem, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    set(error, problem, NULL, format, arguments);
+    set_error(error, problem, NULL, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -52,7 +52,7 @@ bool fail_at(GError **error, Problem problem, const char *field, const char *for
 {
     va_list arguments;
     va_start(arguments, format);
-    set(error, problem, field, format, arguments);
+    set_error(error, problem, field, format, arguments);
     va_end(arguments);
     return false;
 }

@@ -1,5 +1,5 @@
-/* The one error type: a GError whose code is public, and which may name the field at fault.
- * Its message is shown to callers and logged, so it never holds a secret. */
+/* The error type used throughout okayd: a GError whose code is public, and which may name the field
+ * that caused it. Its message is shown to callers and logged, so it must never contain a secret. */
 #pragma once
 
 #include <glib.h>
@@ -46,10 +46,10 @@ bool fail(GError **error, Problem problem, const char *format, ...) G_GNUC_PRINT
 bool fail_at(GError **error, Problem problem, const char *field, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
-/* These take only errors that fail() or fail_at() made. */
+/* These accept only errors that fail() or fail_at() created. */
 const char *problem_code(const GError *error);
 unsigned problem_status(const GError *error);
-const char *problem_field(const GError *error); /* NULL if it names none. */
+const char *problem_field(const GError *error); /* NULL if the error names no field. */
 
-/* Writes it as an RFC 9457 problem, in the manner of json_put(). */
+/* Writes the error as an RFC 9457 problem object. `out` and `key` are as for json_put(). */
 void problem_put(GString *out, const char *key, const GError *error);

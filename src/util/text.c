@@ -14,8 +14,8 @@ bool names_contain(Names names, const char *name)
     return names && name && g_strv_contains(names, name);
 }
 
-/* The other names, with room for one more. */
-static const char **others(Arena *arena, Names names, const char *left_out)
+/* Copies the list without `left_out`, leaving room for one more name. */
+static const char **copy_except(Arena *arena, Names names, const char *left_out)
 {
     const char **list = ARENA_NEW(arena, const char *, names_count(names) + 2);
     int count = 0;
@@ -27,7 +27,7 @@ static const char **others(Arena *arena, Names names, const char *left_out)
 
 Names names_with(Arena *arena, Names names, const char *name)
 {
-    const char **list = others(arena, names, NULL);
+    const char **list = copy_except(arena, names, NULL);
     if (!names_contain(names, name))
         list[names_count(list)] = name;
     return list;
@@ -35,14 +35,14 @@ Names names_with(Arena *arena, Names names, const char *name)
 
 Names names_without(Arena *arena, Names names, const char *name)
 {
-    return others(arena, names, name);
+    return copy_except(arena, names, name);
 }
 
 Names names_copy(Arena *arena, Names names)
 {
     if (!names)
         return NULL;
-    const char **list = others(arena, names, NULL);
+    const char **list = copy_except(arena, names, NULL);
     for (const char **name = list; *name; name++)
         *name = arena_text(arena, *name);
     return list;
@@ -81,7 +81,7 @@ static const char *skip_spaces(const char *text)
     return text;
 }
 
-static bool spells(const char *text, const char *keyword)
+static bool matches_keyword(const char *text, const char *keyword)
 {
     for (; *keyword; keyword++, text++)
         if (g_ascii_tolower(*text) != *keyword &&
@@ -94,12 +94,12 @@ int keyword_find(Names keywords, const char *text)
 {
     text = skip_spaces(text);
     for (int i = 0; keywords[i]; i++)
-        if (spells(text, keywords[i]))
+        if (matches_keyword(text, keywords[i]))
             return i;
     return -1;
 }
 
-/* Edits from `a` to `b`, where swapping two neighbours is one. */
+/* The edit distance from `a` to `b`. Swapping two adjacent characters counts as one edit. */
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t rows = strlen(a) + 1;
@@ -173,8 +173,8 @@ char *text_fold(const char *text)
     g_autofree char *trimmed = text_trim(text);
     if (g_str_is_ascii(trimmed))
         return g_ascii_strdown(trimmed, -1);
-    /* Character by character, because g_utf8_normalize() takes quadratic time on a run of accents.
-     * Each is folded only once, because one character can expand to eighteen. */
+    /* Fold one character at a time, because g_utf8_normalize() takes quadratic time on a run of
+     * accents. Cache each result, because one character can expand to eighteen. */
     g_autoptr(GHashTable) known = g_hash_table_new_full(NULL, NULL, NULL, free_string);
     GString *out = g_string_new(NULL);
     for (const char *at = trimmed; *at; at = g_utf8_next_char(at)) {

@@ -1,4 +1,5 @@
-/* Text as people type it, and text made safe to show. All of it is UTF-8. */
+/* String lists, normalization of text that people type, and escaping of text for display. All text
+ * is UTF-8. */
 #pragma once
 
 #include "util/arena.h"
@@ -15,12 +16,12 @@ typedef const char *const *Names;
 int names_count(Names names);
 bool names_contain(Names names, const char *name);
 
-/* New lists in the arena. Only names_copy() copies the texts too. */
+/* These return new lists in the arena. Only names_copy() also copies the strings. */
 Names names_with(Arena *arena, Names names, const char *name); /* Never lists a name twice. */
 Names names_without(Arena *arena, Names names, const char *name);
 Names names_copy(Arena *arena, Names names);
 
-/* A table's keys, which are texts, in order. */
+/* The keys of a table with string keys, sorted. */
 Names names_of_table(Arena *arena, GHashTable *table);
 
 /* "a, b and c", with `last` as the final joining word. Caller frees. */
@@ -30,32 +31,34 @@ char *names_join(Names names, const char *last);
  * and reads a hyphen or a space as an underscore. */
 int keyword_find(Names keywords, const char *text);
 
-/* For an error about `text`: "Did you mean x?" if one of `valid` is close, else the choices.
- * Caller frees. */
+/* A hint for an error about `text`: "Did you mean x?" if one of `valid` is close, and otherwise the
+ * valid choices. The caller frees the result. */
 char *names_suggest(Names valid, const char *text);
 
-/* Without outer white space. Caller frees. */
+/* Removes leading and trailing white space. The caller frees the result. */
 char *text_trim(const char *text);
 
-/* Trimmed, and with letter case and Unicode's compatibility forms folded: equal for two texts that
- * a person would take for the same. Caller frees. */
+/* Trims the text, and folds letter case and Unicode compatibility forms, so that two strings that a
+ * person would consider the same become equal. The caller frees the result. */
 char *text_fold(const char *text);
 
 /* Removes the separators that people put in a phone number, and writes a leading 00 as +. The
  * caller frees the result. */
 char *text_normalize_phone(const char *typed);
 
-/* At most `limit` characters, with "…" if it was cut. Caller frees. */
+/* Shortens to at most `limit` characters, ending in "…" if cut. The caller frees the result. */
 char *text_shorten(const char *text, long limit);
 
-/* At most `max` bytes, which is 8 or more, with "..." if it was cut. Caller frees. */
+/* Shortens to at most `max` bytes, ending in "..." if cut. `max` must be at least 8. The caller
+ * frees the result. */
 char *text_fit(const char *text, size_t max);
 
-/* Whether a character shows on a screen as what it is. */
+/* Whether a character is an ordinary space or is drawn as a visible glyph. */
 bool text_is_visible(gunichar code);
 
-/* Appends `length` bytes, with control, invisible and direction-changing characters as escapes
- * such as \n and \u{202E}, so that a terminal or a log shows all of it and obeys none of it. */
+/* Appends `length` bytes, writing control, invisible and direction-changing characters as escapes
+ * such as \n and \u{202E}. A terminal or log viewer then shows every character and interprets
+ * none. */
 void text_append_visible(GString *out, const char *text, size_t length);
 char *text_visible(const char *text);
 

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-enum { MAX_QUOTED = 40 };
+enum { MAX_QUOTED_LENGTH = 40 };
 
-/* The number as JSON, if the text follows the convention with this decimal mark; else NULL. */
-static const Json *read_with_mark(Arena *arena, const char *text, char mark)
+/* Parses the text as a number whose decimal mark is `mark`. Returns NULL if it is not one. */
+static const Json *read_with_decimal_mark(Arena *arena, const char *text, char mark)
 {
     /* Groups of three, or of two and then three as in India, with one separator throughout. */
     g_autofree char *pattern =
@@ -36,18 +36,19 @@ static const Json *read_with_mark(Arena *arena, const char *text, char mark)
 
 static const Json *read_number(Arena *arena, const char *name, const char *folded, GError **error)
 {
-    /* Folding has made no-break spaces and full-width digits plain. */
+    /* text_fold() has already converted no-break spaces and full-width digits to ASCII. */
     g_autoptr(GString) text = g_string_new(folded);
     g_string_replace(text, "\u2212", "-", 1);
     g_string_replace(text, "\u2019", "'", 0);
-    const Json *with_point = read_with_mark(arena, text->str, '.');
-    const Json *with_comma = read_with_mark(arena, text->str, ',');
-    g_autofree char *quoted = text_shorten(folded, MAX_QUOTED);
+    const Json *with_point = read_with_decimal_mark(arena, text->str, '.');
+    const Json *with_comma = read_with_decimal_mark(arena, text->str, ',');
+    g_autofree char *quoted = text_shorten(folded, MAX_QUOTED_LENGTH);
     if (with_point && with_comma && !g_str_equal(with_point->text, with_comma->text)) {
         bool has_point = strchr(folded, '.');
         const char *whole = (has_point ? with_comma : with_point)->text;
         const char *part = (has_point ? with_point : with_comma)->text;
-        /* "1.125" would be just as unclear the next time. */
+        /* Add a zero to a suggestion such as "1.125", which would otherwise be just as
+         * ambiguous. */
         bool needs_zero = strchr(part, '.') && strlen(strchr(part, '.')) == sizeof "123";
         fail_at(error, PROBLEM_INVALID_FIELD, name,
                 "%s is unclear: %s can mean %s or %s. Type %s or %s%s.", name, quoted, whole, part,

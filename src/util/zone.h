@@ -1,11 +1,11 @@
-/* Time zones, by their names in the IANA list only: GLib would also take "UTC+7", and mean UTC-7.
- */
+/* Looks up time zones by IANA name only. GLib alone would also accept "UTC+7", and interpret it as
+ * UTC-7. */
 #pragma once
 
 #include <glib.h>
 
-/* A set of every name. Caller frees. */
+/* Returns the set of all IANA zone names. The caller frees it. */
 GHashTable *zone_names(void);
 
-/* Takes any letter case. NULL if there is none. Caller frees. */
+/* Ignores letter case. Returns NULL if there is no such zone. The caller frees the result. */
 GTimeZone *zone_named(const char *name);
