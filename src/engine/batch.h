@@ -1,5 +1,5 @@
-/* A batch: what the loop hands to the writer's thread, and what comes back. One is out at a time,
- * so neither side needs a lock. */
+/* A batch carries commands from the event loop to the writer thread, and their results back. Only
+ * one batch is in progress at a time, so neither side needs a lock. */
 #pragma once
 
 #include "engine/engine.h"
@@ -7,22 +7,25 @@
 #include "store/audit_log.h"
 
 typedef struct {
-    Event *event; /* One of these three. The command owns the first two. */
+    /* Exactly one of `event`, `attempt` and `job` is set. The command owns `event` and
+     * `attempt`. */
+    Event *event;
     SendAttempt *attempt;
     JobFunction *job;
     EngineDone *done; /* May be NULL. */
     void *data;
 
     CommandResult result;
-    bool is_broken; /* It made the store fail, and is left out when the rest are tried again. */
+    /* The command made the store fail, so it is skipped when the batch is retried. */
+    bool has_failed;
 } Command;
 
-/* What became of pending requests under a new configuration. */
+/* Counts what happened to pending requests when they were reviewed under a new configuration. */
 typedef struct {
     int64_t reviewed;
     int64_t rerouted;
     int64_t rejected;
-    int64_t sent_again; /* To someone who had no card. */
+    int64_t sent_again; /* Requests that were sent to someone who had no card yet. */
 } ReviewCounts;
 
 typedef struct {
@@ -30,30 +33,32 @@ typedef struct {
     const Config *config;
     const Keyring *keyring;
     const RequestCache *cache; /* May be NULL. */
-    int64_t known_cursor;      /* The last audit entry that the loop knows of. */
+    int64_t known_cursor;      /* The last audit entry that the event loop knows of. */
     bool activates_config;
-    bool may_revert;      /* Even if a newer one has replaced it. */
+    bool may_revert;      /* Activate `config` even if a newer configuration has replaced it. */
     bool is_last;         /* The service is stopping, and takes no more commands. */
-    bool runs_background; /* Timers, sends and tidying. */
-    Instant up_since; /* See Event. The writer resets it if the store fails or the clock is set. */
+    bool runs_background; /* Whether to run timers, sends and maintenance. */
+    /* See Event. The writer resets this time if the store fails or the clock is set. */
+    Instant up_since;
     GPtrArray *commands;
 
-    GError *error; /* If set, nothing was committed, and the rest is empty. */
+    GError *error; /* If set, nothing was committed, and the results below are empty. */
     Instant now;
-    Instant trusted_now; /* For deleting what is old. These two are from store/clock.h. */
+    /* Used to delete old data. See store/clock.h for this field and the next. */
+    Instant trusted_now;
     Duration clock_set_back;
     bool clock_was_set;
     ReviewCounts reviews;
     bool is_outdated;  /* Another node's configuration is in force. */
-    bool others_wrote; /* Then the snapshots are stale, */
-    GArray
-        *external_changes; /* and these ids have had events; NULL if they are too many to list. */
-    int64_t first_cursor;  /* The last audit entry before it, */
-    int64_t cursor;        /* and after. */
-    GHashTable *changed;   /* Request, by id. */
-    GArray *events;        /* RequestEvent */
-    GPtrArray *attempts;   /* Leased, and not yet started. */
-    Instant next_due;      /* When there is background work again. */
+    bool others_wrote; /* Another process may have written, so the request cache is stale. */
+    /* If `others_wrote`, the ids of the requests that had events, or NULL if there are too many. */
+    GArray *external_changes;
+    int64_t first_cursor; /* The last audit entry before the batch. */
+    int64_t cursor;       /* The last audit entry after the batch. */
+    GHashTable *changed;  /* Request, by id. */
+    GArray *events;       /* RequestEvent */
+    GPtrArray *attempts;  /* Leased, and not yet started. */
+    Instant next_due;     /* When background work is next due. */
 } Batch;
 
 Command *command_new(Command command);

@@ -20,7 +20,8 @@ static ClockStep read_first(ClockMonitor *monitor, ClockReading reading)
     clock->trusted = clock->trusted ? clock->trusted : reading.wall;
     if (reading.wall >= clock->latest - TOLERANCE)
         return CLOCK_STEADY;
-    /* Nothing says how long the service was down, so everything that it granted has run out. */
+    /* The length of the downtime is unknown, so add enough to expire everything that was
+     * granted. */
     clock->set_back += clock->latest - reading.wall + MAX_DURATION;
     return CLOCK_SET_BACK;
 }
@@ -32,7 +33,7 @@ static ClockStep read_next(ClockMonitor *monitor, ClockReading reading)
     Instant earliest = last->wall + (reading.before - last->after);
     Instant latest = last->wall + (reading.after - last->before);
     clock->trusted += reading.after - last->after;
-    if (monitor->was_set_elsewhere) /* That node has counted the step. */
+    if (monitor->was_set_elsewhere) /* The other node has already added the step to `set_back`. */
         return CLOCK_SET_BACK;
     if (reading.wall < earliest - TOLERANCE) {
         clock->set_back += earliest - reading.wall;
@@ -48,7 +49,8 @@ ClockStep clock_monitor_read(ClockMonitor *monitor, ClockReading reading)
 {
     StoredClock *clock = &monitor->clock;
     ClockStep step = (monitor->last.after ? read_next : read_first)(monitor, reading);
-    /* A lead is believed once it has lasted as long as itself, or MAX_PROBATION. */
+    /* Trust a jump ahead once it has persisted for as long as the jump itself, or for MAX_PROBATION
+     * if that is shorter. */
     Duration lead = reading.wall - clock->trusted;
     if (reading.after - monitor->ahead_since >= MIN(lead, MAX_PROBATION))
         clock->trusted = reading.wall;

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef enum { CLOCK_STEADY, CLOCK_SET_AHEAD, CLOCK_SET_BACK } ClockStep;
 
-/* Takes in what the store holds: at the start, and whenever another node may have written. */
+/* Merges in the stored clock. Call it at start-up, and whenever another node may have written. */
 void clock_monitor_merge(ClockMonitor *monitor, const StoredClock *stored);
 
 ClockStep clock_monitor_read(ClockMonitor *monitor, ClockReading reading);

@@ -9,26 +9,26 @@ void counters_note_closed(Counters *counts, const Request *request)
     counts->ended[outcome]++;
     if (!(OUTCOMES_BY_PERSON & ONLY(outcome)))
         return;
-    Duration took = MAX(request->closed_at - request->created_at, 0);
-    counts->deciding += took;
+    Duration elapsed = MAX(request->closed_at - request->created_at, 0);
+    counts->deciding += elapsed;
     for (int i = 0; i <= DECISION_BOUNDS; i++)
-        counts->decided_within[i] += i == DECISION_BOUNDS || took <= decision_bounds[i];
+        counts->decided_within[i] += i == DECISION_BOUNDS || elapsed <= decision_bounds[i];
 }
 
 const ChannelCounters *counters_of_channel(const Counters *counts, const ChannelType *type)
 {
-    const ChannelCounters *own = counts->channels;
-    while (own->type_name && !g_str_equal(own->type_name, type->name))
-        own++;
-    return own;
+    const ChannelCounters *channel = counts->channels;
+    while (channel->type_name && !g_str_equal(channel->type_name, type->name))
+        channel++;
+    return channel;
 }
 
 void counters_note_send(Counters *counts, const ChannelType *type, DeliveryStatus delivery)
 {
     if (delivery > DELIVERY_FAILED)
         return;
-    ChannelCounters *own = (ChannelCounters *)counters_of_channel(counts, type);
-    own->type_name = type->name;
-    own->sends[delivery]++;
-    own->is_failing = delivery != DELIVERY_DONE;
+    ChannelCounters *channel = (ChannelCounters *)counters_of_channel(counts, type);
+    channel->type_name = type->name;
+    channel->sends[delivery]++;
+    channel->is_failing = delivery != DELIVERY_DONE;
 }

@@ -10,13 +10,14 @@ extern const Duration decision_bounds[DECISION_BOUNDS];
 typedef struct {
     const char *type_name;
     int64_t sends[DELIVERY_FAILED + 1];
-    bool is_failing; /* Its last send failed. */
+    bool is_failing; /* The channel's last send failed. */
 } ChannelCounters;
 
 typedef struct {
     int64_t ended[OUTCOME_COUNT];
-    int64_t decided_within[DECISION_BOUNDS + 1];  /* By people. The last has no bound. */
-    Duration deciding;                            /* The sum of those times. */
+    /* Histogram of the time that people took to decide. The last bucket has no upper bound. */
+    int64_t decided_within[DECISION_BOUNDS + 1];
+    Duration deciding;                            /* The sum of those decision times. */
     ChannelCounters channels[CHANNEL_TYPE_COUNT]; /* In the order of their first sends. */
 } Counters;
 

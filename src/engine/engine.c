@@ -4,12 +4,13 @@
 #include "store/queries/listing.h"
 #include "util/log.h"
 
-/* The wall clock may jump, which a libuv timer would not notice. */
+/* Wake up at least this often, because a libuv timer does not notice a jump of the wall clock. */
 #define MAX_SLEEP (SECOND / 4)
-/* Nobody waits for a send to be recorded, so it may wait this long to share a commit. */
+/* No caller waits for a send's result to be recorded, so the result may wait this many milliseconds
+ * to share a commit with other commands. */
 #define RECORDING_DELAY 2
-#define MAX_TURN_TIME SECOND
-enum { MAX_COMMANDS_A_BATCH = 512 };
+#define MAX_ITERATION_TIME SECOND
+enum { MAX_COMMANDS_PER_BATCH = 512 };
 
 static void on_timer(uv_timer_t *timer);
 
@@ -28,27 +29,29 @@ static void on_timer(uv_timer_t *timer)
     Engine *engine = timer->data;
     if (thread_pool_load(engine->writing))
         return;
-    /* A clock that was set back would put everything off, and go unnoticed. */
+    /* If the clock was set back, nothing would become due and no batch would notice the change. So
+     * a batch also starts when the clock has gone back, or when none has run for a while. */
     bool is_due = instant_now() > engine->next_due ||
                   instant_now() < engine->last_reading - MAX_SLEEP ||
-                  instant_monotonic() - engine->writing_since > 2 * MAX_TURN_TIME;
+                  instant_monotonic() - engine->writing_since > 2 * MAX_ITERATION_TIME;
     engine->wants_batch |= engine->commands.length || (!engine->is_shutting_down && is_due);
     if (!engine->wants_batch)
         set_timer(engine);
 }
 
-/* While the process was frozen or stuck, nobody's "no" could get through. */
-static void notice_stall(Engine *engine)
+/* While the process was frozen or stuck it could not receive a rejection, so its uptime
+ * restarts. */
+static void detect_stall(Engine *engine)
 {
     uint64_t now = uv_hrtime() / 1000000;
-    if (now - engine->last_iteration_at > MAX_TURN_TIME)
+    if (now - engine->last_iteration_at > MAX_ITERATION_TIME)
         engine->up_since = instant_now();
     engine->last_iteration_at = now;
 }
 
 static void start_batch(Engine *engine)
 {
-    notice_stall(engine);
+    detect_stall(engine);
     if (!engine->wants_batch || thread_pool_load(engine->writing))
         return;
     Batch *batch = batch_new(engine, engine->next_config ? engine->next_config : engine->config);
@@ -62,9 +65,9 @@ static void start_batch(Engine *engine)
     batch->may_revert = !engine->is_outdated;
     batch->runs_background = !engine->is_shutting_down && !batch->activates_config;
     g_clear_pointer(&engine->next_config, config_unref);
-    /* A new configuration goes alone, since it may be refused. */
+    /* A new configuration gets a batch of its own, because it may be refused. */
     while (!batch->activates_config && engine->commands.length &&
-           batch->commands->len < MAX_COMMANDS_A_BATCH)
+           batch->commands->len < MAX_COMMANDS_PER_BATCH)
         g_ptr_array_add(batch->commands, fair_queue_pop(&engine->commands));
     engine->wants_batch = engine->commands.length;
     thread_pool_push(engine->writing, batch);
@@ -116,11 +119,11 @@ static void reply(const Batch *batch)
     }
 }
 
-/* Says when it changes, and not once a second for as long as it lasts. */
+/* Logs only changes of readiness, so that a lasting failure is not logged every second. */
 static void note_readiness(Engine *engine, const Batch *batch)
 {
     bool is_ready = !batch->error || batch->error->code != PROBLEM_UNAVAILABLE;
-    /* A reload may use the space that is kept in reserve, so its success proves nothing. */
+    /* A reload may use the reserved disk space, so its success does not prove that writes work. */
     if (batch->activates_config && is_ready && engine->cursor)
         is_ready = engine->is_ready;
     else if (engine->is_ready && !is_ready)
@@ -133,14 +136,14 @@ static void note_readiness(Engine *engine, const Batch *batch)
     engine->is_outdated = batch->is_outdated;
 }
 
-static void note_event(Engine *engine, const RequestEvent *notice)
+static void note_event(Engine *engine, const RequestEvent *request_event)
 {
-    const Request *request = notice->request;
-    if (request->status != STATUS_PENDING && notice->event == status_events[request->status])
+    const Request *request = request_event->request;
+    if (request->status != STATUS_PENDING && request_event->event == status_events[request->status])
         counters_note_closed(&engine->counts, request);
     if (log_is_verbose)
-        log_line("info", request_id_text(request->id).text, "%s (%s, asked by %s)", notice->event,
-                 reason_names[request->reason], request->agent);
+        log_line("info", request_id_text(request->id).text, "%s (%s, asked by %s)",
+                 request_event->event, reason_names[request->reason], request->agent);
 }
 
 static void note_results(Engine *engine, const Batch *batch)
@@ -156,12 +159,12 @@ static void note_results(Engine *engine, const Batch *batch)
     if (batch->error)
         return;
     engine->cursor = batch->cursor;
-    FOR_EACH(notice, &g_array_index(batch->events, RequestEvent, 0), batch->events->len)
-        note_event(engine, notice);
-    GHashTableIter each;
+    FOR_EACH(event, &g_array_index(batch->events, RequestEvent, 0), batch->events->len)
+        note_event(engine, event);
+    GHashTableIter iter;
     const Request *request;
-    g_hash_table_iter_init(&each, batch->changed);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&request))
+    g_hash_table_iter_init(&iter, batch->changed);
+    while (g_hash_table_iter_next(&iter, NULL, (void **)&request))
         request_cache_note(&engine->cache, request);
     if (batch->activates_config) {
         config_unref(engine->config);
@@ -174,29 +177,30 @@ static void finish_batch(void *job)
     g_autoptr(Batch) batch = job;
     Engine *engine = batch->engine;
     note_results(engine, batch);
-    start_batch(engine); /* First, so that the disk is busy while the loop replies. */
+    start_batch(engine); /* Start the next batch first, so that it is written during the replies. */
 
     if (batch->activates_config)
         engine->reloaded(&(CommandOutcome){.error = batch->error}, engine->reloaded_data);
     start_attempts(engine, batch);
-    /* Before the waiters are told, so that one that a reply starts misses nothing of this batch. */
+    /* Reply before notifying waiters, so that a waiter started by a reply sees this batch's
+     * changes. */
     reply(batch);
     if (!batch->error)
         subscriptions_notify(engine, batch);
     set_timer(engine);
 }
 
-static void on_heard(void *engine)
+static void on_external_commit(void *engine)
 {
     ((Engine *)engine)->wants_batch = true;
 }
 
-static bool open_ear(Engine *engine, uv_loop_t *loop, GError **error)
+static bool open_pg_listener(Engine *engine, uv_loop_t *loop, GError **error)
 {
     if (!db_is_shared(engine->store->db))
         return true;
     Db *db = store_connect(engine->config, DB_READ, error);
-    engine->pg_listener = db ? pg_listener_open(loop, db, on_heard, engine) : NULL;
+    engine->pg_listener = db ? pg_listener_open(loop, db, on_external_commit, engine) : NULL;
     return db;
 }
 
@@ -246,7 +250,7 @@ Engine *engine_open(uv_loop_t *loop, const Config *config, bool may_revert, Send
     engine->waiters = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     engine->commands = fair_queue_new();
     engine->cache.by_id = request_table_new();
-    if (!open_store(engine, may_revert, error) || !open_ear(engine, loop, error)) {
+    if (!open_store(engine, may_revert, error) || !open_pg_listener(engine, loop, error)) {
         free_engine(engine);
         return NULL;
     }
@@ -284,7 +288,7 @@ void engine_reload(Engine *engine, const Config *config, EngineDone *done, void 
 
 void engine_begin_shutdown(Engine *engine)
 {
-    /* From now on nobody's "no" gets through here, which the last batch tells the other nodes. */
+    /* From now on this node cannot receive a rejection. The last batch tells the other nodes so. */
     engine->up_since = instant_now();
     engine->is_shutting_down = engine->wants_batch = true;
     if (engine->pg_listener)

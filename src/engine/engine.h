@@ -1,8 +1,8 @@
-/* The engine: the only writer. It runs commands through the core, commits all that are waiting as
- * one batch, and only then replies, wakes waiters and sends.
+/* The engine is the only writer. It runs commands through the state machine and commits all waiting
+ * commands as one batch. Only after the commit does it reply, wake waiters and send messages.
  *
- * Everything here is called on the loop, and every callback comes on the loop, later. What a
- * callback is handed is borrowed. */
+ * Call every function here on the event loop. Callbacks run later, also on the event loop, and
+ * borrow their arguments. */
 #pragma once
 
 #include "engine/counters.h"
@@ -16,43 +16,44 @@
 typedef struct Engine Engine;
 
 typedef struct {
-    const Request *request; /* As it stood afterwards. NULL if there is an error. */
+    const Request *request; /* The request after the command. NULL if there is an error. */
     const GError *error;
-    bool repeated; /* The same had been done before, and nothing changed. */
+    bool repeated; /* The command repeated an earlier one, and nothing changed. */
     Instant at;
 } CommandOutcome;
 
 typedef void EngineDone(const CommandOutcome *outcome, void *data);
 
-/* Opens the configuration's store, and puts the configuration on record and in force. Among several
- * nodes, it refuses one that a newer one has replaced, unless it `may_revert`. */
+/* Opens the configuration's store, records the configuration in the audit log and activates it. On
+ * a shared store, it refuses a configuration that a newer one has replaced, unless `may_revert` is
+ * set. */
 Engine *engine_open(uv_loop_t *loop, const Config *config, bool may_revert, Sender *sender,
                     void *sender_data, GError **error);
 
-/* Takes the event. When `done` is called, what it reports is on disk. */
+/* Takes ownership of `event`. The outcome is on disk by the time `done` is called. */
 void engine_run(Engine *engine, Event *event, EngineDone *done, void *data);
 
 /* See job.h. */
 void engine_run_job(Engine *engine, JobFunction *job, EngineDone *done, void *data);
 
-/* Puts `config` on record and then in force; if that fails, the old one stays. `done` gets no
- * request. One at a time. */
+/* Records `config` in the audit log and then activates it. If that fails, the old configuration
+ * stays active. The outcome passed to `done` has no request. Only one reload may run at a time. */
 void engine_reload(Engine *engine, const Config *config, EngineDone *done, void *data);
 
-/* Borrowed until the loop next runs. */
+/* The results are borrowed, and valid until the event loop next runs. */
 const Config *engine_config(const Engine *engine);
 const Keyring *engine_keyring(const Engine *engine);
 ViewContext engine_view_context(const Engine *engine, Caller viewer, Instant now);
-/* A reading of the clock as steady time. See store/clock.h. */
+/* Converts a wall clock reading to steady time. See store/clock.h. */
 Instant engine_steady_time(const Engine *engine, Instant now);
 
-/* Fails unless the last batch was committed, and this node's configuration is the one in force. */
+/* Fails unless the last batch was committed and this node's configuration is the active one. */
 bool engine_is_ready(const Engine *engine, GError **error);
 const Counters *engine_counters(const Engine *engine);
 
-/* To stop: engine_begin_shutdown() starts no more timers or sends; run the loop until
- * engine_is_idle(); then engine_close(), and run the loop again. Every waiter and feed must have
- * been stopped. */
+/* To stop the engine, call engine_begin_shutdown(), after which no timers or sends start. Run the
+ * event loop until engine_is_idle(), call engine_close(), and run the loop again. Every waiter and
+ * feed must have been stopped. */
 void engine_begin_shutdown(Engine *engine);
 bool engine_is_idle(const Engine *engine);
 void engine_close(Engine *engine);

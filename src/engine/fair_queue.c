@@ -13,28 +13,28 @@ void fair_queue_clear(FairQueue *queue)
 
 void fair_queue_push(FairQueue *queue, Command *command)
 {
-    /* Finished sends and jobs, which are people's doing, each count as one more caller. */
+    /* All finished sends share one queue. All jobs, which come from people, share another. */
     const char *name = g_intern_string(command->event ? command->event->caller.name
                                        : command->job ? ""
                                                       : NULL);
-    GQueue *own = g_hash_table_lookup(queue->by_caller, name);
-    if (!own)
-        g_hash_table_insert(queue->by_caller, (void *)name, own = g_queue_new());
-    if (!own->length)
-        g_queue_push_tail(&queue->round, own);
-    g_queue_push_tail(own, command);
+    GQueue *caller_queue = g_hash_table_lookup(queue->by_caller, name);
+    if (!caller_queue)
+        g_hash_table_insert(queue->by_caller, (void *)name, caller_queue = g_queue_new());
+    if (!caller_queue->length)
+        g_queue_push_tail(&queue->round, caller_queue);
+    g_queue_push_tail(caller_queue, command);
     queue->length++;
 }
 
 Command *fair_queue_pop(FairQueue *queue)
 {
-    GList *turn = g_queue_pop_head_link(&queue->round);
-    GQueue *own = turn->data;
-    Command *command = g_queue_pop_head(own);
-    if (own->length)
-        g_queue_push_tail_link(&queue->round, turn);
+    GList *link = g_queue_pop_head_link(&queue->round);
+    GQueue *caller_queue = link->data;
+    Command *command = g_queue_pop_head(caller_queue);
+    if (caller_queue->length)
+        g_queue_push_tail_link(&queue->round, link);
     else
-        g_list_free_1(turn);
+        g_list_free_1(link);
     queue->length--;
     return command;
 }

@@ -1,5 +1,5 @@
-/* The inside of an Engine, shared by engine.c, reads.c and subscriptions.c. It all belongs to the
- * loop. */
+/* The private definition of Engine, shared by engine.c, reads.c, state.c and subscriptions.c. Its
+ * state belongs to the event loop's thread. */
 #pragma once
 
 #include "engine/fair_queue.h"
@@ -16,9 +16,9 @@ struct Engine {
     RequestCache cache;
     int64_t cursor;
     Instant up_since;
-    Instant last_reading; /* The time of the last batch, and its `clock_set_back`. */
+    Instant last_reading; /* The time of the last batch. `clock_set_back` is from the same batch. */
     Duration clock_set_back;
-    uint64_t last_iteration_at; /* Of the loop, by its monotonic clock. */
+    uint64_t last_iteration_at; /* When the event loop last ran, by the monotonic clock. */
     bool is_ready;
     bool is_outdated;
     bool is_shutting_down;
@@ -27,8 +27,8 @@ struct Engine {
     ThreadPool *writing;
     Instant writing_since; /* By the monotonic clock. */
     FairQueue commands;    /* Waiting for the next batch. */
-    bool wants_batch;      /* Someone is waiting for it, or the timer has fired. */
-    uv_prepare_t flush;    /* Starts a batch once the loop has read all that there is to read. */
+    bool wants_batch;      /* A caller is waiting for a batch, or the timer has fired. */
+    uv_prepare_t flush;    /* Starts a batch once the event loop has read all available input. */
     uv_timer_t timer;
     Instant next_due;
     int open_handles;
@@ -43,18 +43,18 @@ struct Engine {
 
     ThreadPool *reading;
     ThreadPool *slow_readers; /* For reads that take long. */
-    GAsyncQueue *connections; /* The readers' idle ones. */
+    GAsyncQueue *connections; /* The idle database connections of the reader threads. */
 
-    GHashTable *waiters; /* A GQueue of them, by request id. */
+    GHashTable *waiters; /* WaiterList, by request id. */
     GQueue feeds;
-    bool missed_external_changes; /* Some waiter could not be told what another node did. */
+    bool missed_external_changes; /* A waiter could not be notified of another node's changes. */
 };
 
 void reads_open(Engine *engine, uv_loop_t *loop);
 void reads_close(Engine *engine);
 
-/* Reads a request for the engine itself, whoever may see it. */
+/* Reads a request for the engine's own use, without an access check. */
 void reads_fetch(Engine *engine, RequestId id, EngineDone *done, void *data);
 
-/* Tells waiters and feeds of a batch that was committed, and of what others did before it. */
+/* Notifies waiters and feeds of a committed batch, and of other nodes' changes before it. */
 void subscriptions_notify(Engine *engine, const Batch *batch);

@@ -1,8 +1,8 @@
 /* A job is a command that needs more than one event, or that reads the store before it acts. This
- * is all that code outside the engine can do inside the writer's transaction.
+ * interface is all that code outside the engine can do inside the writer's transaction.
  *
- * A job runs on the writer's thread. If its batch fails, it may be run again from the start, so it
- * must have no effect outside the store and its own data. */
+ * A job runs on the writer thread. If its batch fails, the job may be run again from the start, so
+ * it must have no effect outside the store and its own data. */
 #pragma once
 
 #include "db/db.h"
@@ -12,7 +12,7 @@
 typedef struct Transaction Transaction;
 
 typedef struct {
-    Transaction *transaction; /* Only the engine can look inside. */
+    Transaction *transaction; /* Opaque outside the engine. */
     Db *db;                   /* For tables other than requests, the audit log and the outbox. */
     const Config *config;
     const Keyring *keyring;
@@ -37,7 +37,7 @@ void job_apply(const Job *job, Event *event, CommandResult *result);
 /* Returns a new reference to the request, with this transaction's changes. */
 const Request *job_load_request(const Job *job, RequestId id, GError **error);
 
-/* Adds an audit entry that is about no request, and returns its sequence number. */
+/* Adds an audit entry that belongs to no request, and returns its sequence number. */
 int64_t job_audit(const Job *job, AuditEntryType type, Caller actor, const char *outcome);
 
 void job_queue_message(const Job *job, const Message *message);

@@ -9,28 +9,31 @@
 #include "store/timers.h"
 #include "util/log.h"
 
-#define PRUNE_EVERY HOUR
-#define RETRY_DAMAGED HOUR
+#define PRUNE_INTERVAL HOUR
+#define DAMAGED_RETRY_DELAY HOUR
 #define SCRUB_TIMEOUT (SECOND / 25)
-#define SCRUB_AGAIN_AFTER (10 * SECOND)
-/* How soon it finds what another process has left: timers and new keys; and messages. */
+#define SCRUB_RETRY_DELAY (10 * SECOND)
+/* HEARTBEAT is how often to look for timers and new keys that another process has stored.
+ * QUEUE_SCAN_INTERVAL is the same for messages. */
 #define HEARTBEAT SECOND
-#define WORD_FROM_NODES (5 * SECOND)
-#define LANES_EVERY (5 * SECOND)
-#define MOMENT (SECOND / 200) /* So short that decisions never queue long behind a chore. */
+#define NODE_REPORT_TIMEOUT (5 * SECOND)
+#define QUEUE_SCAN_INTERVAL (5 * SECOND)
+/* Short enough that a decision never waits long behind a maintenance task. */
+#define TIME_SLICE (SECOND / 200)
 
 struct Maintenance {
     Db *db;
     SendScheduler *scheduler;
     bool has_started;
-    Instant timers_due; /* For each, 0 is "look now". */
+    Instant timers_due; /* For each due time, 0 means "check now". */
     Instant prune_due;
     Instant scheduler_due;
     Instant scrub_due;
-    Instant done_at;
-    ReviewCounts reviews; /* Since the last line about them in the log. */
+    Instant last_run_at;
+    ReviewCounts reviews; /* The counts since they were last logged. */
     bool is_reviewing;
-    RequestId retained_to; /* Where retention has got to in this round of tidying. */
+    RequestId
+        retention_cursor; /* The last request that retention has examined in the current pass. */
 };
 
 Maintenance *maintenance_new(Db *db)
@@ -49,9 +52,10 @@ SendScheduler *maintenance_scheduler(Maintenance *maintenance)
     return maintenance->scheduler;
 }
 
-/* Silence may mean yes only if every node could have heard a no, up to the deadline. Sets since
- * when that was so; or returns false, having put the timer off, while some node has yet to say. */
-static bool hear_from_nodes(Transaction *transaction, Event *tick)
+/* A request may be approved on expiry only if every node could have received a rejection up to the
+ * deadline. Sets `tick->up_since` to the time since which all nodes have been up. While some node
+ * has not yet reported, postpones the timer and returns false. */
+static bool check_cluster_uptime(Transaction *transaction, Event *tick)
 {
     Instant now = transaction->batch->now;
     g_autoptr(RequestRef) request = transaction_load(transaction, tick->id, NULL);
@@ -59,16 +63,16 @@ static bool hear_from_nodes(Transaction *transaction, Event *tick)
         now < request->expires_at)
         return true;
     ClusterUptime nodes = nodes_uptime(transaction->db);
-    bool have_all_said = nodes.seen_at >= request->expires_at;
-    tick->up_since = have_all_said ? MAX(tick->up_since, nodes.up_since) : NEVER;
-    if (have_all_said || now >= request->expires_at + WORD_FROM_NODES)
+    bool have_all_reported = nodes.seen_at >= request->expires_at;
+    tick->up_since = have_all_reported ? MAX(tick->up_since, nodes.up_since) : NEVER;
+    if (have_all_reported || now >= request->expires_at + NODE_REPORT_TIMEOUT)
         return true;
     timers_postpone(transaction->db, tick->id, now + HEARTBEAT / 4);
     return false;
 }
 
-/* Takes `ids`, and returns how many there were. Timers that `can_wait` stay due if they are left.
- */
+/* Takes ownership of `ids`, and returns how many there were. If `can_wait` is set, it stops once
+ * the transaction is full, and the remaining timers stay due. */
 static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids, bool can_wait)
 {
     guint count = ids->len;
@@ -83,18 +87,18 @@ static guint apply_to_each(Transaction *transaction, EventKind kind, GArray *ids
         event->is_for_retention = true;
         g_auto(CommandResult) result = {0};
         if (kind != EVENT_TICK || !db_is_shared(transaction->db) ||
-            hear_from_nodes(transaction, event))
+            check_cluster_uptime(transaction, event))
             transaction_apply(transaction, event, &result);
         if (result.error && !db_has_failed(transaction->db)) {
             log_line("error", request_id_text(id).text, "%s", result.error->message);
-            timers_postpone(transaction->db, id, transaction->batch->now + RETRY_DAMAGED);
+            timers_postpone(transaction->db, id, transaction->batch->now + DAMAGED_RETRY_DELAY);
         }
     }
     g_array_unref(ids);
     return count;
 }
 
-/* Does a chore for a few requests, and returns whether more is left. */
+/* Runs a maintenance task for a few requests, and returns whether more work remains. */
 typedef bool MaintenanceTask(Maintenance *maintenance, Transaction *transaction);
 
 static bool fire_timers(Maintenance *maintenance, Transaction *transaction)
@@ -117,33 +121,32 @@ static bool apply_retention(Maintenance *maintenance, Transaction *transaction)
     if (apply_to_each(transaction, EVENT_ERASE,
                       timers_closed_before(maintenance->db,
                                            batch->trusted_now - batch->config->retention,
-                                           &maintenance->retained_to, REQUESTS_PER_LOAD),
+                                           &maintenance->retention_cursor, REQUESTS_PER_LOAD),
                       false))
         maintenance->scrub_due = 0;
-    return maintenance->retained_to;
+    return maintenance->retention_cursor;
 }
 
-/* Returns whether more is left. */
-static bool for_a_moment(Maintenance *maintenance, Transaction *transaction, MaintenanceTask *chore)
+/* Repeats `task` for up to TIME_SLICE, and returns whether more work remains. */
+static bool run_time_slice(Maintenance *maintenance, Transaction *transaction,
+                           MaintenanceTask *task)
 {
-    Instant until = instant_monotonic() + MOMENT;
-    while (chore(maintenance, transaction))
+    Instant until = instant_monotonic() + TIME_SLICE;
+    while (task(maintenance, transaction))
         if (instant_monotonic() >= until)
             return true;
     return false;
 }
 
-/* Whatever deletes by age goes by the trusted time, so a clock that is briefly ahead deletes
- * nothing.
- */
+/* Deletion by age uses the trusted time, so a clock that is briefly ahead deletes nothing. */
 static void prune(Maintenance *maintenance, Transaction *transaction)
 {
     const Batch *batch = transaction->batch;
     Db *db = maintenance->db;
-    /* First, since the review judges by the index for `recent`. */
+    /* Fill the recent indexes first, because the review uses them to evaluate `recent`. */
     maintenance->is_reviewing = history_prune(db, batch->config, batch->trusted_now) ||
-                                for_a_moment(maintenance, transaction, review_pending);
-    if (maintenance->is_reviewing || for_a_moment(maintenance, transaction, apply_retention))
+                                run_time_slice(maintenance, transaction, review_pending);
+    if (maintenance->is_reviewing || run_time_slice(maintenance, transaction, apply_retention))
         return;
     reply_codes_prune(db, batch->trusted_now);
     rate_limit_prune(db, batch->trusted_now);
@@ -151,10 +154,10 @@ static void prune(Maintenance *maintenance, Transaction *transaction)
     sign_ins_prune(db, transaction_steady_now(transaction));
     Duration retention = batch->config->retention;
     maintenance->prune_due =
-        batch->now + (retention ? CLAMP(retention / 4, SECOND, PRUNE_EVERY) : PRUNE_EVERY);
+        batch->now + (retention ? CLAMP(retention / 4, SECOND, PRUNE_INTERVAL) : PRUNE_INTERVAL);
 }
 
-static void find_lanes(Maintenance *maintenance, Instant now)
+static void scan_send_queues(Maintenance *maintenance, Instant now)
 {
     Db *db = maintenance->db;
     g_autoptr(Arena) arena = arena_new();
@@ -163,33 +166,33 @@ static void find_lanes(Maintenance *maintenance, Instant now)
     for (const char *send_queue = "";
          (send_queue = outbox_send_queue_after(db, arena, send_queue));)
         scheduler_wake(maintenance->scheduler, send_queue, outbox_next_due(db, send_queue));
-    maintenance->scheduler_due = db_is_shared(db) ? now + LANES_EVERY : NEVER;
+    maintenance->scheduler_due = db_is_shared(db) ? now + QUEUE_SCAN_INTERVAL : NEVER;
 }
 
 void maintenance_run(Maintenance *maintenance, Transaction *transaction, bool is_outdated)
 {
     Instant now = transaction->batch->now;
 
-    maintenance->done_at = now;
+    maintenance->last_run_at = now;
     scheduler_renew_leases(transaction);
     if (is_outdated)
         return;
     if (maintenance->timers_due <= now) {
-        for_a_moment(maintenance, transaction, fire_timers);
+        run_time_slice(maintenance, transaction, fire_timers);
         Instant next = timers_next_due(maintenance->db);
         maintenance->timers_due = MIN(next, now + HEARTBEAT);
     }
     if (maintenance->prune_due <= now)
         prune(maintenance, transaction);
     if (maintenance->scheduler_due <= now)
-        find_lanes(maintenance, now);
+        scan_send_queues(maintenance, now);
     scheduler_fill(transaction, maintenance->timers_due <= now);
 }
 
 Instant maintenance_next_due(const Maintenance *maintenance, bool is_outdated)
 {
     if (is_outdated)
-        return maintenance->done_at + HEARTBEAT;
+        return maintenance->last_run_at + HEARTBEAT;
     Instant sends_due = scheduler_next_due(maintenance->scheduler);
     return MIN(MIN(MIN(sends_due, maintenance->scheduler_due), maintenance->scrub_due),
                MIN(maintenance->timers_due, maintenance->prune_due));
@@ -221,14 +224,14 @@ void maintenance_note_commit(Maintenance *maintenance, const Transaction *transa
     maintenance->timers_due = MIN(maintenance->timers_due, transaction->first_timer);
     for (guint i = 0; i < batch->attempts->len; i++)
         scheduler_note_started(maintenance->scheduler, batch->attempts->pdata[i], batch->now);
-    if (maintenance->scrub_due <= batch->now && !maintenance->retained_to)
+    if (maintenance->scrub_due <= batch->now && !maintenance->retention_cursor)
         maintenance->scrub_due =
-            db_scrub(maintenance->db, SCRUB_TIMEOUT, NULL) ? NEVER : batch->now + SCRUB_AGAIN_AFTER;
+            db_scrub(maintenance->db, SCRUB_TIMEOUT, NULL) ? NEVER : batch->now + SCRUB_RETRY_DELAY;
 }
 
 void maintenance_reset(Maintenance *maintenance)
 {
     maintenance->timers_due = maintenance->prune_due = maintenance->scheduler_due =
-        maintenance->retained_to = 0;
+        maintenance->retention_cursor = 0;
     maintenance->scrub_due = maintenance->scrub_due == NEVER ? NEVER : 0;
 }

@@ -2,17 +2,18 @@
 
 #include "net/thread_pool.h"
 
-#define TIMEOUT (SECOND / 5) /* Also how long a stop may wait for it. */
+/* This is also the longest that the listener can delay a shutdown. */
+#define TIMEOUT (SECOND / 5)
 
 struct PgListener {
     ThreadPool *thread;
     Db *db;
-    void (*heard)(void *data);
+    void (*on_commit)(void *data);
     void *data;
     int is_stopping;
 };
 
-static void listen_for_one(void *job)
+static void wait_for_commit(void *job)
 {
     PgListener *pg_listener = job;
     while (!g_atomic_int_get(&pg_listener->is_stopping) &&
@@ -20,20 +21,20 @@ static void listen_for_one(void *job)
         continue;
 }
 
-static void on_heard(void *job)
+static void finish_wait(void *job)
 {
     PgListener *pg_listener = job;
     if (g_atomic_int_get(&pg_listener->is_stopping))
         return;
-    pg_listener->heard(pg_listener->data);
+    pg_listener->on_commit(pg_listener->data);
     thread_pool_push(pg_listener->thread, pg_listener);
 }
 
-PgListener *pg_listener_open(uv_loop_t *loop, Db *db, void (*heard)(void *data), void *data)
+PgListener *pg_listener_open(uv_loop_t *loop, Db *db, void (*on_commit)(void *data), void *data)
 {
     PgListener *pg_listener = g_new(PgListener, 1);
-    *pg_listener =
-        (PgListener){thread_pool_new(loop, 1, listen_for_one, on_heard), db, heard, data, false};
+    *pg_listener = (PgListener){thread_pool_new(loop, 1, wait_for_commit, finish_wait), db,
+                                on_commit, data, false};
     thread_pool_push(pg_listener->thread, pg_listener);
     return pg_listener;
 }

@@ -1,4 +1,4 @@
-/* Hears, on a thread and a connection of its own, when another node commits. */
+/* Listens for other nodes' commits to PostgreSQL, on its own thread and connection. */
 #pragma once
 
 #include "db/db.h"
@@ -7,11 +7,11 @@
 
 typedef struct PgListener PgListener;
 
-/* Takes `db`. Calls `heard` on the loop. */
-PgListener *pg_listener_open(uv_loop_t *loop, Db *db, void (*heard)(void *data), void *data);
+/* Takes ownership of `db`. Calls `on_commit` on the event loop. */
+PgListener *pg_listener_open(uv_loop_t *loop, Db *db, void (*on_commit)(void *data), void *data);
 
-/* To stop: pg_listener_begin_shutdown(); run the loop until pg_listener_is_idle();
- * pg_listener_close(). */
+/* To stop the listener, call pg_listener_begin_shutdown(), run the event loop until
+ * pg_listener_is_idle(), and then call pg_listener_close(). */
 void pg_listener_begin_shutdown(PgListener *pg_listener);
 bool pg_listener_is_idle(const PgListener *pg_listener);
 void pg_listener_close(PgListener *pg_listener);

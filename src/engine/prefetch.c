@@ -1,4 +1,4 @@
-/* What a transaction reads, in as few round trips as it can. */
+/* Loads the data that a transaction needs, in as few round trips as possible. */
 #include "engine/transaction.h"
 
 #include "policy/state_machine.h"
@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Half of a key tells keys apart well enough: a false match costs only a query. */
+/* `used` compares only the first half of each key. That is enough, because a false match only costs
+ * an extra query. */
 static bool is_first_use(GHashTable *used, IndexKey *key)
 {
     return !index_key_is_set(key) || g_hash_table_add(used, key);
@@ -26,9 +27,9 @@ void transaction_prefetch(Transaction *transaction)
         IndexKey key;
         IndexKey duplicate_key;
         Event *event;
-    } Question;
+    } KeyCheck;
     const GPtrArray *commands = transaction->batch->commands;
-    g_autofree Question *questions = g_new(Question, commands->len);
+    g_autofree KeyCheck *checks = g_new(KeyCheck, commands->len);
     guint count = 0;
     for (guint i = 0; i < commands->len; i++) {
         const Command *command = commands->pdata[i];
@@ -38,20 +39,20 @@ void transaction_prefetch(Transaction *transaction)
             continue;
         }
         const Submission *submission = event->submission;
-        Question *question = &questions[count++];
-        *question = (Question){0, requests_key(submission->agent, submission->request_id),
-                               duplicate_key(submission), event};
-        requests_check_keys_async(transaction->db, &question->is_used, &question->key,
-                                  &question->duplicate_key);
+        KeyCheck *check = &checks[count++];
+        *check = (KeyCheck){0, requests_key(submission->agent, submission->request_id),
+                            duplicate_key(submission), event};
+        requests_check_keys_async(transaction->db, &check->is_used, &check->key,
+                                  &check->duplicate_key);
     }
     if (!count)
         return;
     db_wait(transaction->db);
     g_autoptr(GHashTable) used = g_hash_table_new(g_int64_hash, g_int64_equal);
-    FOR_EACH(question, questions, count) {
-        bool is_first = is_first_use(used, &question->key);
-        is_first &= is_first_use(used, &question->duplicate_key);
-        question->event->is_fresh = is_first && !question->is_used;
+    FOR_EACH(check, checks, count) {
+        bool is_first = is_first_use(used, &check->key);
+        is_first &= is_first_use(used, &check->duplicate_key);
+        check->event->is_fresh = is_first && !check->is_used;
     }
 }
 
@@ -74,8 +75,8 @@ void transaction_expect(Transaction *transaction, RequestId id)
         g_array_append_val(transaction->expected, id);
 }
 
-/* If it is expected, loads it together with those that are expected next. */
-static void load_ahead(Transaction *transaction, RequestId id)
+/* If request `id` is expected, loads it together with the requests that are expected after it. */
+static void load_expected(Transaction *transaction, RequestId id)
 {
     GArray *expected = transaction->expected;
     guint first = 0;
@@ -94,7 +95,7 @@ static void load_ahead(Transaction *transaction, RequestId id)
 const Request *transaction_load(Transaction *transaction, RequestId id, GError **error)
 {
     if (!find_known(transaction, id))
-        load_ahead(transaction, id);
+        load_expected(transaction, id);
     const Request *known = find_known(transaction, id);
     if (known)
         return request_ref(known);

@@ -15,14 +15,14 @@ struct Read {
     const Config *config;
     Caller caller;
     void (*work)(Read *read, Db *db);
-    ReadFunction *look;
+    ReadFunction *function;
     RequestId id;
-    bool is_own;
+    bool is_internal;
     ListFilter filter;
     int64_t after;
     ReadPage page;
     GError *error;
-    EngineDone *one_done; /* One of these two. */
+    EngineDone *one_done; /* Only one of `one_done` and `page_done` is set. */
     ReadPageDone *page_done;
     void *data;
 };
@@ -47,8 +47,8 @@ static void run_read(void *job)
     g_async_queue_push(read->engine->connections, db);
 }
 
-static void hand_over(Engine *engine, Caller caller, const Request *request, EngineDone *done,
-                      void *data)
+static void reply_if_visible(Engine *engine, Caller caller, const Request *request,
+                             EngineDone *done, void *data)
 {
     g_autoptr(GError) error = NULL;
     if (!access_may_see(engine->config, request, caller))
@@ -62,16 +62,16 @@ static void finish_read(void *job)
     read->page.error = read->error;
     if (read->page_done)
         read->page_done(&read->page, read->data);
-    else if (read->error || read->look)
+    else if (read->error || read->function)
         read->one_done(&(CommandOutcome){.error = read->error}, read->data);
-    else if (read->is_own)
+    else if (read->is_internal)
         read->one_done(
             &(CommandOutcome){.request = g_array_index(read->page.events, RequestEvent, 0).request},
             read->data);
     else
-        hand_over(read->engine, read->caller,
-                  g_array_index(read->page.events, RequestEvent, 0).request, read->one_done,
-                  read->data);
+        reply_if_visible(read->engine, read->caller,
+                         g_array_index(read->page.events, RequestEvent, 0).request, read->one_done,
+                         read->data);
     g_clear_error(&read->error);
     g_array_unref(read->page.events);
     arena_unref(read->arena);
@@ -98,8 +98,8 @@ static Read *read_new(Engine *engine, Caller caller, void (*work)(Read *, Db *),
     Read read = {arena,       engine, engine->config,
                  caller,      work,   .page.events = request_events_new(),
                  .data = data};
-    /* It would only queue behind others for a database that is away; or use keys and masks that a
-     * newer configuration has taken away. */
+    /* On a shared store, fail at once if this node is not ready. The read would only queue for an
+     * unreachable database, or use keys and masks that a newer configuration has replaced. */
     if (engine->pg_listener)
         engine_is_ready(engine, &read.error);
     return arena_copy(arena, &read, sizeof read);
@@ -123,9 +123,9 @@ void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, 
 void engine_read_for_waiter(Engine *engine, Caller caller, RequestId id, EngineDone *done,
                             void *data)
 {
-    const Request *snapshot = request_cache_find(&engine->cache, id);
-    if (snapshot && snapshot->status == STATUS_PENDING)
-        hand_over(engine, caller, snapshot, done, data);
+    const Request *cached = request_cache_find(&engine->cache, id);
+    if (cached && cached->status == STATUS_PENDING)
+        reply_if_visible(engine, caller, cached, done, data);
     else
         engine_read(engine, caller, id, done, data);
 }
@@ -134,7 +134,7 @@ void reads_fetch(Engine *engine, RequestId id, EngineDone *done, void *data)
 {
     Read *read = read_new(engine, (Caller){CALLER_NOBODY, NULL}, read_one, data);
     read->id = id;
-    read->is_own = true;
+    read->is_internal = true;
     read->one_done = done;
     thread_pool_push(engine->reading, read);
 }
@@ -149,11 +149,11 @@ void engine_list(Engine *engine, Caller caller, const ListFilter *filter, ReadPa
                  void *data)
 {
     Read *read = read_new(engine, caller, read_list, data);
-    ListFilter *own = &read->filter;
-    *own = *filter;
-    const char **texts[] = {&own->status, &own->kind, &own->folded_type, &own->agent,
-                            &own->request_id};
-    FOR_EACH(text, texts, G_N_ELEMENTS(texts))
+    ListFilter *copy = &read->filter;
+    *copy = *filter;
+    const char **strings[] = {&copy->status, &copy->kind, &copy->folded_type, &copy->agent,
+                              &copy->request_id};
+    FOR_EACH(text, strings, G_N_ELEMENTS(strings))
         **text = arena_text(read->arena, **text);
     read->page_done = done;
     thread_pool_push(engine->reading, read);
@@ -176,29 +176,29 @@ void engine_read_events(Engine *engine, Caller caller, int64_t after, ReadPageDo
     thread_pool_push(engine->reading, read);
 }
 
-static void run_look(Read *read, Db *db)
+static void run_function(Read *read, Db *db)
 {
-    read->look(db, read->data);
+    read->function(db, read->data);
 }
 
-static Read *look_new(Engine *engine, ReadFunction *look, EngineDone *done, void *data)
+static Read *function_read_new(Engine *engine, ReadFunction *function, EngineDone *done, void *data)
 {
-    Read *read = read_new(engine, (Caller){CALLER_NOBODY, NULL}, run_look, data);
-    read->look = look;
+    Read *read = read_new(engine, (Caller){CALLER_NOBODY, NULL}, run_function, data);
+    read->function = function;
     read->one_done = done;
     return read;
 }
 
-void engine_read_async(Engine *engine, ReadFunction *look, EngineDone *done, void *data)
+void engine_read_async(Engine *engine, ReadFunction *function, EngineDone *done, void *data)
 {
-    thread_pool_push(engine->reading, look_new(engine, look, done, data));
+    thread_pool_push(engine->reading, function_read_new(engine, function, done, data));
 }
 
-void engine_read_slow(Engine *engine, ReadFunction *look, EngineDone *done, void *data)
+void engine_read_slow(Engine *engine, ReadFunction *function, EngineDone *done, void *data)
 {
-    Read *read = look_new(engine, look, done, data);
+    Read *read = function_read_new(engine, function, done, data);
     if (!read->error && thread_pool_load(engine->slow_readers) >= MAX_SLOW_READS)
-        fail(&read->error, PROBLEM_UNAVAILABLE, "Too many reports and exports are under way.");
+        fail(&read->error, PROBLEM_UNAVAILABLE, "Too many reports and exports are in progress.");
     thread_pool_push(read->error ? engine->reading : engine->slow_readers, read);
 }
 

@@ -1,5 +1,6 @@
-/* Reading from the engine, on threads and connections of its own, so that no listing holds up the
- * writer or the loop. Called on the loop; callbacks come on the loop, and borrow what they get. */
+/* Reads from the store on separate threads and connections, so that a listing never blocks the
+ * writer or the event loop. Call these functions on the event loop. Callbacks run on the event loop
+ * and borrow their arguments. */
 #pragma once
 
 #include "engine/engine.h"
@@ -8,17 +9,17 @@
 typedef struct {
     const GError *error;
     GArray *events;  /* RequestEvent */
-    PageCursor next; /* engine_list() */
-    int64_t cursor;  /* engine_read_events() */
+    PageCursor next; /* Set by engine_list(). */
+    int64_t cursor;  /* Set by engine_read_events(). */
 } ReadPage;
 
 typedef void ReadPageDone(const ReadPage *page, void *data);
 
-/* One request; PROBLEM_NOT_FOUND if the caller may not see it. */
+/* Reads one request. Fails with PROBLEM_NOT_FOUND if the caller may not see it. */
 void engine_read(Engine *engine, Caller caller, RequestId id, EngineDone *done, void *data);
 
-/* The same, for one that has a waiter. `done` may be called before this returns, with a request
- * that is pending as far as this node has heard. */
+/* Like engine_read(), for a request that has a waiter. If this node has the request cached as
+ * pending, `done` is called with it before this function returns. */
 void engine_read_for_waiter(Engine *engine, Caller caller, RequestId id, EngineDone *done,
                             void *data);
 
@@ -26,16 +27,18 @@ void engine_read_for_waiter(Engine *engine, Caller caller, RequestId id, EngineD
 void engine_list(Engine *engine, Caller caller, const ListFilter *filter, ReadPageDone *done,
                  void *data);
 
-/* Some of the events after a cursor, up to engine_cursor(). */
+/* Reads a page of the events after the cursor `after`, up to engine_cursor(). */
 void engine_read_events(Engine *engine, Caller caller, int64_t after, ReadPageDone *done,
                         void *data);
 
-/* Runs `look` on a reader's thread, in one transaction. `done` gets only an error of the store. */
+/* Runs `function` on a reader thread, in one transaction. The outcome passed to `done` holds only
+ * the store's error, if there was one. */
 typedef void ReadFunction(Db *db, void *data);
-void engine_read_async(Engine *engine, ReadFunction *look, EngineDone *done, void *data);
+void engine_read_async(Engine *engine, ReadFunction *function, EngineDone *done, void *data);
 
-/* The same, for what may take a second: it holds up no other kind of read. */
-void engine_read_slow(Engine *engine, ReadFunction *look, EngineDone *done, void *data);
+/* Like engine_read_async(), for a read that may take a second. Slow reads have their own threads,
+ * so they do not delay other reads. */
+void engine_read_slow(Engine *engine, ReadFunction *function, EngineDone *done, void *data);
 
 /* The cursor of the last entry that was committed. */
 int64_t engine_cursor(const Engine *engine);

@@ -1,12 +1,12 @@
 #include "engine/request_cache.h"
 
-enum { MAX_KEPT_SIZE = 16 * 1024 };
+enum { MAX_CACHED_SIZE = 16 * 1024 };
 
 static bool is_small(const Request *request)
 {
-    /* A request keeps alive the events that changed it, and these may have been large or many. */
+    /* A request keeps references to the events that changed it, which may be large or numerous. */
     return !request->edits && !request->redeemed_at && !request->incident_at &&
-           submission_size(request->submission) < MAX_KEPT_SIZE;
+           submission_size(request->submission) < MAX_CACHED_SIZE;
 }
 
 GHashTable *request_table_new(void)

@@ -1,7 +1,8 @@
-/* The last few small requests that were committed, so that a wait or a decision that follows a
- * submit needs no read. They are dropped as soon as another process is known to have written.
+/* Caches the most recently committed small requests, so that a wait or a decision that follows a
+ * submit needs no read. The cache is cleared as soon as another process is known to have written.
  *
- * The loop changes them only while no batch is out, so the writer's thread may read them too. */
+ * The event loop changes the cache only while no batch is in progress, so the writer thread may
+ * read it too. */
 #pragma once
 
 #include "model/request.h"
@@ -10,7 +11,7 @@ enum { REQUEST_CACHE_SIZE = 192 };
 
 typedef struct {
     GHashTable *by_id;                   /* Request */
-    RequestId order[REQUEST_CACHE_SIZE]; /* A ring, whose oldest is at `next`. */
+    RequestId order[REQUEST_CACHE_SIZE]; /* A ring buffer. The oldest id is at `next`. */
     int next;
 } RequestCache;
 
@@ -21,6 +22,6 @@ void request_table_put(GHashTable *table, const Request *request);
 /* Call it for every request that a commit changed. */
 void request_cache_note(RequestCache *cache, const Request *request);
 
-/* Borrowed, or NULL. */
+/* Returns a borrowed request, or NULL. */
 const Request *request_cache_find(const RequestCache *cache, RequestId id);
 void request_cache_clear(RequestCache *cache);

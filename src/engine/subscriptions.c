@@ -8,13 +8,14 @@
 typedef struct {
     RequestId id;
     GQueue waiters;
-    int64_t known_cursor; /* The cursor as of which they have been told of it. */
+    /* The waiters have been notified of the request's changes up to this cursor. */
+    int64_t known_cursor;
 } WaiterList;
 
 struct Waiter {
     GList link;
     Engine *engine;
-    WaiterList *room;
+    WaiterList *list;
     void (*changed)(const Request *request, void *data);
     void *data;
 };
@@ -23,7 +24,7 @@ struct Feed {
     GList link;
     Engine *engine;
     Caller caller;
-    int64_t cursor; /* Everything up to here has been handed over, or was not for it. */
+    int64_t cursor; /* Every event up to here was delivered, or is hidden from the caller. */
     bool is_paused;
     bool is_reading;
     FeedHandler *handler; /* NULL once stopped. */
@@ -33,35 +34,35 @@ struct Feed {
 Waiter *waiter_start(Engine *engine, RequestId id, void (*changed)(const Request *, void *),
                      void *data)
 {
-    WaiterList *room = g_hash_table_lookup(engine->waiters, &id);
-    if (!room) {
-        room = g_new0(WaiterList, 1);
-        room->id = id;
-        g_hash_table_insert(engine->waiters, &room->id, room);
+    WaiterList *list = g_hash_table_lookup(engine->waiters, &id);
+    if (!list) {
+        list = g_new0(WaiterList, 1);
+        list->id = id;
+        g_hash_table_insert(engine->waiters, &list->id, list);
     }
     Waiter *waiter = g_new(Waiter, 1);
-    *waiter = (Waiter){{.data = waiter}, engine, room, changed, data};
-    g_queue_push_tail_link(&room->waiters, &waiter->link);
+    *waiter = (Waiter){{.data = waiter}, engine, list, changed, data};
+    g_queue_push_tail_link(&list->waiters, &waiter->link);
     return waiter;
 }
 
 void waiter_stop(Waiter *waiter)
 {
-    WaiterList *room = waiter->room;
-    g_queue_unlink(&room->waiters, &waiter->link);
-    if (!room->waiters.length)
-        g_hash_table_remove(waiter->engine->waiters, &room->id);
+    WaiterList *list = waiter->list;
+    g_queue_unlink(&list->waiters, &waiter->link);
+    if (!list->waiters.length)
+        g_hash_table_remove(waiter->engine->waiters, &list->id);
     g_free(waiter);
 }
 
-/* `request` is as it stood at `cursor`, or later. */
+/* `request` is the request's state at `cursor` or later. */
 static void wake_waiters(Engine *engine, const Request *request, int64_t cursor)
 {
-    WaiterList *room = g_hash_table_lookup(engine->waiters, &request->id);
-    if (!room || room->known_cursor > cursor)
+    WaiterList *list = g_hash_table_lookup(engine->waiters, &request->id);
+    if (!list || list->known_cursor > cursor)
         return;
-    room->known_cursor = cursor;
-    for (GList *link = room->waiters.head; link;) {
+    list->known_cursor = cursor;
+    for (GList *link = list->waiters.head; link;) {
         const Waiter *waiter = link->data;
         link = link->next;
         waiter->changed(request, waiter->data);
@@ -69,15 +70,15 @@ static void wake_waiters(Engine *engine, const Request *request, int64_t cursor)
 }
 
 /* `events` are all the events between the feed's cursor and `cursor`. */
-static void hand_over(Feed *feed, const GArray *events, int64_t cursor)
+static void deliver_events(Feed *feed, const GArray *events, int64_t cursor)
 {
     for (guint i = 0; i < events->len; i++) {
-        const RequestEvent *notice = &g_array_index(events, RequestEvent, i);
+        const RequestEvent *event = &g_array_index(events, RequestEvent, i);
         if (feed->is_paused)
             return;
-        feed->cursor = notice->cursor;
-        if (access_may_see(feed->engine->config, notice->request, feed->caller))
-            feed->is_paused = !feed->handler(notice, feed->data);
+        feed->cursor = event->cursor;
+        if (access_may_see(feed->engine->config, event->request, feed->caller))
+            feed->is_paused = !feed->handler(event, feed->data);
     }
     feed->cursor = cursor;
 }
@@ -94,7 +95,7 @@ static void on_page(const ReadPage *page, void *data)
         feed->is_paused = true;
         feed->handler(NULL, feed->data);
     } else {
-        hand_over(feed, page->events, page->cursor);
+        deliver_events(feed, page->events, page->cursor);
         catch_up(feed);
     }
 }
@@ -137,14 +138,14 @@ typedef struct {
 
 static void on_fetched(const CommandOutcome *outcome, void *data)
 {
-    g_autofree WaiterRefresh *request = data;
+    g_autofree WaiterRefresh *refresh = data;
     if (outcome->request)
-        wake_waiters(request->engine, outcome->request, request->cursor);
+        wake_waiters(refresh->engine, outcome->request, refresh->cursor);
     else
-        request->engine->missed_external_changes |= outcome->error->code != PROBLEM_NOT_FOUND;
+        refresh->engine->missed_external_changes |= outcome->error->code != PROBLEM_NOT_FOUND;
 }
 
-static void fetch_for_waiters(void *id, void *room G_GNUC_UNUSED, void *data)
+static void fetch_for_waiters(void *id, void *list G_GNUC_UNUSED, void *data)
 {
     Engine *engine = data;
     if (g_hash_table_contains(engine->waiters, id))
@@ -152,7 +153,7 @@ static void fetch_for_waiters(void *id, void *room G_GNUC_UNUSED, void *data)
                     g_memdup2(&(WaiterRefresh){engine, engine->cursor}, sizeof(WaiterRefresh)));
 }
 
-static void announce_news(Engine *engine, const Batch *batch)
+static void notify_external_changes(Engine *engine, const Batch *batch)
 {
     bool missed_external_changes = engine->missed_external_changes;
     engine->missed_external_changes = false;
@@ -166,19 +167,19 @@ static void announce_news(Engine *engine, const Batch *batch)
 
 void subscriptions_notify(Engine *engine, const Batch *batch)
 {
-    GHashTableIter each;
+    GHashTableIter iter;
     const Request *request;
-    g_hash_table_iter_init(&each, batch->changed);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&request))
+    g_hash_table_iter_init(&iter, batch->changed);
+    while (g_hash_table_iter_next(&iter, NULL, (void **)&request))
         wake_waiters(engine, request, batch->cursor);
     if (batch->is_outdated)
         engine->missed_external_changes = true;
     else
-        announce_news(engine, batch);
+        notify_external_changes(engine, batch);
     for (GList *link = engine->feeds.head; link; link = link->next) {
         Feed *feed = link->data;
         if (feed->cursor == batch->first_cursor && !feed->is_reading)
-            hand_over(feed, batch->events, engine->cursor);
+            deliver_events(feed, batch->events, engine->cursor);
         catch_up(feed);
     }
 }

@@ -16,7 +16,7 @@
 typedef struct {
     int64_t stored;
     int64_t count;
-} Pending;
+} PendingCount;
 
 Transaction transaction_start(Db *db, Batch *batch, SendScheduler *scheduler, AuditHead head,
                               RequestId last_id)
@@ -33,11 +33,11 @@ Transaction transaction_start(Db *db, Batch *batch, SendScheduler *scheduler, Au
 
 void transaction_finish(Transaction *transaction)
 {
-    GHashTableIter each;
+    GHashTableIter iter;
     const char *agent;
-    const Pending *pending;
-    g_hash_table_iter_init(&each, transaction->pending);
-    while (g_hash_table_iter_next(&each, (void **)&agent, (void **)&pending))
+    const PendingCount *pending;
+    g_hash_table_iter_init(&iter, transaction->pending);
+    while (g_hash_table_iter_next(&iter, (void **)&agent, (void **)&pending))
         if (pending->count != pending->stored)
             requests_set_pending_of(transaction->db, agent, pending->count);
     g_clear_pointer(&transaction->pending, g_hash_table_unref);
@@ -47,10 +47,10 @@ void transaction_finish(Transaction *transaction)
 
 static int64_t *pending_of(Transaction *transaction, const char *agent)
 {
-    Pending *pending = g_hash_table_lookup(transaction->pending, agent);
+    PendingCount *pending = g_hash_table_lookup(transaction->pending, agent);
     if (!pending) {
         int64_t stored = requests_pending_of(transaction->db, agent);
-        pending = g_memdup2(&(Pending){stored, stored}, sizeof *pending);
+        pending = g_memdup2(&(PendingCount){stored, stored}, sizeof *pending);
         g_hash_table_insert(transaction->pending, g_strdup(agent), pending);
     }
     return &pending->count;
@@ -84,9 +84,9 @@ static void save_effects(Transaction *transaction, const Transition *transition)
         audit_append(transaction->db, &transaction->head, transition->now, transition->request->id,
                      entry);
         if (entry->event) {
-            RequestEvent notice = {transaction->head.seq, entry->event,
-                                   request_ref(transition->request)};
-            g_array_append_val(transaction->batch->events, notice);
+            RequestEvent event = {transaction->head.seq, entry->event,
+                                  request_ref(transition->request)};
+            g_array_append_val(transaction->batch->events, event);
         }
     }
     for (guint i = 0; i < transition->messages->len; i++) {
@@ -139,7 +139,8 @@ static void apply_event(Transaction *transaction, const Request *request, const 
         result->request = request_ref(transition->request);
 }
 
-/* A reload reviews pending requests a few at a time. One that is needed sooner is reviewed now. */
+/* After a reload, pending requests are reviewed a few at a time. This function reviews a request at
+ * once if it is needed before its turn. */
 static const Request *load_reviewed(Transaction *transaction, RequestId id, GError **error)
 {
     g_autoptr(RequestRef) request = transaction_load(transaction, id, error);
@@ -153,8 +154,8 @@ static const Request *load_reviewed(Transaction *transaction, RequestId id, GErr
     return result.request;
 }
 
-/* Whether its request_id has been used before, and the command is answered. */
-static bool answer_repeat(Transaction *transaction, const Submission *submission,
+/* If the submission's request_id has been used before, fills in `result` and returns true. */
+static bool handle_repeat(Transaction *transaction, const Submission *submission,
                           CommandResult *result)
 {
     IndexKey first;
@@ -169,17 +170,19 @@ static bool answer_repeat(Transaction *transaction, const Submission *submission
         result->request = load_reviewed(transaction, id, &result->error);
     else
         fail_at(&result->error, PROBLEM_REQUEST_ID_REUSED, "request_id",
-                "request_id was already used, for %s, with another body.",
+                "request_id was already used, for %s, with a different body.",
                 request_id_text(id).text);
     return true;
 }
 
-/* A repeat that came another way than the first must hear how it ends too. */
-static void follow(Transaction *transaction, const char *reply_to, CommandResult *result)
+/* A repeated submission may arrive by a different transport from the first. Adds its reply address
+ * to the request, so that it receives the outcome too. */
+static void add_reply_address(Transaction *transaction, const char *reply_to, CommandResult *result)
 {
     g_autoptr(RequestRef) request = g_steal_pointer(&result->request);
     g_autoptr(Event) tick = event_new(EVENT_TICK, (Caller){CALLER_NOBODY, NULL}, request->id);
-    tick->up_since = NEVER; /* Only a timer knows whether silence was sure. */
+    /* Only a timer may approve on expiry, since only a timer checks the uptime. */
+    tick->up_since = NEVER;
     tick->reply_to = reply_to;
     apply_event(transaction, request, tick, result);
     result->repeated = true;
@@ -187,7 +190,7 @@ static void follow(Transaction *transaction, const char *reply_to, CommandResult
 
 void transaction_apply(Transaction *transaction, Event *event, CommandResult *result)
 {
-    /* An opening only records what a page has already shown. */
+    /* EVENT_OPEN needs no credential check: it only records what a page has already shown. */
     if (event->kind != EVENT_OPEN &&
         !credential_check(transaction->db, transaction->batch->config, event->caller,
                           &event->credential, transaction_steady_now(transaction), &result->error))
@@ -199,14 +202,14 @@ void transaction_apply(Transaction *transaction, Event *event, CommandResult *re
         g_autoptr(RequestRef) request = load_reviewed(transaction, event->id, &result->error);
         if (request)
             apply_event(transaction, request, event, result);
-    } else if (event->is_fresh || !answer_repeat(transaction, event->submission, result)) {
+    } else if (event->is_fresh || !handle_repeat(transaction, event->submission, result)) {
         uint32_t random[2];
         random_fill(random, sizeof random);
         event->id = request_id_after(transaction->last_id, transaction->batch->now, random[0]);
         event->draw = random[1];
         apply_event(transaction, NULL, event, result);
     } else if (event->reply_to && result->request && result->request->status == STATUS_PENDING) {
-        follow(transaction, event->reply_to, result);
+        add_reply_address(transaction, event->reply_to, result);
     }
 }
 

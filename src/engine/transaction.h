@@ -1,4 +1,4 @@
-/* One try at a batch, on the writer's thread: the one path by which any event changes the store. */
+/* One attempt to run a batch, on the writer thread. Every event changes the store through here. */
 #pragma once
 
 #include "engine/batch.h"
@@ -11,40 +11,45 @@ struct Transaction {
     SendScheduler *scheduler;
     AuditHead head;
     RequestId last_id;
-    Instant first_timer; /* The earliest that it has set. */
-    GHashTable *pending; /* Each agent's count, read and written once. */
-    GArray *expected;    /* RequestId */
-    GPtrArray *loaded;   /* The last few of those; may be NULL. */
-    size_t loaded_size;  /* The memory of the requests that it has read from the store. */
+    Instant first_timer; /* The earliest timer that this transaction has set. */
+    /* Each agent's number of pending requests, so that it is read and written only once. */
+    GHashTable *pending;
+    GArray *expected;   /* RequestId */
+    GPtrArray *loaded;  /* The expected requests that were loaded last. May be NULL. */
+    size_t loaded_size; /* The memory used by the requests that were read from the store. */
     bool has_edited;
 };
 
-/* Inside the store's own transaction, whose last entry and request are `head` and `last_id`. */
+/* Call this inside a database transaction. `head` is the last audit entry, and `last_id` is the
+ * highest request id. */
 Transaction transaction_start(Db *db, Batch *batch, SendScheduler *scheduler, AuditHead head,
                               RequestId last_id);
 void transaction_finish(Transaction *transaction);
 
-/* Finds out, in one round trip, which of the batch's submits are like nothing before them. */
+/* Finds out, in one round trip, which of the batch's submissions neither repeat nor duplicate an
+ * earlier request. */
 void transaction_prefetch(Transaction *transaction);
 
-/* Says which request will be loaded next, so that several share a round trip. 0 is none. */
+/* Announces that a request will be loaded soon, so that several loads can share a round trip. An id
+ * of 0 is ignored. */
 void transaction_expect(Transaction *transaction, RequestId id);
 
-/* The request as this transaction has it. */
+/* Returns a new reference to the request, with this transaction's changes. */
 const Request *transaction_load(Transaction *transaction, RequestId id, GError **error);
 
-/* Whether it has read so many large requests that it must read no more of them. */
+/* Whether the transaction has loaded so much request data that it must load no more large
+ * requests. */
 bool transaction_is_full(const Transaction *transaction);
 
-/* Puts the batch's configuration on record and in force. */
+/* Records the batch's configuration in the audit log and activates it. */
 void transaction_activate_config(Transaction *transaction, const Keyring *keyring);
 
 /* The batch's time as steady time. See store/clock.h. */
 Instant transaction_steady_now(const Transaction *transaction);
 
-/* Checks the event's credential, looks up the facts, takes the core's step, and saves the state,
- * the audit entries and the messages. */
+/* Checks the event's credential, looks up the facts and runs the state machine. Then saves the new
+ * state, the audit entries and the messages. */
 void transaction_apply(Transaction *transaction, Event *event, CommandResult *result);
 
-/* Adds an entry that is about no request. Returns its sequence number. */
+/* Adds an audit entry that belongs to no request, and returns its sequence number. */
 int64_t transaction_record(Transaction *transaction, const AuditEntry *entry);

@@ -12,28 +12,28 @@
 #include "util/log.h"
 
 #define RETRY_AFTER_FAILURE SECOND
-#define CHECK_IN_EVERY (SECOND / 2)
-/* How old the stored clock may get, in a batch that writes anyway and in one that does not. */
+#define HEARTBEAT_INTERVAL (SECOND / 2)
+/* How stale the stored clock may become in a batch that writes anyway, and in an idle batch. */
 #define SAVE_CLOCK_WHEN_BUSY (SECOND / 4)
 #define SAVE_CLOCK_WHEN_IDLE MINUTE
 
-enum { MAX_NEWS = 10000 };
+enum { MAX_EXTERNAL_CHANGES = 10000 };
 
 struct Writer {
     Db *db;
-    Keys *keys; /* These two are NULL unless it writes for a service. */
+    Keys *keys; /* `keys` and `guard` are NULL unless the writer belongs to a service. */
     RollbackGuard *guard;
     Maintenance *maintenance;
     ClockMonitor monitor;
     StoredClock saved_clock;
-    bool must_check_space; /* No ordinary batch has committed since a failure, a start or a reload.
-                            */
+    /* No ordinary batch has committed since the last failure, start or reload. */
+    bool must_check_space;
 
-    /* As of its last commit. They hold for as long as nobody else writes. */
-    bool remembers;
+    /* State cached from the writer's last commit. It is valid until another connection writes. */
+    bool has_cached_state;
     AuditHead head;
     RequestId last_id;
-    Instant checked_in_at;
+    Instant last_heartbeat_at;
     bool is_outdated;
 };
 
@@ -57,7 +57,7 @@ static ConfigStatus config_status(const Writer *writer, const Config *config)
                : CONFIG_IN_FORCE;
 }
 
-/* Reads again what others may have changed, and finds out what they did. */
+/* Reloads the state that other processes may have changed, and lists the requests they changed. */
 static void catch_up(Writer *writer, Batch *batch, DbAccess access)
 {
     Db *db = writer->db;
@@ -81,7 +81,7 @@ static void catch_up(Writer *writer, Batch *batch, DbAccess access)
     batch->others_wrote = true;
     batch->cache = NULL;
     g_clear_pointer(&batch->external_changes, g_array_unref);
-    if (head.seq >= batch->known_cursor && head.seq - batch->known_cursor <= MAX_NEWS)
+    if (head.seq >= batch->known_cursor && head.seq - batch->known_cursor <= MAX_EXTERNAL_CHANGES)
         batch->external_changes = audit_changed_since(db, batch->known_cursor);
 }
 
@@ -105,7 +105,7 @@ static void save_clock(Writer *writer, const Transaction *transaction)
     const StoredClock *clock = &writer->monitor.clock;
     bool was_set_back = clock->set_back != writer->saved_clock.set_back;
     bool is_busy = transaction->head.seq != batch->first_cursor;
-    /* This write is also the proof that the store takes writes again. */
+    /* After a failure, this write also proves that the store accepts writes again. */
     bool is_due = was_set_back || writer->must_check_space || batch->is_last ||
                   ABS(clock->latest - writer->saved_clock.latest) >=
                       (is_busy ? SAVE_CLOCK_WHEN_BUSY : SAVE_CLOCK_WHEN_IDLE);
@@ -117,7 +117,7 @@ static void save_clock(Writer *writer, const Transaction *transaction)
     writer->saved_clock = *clock;
 }
 
-static void adopt_config(Writer *writer, Transaction *transaction)
+static void activate_config(Writer *writer, Transaction *transaction)
 {
     transaction_activate_config(transaction, writer->keys ? keys_ring(writer->keys)
                                                           : transaction->batch->keyring);
@@ -140,14 +140,15 @@ static void run_command(const Writer *writer, Transaction *transaction, Command 
                      command->data, &command->result);
 }
 
-/* If it `is_careful`, it waits for the store after each, and returns the one that made it fail. */
+/* If `is_careful` is set, waits for the store after each command, and returns the command that made
+ * the store fail. */
 static Command *run_commands(const Writer *writer, Transaction *transaction, bool is_careful)
 {
     GPtrArray *commands = transaction->batch->commands;
     transaction_prefetch(transaction);
     for (guint i = 0; i < commands->len && !db_has_failed(writer->db); i++) {
         Command *command = commands->pdata[i];
-        if (!command->is_broken)
+        if (!command->has_failed)
             run_command(writer, transaction, command);
         if (is_careful)
             db_wait(writer->db);
@@ -157,16 +158,16 @@ static Command *run_commands(const Writer *writer, Transaction *transaction, boo
     return NULL;
 }
 
-static void break_command(Command *command, const GError *error)
+static void fail_command(Command *command, const GError *error)
 {
     result_clear(&command->result);
     command->result.error = g_error_copy(error);
-    command->is_broken = true;
+    command->has_failed = true;
 }
 
 static void note_failure(Writer *writer, Batch *batch)
 {
-    writer->remembers = false;
+    writer->has_cached_state = false;
     writer->must_check_space = true;
     batch_clear_results(batch);
     maintenance_reset(writer->maintenance);
@@ -174,8 +175,9 @@ static void note_failure(Writer *writer, Batch *batch)
     batch->next_due = batch->now + RETRY_AFTER_FAILURE;
 }
 
-/* With nothing to write it needs no lock, and only hears what others did. */
-static void look(Writer *writer, Batch *batch)
+/* Handles a batch with nothing to write. It needs no lock, and only picks up other nodes'
+ * changes. */
+static void poll_changes(Writer *writer, Batch *batch)
 {
     db_begin(writer->db, DB_READ);
     batch->now = db_now(writer->db);
@@ -199,7 +201,7 @@ static bool begin(Writer *writer, Batch *batch)
     db_begin(db, DB_WRITE);
     reading.after = instant_monotonic();
     reading.wall = batch->now = db_now(db);
-    if (!writer->remembers || db_others_wrote(db))
+    if (!writer->has_cached_state || db_others_wrote(db))
         catch_up(writer, batch, DB_WRITE);
     if (writer->keys && !db_has_failed(db))
         read_clock(writer, batch, reading);
@@ -212,26 +214,28 @@ static bool begin(Writer *writer, Batch *batch)
         return true;
     if (db_end(db, &batch->error))
         fail(&batch->error, PROBLEM_SETUP,
-             "A newer configuration has replaced this one. Copy the newer one here or, to go back "
-             "on every node, use `okayd serve --revert`.");
+             "A newer configuration has replaced this one. Copy the newer one to this node, or "
+             "run `okayd serve --revert` to put every node back on this one.");
     return false;
 }
 
-/* Also after another's write, which a standby may not have yet: only a commit that writes waits for
- * it, and nothing is to be acknowledged on the strength of it before. */
-static void check_in(Writer *writer, const Batch *batch)
+/* A heartbeat is also written after another node's write, which a standby may not have received
+ * yet. Only a commit that writes waits for the standby, and nothing that depends on the other
+ * node's write may be acknowledged before the standby has it. */
+static void write_heartbeat(Writer *writer, const Batch *batch)
 {
     bool is_due = batch->others_wrote || batch->is_last ||
-                  ABS(batch->now - writer->checked_in_at) >= CHECK_IN_EVERY;
+                  ABS(batch->now - writer->last_heartbeat_at) >= HEARTBEAT_INTERVAL;
     if (!writer->keys || !db_is_shared(writer->db) || !is_due)
         return;
-    bool is_deaf = writer->is_outdated || !batch->up_since;
-    nodes_heartbeat(writer->db, batch->config, is_deaf ? batch->now : batch->up_since,
+    bool cannot_take_decisions = writer->is_outdated || !batch->up_since;
+    nodes_heartbeat(writer->db, batch->config, cannot_take_decisions ? batch->now : batch->up_since,
                     batch->is_last ? NEVER : batch->now);
-    writer->checked_in_at = batch->now;
+    writer->last_heartbeat_at = batch->now;
 }
 
-/* Returns whether it is worth trying again: more carefully, or without what failed. */
+/* Returns whether to retry the batch, either one command at a time or without the part that
+ * failed. */
 static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
 {
     Db *db = writer->db;
@@ -241,12 +245,12 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
     }
     Transaction transaction = transaction_start(
         db, batch, maintenance_scheduler(writer->maintenance), writer->head, writer->last_id);
-    check_in(writer, batch);
+    write_heartbeat(writer, batch);
     if (batch->activates_config)
-        adopt_config(writer, &transaction);
+        activate_config(writer, &transaction);
     Command *culprit = run_commands(writer, &transaction, is_careful);
-    bool does_chores = batch->runs_background && !db_has_failed(db);
-    if (does_chores)
+    bool runs_maintenance = batch->runs_background && !db_has_failed(db);
+    if (runs_maintenance)
         maintenance_run(writer->maintenance, &transaction, writer->is_outdated);
     save_clock(writer, &transaction);
     transaction_finish(&transaction);
@@ -254,7 +258,7 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
         if (writer->guard)
             rollback_note_commit(writer->guard, transaction.head.seq);
         writer->must_check_space = batch->activates_config;
-        writer->remembers = true;
+        writer->has_cached_state = true;
         writer->head = transaction.head;
         writer->last_id = transaction.last_id;
         writer->is_outdated &= !batch->activates_config;
@@ -264,11 +268,11 @@ static bool try_batch(Writer *writer, Batch *batch, bool is_careful)
     }
     note_failure(writer, batch);
     if (culprit)
-        break_command(culprit, batch->error);
+        fail_command(culprit, batch->error);
     if (culprit && !db_commit_is_uncertain(db))
         log_error("%s", batch->error->message);
-    batch->runs_background &= !(is_careful && does_chores);
-    return !db_commit_is_uncertain(db) && (!is_careful || culprit || does_chores);
+    batch->runs_background &= !(is_careful && runs_maintenance);
+    return !db_commit_is_uncertain(db) && (!is_careful || culprit || runs_maintenance);
 }
 
 void writer_run(Writer *writer, Batch *batch)
@@ -279,20 +283,21 @@ void writer_run(Writer *writer, Batch *batch)
             scheduler_note_ended(maintenance_scheduler(writer->maintenance), command->attempt,
                                  instant_now());
     }
-    /* Only a writing batch reads the clock, and one that was set back makes nothing due. */
+    /* Only a batch that writes checks the clock, and nothing becomes due after the clock is set
+     * back. So also write if the clock has gone back, or has not been checked for a second. */
     Instant now = instant_now();
-    bool has_chores = batch->runs_background &&
-                      (maintenance_next_due(writer->maintenance, writer->is_outdated) <= now ||
-                       writer->must_check_space || now < writer->monitor.clock.latest ||
-                       instant_monotonic() - writer->monitor.last.after >= SECOND);
-    if (!batch->commands->len && !batch->activates_config && !has_chores && !batch->is_last)
-        look(writer, batch);
+    bool has_maintenance = batch->runs_background &&
+                           (maintenance_next_due(writer->maintenance, writer->is_outdated) <= now ||
+                            writer->must_check_space || now < writer->monitor.clock.latest ||
+                            instant_monotonic() - writer->monitor.last.after >= SECOND);
+    if (!batch->commands->len && !batch->activates_config && !has_maintenance && !batch->is_last)
+        poll_changes(writer, batch);
     else
         for (bool is_careful = false; try_batch(writer, batch, is_careful);)
             is_careful = true;
 
     for (guint i = 0; batch->error && i < batch->commands->len; i++)
-        break_command(batch->commands->pdata[i], batch->error);
+        fail_command(batch->commands->pdata[i], batch->error);
     batch->is_outdated = writer->is_outdated;
     batch->clock_set_back = writer->monitor.clock.set_back;
     Instant due = maintenance_next_due(writer->maintenance, writer->is_outdated);
@@ -305,12 +310,12 @@ bool writer_start_read_only(Writer *writer, Batch *batch)
     db_begin(db, DB_READ);
     batch->activates_config = false;
     catch_up(writer, batch, DB_READ);
-    bool is_as_left =
+    bool is_unchanged =
         active_config_status(db, keys_ring(writer->keys), batch->config) == CONFIG_IN_FORCE &&
         config_generation(batch->config) && !rollback_is_detected(writer->guard, db);
     batch->cursor = writer->head.seq;
     batch->clock_set_back = clock_steady_now(db) - db_now(db);
-    return db_end(db, NULL) && is_as_left;
+    return db_end(db, NULL) && is_unchanged;
 }
 
 bool writer_run_job(Db *db, const Config *config, JobFunction *job, void *data, GError **error)

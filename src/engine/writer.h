@@ -1,4 +1,5 @@
-/* Runs batches. It blocks on the store, so after start-up only the writer's thread calls it. */
+/* Runs batches. The writer blocks on the store, so after start-up only the writer thread calls
+ * it. */
 #pragma once
 
 #include "engine/batch.h"
@@ -6,18 +7,19 @@
 
 typedef struct Writer Writer;
 
-/* Borrows the store. One without a guard is a command's, and needs no keys. */
+/* Borrows `store`. A store without a rollback guard belongs to a command-line tool, and needs no
+ * keys. */
 Writer *writer_new(const Store *store);
 void writer_free(Writer *writer);
 
-/* Commits the batch's commands, with whatever timers and sends are due, as one transaction, and
- * fills in the results. A command that makes the store fail is left out, and the rest are tried
- * again. Nothing is tried again after a commit that may have taken effect. */
+/* Commits the batch's commands, with any timers and sends that are due, as one transaction, and
+ * fills in the results. If a command makes the store fail, the batch is retried without it. Nothing
+ * is retried after a commit that may have taken effect. */
 void writer_run(Writer *writer, Batch *batch);
 
-/* For a start at which nothing can be written. Fills the batch in as if it had adopted its
- * configuration; or returns false, unless that is in force already and the store is as it was left.
- */
+/* Starts the service when nothing can be written. Fills in the batch as if it had activated its
+ * configuration. Returns false unless that configuration is already active and the store has not
+ * been rolled back. */
 bool writer_start_read_only(Writer *writer, Batch *batch);
 
 /* Commits one job without a running engine, for a command-line tool. The job has no keyring. */

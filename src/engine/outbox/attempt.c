@@ -5,19 +5,19 @@ SendAttempt *attempt_new(const Config *config, const Keyring *keyring, const Out
 {
     Arena *arena = arena_new();
     arena_keep(arena, config->arena);
-    OutboxItem *own = arena_copy(arena, items, sizeof(OutboxItem) * (size_t)count);
+    OutboxItem *copies = arena_copy(arena, items, sizeof(OutboxItem) * (size_t)count);
     const char *destination = arena_text(arena, items->message.destination);
     size_t size = 0;
     for (int i = 0; i < count; i++) {
-        size += own[i].request ? submission_size(own[i].request->submission) : 0;
-        own[i].message.destination = destination;
-        own[i].message.text = arena_text(arena, own[i].message.text);
-        if (own[i].request)
-            arena_keep(arena, own[i].request->arena);
+        size += copies[i].request ? submission_size(copies[i].request->submission) : 0;
+        copies[i].message.destination = destination;
+        copies[i].message.text = arena_text(arena, copies[i].message.text);
+        if (copies[i].request)
+            arena_keep(arena, copies[i].request->arena);
     }
     SendAttempt attempt = {
-        arena,        config,         keyring,     .to = destination_read(config, destination),
-        .items = own, .count = count, .size = size};
+        arena,           config,         keyring,     .to = destination_read(config, destination),
+        .items = copies, .count = count, .size = size};
     return arena_copy(arena, &attempt, sizeof attempt);
 }
 

@@ -31,18 +31,20 @@ void dispatch_record(Transaction *transaction, const Message *message,
     transaction_apply(transaction, event, &result);
 }
 
-static void take_out(Transaction *transaction, const Message *message)
+static void remove_message(Transaction *transaction, const Message *message)
 {
     outbox_remove(transaction->db, message, transaction->batch->now);
     enqueue_wake(transaction, *message, transaction->batch->now);
 }
 
-/* Doubles each time, with up to a quarter more, so that those that failed together spread out. */
+/* The delay doubles with each attempt. Up to 25% of random jitter is added, so that messages that
+ * failed together are not retried together. */
 static Instant retry_at(const Message *message, const DeliveryResult *delivery_result, Instant now)
 {
     Duration delay = MIN(FIRST_RETRY << CLAMP(message->attempts - 1, 0, 20), MAX_RETRY_DELAY);
     Instant at = now + delay + g_random_int_range(0, (int)(delay / 4));
-    /* One try falls on the minute, so that other channels are not kept waiting. */
+    /* Make one attempt exactly at DELIVERY_TIMEOUT, so that falling back to other channels is not
+     * delayed. */
     Instant overdue_at = message->created_at + DELIVERY_TIMEOUT;
     if (now < overdue_at)
         at = MIN(at, overdue_at);
@@ -53,7 +55,7 @@ void dispatch_finish_message(Transaction *transaction, const Message *message,
                              DeliveryResult delivery_result)
 {
     Instant now = transaction->batch->now;
-    /* Age alone is not enough: the service may have been down, or its people away. */
+    /* Age alone is no reason to give up: the service may have been down, or the recipients away. */
     if (delivery_result.delivery == DELIVERY_RETRY && now - message->created_at > GIVE_UP_AFTER &&
         message->attempts >= MIN_ATTEMPTS)
         delivery_result.delivery = DELIVERY_FAILED;
@@ -63,7 +65,7 @@ void dispatch_finish_message(Transaction *transaction, const Message *message,
         scheduler_wake(transaction->scheduler, send_queue_name(transaction->batch->config, message),
                        at);
     } else {
-        take_out(transaction, message);
+        remove_message(transaction, message);
     }
     dispatch_record(transaction, message, &delivery_result);
     if (delivery_result.delivery == DELIVERY_FAILED ||
@@ -82,17 +84,17 @@ static bool went_to_old_address(const Transaction *transaction, const SendAttemp
 void dispatch_finish_attempt(Transaction *transaction, const SendAttempt *attempt)
 {
     const DeliveryResult *delivery_result = &attempt->delivery_result;
-    bool is_posted =
+    bool was_shown =
         delivery_result->delivery == DELIVERY_DONE && channel_reaches_people(attempt->to.channel) &&
         delivery_result->shown != SHOWN_NONE && !went_to_old_address(transaction, attempt);
     FOR_EACH(item, attempt->items, attempt->count) {
         Message message = item->message;
-        if (is_posted && message.purpose == PURPOSE_CARD)
+        if (was_shown && message.purpose == PURPOSE_CARD)
             sent_cards_save(transaction->db, &message,
                             &(SentCard){message.version, delivery_result->shown, attempt->address,
                                         attempt->reference});
         if (item->request)
-            message.version = item->request->version; /* The one that it showed. */
+            message.version = item->request->version; /* The version that the message showed. */
         dispatch_finish_message(transaction, &message, *delivery_result);
     }
 }
@@ -103,14 +105,14 @@ static SentCard earlier_card(Transaction *transaction, Arena *arena, const Messa
                            message->version);
 }
 
-static bool is_worth_sending(Transaction *transaction, Arena *arena, const OutboxItem *item)
+static bool should_send_now(Transaction *transaction, Arena *arena, const OutboxItem *item)
 {
     const Batch *batch = transaction->batch;
     const Message *message = &item->message;
     const Channel *channel = destination_read(batch->config, message->destination).channel;
     if (message->purpose == PURPOSE_UPDATE && channel && channel_reaches_people(channel) &&
         earlier_card(transaction, arena, message).shown <= SHOWN_DIGEST) {
-        take_out(transaction, message); /* There is no card to bring up to date. */
+        remove_message(transaction, message); /* There is no card to update. */
         return false;
     }
     Instant due_at = batch->now - message->created_at < NOTE_LIFETIME ? batch->now : NEVER;
@@ -129,7 +131,7 @@ static bool is_worth_sending(Transaction *transaction, Arena *arena, const Outbo
     return due_at == batch->now && channel;
 }
 
-/* Large requests then wait for those that are being sent. Small ones always go. */
+/* While memory is short, large requests wait for the sends in flight. Small requests never wait. */
 static bool is_short_of_memory(const Transaction *transaction)
 {
     return transaction_is_full(transaction) ||
@@ -156,7 +158,7 @@ GArray *dispatch_take_due(Transaction *transaction, Arena *arena, const char *se
         OutboxItem item = {*message, request};
         if (message->request && !request) {
             outbox_postpone(transaction->db, message, now + MAX_RETRY_DELAY);
-        } else if (is_worth_sending(transaction, arena, &item)) {
+        } else if (should_send_now(transaction, arena, &item)) {
             if (request)
                 arena_keep(arena, request->arena);
             g_array_append_val(items, item);

@@ -3,7 +3,8 @@
 #include "engine/outbox/send_limits.h"
 #include "engine/outbox/send_queues.h"
 
-/* What waits behind a message may be in either of its destination's two lanes. */
+/* Wakes both of the destination's send queues, because the next message may be a card or an
+ * update. */
 void enqueue_wake(Transaction *transaction, Message message, Instant at)
 {
     message.purpose = PURPOSE_CARD;

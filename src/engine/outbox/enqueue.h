@@ -4,7 +4,7 @@
 #include "engine/transaction.h"
 
 void enqueue_message(Transaction *transaction, const Message *message);
-/* The same, but faster, for the first message that a request ever has. */
+/* A faster enqueue_message() for the very first message of a request. */
 void enqueue_first_message(Transaction *transaction, const Message *message);
 
 /* Marks the send queues of the message's destination as due at `at`. */

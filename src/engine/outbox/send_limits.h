@@ -3,8 +3,8 @@
 
 #include "model/message.h"
 
-/* Each destination has its own queue. Edits to existing cards share one for their channel, because
- * the service limits them together. */
+/* Each destination has its own queue. Edits to existing cards share one queue per channel, because
+ * the service applies one rate limit to all of them. */
 const char *send_queue_name(const Config *config, const Message *message);
 
 SendLimits send_limits_of(const Config *config, const char *queue);

@@ -40,7 +40,8 @@ void scheduler_note_started(SendScheduler *scheduler, SendAttempt *attempt, Inst
     SendQueue *send_queue = scheduler_queue_named(scheduler, attempt->send_queue);
     send_queue->in_flight++;
     scheduler->size_in_flight += attempt->size;
-    send_queue->paced_until = MAX(send_queue->paced_until, now) + send_queue->limits.interval;
+    send_queue->rate_limited_until =
+        MAX(send_queue->rate_limited_until, now) + send_queue->limits.interval;
 }
 
 void scheduler_note_ended(SendScheduler *scheduler, SendAttempt *attempt, Instant now)

@@ -9,12 +9,14 @@ typedef struct SendScheduler SendScheduler;
 
 typedef struct {
     const char *name;  /* Interned. */
-    SendLimits limits; /* As when it was last filled. */
+    SendLimits limits; /* The limits as of the last time that the queue was filled. */
     int in_flight;
     Instant due_at;
     Instant paused_until;
-    bool is_suspended;   /* For so long that its messages are turned away, and other ways tried. */
-    Instant paced_until; /* When all that it has sent would have gone, at its pace. */
+    /* The pause is so long that messages fail without being sent, so other channels get tried. */
+    bool is_suspended;
+    /* When all sends so far would have finished if they were spaced at the rate limit. */
+    Instant rate_limited_until;
 } SendQueue;
 
 struct SendScheduler {
@@ -27,12 +29,13 @@ struct SendScheduler {
 SendScheduler *scheduler_new(void);
 void scheduler_free(SendScheduler *scheduler);
 
-/* The lane may have a message due at `at`. */
+/* Notes that the named send queue may have a message due at `at`. */
 void scheduler_wake(SendScheduler *scheduler, const char *name, Instant at);
 
-/* Counts an attempt that was committed, and one that has ended. */
+/* Call the first when an attempt's lease has been committed, and the second when the attempt
+ * ends. */
 void scheduler_note_started(SendScheduler *scheduler, SendAttempt *attempt, Instant now);
 void scheduler_note_ended(SendScheduler *scheduler, SendAttempt *attempt, Instant now);
 
-/* The memory of the requests that are being sent. */
+/* The memory used by the requests that are being sent. */
 size_t scheduler_size_in_flight(const SendScheduler *scheduler);

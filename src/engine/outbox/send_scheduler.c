@@ -3,7 +3,7 @@
 #include "engine/outbox/dispatch.h"
 #include "engine/outbox/send_limits.h"
 
-#define MAX_HOLD (2 * SECOND)
+#define MAX_DIGEST_WAIT (2 * SECOND)
 enum { MAX_WITHOUT_DIGEST = 5, MAX_DIGEST_SIZE = 1000 };
 
 static Instant renewal_due(const SendScheduler *scheduler)
@@ -31,9 +31,9 @@ static Instant ready_at(const SendQueue *send_queue)
         return send_queue->due_at;
     if (send_queue->in_flight >= send_queue->limits.max_in_flight)
         return NEVER;
-    Instant paced =
-        send_queue->paced_until - send_queue->limits.interval * (send_queue->limits.burst - 1);
-    return MAX(MAX(send_queue->due_at, send_queue->paused_until), paced);
+    Instant rate_limit_allows_at = send_queue->rate_limited_until -
+                                   send_queue->limits.interval * (send_queue->limits.burst - 1);
+    return MAX(MAX(send_queue->due_at, send_queue->paused_until), rate_limit_allows_at);
 }
 
 static int room_in(const SendQueue *send_queue, Instant now)
@@ -42,26 +42,27 @@ static int room_in(const SendQueue *send_queue, Instant now)
     int room = limits->max_in_flight - send_queue->in_flight;
     if (!limits->interval)
         return room;
-    Duration owed = MAX(send_queue->paced_until - now, 0);
-    return MIN(room, limits->burst - (int)((owed + limits->interval - 1) / limits->interval));
+    Duration backlog = MAX(send_queue->rate_limited_until - now, 0);
+    return MIN(room, limits->burst - (int)((backlog + limits->interval - 1) / limits->interval));
 }
 
-/* What a clock that was set back has put far in the future. */
-static void forget_the_future(SendQueue *send_queue, Instant now)
+/* Caps the queue's delays, which would be far too long after the clock was set back. */
+static void cap_delays(SendQueue *send_queue, Instant now)
 {
-    send_queue->paced_until =
-        MIN(send_queue->paced_until, now + send_queue->limits.interval * send_queue->limits.burst);
+    send_queue->rate_limited_until =
+        MIN(send_queue->rate_limited_until,
+            now + send_queue->limits.interval * send_queue->limits.burst);
     send_queue->paused_until = MIN(send_queue->paused_until, now + MAX_RETRY_DELAY);
 }
 
 static void fill(Transaction *transaction, SendQueue *send_queue)
 {
-    /* Stale messages cost no send, so more are looked at than can go. */
-    enum { STALE_AT_ONCE = 8 };
+    /* Stale messages are dropped and use no send, so fetch more messages than can be sent. */
+    enum { EXTRA_FOR_STALE = 8 };
     Instant now = transaction->batch->now;
     int room = room_in(send_queue, now);
     int limit = send_queue->limits.has_digests ? MAX_DIGEST_SIZE
-                : send_queue->limits.interval  ? room + STALE_AT_ONCE
+                : send_queue->limits.interval  ? room + EXTRA_FOR_STALE
                                                : room;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GArray) items = dispatch_take_due(transaction, arena, send_queue->name, limit);
@@ -79,12 +80,12 @@ static void fill(Transaction *transaction, SendQueue *send_queue)
     send_queue->due_at = outbox_next_due(transaction->db, send_queue->name);
 }
 
-static void turn_away(Transaction *transaction, SendQueue *send_queue)
+static void defer_suspended(Transaction *transaction, SendQueue *send_queue)
 {
-    enum { AT_ONCE = 128 };
+    enum { BATCH_SIZE = 128 };
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GArray) items = dispatch_take_due(transaction, arena, send_queue->name, AT_ONCE);
-    DeliveryResult delivery_result = {DELIVERY_RETRY, "it asked to be left alone",
+    g_autoptr(GArray) items = dispatch_take_due(transaction, arena, send_queue->name, BATCH_SIZE);
+    DeliveryResult delivery_result = {DELIVERY_RETRY, "the destination asked for a pause",
                                       .retry_after =
                                           send_queue->paused_until - transaction->batch->now};
     FOR_EACH(item, &g_array_index(items, OutboxItem, 0), items->len)
@@ -98,15 +99,15 @@ void scheduler_fill(Transaction *transaction, bool more_is_coming)
     const GPtrArray *all = transaction->scheduler->all;
     for (guint i = 0; i < all->len; i++) {
         SendQueue *send_queue = all->pdata[i];
-        forget_the_future(send_queue, batch->now);
+        cap_delays(send_queue, batch->now);
         send_queue->is_suspended &= send_queue->paused_until > batch->now;
         if (ready_at(send_queue) > batch->now)
             continue;
         send_queue->limits = send_limits_of(batch->config, send_queue->name);
         if (send_queue->is_suspended)
-            turn_away(transaction, send_queue);
+            defer_suspended(transaction, send_queue);
         else if (!(more_is_coming && send_queue->limits.has_digests &&
-                   batch->now - send_queue->due_at < MAX_HOLD))
+                   batch->now - send_queue->due_at < MAX_DIGEST_WAIT))
             fill(transaction, send_queue);
     }
 }

@@ -1,18 +1,20 @@
-/* The outbox's schedule, on the writer's thread. Each lane has its own pace and its own allowance
- * of sends in flight, so a dead or slow destination delays no other.
+/* Schedules sends from the outbox, on the writer thread. Each send queue has its own rate limit and
+ * its own limit on sends in flight, so a dead or slow destination delays no other.
  *
- * A lane remembers when it is next due only to save queries: being woken early does no harm. */
+ * A send queue remembers when it is next due only to save queries, so waking it early is
+ * harmless. */
 #pragma once
 
 #include "engine/outbox/send_queues.h"
 #include "engine/transaction.h"
 
-/* So that a slow send is not taken for a dead one. */
+/* Renews the leases of the sends in flight, so that a slow send is not mistaken for a dead one. */
 void scheduler_renew_leases(Transaction *transaction);
 
-/* Leases what is due and has room, into the batch's `attempts`. While `more_is_coming`, people's
- * own lanes hold back for a moment, so that what is due together comes as one digest. */
+/* Leases the due messages that their send queues have room for, and adds them to the batch's
+ * `attempts`. While `more_is_coming`, the queues that send digests wait briefly, so that messages
+ * that become due together go out as one digest. */
 void scheduler_fill(Transaction *transaction, bool more_is_coming);
 
-/* When a lane that has room, or a lease, is next due. */
+/* Returns when a send queue with room is next due, or a lease next needs renewing. */
 Instant scheduler_next_due(const SendScheduler *scheduler);
