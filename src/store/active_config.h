@@ -1,4 +1,4 @@
-/* Which configuration is in force, so that the nodes of one service all go by the same. Each call
+/* Records which configuration is active, so that all nodes of a service use the same one. Each call
  * runs inside the caller's transaction. */
 #pragma once
 
@@ -10,5 +10,5 @@ typedef enum { CONFIG_NEVER, CONFIG_IN_FORCE, CONFIG_REPLACED } ConfigStatus;
 
 ConfigStatus active_config_status(Db *db, const Keyring *keyring, const Config *config);
 
-/* Puts it in force, as of the audit entry `seq`. */
+/* Makes `config` the active configuration, as of the audit entry `seq`. */
 void active_config_save(Db *db, const Keyring *keyring, const Config *config, int64_t seq);

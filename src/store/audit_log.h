@@ -1,5 +1,5 @@
-/* The audit chain: each entry's hash covers the one before it. docs/audit.md gives the format.
- * Each call runs inside the caller's transaction. */
+/* The audit chain: each entry's hash covers the previous entry's hash. docs/audit.md gives the
+ * format. Each call runs inside the caller's transaction. */
 #pragma once
 
 #include "db/db.h"
@@ -9,21 +9,21 @@
 typedef struct {
     int64_t seq;
     Digest hash;
-    Digest config; /* The one in force, which the next entry cites. */
+    Digest config; /* The digest of the active configuration, which the next entry cites. */
 } AuditHead;
 
 AuditHead audit_head(Db *db);
 
-/* Moves `head` on. */
+/* Appends an entry and advances `head`. */
 void audit_append(Db *db, AuditHead *head, Instant at, RequestId request, const AuditEntry *entry);
 
-/* The same, for an entry about no request that says only what came of something. */
+/* Like audit_append(), for an entry that belongs to no request and holds only an outcome. */
 void audit_append_outcome(Db *db, AuditHead *head, Instant at, AuditEntryType type, Caller actor,
                           const char *outcome);
 
 /* Records that `config` was loaded. */
 void audit_note_config(Db *db, AuditHead *head, const Config *config, Instant at);
-/* A configuration that was recorded, without its secrets; NULL if there is none. */
+/* Returns a recorded configuration, without its secrets, or NULL if none has this digest. */
 const Json *audit_read_config(Db *db, Arena *arena, const Digest *digest);
 
 /* The requests that had an event after `seq`, as an array of RequestId. */
@@ -35,7 +35,7 @@ typedef struct {
     uint8_t bytes[16];
 } Salt;
 
-/* An entry as it is stored. Its texts last until the next row. */
+/* An entry as it is stored. Its strings are valid until the next row is fetched. */
 typedef struct {
     int64_t seq;
     Instant at;
@@ -51,18 +51,18 @@ typedef struct {
     const char *payload; /* NULL once erased. */
 } StoredEntry;
 
-/* A row for audit_read() starts with these. */
+/* A row for audit_read() starts with these columns. */
 #define AUDIT_COLUMNS \
     "seq, at, type, event, request, actor, config, payload_digest, format, hash, salt, payload"
 enum { AUDIT_COLUMN_COUNT = 12 };
 
-/* Oldest first: every entry from `seq` on, or all of one request's. */
+/* These scan oldest first: every entry from `seq` on, or all the entries of one request. */
 DbRows *audit_scan(Db *db, int64_t seq);
 DbRows *audit_scan_request(Db *db, RequestId request);
-/* A sealed payload is opened into the arena. */
+/* A sealed payload is decrypted into the arena. */
 StoredEntry audit_read(DbRows *row, Arena *arena);
 
-/* Writes the members that its hash covers, in canonical order, into an open object. */
+/* Writes the members that the entry's hash covers, in canonical order, into an open JSON object. */
 void audit_put_link(GString *out, const StoredEntry *entry, const Digest *previous);
 Digest audit_hash(const StoredEntry *entry, const Digest *previous);
 Digest audit_hash_payload(const StoredEntry *entry);

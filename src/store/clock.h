@@ -1,16 +1,18 @@
-/* What the store remembers of the wall clock, so that setting the clock revives nothing and erases
- * nothing. engine/clock_monitor.h keeps it up to date. Each call runs inside the caller's
- * transaction. */
+/* The stored state of the wall clock. It ensures that setting the clock neither revives what has
+ * expired nor erases data early. engine/clock_monitor.h keeps it up to date. Each call runs inside
+ * the caller's transaction. */
 #pragma once
 
 #include "db/db.h"
 
 /* All zeros for a new store. */
 typedef struct {
-    Instant latest;    /* The last reading. */
-    Instant trusted;   /* It follows `latest`, but a step ahead only once that has lasted. */
-    Duration set_back; /* The sum of every step back. Added to a reading, it gives "steady time",
-                          which never goes back. */
+    Instant latest; /* The last reading. */
+    /* Follows `latest`, but accepts a jump ahead only once the jump has persisted. */
+    Instant trusted;
+    /* The sum of all backward jumps. Adding it to a reading gives "steady time", which never goes
+     * back. */
+    Duration set_back;
 } StoredClock;
 
 StoredClock clock_load(Db *db);

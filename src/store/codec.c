@@ -13,21 +13,21 @@ typedef enum {
     AS_INT64,
     AS_INT,
     AS_BOOL,
-    AS_WORD,
+    AS_KEYWORD,
     AS_SET,
     AS_TEXT,
     AS_NAMES,
     AS_KEY,
     AS_JSON,
     AS_OTHER, /* A known key that the table does not read or write. */
-} Form;
+} FieldType;
 
 typedef struct {
     const char *name;
     size_t offset;
     size_t size;
-    Form form;
-    Names words; /* AS_WORD, AS_SET */
+    FieldType form;
+    Names keywords; /* AS_WORD, AS_SET */
 } Field;
 
 /* The key is part of the stored format. It stays the same when the member is renamed. */
@@ -40,14 +40,14 @@ typedef struct {
         0   \
     }
 
-static const char *const merit_names[] = {"none", "clean", "blemished", NULL};
+static const char *const track_record_effect_names[] = {"none", "clean", "blemished", NULL};
 
 // NOLINTBEGIN(bugprone-sizeof-expression): a pointer's own size is what is meant.
 static const Field state_fields[] = {
     FIELD("created_at", Request, created_at, AS_INT64),
     FIELD("is_handoff", Request, is_handoff, AS_BOOL),
     FIELD("related", Request, related, AS_INT64),
-    FIELD("reason", Request, reason, AS_WORD, reason_names),
+    FIELD("reason", Request, reason, AS_KEYWORD, reason_names),
     FIELD("step", Request, step, AS_INT),
     FIELD("first_step", Request, first_step, AS_INT),
     FIELD("queued_until", Request, queued_until, AS_INT64),
@@ -58,7 +58,8 @@ static const Field state_fields[] = {
     FIELD("extended", Request, extended, AS_BOOL),
     FIELD("objected", Request, objected, AS_BOOL),
     FIELD("delivered_at", Request, delivered_at, AS_INT64),
-    /* Version 1. An upgrade is a restart, so no request that has it can be approved on expiry. */
+    /* Only version 1 has this key, and it is ignored. An upgrade involves a restart, so a request
+     * that has the key can never be approved on expiry. */
     {"delivered", .form = AS_OTHER},
     FIELD("generation", Request, generation, AS_INT64),
     FIELD("clock_set_back", Request, clock_set_back, AS_INT64),
@@ -67,11 +68,11 @@ static const Field state_fields[] = {
     FIELD("told", Request, notified, AS_NAMES),
     FIELD("deciders", Request, deciders, AS_NAMES),
     FIELD("ways", Request, vias, AS_SET, via_names),
-    FIELD("last_way", Request, last_via, AS_WORD, via_names),
-    FIELD("merit", Request, track_record_effect, AS_WORD, merit_names),
+    FIELD("last_way", Request, last_via, AS_KEYWORD, via_names),
+    FIELD("merit", Request, track_record_effect, AS_KEYWORD, track_record_effect_names),
     FIELD("redeemed_at", Request, redeemed_at, AS_INT64),
     FIELD("redeemed_by", Request, redeemed_by, AS_TEXT),
-    FIELD("execution", Request, execution, AS_WORD, execution_names),
+    FIELD("execution", Request, execution, AS_KEYWORD, execution_names),
     FIELD("report_key", Request, report_key, AS_KEY),
     FIELD("incident_at", Request, incident_at, AS_INT64),
     FIELD("asked_at", Request, asked_at, AS_INT64),
@@ -92,21 +93,21 @@ static const Field remarks_fields[] = {
 };
 
 static const Field policy_result_fields[] = {
-    FIELD("route", PolicyResult, route, AS_WORD, route_names),
+    FIELD("route", PolicyResult, route, AS_KEYWORD, route_names),
     FIELD("rule", PolicyResult, rule, AS_TEXT),
     FIELD("needs_person", PolicyResult, needs_person, AS_BOOL),
-    FIELD("floor", PolicyResult, raised_by, AS_WORD, route_raiser_names),
+    FIELD("floor", PolicyResult, raised_by, AS_KEYWORD, route_raiser_names),
     FIELD("unknown", PolicyResult, unknown, AS_TEXT),
     FIELD("twin", PolicyResult, duplicate, AS_INT64),
     FIELD("judged_at", PolicyResult, judged_at, AS_INT64),
     FIELD("draw", PolicyResult, draw, AS_INT64),
     FIELD("policy", PolicyResult, policy, AS_TEXT),
-    FIELD("risk", PolicyResult, settings.risk, AS_WORD, risk_names),
+    FIELD("risk", PolicyResult, settings.risk, AS_KEYWORD, risk_names),
     FIELD("ladder.name", PolicyResult, settings.ladder.name, AS_TEXT),
-    FIELD("ladder.off_hours", PolicyResult, settings.ladder.off_hours, AS_WORD, off_hours_names),
+    FIELD("ladder.off_hours", PolicyResult, settings.ladder.off_hours, AS_KEYWORD, off_hours_names),
     FIELD("approvals", PolicyResult, settings.approvals, AS_INT),
     FIELD("expires_in", PolicyResult, settings.expires_in, AS_INT64),
-    FIELD("on_expiry", PolicyResult, settings.on_expiry, AS_WORD, on_expiry_names),
+    FIELD("on_expiry", PolicyResult, settings.on_expiry, AS_KEYWORD, on_expiry_names),
     FIELD("token_ttl", PolicyResult, settings.token_ttl, AS_INT64),
     FIELD("decide_via", PolicyResult, settings.decide_via, AS_SET, via_names),
     FIELD("editable", PolicyResult, settings.editable, AS_NAMES),
@@ -147,7 +148,7 @@ static const Field session_fields[] = {
 };
 // NOLINTEND(bugprone-sizeof-expression)
 
-/* What a field that was left out means. A missing route or risk is the strictest. */
+/* The values of omitted fields. A missing route or risk defaults to the strictest. */
 static const PolicyResult default_policy_result = {
     .route = ROUTE_DENY,
     .settings = {RISK_HIGH, .approvals = 1, .on_expiry = EXPIRY_UNSTATED, .decide_via = EVERYTHING},
@@ -169,14 +170,14 @@ static void write_field(GString *out, const Field *field, const void *at)
     case AS_BOOL:
         json_put_bool(out, field->name, *(const bool *)at);
         break;
-    case AS_WORD:
-        json_put_text(out, field->name, field->words[*(const unsigned *)at]);
+    case AS_KEYWORD:
+        json_put_text(out, field->name, field->keywords[*(const unsigned *)at]);
         break;
     case AS_SET:
         json_open_array(out, field->name);
-        for (int value = 0; field->words[value]; value++)
+        for (int value = 0; field->keywords[value]; value++)
             if (*(const EnumSet *)at & ONLY(value))
-                json_put_text(out, NULL, field->words[value]);
+                json_put_text(out, NULL, field->keywords[value]);
         json_close_array(out);
         break;
     case AS_TEXT:
@@ -230,34 +231,34 @@ static char *finish_column(GString *out)
     return g_string_free(out, FALSE);
 }
 
-static bool read_word(const Json *value, Names words, unsigned *word)
+static bool read_keyword(const Json *value, Names keywords, unsigned *keyword)
 {
-    for (*word = 0; value->type == JSON_STRING && words[*word]; (*word)++)
-        if (g_str_equal(words[*word], value->text))
+    for (*keyword = 0; value->type == JSON_STRING && keywords[*keyword]; (*keyword)++)
+        if (g_str_equal(keywords[*keyword], value->text))
             return true;
     return false;
 }
 
-static bool read_set(const Json *list, Names words, EnumSet *set)
+static bool read_set(const Json *list, Names keywords, EnumSet *set)
 {
     *set = 0;
     FOR_EACH(item, list->items, list->length) {
-        unsigned word;
-        if (!read_word(item, words, &word))
+        unsigned keyword;
+        if (!read_keyword(item, keywords, &keyword))
             return false;
-        *set |= ONLY(word);
+        *set |= ONLY(keyword);
     }
     return true;
 }
 
 static bool read_names(Arena *arena, const Json *list, Names *names)
 {
-    const char **texts = ARENA_NEW(arena, const char *, list->length + 1);
-    *names = texts;
+    const char **strings = ARENA_NEW(arena, const char *, list->length + 1);
+    *names = strings;
     FOR_EACH(item, list->items, list->length) {
         if (item->type != JSON_STRING)
             return false;
-        *texts++ = item->text;
+        *strings++ = item->text;
     }
     return true;
 }
@@ -265,9 +266,9 @@ static bool read_names(Arena *arena, const Json *list, Names *names)
 static bool read_field(Arena *arena, const Field *field, const Json *value, void *at)
 {
     static const JsonType types[] = {
-        [AS_INT64] = JSON_NUMBER, [AS_INT] = JSON_NUMBER, [AS_BOOL] = JSON_BOOL,
-        [AS_WORD] = JSON_STRING,  [AS_SET] = JSON_ARRAY,  [AS_TEXT] = JSON_STRING,
-        [AS_NAMES] = JSON_ARRAY,  [AS_KEY] = JSON_STRING};
+        [AS_INT64] = JSON_NUMBER,   [AS_INT] = JSON_NUMBER, [AS_BOOL] = JSON_BOOL,
+        [AS_KEYWORD] = JSON_STRING, [AS_SET] = JSON_ARRAY,  [AS_TEXT] = JSON_STRING,
+        [AS_NAMES] = JSON_ARRAY,    [AS_KEY] = JSON_STRING};
     if (field->form < AS_JSON && value->type != types[field->form])
         return false;
     char *end = "";
@@ -281,10 +282,10 @@ static bool read_field(Arena *arena, const Field *field, const Json *value, void
     case AS_BOOL:
         *(bool *)at = value->text[0] == 't';
         break;
-    case AS_WORD:
-        return read_word(value, field->words, at);
+    case AS_KEYWORD:
+        return read_keyword(value, field->keywords, at);
     case AS_SET:
-        return read_set(value, field->words, at);
+        return read_set(value, field->keywords, at);
     case AS_TEXT:
         *(const char **)at = value->text;
         break;
@@ -302,8 +303,8 @@ static bool read_field(Arena *arena, const Field *field, const Json *value, void
     return !*end;
 }
 
-/* Fails on a key that is not in `fields`, apart from `other_keys` that the caller has read.
- * Ignoring one could turn a redeemed request into one that is not. */
+/* Fails on a key that is not in `fields`, apart from the `other_keys` keys that the caller has
+ * read. Ignoring an unknown key could make a redeemed request look unredeemed. */
 static bool read_fields(Arena *arena, const Field *fields, const Json *json, uint32_t other_keys,
                         void *object)
 {
@@ -324,7 +325,8 @@ static bool read_column(Arena *arena, const Field *fields, const Json *json, voi
            read_fields(arena, fields, json, has_version, object);
 }
 
-/* A list of objects, each of which must have its first field, a text. NULL if it is damaged. */
+/* Reads a list of objects. Each object must have the first of `fields`, which is a string. Returns
+ * NULL if the list is damaged. */
 static void *read_list(Arena *arena, const Field *fields, const Json *list, size_t size, int *count)
 {
     if (!json_is(list, JSON_ARRAY))

@@ -10,10 +10,10 @@ enum { PRUNE_BATCH = 500 };
 
 typedef struct {
     int64_t id;
-    RequestId unmarked_to;
+    RequestId backfill_to;
 } StoredRecentIndex;
 
-static StoredRecentIndex find_watch(Db *db, const RecentIndex *recent_index)
+static StoredRecentIndex find_recent_index(Db *db, const RecentIndex *recent_index)
 {
     g_autoptr(DbRows) row =
         db_query(db, "SELECT id, backfill_to FROM recent_indexes WHERE types = ?1 AND path = ?2",
@@ -32,18 +32,18 @@ static bool is_key_at(DbRows *row, int column, const IndexKey *key)
 static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
 {
     const Condition *condition = fact->condition;
-    StoredRecentIndex recent_index = find_watch(db, condition->recent_index);
+    StoredRecentIndex recent_index = find_recent_index(db, condition->recent_index);
     Instant since = facts->as_of - condition->within;
-    fact->unindexed = !recent_index.id || (recent_index.unmarked_to &&
-                                           request_id_time(recent_index.unmarked_to) >= since);
+    fact->unindexed = !recent_index.id || (recent_index.backfill_to &&
+                                           request_id_time(recent_index.backfill_to) >= since);
     if (fact->unindexed)
         return;
-#define COUNT_MARKS(more)                                                                        \
+#define COUNT_VALUES(more)                                                                       \
     "(SELECT count(*) FROM (SELECT 1 FROM recent_values WHERE index_id = ?1 AND loose = ?2 AND " \
     "at > ?3"                                                                                    \
     " AND request < ?4" more " LIMIT ?6) AS counted)"
     g_autoptr(DbRows) row =
-        db_query(db, "SELECT " COUNT_MARKS("") ", " COUNT_MARKS(" AND exact = ?5"),
+        db_query(db, "SELECT " COUNT_VALUES("") ", " COUNT_VALUES(" AND exact = ?5"),
                  db_int(recent_index.id), db_key(&fact->keys.loose), db_int(since),
                  db_int(facts->self), db_key(&fact->keys.exact), db_int(condition->count_up_to));
     if (rows_next(row)) {
@@ -137,7 +137,8 @@ bool history_load_facts(Db *db, Facts *facts, GError **error)
            (!index_key_is_set(&facts->session_key) || find_session(db, facts, error));
 }
 
-static void mark(Db *db, const RecentIndex *recent_index, const Request *request, bool is_counted)
+static void index_request(Db *db, const RecentIndex *recent_index, const Request *request,
+                          bool is_counted)
 {
     RecentKeys keys;
     if (!request || !request_counts_as_recent(request) ||
@@ -161,8 +162,8 @@ void history_note_request(Db *db, const Config *config, const Request *before,
         request_counts_as_recent(before) == request_counts_as_recent(request))
         return;
     for (guint i = 0; i < config->recent_indexes->len; i++) {
-        mark(db, config->recent_indexes->pdata[i], before, false);
-        mark(db, config->recent_indexes->pdata[i], request, true);
+        index_request(db, config->recent_indexes->pdata[i], before, false);
+        index_request(db, config->recent_indexes->pdata[i], request, true);
     }
 }
 
@@ -186,7 +187,7 @@ void history_activate_config(Db *db, const Config *config)
                " ON CONFLICT DO NOTHING",
                db_text(recent_index->types), db_text(recent_index->path),
                db_int(requests_last_id(db)));
-        StoredRecentIndex stored = find_watch(db, recent_index);
+        StoredRecentIndex stored = find_recent_index(db, recent_index);
         g_hash_table_add(wanted, g_memdup2(&stored.id, sizeof stored.id));
     }
     for (int64_t id = 0;
@@ -196,29 +197,30 @@ void history_activate_config(Db *db, const Config *config)
                    db_int(id));
 }
 
-/* Newest first, since those are what a rule's window holds. Returns whether more is left. */
-static bool mark_older(Db *db, const RecentIndex *recent_index)
+/* Indexes a batch of the requests that predate the recent index. It goes newest first, because a
+ * rule's window covers the newest requests. Returns whether more remain. */
+static bool backfill_recent_index(Db *db, const RecentIndex *recent_index)
 {
-    StoredRecentIndex stored = find_watch(db, recent_index);
-    if (!stored.unmarked_to)
+    StoredRecentIndex stored = find_recent_index(db, recent_index);
+    if (!stored.backfill_to)
         return false;
     g_autoptr(DbRows) rows =
         db_query(db, "SELECT id, type FROM requests WHERE id <= ?1 ORDER BY id DESC LIMIT ?2",
-                 db_int(stored.unmarked_to), db_int(PRUNE_BATCH + 1));
+                 db_int(stored.backfill_to), db_int(PRUNE_BATCH + 1));
     bool has_more = rows_next(rows);
     for (int count = 0; has_more && count < PRUNE_BATCH; count++, has_more = rows_next(rows)) {
         const char *type = rows_text(rows, 1);
         if (!type || !g_pattern_spec_match_string(recent_index->pattern, type))
             continue;
         g_autoptr(RequestRef) request = requests_load(db, rows_int(rows, 0), NULL);
-        mark(db, recent_index, request, true);
+        index_request(db, recent_index, request, true);
     }
     db_run(db, "UPDATE recent_indexes SET backfill_to = ?2 WHERE id = ?1", db_int(stored.id),
            db_int(has_more ? rows_int(rows, 0) : 0));
     return has_more;
 }
 
-static bool clear_retired_watch(Db *db)
+static bool clear_retired_index(Db *db)
 {
     int64_t id = db_number_with(db, "SELECT id FROM recent_indexes WHERE path IS NULL", NULL);
     if (id && !db_changes(db,
@@ -233,9 +235,9 @@ static bool clear_retired_watch(Db *db)
 bool history_prune(Db *db, const Config *config, Instant now)
 {
     for (guint i = 0; i < config->recent_indexes->len; i++)
-        if (mark_older(db, config->recent_indexes->pdata[i]))
+        if (backfill_recent_index(db, config->recent_indexes->pdata[i]))
             return true;
-    return clear_retired_watch(db) ||
+    return clear_retired_index(db) ||
            db_changes(db,
                       "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions"
                       " WHERE idle_since < ?1 LIMIT ?2)",

@@ -1,21 +1,24 @@
-/* Answers the core's questions about other requests, and keeps the indexes that make it quick.
- * Each call runs inside the caller's transaction. */
+/* Looks up the facts about other requests that the policy needs, and maintains the indexes that
+ * make those lookups fast. Each call runs inside the caller's transaction. */
 #pragma once
 
 #include "db/db.h"
 #include "policy/facts.h"
 
-/* All but `pending_count` and, in a replay, `recent`. Fails only on a damaged row. */
+/* Loads every fact except `pending_count` and, in a replay, `recent`. Fails only on a damaged
+ * row. */
 bool history_load_facts(Db *db, Facts *facts, GError **error);
 
-/* Keeps the index for `recent` in step with a request that is being saved. `before` may be NULL. */
+/* Updates the recent indexes for a request that is being saved. `before` may be NULL. */
 void history_note_request(Db *db, const Config *config, const Request *before,
                           const Request *request);
 void history_save_session(Db *db, const IndexKey *key, const Session *session);
 
-/* Starts a watch for each `recent` that is new in `config`, and retires those that are gone. */
+/* Creates a recent index for each new `recent` condition in `config`, and retires unused
+ * indexes. */
 void history_activate_config(Db *db, const Config *config);
 
-/* A short spell of indexing old requests for new watches, and of deleting what nothing needs.
- * Returns whether more is left. Until a watch reaches back far enough, its tests are unknown. */
+/* Does a small amount of work: adds old requests to new recent indexes, or deletes data that is no
+ * longer needed. Returns whether more work remains. A `recent` condition evaluates to unknown until
+ * its index covers the condition's whole window. */
 bool history_prune(Db *db, const Config *config, Instant now);

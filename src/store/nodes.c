@@ -22,7 +22,8 @@ ClusterUptime nodes_uptime(Db *db)
                           : (ClusterUptime){NEVER, 0};
 }
 
-/* What one may have missed is passed on to the rest, for the requests that are still pending. */
+/* A silent node may have missed rejections of requests that are still pending. So it is marked as
+ * having left now, and its row is kept until another node has a later `up_since`. */
 void nodes_prune(Db *db, Instant now)
 {
     db_run(db, "UPDATE nodes SET up_since = ?1, seen_at = ?2 WHERE seen_at < ?3", db_int(now),

@@ -1,25 +1,25 @@
-/* The nodes that share a store, and since when each has been able to take people's answers. Each
- * call runs inside the caller's transaction. */
+/* The nodes that share a store, and since when each has been able to receive people's decisions.
+ * Each call runs inside the caller's transaction. */
 #pragma once
 
 #include "db/db.h"
 #include "model/config.h"
 
-/* The same across a restart. Caller frees. */
+/* Returns this node's name, which stays the same across restarts. Caller frees. */
 char *nodes_own_name(const Config *config);
 
-/* `seen_at` is now, or NEVER from a node that is leaving in good order. */
+/* `seen_at` is the current time, or NEVER if the node is shutting down cleanly. */
 void nodes_heartbeat(Db *db, const Config *config, Instant up_since, Instant seen_at);
 
 typedef struct {
-    Instant up_since; /* All have been up since then, */
-    Instant seen_at;  /* and until then at least. */
+    Instant up_since; /* Every node has been up since this time. */
+    Instant seen_at;  /* Every node was still up at this time. */
 } ClusterUptime;
 
 ClusterUptime nodes_uptime(Db *db);
 
-/* Gives up on those that have not been heard of for a day. */
+/* Treats the nodes that have sent no heartbeat for a day as having left. */
 void nodes_prune(Db *db, Instant now);
 
-/* After the clock was set back, so that no node's times are in the future. */
+/* Call this after the clock was set back, so that no node's times are in the future. */
 void nodes_reset_uptime(Db *db, Instant now);

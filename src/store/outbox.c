@@ -1,20 +1,22 @@
 #include "store/outbox.h"
 
-#define SAME_THREAD " WHERE request = ?1 AND destination = ?2"
-#define SAME_MESSAGE SAME_THREAD " AND place = ?3"
-#define THREAD(message) db_int((message)->request), db_text((message)->destination)
-/* One entry may cause both a new card and an update of the old. */
-#define MESSAGE(message) \
-    THREAD(message), db_int((message)->cause * 2 + ((message)->purpose == PURPOSE_UPDATE))
+#define SAME_REQUEST_AND_DESTINATION " WHERE request = ?1 AND destination = ?2"
+#define SAME_MESSAGE SAME_REQUEST_AND_DESTINATION " AND place = ?3"
+#define REQUEST_AND_DESTINATION(message) db_int((message)->request), db_text((message)->destination)
+/* One audit entry may cause both a new card and an update of the old card, so `place` has two
+ * values for each entry. */
+#define MESSAGE(message)              \
+    REQUEST_AND_DESTINATION(message), \
+        db_int((message)->cause * 2 + ((message)->purpose == PURPOSE_UPDATE))
 
-static int word_at(DbRows *row, int column, Names words)
+static int keyword_at(DbRows *row, int column, Names keywords)
 {
-    int index = keyword_find(words, rows_text(row, column));
+    int index = keyword_find(keywords, rows_text(row, column));
     return MAX(index, 0);
 }
 
-/* A message that the new one can become part of. */
-#define IS_THE_SAME "request <> 0 AND purpose = ?5 AND version = ?7 AND attempts = 0"
+/* Matches a waiting message that the new message can be merged into. */
+#define IS_MERGEABLE "request <> 0 AND purpose = ?5 AND version = ?7 AND attempts = 0"
 
 void outbox_add(Db *db, const char *send_queue, const Message *message, bool may_have_others)
 {
@@ -30,22 +32,24 @@ void outbox_add(Db *db, const char *send_queue, const Message *message, bool may
         db_run_with(db, INSERT "?10", values);
         return;
     }
-    /* What it is behind may now be stale, and must not hold it up until a retry or an opening. */
+    /* The messages ahead of the new one may now be stale. Make them due, so that they do not hold
+     * it up until their next retry or the start of working hours. */
     db_run_with(
         db,
         "UPDATE outbox SET due_at = CASE WHEN due_at > ?10 AND leased = 0 THEN ?10 ELSE due_at END,"
         " urgency = CASE WHEN urgency > ?9 THEN ?9 ELSE urgency END,"
-        " status = CASE WHEN " IS_THE_SAME " THEN ?6 ELSE status END,"
-        " step = CASE WHEN " IS_THE_SAME " THEN ?8 ELSE step END" SAME_THREAD,
+        " status = CASE WHEN " IS_MERGEABLE " THEN ?6 ELSE status END,"
+        " step = CASE WHEN " IS_MERGEABLE " THEN ?8 ELSE step END" SAME_REQUEST_AND_DESTINATION,
         values);
     db_run_with(db,
-                INSERT "CASE WHEN NOT EXISTS (SELECT 1 FROM outbox" SAME_THREAD ") THEN ?10 END"
-                       " WHERE NOT EXISTS (SELECT 1 FROM outbox" SAME_THREAD " AND " IS_THE_SAME
-                       ")",
+                INSERT "CASE WHEN NOT EXISTS (SELECT 1 FROM outbox" SAME_REQUEST_AND_DESTINATION
+                       ") THEN ?10 END"
+                       " WHERE NOT EXISTS (SELECT 1 FROM outbox" SAME_REQUEST_AND_DESTINATION
+                       " AND " IS_MERGEABLE ")",
                 values);
 }
 
-/* The query for each urgency in turn, so that each is one stretch of the index. */
+/* Repeats the query for each urgency in turn, so that each part reads one range of the index. */
 #define BY_URGENCY(query) \
     query("0") " UNION ALL " query("1") " UNION ALL " query("2") " UNION ALL " query("3")
 
@@ -63,8 +67,8 @@ GArray *outbox_due(Db *db, Arena *arena, const char *send_queue, Instant now, in
             .request = rows_int(rows, 0),
             .destination = arena_text(arena, rows_text(rows, 1)),
             .cause = rows_int(rows, 2),
-            .purpose = word_at(rows, 3, purpose_names),
-            .status = word_at(rows, 4, status_names),
+            .purpose = keyword_at(rows, 3, purpose_names),
+            .status = keyword_at(rows, 4, status_names),
             .version = (int)rows_int(rows, 5),
             .step = (int)rows_int(rows, 6),
             .urgency = rows_int(rows, 7),
@@ -109,9 +113,9 @@ void outbox_remove(Db *db, const Message *message, Instant now)
 {
     db_run(db, "DELETE FROM outbox" SAME_MESSAGE, MESSAGE(message));
     db_run(db,
-           "UPDATE outbox SET due_at = ?3" SAME_THREAD " AND due_at IS NULL"
-           " AND place = (SELECT min(place) FROM outbox" SAME_THREAD ")",
-           THREAD(message), db_int(now));
+           "UPDATE outbox SET due_at = ?3" SAME_REQUEST_AND_DESTINATION " AND due_at IS NULL"
+           " AND place = (SELECT min(place) FROM outbox" SAME_REQUEST_AND_DESTINATION ")",
+           REQUEST_AND_DESTINATION(message), db_int(now));
 }
 
 void outbox_end_leases(Db *db, Instant now)
@@ -135,21 +139,21 @@ void sent_cards_save(Db *db, const Message *message, const SentCard *card)
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (request, destination, version) DO UPDATE"
         " SET step = ?4, shown = ?5, address = ?6, reference = ?7"
         " WHERE sent_cards.shown <> 'whole' OR ?5 = 'whole'",
-        THREAD(message), db_int(card->version), db_int(message->step),
+        REQUEST_AND_DESTINATION(message), db_int(card->version), db_int(message->step),
         db_text(shown_part_names[card->shown]), db_text(card->address), db_text(card->reference));
 }
 
 SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *destination,
                          int version)
 {
-    g_autoptr(DbRows) row =
-        db_query(db,
-                 "SELECT version, shown, address, reference FROM sent_cards" SAME_THREAD
-                 " AND version <= ?3 ORDER BY version DESC",
-                 db_int(request), db_text(destination), db_int(version));
+    g_autoptr(DbRows) row = db_query(
+        db,
+        "SELECT version, shown, address, reference FROM sent_cards" SAME_REQUEST_AND_DESTINATION
+        " AND version <= ?3 ORDER BY version DESC",
+        db_int(request), db_text(destination), db_int(version));
     if (!rows_next(row))
         return (SentCard){0};
-    return (SentCard){(int)rows_int(row, 0), word_at(row, 1, shown_part_names),
+    return (SentCard){(int)rows_int(row, 0), keyword_at(row, 1, shown_part_names),
                       arena_text(arena, rows_text(row, 2)), arena_text(arena, rows_text(row, 3))};
 }
 

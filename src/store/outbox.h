@@ -1,53 +1,54 @@
-/* Messages that are still to be sent, and where cards were put. Each call runs inside the caller's
- * transaction.
+/* Messages that are still to be sent, and the cards that were sent. Each call runs inside the
+ * caller's transaction.
  *
- * Messages of one request and destination go out in order: only the first is ever due. A lane is a
- * queue that is served most urgent first. */
+ * Messages with the same request and destination are sent in order: only the first is ever due.
+ * Each send queue is served most urgent first. */
 #pragma once
 
 #include "db/db.h"
 #include "model/message.h"
 
-/* If the same is already waiting, and has never been tried, the two become one. It is quicker if
- * its request and destination are known to have no others. */
+/* If an equivalent message is waiting and has never been attempted, the two are merged. Clearing
+ * `may_have_others` is faster, if the request is known to have no other message for the
+ * destination. */
 void outbox_add(Db *db, const char *send_queue, const Message *message, bool may_have_others);
 
-/* Up to `limit` that are due. An array of Message, whose texts are in `arena`. */
+/* Returns up to `limit` due messages, as an array of Message whose strings are in `arena`. */
 GArray *outbox_due(Db *db, Arena *arena, const char *send_queue, Instant now, int limit);
-Instant outbox_next_due(Db *db, const char *send_queue); /* NEVER if it has none. */
+Instant outbox_next_due(Db *db, const char *send_queue); /* NEVER if the queue is empty. */
 
-/* Saves its `attempts`, and hides it until the lease runs out. */
+/* Saves the message's `attempts`, and keeps it from being due until the lease expires. */
 void outbox_lease(Db *db, const Message *message, Instant until);
 
 /* These two do nothing if a later attempt has been leased since. Postponing ends the lease. */
 void outbox_renew(Db *db, const Message *message, Instant until);
 void outbox_postpone(Db *db, const Message *message, Instant until);
 
-/* The next of its request and destination, if any, becomes due. */
+/* The next message with the same request and destination, if there is one, becomes due. */
 void outbox_remove(Db *db, const Message *message, Instant now);
 
-/* For a start, when no other process can hold one. */
+/* Ends every lease. Call it only at start-up, when no other process can hold a lease. */
 void outbox_end_leases(Db *db, Instant now);
 
-/* Walks the lanes that have messages, from "" on. NULL after the last. */
+/* Iterates over the send queues that have messages. Start with "". Returns NULL after the last. */
 const char *outbox_send_queue_after(Db *db, Arena *arena, const char *send_queue);
 
 /* A card that was delivered to a person or a group's shared address. */
 typedef struct {
     int version; /* 0 if there is none. */
     ShownPart shown;
-    const char *address;   /* The service's name for where it is, if it has one, */
-    const char *reference; /* and for the message. */
+    const char *address;   /* The service's name for where the card is, if it has one. */
+    const char *reference; /* The service's id for the message. */
 } SentCard;
 
-/* A whole card is not forgotten for a lesser one that follows it. */
+/* A card that showed the whole request is never replaced by a later card that showed less. */
 void sent_cards_save(Db *db, const Message *message, const SentCard *card);
 
-/* The latest of `version` or before. */
+/* Returns the latest card for `version` or an earlier version. */
 SentCard sent_cards_find(Db *db, Arena *arena, RequestId request, const char *destination,
                          int version);
 
-/* The cards that went out as one message of a service. An array of Message. */
+/* Returns the cards that were sent as the service's message `reference`, as an array of Message. */
 GArray *sent_cards_with_reference(Db *db, Arena *arena, const char *reference);
 
 /* Forgets the cards, on every channel, of a person or group whose address has changed. */

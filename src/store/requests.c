@@ -18,7 +18,7 @@ RequestId requests_last_id(Db *db)
 #define SELECT_REQUEST "SELECT " REQUEST_COLUMNS REQUEST_TABLES
 #define IS_LARGE "coalesce(length(body), 0) > 65536"
 
-/* The places of REQUEST_COLUMNS. */
+/* The index of each column in REQUEST_COLUMNS. */
 enum {
     AT_ID,
     AT_VERSION,
@@ -35,7 +35,7 @@ enum {
     AT_SESSION_KEY,
     AT_DUPLICATE_KEY,
     AT_STATE,
-    AT_TERMS,
+    AT_POLICY_RESULT,
     AT_EDITS,
     AT_BODY,
     AT_CHECKPOINT,
@@ -89,7 +89,7 @@ static bool read_row(DbRows *row, Request *request)
         request->arena, arena_text(request->arena, sealing_read(row, AT_EDITS, request->arena)));
     bool has_edits = json_is(request->edits, JSON_ARRAY) && request->edits->length;
     return codec_read_request(request, rows_text(row, AT_STATE), rows_text(row, AT_REMARKS),
-                              rows_text(row, AT_TERMS)) &&
+                              rows_text(row, AT_POLICY_RESULT)) &&
            request->created_at && request->erased_at == erased_at &&
            (request->version == 1 || erased_at ? !request->edits : has_edits);
 }
@@ -199,7 +199,7 @@ IndexKey requests_key(const char *agent, const char *request_id)
 }
 
 /* The parameters ?1 to ?14 of both the insert and the update. */
-#define STANDING(request, state)                                                           \
+#define STATUS_VALUES(request, state)                                                      \
     db_int((request)->id), db_text(status_names[(request)->status]),                       \
         db_nonzero((request)->expires_at), db_nonzero((request)->wake_at),                 \
         db_nonzero((request)->closed_at),                                                  \
@@ -211,36 +211,36 @@ IndexKey requests_key(const char *agent, const char *request_id)
         db_text(outcome_names[request_outcome(request)]), db_int(request_traits(request)), \
         db_int((request)->reviews), db_nonzero((request)->incident_at)
 
-/* The columns that change only with what was asked. */
+/* The search columns that are derived from the request's submission and policy result. */
 typedef struct {
-    char *card_context;
+    char *audience;
     char *handoff;
     int64_t confidence;
     IndexKey target;
-} Subjects;
+} SearchColumns;
 
-static Subjects subjects_of(const Request *request)
+static SearchColumns search_columns_of(const Request *request)
 {
-    return (Subjects){audience_of(request), request_handoff_reason(request),
-                      confidence_scaled(submission_value(request->submission, "confidence")),
-                      target_key(json_get(request->submission->action, "target"))};
+    return (SearchColumns){audience_of(request), request_handoff_reason(request),
+                           confidence_scaled(submission_value(request->submission, "confidence")),
+                           target_key(json_get(request->submission->action, "target"))};
 }
 
-static void subjects_clear(Subjects *subjects)
+static void search_columns_clear(SearchColumns *columns)
 {
-    g_free(subjects->card_context);
-    g_free(subjects->handoff);
+    g_free(columns->audience);
+    g_free(columns->handoff);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subjects, subjects_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SearchColumns, search_columns_clear)
 
-#define SUBJECTS(request, subjects)                                          \
+#define SEARCH_VALUES(request, columns)                                      \
     db_int((request)->version), db_text((request)->submission->folded_type), \
-        db_text((subjects).card_context), db_text((subjects).handoff),       \
-        db_int_if((subjects).confidence >= 0, (subjects).confidence), db_key(&(subjects).target)
+        db_text((columns).audience), db_text((columns).handoff),             \
+        db_int_if((columns).confidence >= 0, (columns).confidence), db_key(&(columns).target)
 
 bool requests_columns_agree(DbRows *row, const Request *request)
 {
-    g_auto(Subjects) subjects = subjects_of(request);
+    g_auto(SearchColumns) columns = search_columns_of(request);
     IndexKey target;
     rows_bytes(row, AT_TARGET_KEY, &target, sizeof target);
     return g_strcmp0(rows_text(row, AT_AGENT), request->agent) == 0 &&
@@ -249,15 +249,15 @@ bool requests_columns_agree(DbRows *row, const Request *request)
            g_strcmp0(rows_text(row, AT_OUTCOME), outcome_names[request_outcome(request)]) == 0 &&
            rows_int(row, AT_TRAITS) == request_traits(request) &&
            rows_int(row, AT_REVIEWS) == request->reviews &&
-           g_strcmp0(rows_text(row, AT_AUDIENCE), subjects.card_context) == 0 &&
-           rows_int(row, AT_CONFIDENCE) == MAX(subjects.confidence, 0) &&
-           memcmp(&target, &subjects.target, sizeof target) == 0;
+           g_strcmp0(rows_text(row, AT_AUDIENCE), columns.audience) == 0 &&
+           rows_int(row, AT_CONFIDENCE) == MAX(columns.confidence, 0) &&
+           memcmp(&target, &columns.target, sizeof target) == 0;
 }
 
 static void insert(Db *db, const Request *request, const char *state)
 {
     const Submission *submission = request->submission;
-    g_auto(Subjects) subjects = subjects_of(request);
+    g_auto(SearchColumns) columns = search_columns_of(request);
     IndexKey key = requests_key(request->agent, submission->request_id);
     IndexKey fingerprint = submission->request_id ? submission_fingerprint(submission) : key;
     db_run(
@@ -267,18 +267,18 @@ static void insert(Db *db, const Request *request, const char *state)
         " confidence, target_key, agent, kind, created_at, idempotency_key, fingerprint,"
         " asked_key, session_key) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13,"
         " ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27)",
-        STANDING(request, state), SUBJECTS(request, subjects), db_text(request->agent),
+        STATUS_VALUES(request, state), SEARCH_VALUES(request, columns), db_text(request->agent),
         db_text(kind_names[submission->kind]), db_int(request->created_at), db_key(&key),
         db_key(&fingerprint), db_key(&request->asked_key), db_key(&request->session_key));
 }
 
-/* A reload has changed the terms of the current version. */
-static void update_terms(Db *db, const Request *request)
+/* Saves the current version's policy result after a reload has changed it. */
+static void update_policy_result(Db *db, const Request *request)
 {
-    g_auto(Subjects) subjects = subjects_of(request);
+    g_auto(SearchColumns) columns = search_columns_of(request);
     g_autofree char *policy_result = codec_write_policy_result(&request->policy_result);
     db_run(db, "UPDATE requests SET audience = ?2, handoff = ?3 WHERE id = ?1", db_int(request->id),
-           db_text(subjects.card_context), db_text(subjects.handoff));
+           db_text(columns.audience), db_text(columns.handoff));
     db_run(db, "UPDATE versions SET terms = ?3 WHERE request = ?1 AND version = ?2",
            db_int(request->id), db_int(request->version), db_text(policy_result));
 }
@@ -289,18 +289,18 @@ static void update(Db *db, const Request *before, const Request *request, const 
            "UPDATE requests SET status = ?2, expires_at = ?3, wake_at = ?4, closed_at = ?5,"
            " clean = ?6, twin_key = ?7, state = ?8, queued = ?9, risk = ?10, outcome = ?11,"
            " traits = ?12, reviews = ?13, incident_at = ?14 WHERE id = ?1",
-           STANDING(request, state));
+           STATUS_VALUES(request, state));
     if (request->version != before->version) {
-        g_auto(Subjects) subjects = subjects_of(request);
+        g_auto(SearchColumns) columns = search_columns_of(request);
         db_run(db,
                "UPDATE requests SET version = ?1, type = ?2, audience = ?3, handoff = ?4,"
                " confidence = ?5, target_key = ?6, edited_twin_key = ?7, edited_asked_key = ?8"
                " WHERE id = ?9",
-               SUBJECTS(request, subjects), db_key(&request->edited_duplicate_key),
+               SEARCH_VALUES(request, columns), db_key(&request->edited_duplicate_key),
                db_key(&request->edited_asked_key), db_int(request->id));
     }
     if (request->version == before->version && request_policy_result_differs(before, request))
-        update_terms(db, request);
+        update_policy_result(db, request);
     if (request->edits && !request_blocks_duplicates(request))
         db_run(db, "UPDATE requests SET edited_twin_key = NULL WHERE id = ?1", db_int(request->id));
 }

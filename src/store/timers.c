@@ -16,15 +16,16 @@ Instant timers_next_due(Db *db)
 
 GArray *timers_closed_before(Db *db, Instant before, RequestId *after, int limit)
 {
-    enum { MAX_LOOKED_AT = 256 };
+    enum { MAX_EXAMINED = 256 };
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
-    /* One that closed while the clock was far behind has an id from before that step, since ids
-     * never go back. After a step ahead, ids are in the future and say nothing. */
+    /* A request that closed while the clock was far behind has an old `closed_at`. Ids never go
+     * back, so a recent id shows that the request must be kept. After the clock has jumped ahead,
+     * ids may be in the future, and those say nothing about a request's age. */
     g_autoptr(DbRows) rows =
         db_query(db,
                  "SELECT id, closed_at < ?2 AND erased_at IS NULL AND id NOT BETWEEN ?4 AND ?5"
                  " FROM requests WHERE id > ?1 ORDER BY id LIMIT ?3",
-                 db_int(*after), db_int(before), db_int(MAX_LOOKED_AT),
+                 db_int(*after), db_int(before), db_int(MAX_EXAMINED),
                  db_int(request_id_at(before)), db_int(request_id_at(db_now(db) + SECOND)));
     *after = 0;
     while ((int)ids->len < limit && rows_next(rows)) {
@@ -61,11 +62,11 @@ GArray *timers_take_for_review(Db *db, int limit)
 {
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
     DbRows *rows = db_query_with(db, "SELECT expires_at, request FROM review", NULL);
-    bool is_under_way = rows_next(rows);
-    Instant expires_at = is_under_way ? rows_int(rows, 0) : 0;
-    RequestId id = is_under_way ? rows_int(rows, 1) : 0;
+    bool is_in_progress = rows_next(rows);
+    Instant expires_at = is_in_progress ? rows_int(rows, 0) : 0;
+    RequestId id = is_in_progress ? rows_int(rows, 1) : 0;
     rows_close(rows);
-    if (!is_under_way)
+    if (!is_in_progress)
         return ids;
 
     rows = db_query(db,

@@ -10,12 +10,14 @@ GArray *timers_due(Db *db, Instant now, int limit);
 Instant timers_next_due(Db *db); /* NEVER if no timer is set. */
 void timers_postpone(Db *db, RequestId id, Instant until);
 
-/* Up to `limit` that closed before then and are not erased, from a short stretch after `*after`.
- * Moves that on, or to 0 at the end. An array of RequestId. */
+/* Returns up to `limit` requests that closed before `before` and are not erased, as an array of
+ * RequestId. Examines only a short range of ids after `*after`. Advances `*after`, or sets it to 0
+ * at the end. */
 GArray *timers_closed_before(Db *db, Instant before, RequestId *after, int limit);
 
-/* After a change of configuration every pending request is looked at again, a few at a time. */
+/* Starts the review of every pending request, a few at a time, after a change of configuration. */
 void timers_start_review(Db *db);
 
-/* The next `limit` to look at, as an array of RequestId. With fewer, the review is over. */
+/* Returns the next `limit` requests to review, as an array of RequestId. If it returns fewer, the
+ * review is finished. */
 GArray *timers_take_for_review(Db *db, int limit);

@@ -1,5 +1,5 @@
-/* One step of the schema. A released migration is never edited: add another. Times are milliseconds
- * since 1970, and tables are defined in SQLite's types. */
+/* One schema migration. Never edit a released migration: add another. Times are milliseconds since
+ * 1970, and tables are defined in SQLite's types. */
 #pragma once
 
 #include "db/db.h"
@@ -9,10 +9,12 @@ typedef struct {
     const char *sql;
     const char *sqlite_sql;
     const char *postgres_sql;
-    void (*convert)(Db *db); /* For what SQL cannot do. It uses only SQL of its own version. */
+    /* For changes that SQL alone cannot make. Its queries must be written for this schema
+     * version. */
+    void (*convert)(Db *db);
 
-    /* The tables that a copy of this version holds: all but `migrations`, and those that describe
-     * running nodes or where the store is. */
+    /* The tables to copy for a store at this version: all except `migrations` and the tables that
+     * describe running nodes or the store's location. */
     Names tables;
 } Migration;
 

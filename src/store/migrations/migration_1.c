@@ -2,11 +2,12 @@
 #include "store/migrations/migration.h"
 
 static const char sql[] =
-    /* The small part of a request, which changes. Its keys are digests, so they outlive erasure. */
+    /* The small, changing part of a request. The key columns are digests, so they can be kept after
+     * erasure. */
     "CREATE TABLE requests ("
     "  id INTEGER PRIMARY KEY,"
     "  agent TEXT NOT NULL,"
-    "  type TEXT," /* Folded. */
+    "  type TEXT," /* Case-folded. */
     "  created_at INTEGER NOT NULL,"
     "  closed_at INTEGER,"
     "  outcome TEXT NOT NULL," /* This and the next four are from policy/outcome.h. */
@@ -14,14 +15,14 @@ static const char sql[] =
     "  reviews INTEGER NOT NULL,"
     "  handoff TEXT,"
     "  confidence INTEGER,"
-    "  audience TEXT NOT NULL," /* Its ladder's groups, as ",leads,finance,". */
+    "  audience TEXT NOT NULL," /* The groups of the request's ladder, as ",leads,finance,". */
     "  kind TEXT NOT NULL,"
     "  risk TEXT NOT NULL,"
     "  status TEXT NOT NULL,"
     "  queued INTEGER NOT NULL,"
     "  version INTEGER NOT NULL,"
     "  expires_at INTEGER,"
-    "  wake_at INTEGER," /* Its timer. */
+    "  wake_at INTEGER," /* When the request's timer is due. */
     "  clean INTEGER,"   /* For the track record; NULL unless a person decided it. */
     "  incident_at INTEGER,"
     "  erased_at INTEGER,"
@@ -30,7 +31,7 @@ static const char sql[] =
     "  fingerprint BLOB,"
     "  asked_key BLOB,"
     "  session_key BLOB,"
-    "  twin_key BLOB," /* NULL once it no longer bars asking again. */
+    "  twin_key BLOB," /* NULL once the request no longer blocks duplicates. */
     "  edited_asked_key BLOB,"
     "  edited_twin_key BLOB,"
     "  state TEXT NOT NULL);"
@@ -39,7 +40,7 @@ static const char sql[] =
     "CREATE INDEX requests_by_target ON requests (target_key, id) WHERE target_key IS NOT NULL;"
     "CREATE INDEX requests_by_confidence ON requests ((confidence / 50000000), id)"
     " WHERE confidence IS NOT NULL;"
-    /* Those whose id is ahead of their time, because the clock was set back. */
+    /* Requests whose id is ahead of their creation time, because the clock was set back. */
     "CREATE INDEX requests_ahead ON requests (created_at, id)"
     " WHERE id / 1048576 > created_at + 1000;"
     "CREATE INDEX requests_edited_twins ON requests (edited_twin_key, closed_at)"
@@ -55,20 +56,20 @@ static const char sql[] =
     "CREATE INDEX requests_repeats ON requests (session_key, asked_key, id)"
     " WHERE session_key IS NOT NULL;"
 
-    /* What was asked, and what the policy said. Erasure spares the terms. */
+    /* What was requested, and the policy result (`terms`). Erasure keeps the policy result. */
     "CREATE TABLE versions ("
     "  request INTEGER NOT NULL,"
     "  version INTEGER NOT NULL,"
-    "  action_hash TEXT," /* Its prefix names the encoding. */
+    "  action_hash TEXT," /* The prefix names the encoding. */
     "  terms TEXT NOT NULL,"
     "  edits TEXT,"
     "  checkpoint TEXT,"
     "  body TEXT,"
     "  PRIMARY KEY (request, version));"
 
-    /* What people and executors wrote: a request's last row holds. Text that can be erased is kept
-     * only in tables that grow at their end, since SQLite leaves copies behind of rows that move.
-     */
+    /* What people and executors wrote. A request's last row is the current one. Erasable text is
+     * kept only in tables that grow at their end, because SQLite leaves copies of rows that
+     * move. */
     "CREATE TABLE remarks (request INTEGER NOT NULL, serial INTEGER NOT NULL, remarks TEXT,"
     " PRIMARY KEY (request, serial));"
 
@@ -76,16 +77,19 @@ static const char sql[] =
 
     "CREATE TABLE sessions ("
     "  key BLOB PRIMARY KEY,"
-    "  idle_since INTEGER," /* NULL while it waits for a person. */
+    "  idle_since INTEGER," /* NULL while the session waits for a person. */
     "  state TEXT NOT NULL);"
     "CREATE INDEX sessions_idle ON sessions (idle_since);"
 
-    /* The index for `recent`: a mark for each counted request that a watch covers. */
+    /* The indexes for `recent` conditions. `watches` lists the indexes, and `marks` has a row for
+     * each counted request that an index covers. */
     "CREATE TABLE watches ("
     "  id INTEGER PRIMARY KEY,"
-    "  types TEXT," /* Both NULL once no rule needs it, until its marks are gone. */
+    /* `types` and `path` become NULL once no rule needs the index. The row stays until the index's
+     * rows in `marks` have been deleted. */
+    "  types TEXT,"
     "  path TEXT,"
-    "  unmarked_to INTEGER NOT NULL," /* Requests up to this id are still to be marked. */
+    "  unmarked_to INTEGER NOT NULL," /* Requests up to this id are not yet indexed. */
     "  UNIQUE (types, path));"
     "CREATE TABLE marks ("
     "  watch INTEGER NOT NULL,"
@@ -98,7 +102,7 @@ static const char sql[] =
     /* `seq` is also the only event cursor. The payload and its salt can be erased. */
     "CREATE TABLE audit ("
     "  seq INTEGER PRIMARY KEY,"
-    "  format INTEGER NOT NULL," /* How `hash` is worked out. */
+    "  format INTEGER NOT NULL," /* How `hash` is computed. */
     "  at INTEGER NOT NULL,"
     "  type TEXT NOT NULL,"
     "  event TEXT,"
@@ -112,12 +116,12 @@ static const char sql[] =
     "CREATE INDEX audit_by_request ON audit (request, seq);"
     "CREATE INDEX audit_by_person ON audit (actor, request) WHERE actor >= 'person:';"
     "CREATE TABLE configurations (digest BLOB PRIMARY KEY, record TEXT NOT NULL);"
-    /* The one with the highest `seq` is in force. Its key covers the secrets too. */
+    /* The configuration with the highest `seq` is active. Its key covers the secrets too. */
     "CREATE TABLE adoptions (key BLOB PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE restorations (at INTEGER PRIMARY KEY);"
     "CREATE TABLE nodes (node TEXT PRIMARY KEY, up_since INTEGER NOT NULL,"
     " seen_at INTEGER NOT NULL) WITHOUT ROWID;"
-    /* What one node does for all. */
+    /* Leases on work that one node does for all nodes. */
     "CREATE TABLE duties (duty TEXT PRIMARY KEY, node TEXT NOT NULL, until INTEGER NOT NULL)"
     " WITHOUT ROWID;"
 
@@ -133,8 +137,9 @@ static const char sql[] =
     "  urgency INTEGER NOT NULL,"
     "  created_at INTEGER NOT NULL,"
     "  attempts INTEGER NOT NULL,"
-    "  due_at INTEGER,"          /* NULL behind another of its request and destination. */
-    "  leased INTEGER NOT NULL," /* If so, `due_at` is when the lease runs out. */
+    /* NULL while waiting behind another message with the same request and destination. */
+    "  due_at INTEGER,"
+    "  leased INTEGER NOT NULL," /* If set, `due_at` is when the lease expires. */
     "  text TEXT,"
     "  PRIMARY KEY (request, destination, place)) WITHOUT ROWID;"
     "CREATE INDEX outbox_due ON outbox (lane, urgency, due_at) WHERE due_at IS NOT NULL;"
@@ -150,7 +155,7 @@ static const char sql[] =
     "  PRIMARY KEY (request, destination, version)) WITHOUT ROWID;"
     "CREATE INDEX postings_by_reference ON postings (reference);"
 
-    /* Replies by SMS. A code can be worked out again from its row and the master secret. */
+    /* Codes for replies by SMS. A code can be recomputed from its row and the master secret. */
     "CREATE TABLE codes ("
     "  person TEXT NOT NULL,"
     "  tag BLOB NOT NULL,"
@@ -169,13 +174,13 @@ static const char sql[] =
     "CREATE TABLE sign_ins (cookie BLOB PRIMARY KEY, person TEXT NOT NULL, until INTEGER NOT NULL)"
     " WITHOUT ROWID;"
 
-    /* A private key is derived from its salt and the master secret, which is not in here. */
+    /* A private key is derived from its salt and the master secret, which is not in the
+     * database. */
     "CREATE TABLE signing_keys (id INTEGER PRIMARY KEY, salt BLOB NOT NULL,"
     " public_key BLOB NOT NULL,"
     "  signs_from INTEGER NOT NULL, retired INTEGER NOT NULL);"
 
-    /* Where the review of pending requests under a new configuration has got to. At most one row.
-     */
+    /* The progress of reviewing pending requests under a new configuration. At most one row. */
     "CREATE TABLE review (expires_at INTEGER NOT NULL, request INTEGER NOT NULL);";
 
 const Migration migration_1 = {sql, .tables = NAMES("requests", "versions", "remarks", "agents",

@@ -6,11 +6,11 @@
 #include "store/codec.h"
 
 static const char sql[] =
-    /* A node of schema 1 does not check the version while it runs, but it reads this table after
-     * every write by another. Under a new name, that stops it. */
+    /* A running schema 1 node does not check the schema version, but it reads this table after
+     * every write by another node. Renaming the table therefore stops that node. */
     "ALTER TABLE adoptions RENAME TO active_config;"
 
-    /* See identities.h and config_history.c. */
+    /* See auth/identities.h and store_admin/config_history.c. */
     "CREATE TABLE identities (name TEXT PRIMARY KEY, since INTEGER NOT NULL, details TEXT)"
     " WITHOUT ROWID;"
     "CREATE TABLE added_masks (key BLOB PRIMARY KEY, seq INTEGER NOT NULL, mask TEXT NOT NULL,"
@@ -18,15 +18,17 @@ static const char sql[] =
 
     "CREATE TABLE renamed_groups (name TEXT PRIMARY KEY, new_name TEXT NOT NULL) WITHOUT ROWID;"
 
-    /* Each of these two has at most one row. See clock.h and rollback.h. */
+    /* Each of these two tables has at most one row. See store/clock.h and
+     * store_admin/rollback.h. */
     "CREATE TABLE clock (id INTEGER PRIMARY KEY, latest INTEGER NOT NULL,"
     " trusted INTEGER NOT NULL, set_back INTEGER NOT NULL);"
     "INSERT INTO clock SELECT 1, 0, at, 0 FROM audit ORDER BY seq DESC LIMIT 1;"
     "CREATE TABLE origin (id INTEGER PRIMARY KEY, origin TEXT NOT NULL)";
 
-enum { ROWS_A_PAGE = 32 };
+enum { ROWS_PER_PAGE = 32 };
 
-/* Errs towards sealing: any mask in the terms is enough, and so is text that cannot be read. */
+/* When in doubt, a value is sealed: returns true if the policy result has any mask, or if either
+ * string cannot be parsed. */
 static bool may_be_secret(Arena *arena, const char *policy_result_text, const char *text)
 {
     PolicyResult policy_result;
@@ -38,7 +40,8 @@ static bool may_be_secret(Arena *arena, const char *policy_result_text, const ch
     return masker_hides(&masker, "action", value);
 }
 
-/* Seals one page of rows after `*request` and `*version`. Returns whether there was any. */
+/* Seals one page of the rows after `*request` and `*version`. Returns whether there were any
+ * rows. */
 static bool seal_versions(Db *db, RequestId *request, int64_t *version)
 {
     g_autoptr(DbRows) rows =
@@ -46,7 +49,7 @@ static bool seal_versions(Db *db, RequestId *request, int64_t *version)
                  "SELECT request, version, terms, body, edits, checkpoint FROM versions"
                  " WHERE (request, version) > (?1, ?2) AND body IS NOT NULL"
                  " ORDER BY request, version LIMIT ?3",
-                 db_int(*request), db_int(*version), db_int(ROWS_A_PAGE));
+                 db_int(*request), db_int(*version), db_int(ROWS_PER_PAGE));
     bool has_any = false;
     for (; rows_next(rows); has_any = true) {
         g_autoptr(Arena) arena = arena_new();
@@ -68,7 +71,7 @@ static bool seal_versions(Db *db, RequestId *request, int64_t *version)
     return has_any;
 }
 
-/* The same for the audit entries that can repeat a request's values. */
+/* Like seal_versions(), for the audit entries that can contain a request's values. */
 static bool seal_entries(Db *db, int64_t *seq)
 {
     g_autoptr(DbRows) rows =
@@ -77,7 +80,7 @@ static bool seal_entries(Db *db, int64_t *seq)
                  " ORDER BY version DESC LIMIT 1) FROM audit a"
                  " WHERE seq > ?1 AND type IN ('edited', 'executed') AND payload IS NOT NULL"
                  " ORDER BY seq LIMIT ?2",
-                 db_int(*seq), db_int(ROWS_A_PAGE));
+                 db_int(*seq), db_int(ROWS_PER_PAGE));
     bool has_any = false;
     for (; rows_next(rows); has_any = true) {
         g_autoptr(Arena) arena = arena_new();

@@ -38,11 +38,11 @@ bool schema_read_version(Db *db, int *version, GError **error)
 
 static void apply(Db *db, const Migration *migration)
 {
-    const char *own_sql = db_is_shared(db) ? migration->postgres_sql : migration->sqlite_sql;
+    const char *dialect_sql = db_is_shared(db) ? migration->postgres_sql : migration->sqlite_sql;
     if (migration->sql)
         db_script(db, migration->sql);
-    if (own_sql)
-        db_script(db, own_sql);
+    if (dialect_sql)
+        db_script(db, dialect_sql);
     if (migration->convert)
         migration->convert(db);
 }

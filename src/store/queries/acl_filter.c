@@ -14,17 +14,17 @@ AclFilter acl_filter_for(Arena *arena, const Config *config, Caller caller)
                        arena_new_table(arena)};
 }
 
-bool acl_filter_allows(const AclFilter *acl, const char *agent, const char *card_context)
+bool acl_filter_allows(const AclFilter *acl, const char *agent, const char *audience)
 {
     if (acl->sees_all)
         return true;
-    g_autofree char *key = g_strconcat(agent, card_context, NULL);
-    const bool *known = g_hash_table_lookup(acl->answers, key);
+    g_autofree char *key = g_strconcat(agent, audience, NULL);
+    const bool *known = g_hash_table_lookup(acl->cache, key);
     if (known)
         return *known;
-    g_auto(GStrv) groups = g_strsplit(card_context, ",", -1);
+    g_auto(GStrv) groups = g_strsplit(audience, ",", -1);
     bool is_allowed = access_may_see_groups(acl->config, agent, (Names)groups, acl->caller);
-    g_hash_table_insert(acl->answers, arena_text(acl->arena, key),
+    g_hash_table_insert(acl->cache, arena_text(acl->arena, key),
                         arena_copy(acl->arena, &is_allowed, sizeof is_allowed));
     return is_allowed;
 }

@@ -10,13 +10,13 @@ typedef struct {
     const Config *config;
     Caller caller;
     Arena *arena;
-    GHashTable *answers; /* Few combinations of agent and ladder exist, so each is checked once. */
+    GHashTable *cache; /* Few combinations of agent and ladder exist, so each is checked once. */
 } AclFilter;
 
 extern const AclFilter acl_filter_all;
 
-/* It may be used by one thread at a time. */
+/* The filter may be used by only one thread at a time. */
 AclFilter acl_filter_for(Arena *arena, const Config *config, Caller caller);
 
-/* `card_context` is the column that lists the ladder's groups, as in ",leads,finance,". */
-bool acl_filter_allows(const AclFilter *acl, const char *agent, const char *card_context);
+/* `audience` is the column that lists the ladder's groups, as in ",leads,finance,". */
+bool acl_filter_allows(const AclFilter *acl, const char *agent, const char *audience);

@@ -1,4 +1,5 @@
-/* How much is waiting, for the metrics. Each call runs inside the caller's transaction. */
+/* Counts pending requests and unsent messages, for the metrics. Each call runs inside the caller's
+ * transaction. */
 #pragma once
 
 #include "db/db.h"
@@ -6,12 +7,12 @@
 
 int64_t gauges_pending(Db *db, Urgency urgency, Instant now);
 
-/* The messages of one lane of the outbox. */
+/* The messages in one send queue of the outbox. */
 typedef struct {
     const char *send_queue; /* In the arena. */
     int64_t count;
-    int64_t failing; /* Those that were tried, and wait to be tried again. */
-    Instant oldest;  /* Since when one has been due or failing; 0 if none is. */
+    int64_t failing; /* Messages that failed and are waiting for a retry. */
+    Instant oldest;  /* The earliest time since which a message has been due or failing, or 0. */
 } Backlog;
 
 /* An array of Backlog. */

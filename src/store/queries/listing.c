@@ -17,34 +17,34 @@ typedef struct {
     size_t size;
 } ListingScan;
 
-static void clear_notice(void *notice)
+static void clear_event(void *event)
 {
-    request_unref(((RequestEvent *)notice)->request);
+    request_unref(((RequestEvent *)event)->request);
 }
 
 GArray *request_events_new(void)
 {
     GArray *events = g_array_new(FALSE, FALSE, sizeof(RequestEvent));
-    g_array_set_clear_func(events, clear_notice);
+    g_array_set_clear_func(events, clear_event);
     return events;
 }
 
 /* For a row that starts with id, agent and audience. */
-static const Request *load_if_visible(ListingScan *sieve, DbRows *row)
+static const Request *load_if_visible(ListingScan *scan, DbRows *row)
 {
-    if (!acl_filter_allows(&sieve->acl, rows_text(row, 1), rows_text(row, 2)))
+    if (!acl_filter_allows(&scan->acl, rows_text(row, 1), rows_text(row, 2)))
         return NULL;
     g_autoptr(GError) error = NULL;
-    const Request *request = requests_load(sieve->db, rows_int(row, 0), &error);
-    if (!request && !db_has_failed(sieve->db))
+    const Request *request = requests_load(scan->db, rows_int(row, 0), &error);
+    if (!request && !db_has_failed(scan->db))
         log_line("error", request_id_text(rows_int(row, 0)).text, "%s", error->message);
     return request;
 }
 
-static void keep(ListingScan *sieve, RequestEvent notice)
+static void add_result(ListingScan *scan, RequestEvent event)
 {
-    sieve->size += submission_size(notice.request->submission);
-    g_array_append_val(sieve->found, notice);
+    scan->size += submission_size(event.request->submission);
+    g_array_append_val(scan->found, event);
 }
 
 char *page_cursor_text(PageCursor cursor)
@@ -67,7 +67,7 @@ PageCursor page_cursor_read(const char *text)
     " AND (?5 IS NULL OR risk = ?5) AND (?6 = 0 OR ?6 = CASE status WHEN 'pending' THEN 1 + "     \
     "queued ELSE 3 END)"
 
-/* Each variant is written so that it has an index to walk. */
+/* Each variant of the query is written so that it can scan an index. */
 static DbRows *query(Db *db, const ListFilter *filter, const char *agent)
 {
 #define FILTERS                                                                                   \
@@ -95,22 +95,22 @@ PageCursor listing_requests(Db *db, const Config *config, Caller caller, const L
                             GArray *found)
 {
     g_autoptr(Arena) arena = arena_new();
-    ListingScan sieve = {db, acl_filter_for(arena, config, caller), found, 0};
+    ListingScan scan = {db, acl_filter_for(arena, config, caller), found, 0};
     bool own = caller.role == CALLER_AGENT && !filter->agent;
     g_autoptr(DbRows) rows = query(db, filter, own ? caller.name : filter->agent);
     PageCursor last = {0};
     int searched = 0;
     while (rows_next(rows)) {
-        g_autoptr(RequestRef) request = load_if_visible(&sieve, rows);
+        g_autoptr(RequestRef) request = load_if_visible(&scan, rows);
         if (!request)
             continue;
         bool is_wanted = !filter->wants || filter->wants(request, filter->data);
-        bool is_full = (int)found->len == filter->limit || sieve.size > MAX_PAGE_SIZE;
+        bool is_full = (int)found->len == filter->limit || scan.size > MAX_PAGE_SIZE;
         if ((is_wanted && is_full) || ++searched > MAX_SEARCHED)
             return last;
         last = (PageCursor){rows_int(rows, 3), request->id};
         if (is_wanted)
-            keep(&sieve, (RequestEvent){.request = g_steal_pointer(&request)});
+            add_result(&scan, (RequestEvent){.request = g_steal_pointer(&request)});
     }
     return (PageCursor){0};
 }
@@ -119,18 +119,18 @@ int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t afte
                        GArray *found)
 {
     g_autoptr(Arena) arena = arena_new();
-    ListingScan sieve = {db, acl_filter_for(arena, config, caller), found, 0};
+    ListingScan scan = {db, acl_filter_for(arena, config, caller), found, 0};
     g_autoptr(DbRows) rows =
         db_scan(db,
                 "SELECT id, agent, audience, seq, event FROM audit CROSS JOIN requests"
                 " WHERE id = request AND seq > ?1 AND seq <= ?2 AND event IS NOT NULL ORDER BY seq",
                 db_int(after), db_int(until));
     while (rows_next(rows)) {
-        const Request *request = load_if_visible(&sieve, rows);
+        const Request *request = load_if_visible(&scan, rows);
         if (request)
-            keep(&sieve,
-                 (RequestEvent){rows_int(rows, 3), g_intern_string(rows_text(rows, 4)), request});
-        if (found->len == MAX_EVENTS || sieve.size > MAX_PAGE_SIZE)
+            add_result(&scan, (RequestEvent){rows_int(rows, 3), g_intern_string(rows_text(rows, 4)),
+                                             request});
+        if (found->len == MAX_EVENTS || scan.size > MAX_PAGE_SIZE)
             return rows_int(rows, 3);
     }
     return until;

@@ -5,7 +5,7 @@
 #include "db/db.h"
 #include "model/request.h"
 
-/* A place in a listing. All zeros is the start. */
+/* A position in a listing. All zeros is the start. */
 typedef struct {
     Instant expires_at;
     RequestId id;
@@ -14,12 +14,13 @@ typedef struct {
 /* Caller frees. */
 char *page_cursor_text(PageCursor cursor);
 
-/* The start, if `text` is NULL or is not a bookmark. */
+/* Returns the start of the listing if `text` is NULL or is not a valid cursor. */
 PageCursor page_cursor_read(const char *text);
 
 typedef enum { STAGE_ANY, STAGE_WAITING, STAGE_QUEUED, STAGE_CLOSED } Stage;
 
-/* Pending requests come most urgent first, any others newest first. NULL texts filter nothing. */
+/* Pending requests are listed most urgent first, and any others newest first. A NULL string matches
+ * every request. */
 typedef struct {
     const char *status;
     const char *kind;
@@ -28,8 +29,8 @@ typedef struct {
     const char *request_id; /* Needs `agent`. */
     const char *risk;
     Stage stage;
-    RequestId id;                                      /* Just this one, if it passes the rest. */
-    bool (*wants)(const Request *request, void *data); /* A further test, or NULL. */
+    RequestId id; /* Only this request, if it passes the other filters. */
+    bool (*wants)(const Request *request, void *data); /* An extra filter, or NULL. */
     void *data;
     PageCursor after;
     int limit;
@@ -38,16 +39,16 @@ typedef struct {
 /* An event, with its request. */
 typedef struct {
     int64_t cursor;
-    const char *event; /* Lasts as long as the process. */
+    const char *event; /* Valid for the life of the process. */
     const Request *request;
 } RequestEvent;
 
 /* An array of RequestEvent, which holds a reference to each request. */
 GArray *request_events_new(void);
 
-/* Appends a notice without an event for each request. Returns where the next page starts; its `id`
- * is 0 if this is the last. A page tries `wants` on 5,000 at most, so it may be empty and not the
- * last. */
+/* Appends a RequestEvent with no `event` for each request. Returns the cursor of the next page,
+ * whose `id` is 0 if this page is the last. One call runs `wants` on at most 5,000 requests, so a
+ * page may be empty without being the last. */
 PageCursor listing_requests(Db *db, const Config *config, Caller caller, const ListFilter *filter,
                             GArray *found);
 
@@ -56,6 +57,6 @@ PageCursor listing_requests(Db *db, const Config *config, Caller caller, const L
 int64_t listing_events(Db *db, const Config *config, Caller caller, int64_t after, int64_t until,
                        GArray *found);
 
-/* The last hundred entries that changed a request, newest first, as a list of {seq, at, type,
- * actor, payload}. Of a payload, it has only what is never masked. */
+/* Returns the last hundred entries that changed a request, newest first, as a list of {seq, at,
+ * type, actor, payload}. Each payload has only the members that are never masked. */
 const Json *listing_timeline(Db *db, Arena *arena, RequestId id);

@@ -30,7 +30,7 @@ bool replay_index_close(ReplayIndex *replay_index, GError **error)
     return db_end(db, error);
 }
 
-static DbValue number_of(const RecentIndex *recent_index)
+static DbValue index_id_of(const RecentIndex *recent_index)
 {
     return db_int((intptr_t)recent_index);
 }
@@ -42,7 +42,7 @@ void replay_index_add(ReplayIndex *replay_index, const Config *config, const Req
         const RecentIndex *recent_index = config->recent_indexes->pdata[i];
         RecentKeys keys;
         if (recent_keys(recent_index, version->submission, &keys))
-            db_run(replay_index->db, ADD, number_of(recent_index), db_key(&keys.loose),
+            db_run(replay_index->db, ADD, index_id_of(recent_index), db_key(&keys.loose),
                    db_int(version->created_at), db_int(++replay_index->added), db_key(&keys.exact),
                    db_int(version->policy_result.judged_at), db_int(until));
     }
@@ -60,7 +60,7 @@ void replay_index_add_erased(ReplayIndex *replay_index, const Config *config, Db
                     " AND (SELECT erased_at FROM requests WHERE id = request) IS NOT NULL",
                     db_text(recent_index->types), db_text(recent_index->path));
         while (rows_next(rows))
-            db_run(replay_index->db, ADD, number_of(recent_index), rows_value(rows, 0),
+            db_run(replay_index->db, ADD, index_id_of(recent_index), rows_value(rows, 0),
                    rows_value(rows, 1), db_int(++replay_index->added), rows_value(rows, 2),
                    rows_value(rows, 1), db_int(NEVER));
     }
@@ -75,7 +75,7 @@ void replay_index_load_facts(ReplayIndex *replay_index, Facts *facts)
             replay_index->db,
             "SELECT exact = ?3 FROM recent_values"
             " WHERE index_id = ?1 AND loose = ?2 AND at > ?4 AND since <= ?5 AND until > ?5",
-            number_of(condition->recent_index), db_key(&fact->keys.loose),
+            index_id_of(condition->recent_index), db_key(&fact->keys.loose),
             db_key(&fact->keys.exact), db_int(facts->as_of - condition->within),
             db_int(facts->as_of));
         while (fact->exact_count < condition->count_up_to && rows_next(rows)) {

@@ -1,5 +1,5 @@
-/* An index for `recent` that knows what was counted at any moment in the past, for a replay. It
- * lives in a scratch file, so it costs no memory. Requests are added oldest first. */
+/* A recent index for replays, which can tell what `recent` would have counted at any past time. It
+ * is kept in a temporary file to save memory. Add requests oldest first. */
 #pragma once
 
 #include "db/db.h"
@@ -9,13 +9,14 @@ typedef struct ReplayIndex ReplayIndex;
 
 ReplayIndex *replay_index_new(GError **error);
 
-/* Fails if any call before it did. */
+/* Fails if any earlier call on the index failed. */
 bool replay_index_close(ReplayIndex *replay_index, GError **error);
 
-/* A version was counted from when it was judged until `until`. */
+/* Adds a request version, which counts from the time it was evaluated until `until`. */
 void replay_index_add(ReplayIndex *replay_index, const Config *config, const Request *version,
                       Instant until);
 
-/* Adds, the first time only, what the store's own index still has of its erased requests. */
+/* Copies the rows of erased requests from the store's own recent indexes. Only the first call has
+ * any effect. */
 void replay_index_add_erased(ReplayIndex *replay_index, const Config *config, Db *store);
 void replay_index_load_facts(ReplayIndex *replay_index, Facts *facts);

@@ -1,18 +1,19 @@
 #include "store/queries/search.h"
 
-/* As in the index. */
+/* This must match the expression in the requests_by_confidence index. */
 #define BAND "(confidence / 50000000)"
 enum {
     BAND_WIDTH = 50000000,
     WINDOW = 1500,
     MAX_WINDOWS = 12,
     MAX_NAMES = 300,
-    ROWS_A_BREATH = 50000
+    ROWS_PER_SNAPSHOT = 50000
 };
 
-/* One range of one index, in order of id. Its value is ?1, and its ids are from ?2 to below ?3. */
+/* The queries for one range of one index, in order of id. ?1 is the indexed value, and the ids run
+ * from ?2 up to but not including ?3. */
 typedef struct {
-    const char *reach; /* The id that is WINDOW away from ?3. */
+    const char *window_start; /* Finds the id at which a window that ends at ?3 starts. */
     const char *matches;
 } Index;
 
@@ -29,27 +30,28 @@ typedef struct {
             "SELECT id, agent, audience, outcome FROM requests WHERE " test " AND " IN_RANGE("id") \
                 FILTERS " ORDER BY id DESC"                                                        \
     }
-#define ACTS_OF_PERSON "FROM audit WHERE actor >= 'person:' AND actor = ?1 AND " IN_RANGE("request")
+#define ENTRIES_OF_PERSON \
+    "FROM audit WHERE actor >= 'person:' AND actor = ?1 AND " IN_RANGE("request")
 
 static const Index by_id = INDEX("?1 IS NULL");
 static const Index by_agent = INDEX("agent = ?1");
 static const Index by_type = INDEX("type = ?1");
 static const Index by_target = INDEX("target_key = ?1");
-static const Index by_ending = INDEX("outcome = ?1");
+static const Index by_outcome = INDEX("outcome = ?1");
 static const Index by_band = INDEX("confidence IS NOT NULL AND " BAND " = ?1");
 static const Index by_person = {
-    "SELECT request " ACTS_OF_PERSON " ORDER BY request DESC LIMIT 1 OFFSET ?4",
-    /* With IN, PostgreSQL would walk every request. */
-    "SELECT id, agent, audience, outcome FROM (SELECT DISTINCT request AS acted " ACTS_OF_PERSON
+    "SELECT request " ENTRIES_OF_PERSON " ORDER BY request DESC LIMIT 1 OFFSET ?4",
+    /* With IN instead of a join, PostgreSQL would scan every request. */
+    "SELECT id, agent, audience, outcome FROM (SELECT DISTINCT request AS acted " ENTRIES_OF_PERSON
     " ORDER BY request DESC) AS acts CROSS JOIN requests WHERE id = acted" FILTERS
     " ORDER BY acted DESC"};
 
-/* A way to all the requests that pass one filter: the ranges of an index that they are in. */
+/* An access path: the ranges of one index that hold all the requests that pass one filter. */
 typedef struct {
     const Index *index;
     const DbValue *values;
     int count;
-} Path;
+} AccessPath;
 
 typedef struct {
     Db *db;
@@ -66,8 +68,8 @@ static const char *actor_of(Arena *arena, const char *person)
     return person ? arena_printf(arena, "person:%s", person) : NULL;
 }
 
-/* The id that all made before `until` are below. */
-static RequestId end_of(Db *db, Instant until)
+/* Returns an id that is higher than that of every request created before `until`. */
+static RequestId id_limit_for(Db *db, Instant until)
 {
     if (!until)
         return INT64_MAX;
@@ -78,7 +80,7 @@ static RequestId end_of(Db *db, Instant until)
     return MAX(ahead + 1, request_id_at(until + 2 * SECOND));
 }
 
-static Outcome ending_at(DbRows *row, int column)
+static Outcome outcome_at(DbRows *row, int column)
 {
     const char *name = rows_text(row, column);
     Outcome outcome = OUTCOME_COUNT - 1;
@@ -88,26 +90,27 @@ static Outcome ending_at(DbRows *row, int column)
     return outcome;
 }
 
-static void add_path(SearchScan *hunt, const Index *index, const DbValue *values, int count)
+static void add_path(SearchScan *scan, const Index *index, const DbValue *values, int count)
 {
-    Path path = {index, arena_copy(hunt->arena, values, sizeof *values * (size_t)count), count};
-    g_array_append_val(hunt->paths, path);
+    AccessPath path = {index, arena_copy(scan->arena, values, sizeof *values * (size_t)count),
+                       count};
+    g_array_append_val(scan->paths, path);
 }
 
-static void find_paths(SearchScan *hunt)
+static void find_paths(SearchScan *scan)
 {
-    const Search *search = hunt->search;
-    const char *agent = search->agent ? search->agent : hunt->acl->agent;
+    const Search *search = scan->search;
+    const char *agent = search->agent ? search->agent : scan->acl->agent;
     const struct {
         const Index *index;
         DbValue value;
     } single[] = {{&by_target, db_key(&search->target)},
-                  {&by_person, db_text(hunt->actor)},
+                  {&by_person, db_text(scan->actor)},
                   {&by_type, db_text(search->folded_type)},
                   {&by_agent, db_text(agent)}};
     FOR_EACH(each, single, G_N_ELEMENTS(single))
         if (!each->value.is_null)
-            add_path(hunt, each->index, &each->value, 1);
+            add_path(scan, each->index, &each->value, 1);
 
     DbValue values[MAX(OUTCOME_COUNT, FULL_CONFIDENCE / BAND_WIDTH + 1)];
     int count = 0;
@@ -115,43 +118,44 @@ static void find_paths(SearchScan *hunt)
         if (search->outcomes & ONLY(outcome))
             values[count++] = db_text(outcome_names[outcome]);
     if (count)
-        add_path(hunt, &by_ending, values, count);
+        add_path(scan, &by_outcome, values, count);
     count = 0;
     for (int64_t band = search->min_confidence / BAND_WIDTH;
          search->by_confidence && band <= search->max_confidence / BAND_WIDTH; band++)
         values[count++] = db_int(band);
     if (count)
-        add_path(hunt, &by_band, values, count);
-    if (!hunt->paths->len)
-        add_path(hunt, &by_id, (DbValue[]){db_text(NULL)}, 1);
+        add_path(scan, &by_band, values, count);
+    if (!scan->paths->len)
+        add_path(scan, &by_id, (DbValue[]){db_text(NULL)}, 1);
 }
 
-/* How far back a window's worth of this path goes. */
-static RequestId reach_of(const SearchScan *hunt, const Path *path, RequestId before)
+/* Returns the lowest id that a window of about WINDOW rows reaches on this path. */
+static RequestId window_start_of(const SearchScan *scan, const AccessPath *path, RequestId before)
 {
-    RequestId reach = hunt->lowest;
+    RequestId window_start = scan->lowest;
     FOR_EACH(value, path->values, path->count) {
-        RequestId found = db_number(hunt->db, path->index->reach, *value, db_int(reach),
-                                    db_int(before), db_int(WINDOW / path->count));
-        reach = MAX(reach, found);
+        RequestId found =
+            db_number(scan->db, path->index->window_start, *value, db_int(window_start),
+                      db_int(before), db_int(WINDOW / path->count));
+        window_start = MAX(window_start, found);
     }
-    return reach;
+    return window_start;
 }
 
-static void gather(const SearchScan *hunt, const Path *path, RequestId from, RequestId before,
-                   int limit, GArray *ids)
+static void collect_matches(const SearchScan *scan, const AccessPath *path, RequestId from,
+                            RequestId before, int limit, GArray *ids)
 {
-    const Search *search = hunt->search;
+    const Search *search = scan->search;
     FOR_EACH(value, path->values, path->count) {
         g_autoptr(DbRows) rows =
-            db_scan(hunt->db, path->index->matches, *value, db_int(from), db_int(before),
+            db_scan(scan->db, path->index->matches, *value, db_int(from), db_int(before),
                     db_text(search->agent), db_text(search->folded_type), db_key(&search->target),
                     db_int_if(search->by_confidence, search->min_confidence),
                     db_int(search->max_confidence), db_int(search->since),
-                    db_int(search->until ? search->until - 1 : NEVER), db_text(hunt->actor));
+                    db_int(search->until ? search->until - 1 : NEVER), db_text(scan->actor));
         for (int taken = 0; taken < limit && rows_next(rows);) {
-            if (acl_filter_allows(hunt->acl, rows_text(rows, 1), rows_text(rows, 2)) &&
-                (!search->outcomes || search->outcomes & ONLY(ending_at(rows, 3)))) {
+            if (acl_filter_allows(scan->acl, rows_text(rows, 1), rows_text(rows, 2)) &&
+                (!search->outcomes || search->outcomes & ONLY(outcome_at(rows, 3)))) {
                 g_array_append_vals(ids, &(RequestId){rows_int(rows, 0)}, 1);
                 taken++;
             }
@@ -165,18 +169,19 @@ static int newest_first(const void *a, const void *b)
            (*(const RequestId *)a > *(const RequestId *)b);
 }
 
-/* Neither database knows which filter is the rarest here and now, so each window measures that. */
-static RequestId search_window(const SearchScan *hunt, RequestId before, int limit, GArray *ids)
+/* Neither database knows which filter is the most selective for this range of ids. So each window
+ * measures every path, and uses the one that reaches furthest back. */
+static RequestId search_window(const SearchScan *scan, RequestId before, int limit, GArray *ids)
 {
-    const Path *paths = &g_array_index(hunt->paths, Path, 0);
-    const Path *best = paths;
-    RequestId from = reach_of(hunt, best, before);
-    for (guint i = 1; i < hunt->paths->len && from > hunt->lowest; i++) {
-        RequestId reach = reach_of(hunt, &paths[i], before);
-        best = reach < from ? &paths[i] : best;
-        from = MIN(from, reach);
+    const AccessPath *paths = &g_array_index(scan->paths, AccessPath, 0);
+    const AccessPath *best = paths;
+    RequestId from = window_start_of(scan, best, before);
+    for (guint i = 1; i < scan->paths->len && from > scan->lowest; i++) {
+        RequestId window_start = window_start_of(scan, &paths[i], before);
+        best = window_start < from ? &paths[i] : best;
+        from = MIN(from, window_start);
     }
-    gather(hunt, best, from, before, limit, ids);
+    collect_matches(scan, best, from, before, limit, ids);
     return from;
 }
 
@@ -184,56 +189,56 @@ GArray *search_page(Db *db, const AclFilter *acl, const Search *search, RequestI
                     int limit)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(Path));
-    SearchScan hunt = {db,
+    g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(AccessPath));
+    SearchScan scan = {db,
                        arena,
                        acl,
                        search,
                        actor_of(arena, search->person),
                        MAX(request_id_at(search->since), search->id),
                        paths};
-    find_paths(&hunt);
-    RequestId end = end_of(db, search->until);
+    find_paths(&scan);
+    RequestId end = id_limit_for(db, search->until);
     *before = MIN(*before, search->id && search->id < end ? search->id + 1 : end);
 
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(RequestId));
-    for (int left = MAX_WINDOWS; left && hunt.lowest < *before && (int)ids->len <= limit; left--)
-        *before = search_window(&hunt, *before, limit + 1, ids);
+    for (int left = MAX_WINDOWS; left && scan.lowest < *before && (int)ids->len <= limit; left--)
+        *before = search_window(&scan, *before, limit + 1, ids);
     g_array_sort(ids, newest_first);
     if ((int)ids->len > limit)
         *before = g_array_index(g_array_set_size(ids, (guint)limit), RequestId, limit - 1);
-    else if (*before <= hunt.lowest)
+    else if (*before <= scan.lowest)
         *before = 0;
     return ids;
 }
 
 void search_summaries(Db *db, const AclFilter *acl, const Search *search,
-                      void (*take)(const Summary *summary, void *data), void *data)
+                      void (*handler)(const Summary *summary, void *data), void *data)
 {
-    RequestId end = end_of(db, search->until);
+    RequestId end = id_limit_for(db, search->until);
     RequestId from = request_id_at(search->since);
-    for (int count = ROWS_A_BREATH; count == ROWS_A_BREATH; db_refresh_snapshot(db)) {
+    for (int count = ROWS_PER_SNAPSHOT; count == ROWS_PER_SNAPSHOT; db_refresh_snapshot(db)) {
         g_autoptr(DbRows) rows = db_scan(db,
                                          "SELECT id, agent, type, created_at, closed_at, outcome,"
                                          " traits, reviews, handoff, audience"
                                          " FROM requests WHERE id >= ?1 AND id < ?2 ORDER BY id",
                                          db_int(from), db_int(end));
-        for (count = 0; count < ROWS_A_BREATH && rows_next(rows); count++) {
+        for (count = 0; count < ROWS_PER_SNAPSHOT && rows_next(rows); count++) {
             Summary summary = {rows_text(rows, 1),     rows_text(rows, 2),
                                rows_int(rows, 3),      rows_int(rows, 4),
-                               ending_at(rows, 5),     (EnumSet)rows_int(rows, 6),
+                               outcome_at(rows, 5),    (EnumSet)rows_int(rows, 6),
                                (int)rows_int(rows, 7), rows_text(rows, 8)};
             from = rows_int(rows, 0) + 1;
             if (summary.created_at >= search->since && summary.created_at < search->until &&
                 (!search->agent || g_str_equal(search->agent, summary.agent)) &&
                 (!search->folded_type || g_strcmp0(search->folded_type, summary.type) == 0) &&
                 (acl->sees_all || acl_filter_allows(acl, summary.agent, rows_text(rows, 9))))
-                take(&summary, data);
+                handler(&summary, data);
         }
     }
 }
 
-static Names walk_names(Db *db, Arena *arena, const char *next)
+static Names list_distinct(Db *db, Arena *arena, const char *next)
 {
     const char **names = ARENA_NEW(arena, const char *, MAX_NAMES + 1);
     for (int count = 0; count < MAX_NAMES; count++) {
@@ -247,12 +252,12 @@ static Names walk_names(Db *db, Arena *arena, const char *next)
 
 Names search_agents(Db *db, Arena *arena)
 {
-    return walk_names(db, arena, "SELECT min(agent) FROM requests WHERE agent > ?1");
+    return list_distinct(db, arena, "SELECT min(agent) FROM requests WHERE agent > ?1");
 }
 
 Names search_types(Db *db, Arena *arena)
 {
-    return walk_names(db, arena, "SELECT min(type) FROM requests WHERE type > ?1");
+    return list_distinct(db, arena, "SELECT min(type) FROM requests WHERE type > ?1");
 }
 
 bool search_knows_person(Db *db, const char *person)

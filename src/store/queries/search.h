@@ -1,54 +1,56 @@
-/* Finds requests for the record by their columns. Each call runs inside the caller's transaction.
- */
+/* Searches requests by their columns, for audit queries and reports. Each call runs inside the
+ * caller's transaction. */
 #pragma once
 
 #include "db/db.h"
 #include "policy/outcome.h"
 #include "store/queries/acl_filter.h"
 
-/* What is NULL or zero filters nothing. */
+/* A field that is NULL or zero matches every request. */
 typedef struct {
     RequestId id;
     const char *agent;
-    const char *person; /* One who opened, decided, edited or reported it, or tried to. */
+    /* Someone who opened, decided, edited or reported the request, or tried to. */
+    const char *person;
     const char *folded_type;
     IndexKey target;
     EnumSet outcomes;
-    bool by_confidence; /* Then it must have one, between these two or equal to either. */
+    /* If set, the request must have a confidence within the next two limits, inclusive. */
+    bool by_confidence;
     int64_t min_confidence;
     int64_t max_confidence;
-    Instant since; /* Made at or after this, and before `until`. */
+    Instant since; /* Created at or after `since`, and before `until`. */
     Instant until;
 } Search;
 
-/* Up to `limit` ids below `*before`, newest first, as an array of RequestId. Moves `*before` on, or
- * to 0 at the end. It gives up early rather than take long, so a page may be short and not the
- * last. */
+/* Returns up to `limit` ids below `*before`, newest first, as an array of RequestId. Advances
+ * `*before`, or sets it to 0 at the end. The work per call is limited, so a page may be short
+ * without being the last. */
 GArray *search_page(Db *db, const AclFilter *acl, const Search *search, RequestId *before,
                     int limit);
 
-/* What a report needs of one request. Its texts are borrowed. */
+/* The parts of a request that a report needs. The strings are borrowed. */
 typedef struct {
     const char *agent;
-    const char *type; /* NULL if it has no action. */
+    const char *type; /* NULL if the request has no action. */
     Instant created_at;
     Instant closed_at;
     Outcome outcome;
     EnumSet traits;
     int reviews;
-    const char *handoff; /* Its reason; NULL unless it is one. */
+    /* The reason for the hand-off, or NULL if the request is not a hand-off. */
+    const char *handoff;
 } Summary;
 
-/* Hands over each request of the search's `agent`, `folded_type` and times. It calls
- * db_refresh_snapshot().
- */
+/* Calls `handler` for each request that matches the search's `agent`, `folded_type`, `since` and
+ * `until`. It calls db_refresh_snapshot() as it goes. */
 void search_summaries(Db *db, const AclFilter *acl, const Search *search,
-                      void (*take)(const Summary *summary, void *data), void *data);
+                      void (*handler)(const Summary *summary, void *data), void *data);
 
-/* The first few hundred of each that the store has ever had. */
+/* These return the first few hundred agents or types, in sorted order, of all stored requests. */
 Names search_agents(Db *db, Arena *arena);
 Names search_types(Db *db, Arena *arena);
 
-/* Whether the store has anything by that person, or of that type. */
+/* Whether the store has any audit entry by that person, or any request of that type. */
 bool search_knows_person(Db *db, const char *person);
 bool search_knows_type(Db *db, const char *folded_type);
