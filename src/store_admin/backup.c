@@ -23,8 +23,8 @@ bool store_back_up(const Config *config, const char *file, Progress *progress, G
            copy_to_file(from, version, file, progress, error);
 }
 
-/* Loads the store's keys, and voids what it granted if it is declared or found to be rolled back.
- */
+/* Loads the store's keys. If a rollback is declared or detected, voids what the store had
+ * granted. */
 static bool check_rollback(Store *store, const Config *config, bool is_declared, GError **error)
 {
     store->guard = rollback_guard_open(config->data_dir, error);
@@ -41,8 +41,8 @@ static bool check_rollback(Store *store, const Config *config, bool is_declared,
     return true;
 }
 
-/* Swaps an old backup for a migrated scratch copy. The backup itself stays as it is, and values
- * that the migration seals never reach the new store in the clear. */
+/* Replaces an old backup's connection with one to a migrated temporary copy. The backup file is not
+ * changed, and values that the migration seals never reach the new store unencrypted. */
 static bool migrate_backup(Store *backup, int version, Progress *progress, GError **error)
 {
     g_autoptr(Db) original = backup->db;
@@ -99,7 +99,7 @@ bool store_move_to_postgres(const Config *config, Progress *progress, GError **e
 {
     if (!config->has_database)
         return fail(error, PROBLEM_SETUP,
-                    "Set `database` in the configuration to where the store is to go.");
+                    "Set `database` in the configuration to the PostgreSQL database to move to.");
     if (!store_has_file(config, DATABASE_FILE))
         return fail(error, PROBLEM_SETUP, "There is no SQLite store in %s.", config->data_dir);
 
@@ -114,9 +114,9 @@ bool store_move_to_postgres(const Config *config, Progress *progress, GError **e
     g_clear_pointer(&old->db, db_close);
 
     g_autofree char *path = store_path(config, DATABASE_FILE);
-    g_autofree char *aside = store_path(config, MIGRATED_FILE);
-    return rename(path, aside) == 0 ||
+    g_autofree char *migrated_path = store_path(config, MIGRATED_FILE);
+    return rename(path, migrated_path) == 0 ||
            fail(error, PROBLEM_SETUP,
-                "The store was moved, but %s could not be renamed: %s. Take it away.", path,
+                "The store was moved, but %s could not be renamed: %s. Move or delete it.", path,
                 g_strerror(errno));
 }

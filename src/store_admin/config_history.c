@@ -5,9 +5,9 @@
 #include "store/requests.h"
 #include "util/json_write.h"
 
-/* A mask that is new in a configuration applies to every request of its action that exists by then.
- * Its row in `added_masks` stays for good, so that no later configuration can lift it. `seq` is the
- * last adoption that had it. */
+/* A mask that is new in a configuration applies to every existing request for its action. Its row
+ * in `added_masks` is permanent, so that no later configuration can lift the mask. The row's `seq`
+ * is the audit entry of the last activated configuration that had the mask. */
 typedef struct {
     Db *db;
     const Config *config;
@@ -16,7 +16,7 @@ typedef struct {
     RequestId last_request;
 } MaskRecorder;
 
-static void record_mask(const MaskRecorder *recording, const char *types, Names overridden,
+static void record_mask(const MaskRecorder *recorder, const char *types, Names overridden,
                         const char *when, const Mask *mask)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -28,15 +28,15 @@ static void record_mask(const MaskRecorder *recording, const char *types, Names 
     json_put_texts(out, "groups", mask->groups);
     json_close_object(out);
     Digest key = digest_of(out->str, out->len);
-    if (!db_changes(recording->db, "UPDATE added_masks SET seq = ?2 WHERE key = ?1 AND seq >= ?3",
-                    db_bytes(&key, sizeof key), db_int(recording->seq),
-                    db_int(recording->previous_seq)))
-        db_run(recording->db,
+    if (!db_changes(recorder->db, "UPDATE added_masks SET seq = ?2 WHERE key = ?1 AND seq >= ?3",
+                    db_bytes(&key, sizeof key), db_int(recorder->seq),
+                    db_int(recorder->previous_seq)))
+        db_run(recorder->db,
                "INSERT INTO added_masks (key, seq, mask, last_request, policy)"
                " VALUES (?1, ?2, ?3, ?4, ?5)"
                " ON CONFLICT (key) DO UPDATE SET seq = ?2, last_request = ?4, policy = ?5",
-               db_bytes(&key, sizeof key), db_int(recording->seq), db_text(out->str),
-               db_int(recording->last_request), db_text(recording->config->digest));
+               db_bytes(&key, sizeof key), db_int(recorder->seq), db_text(out->str),
+               db_int(recorder->last_request), db_text(recorder->config->digest));
 }
 
 static void describe_conditions(GString *out, const Rule *rule)
@@ -50,22 +50,22 @@ static void describe_conditions(GString *out, const Rule *rule)
     g_string_append_c(out, ';');
 }
 
-/* `overridden` are the actions that are found before this one. */
-static void record_masks_of(const MaskRecorder *recording, const ActionPolicy *action,
+/* `overridden` lists the actions that take precedence over this one. */
+static void record_masks_of(const MaskRecorder *recorder, const ActionPolicy *action,
                             Names overridden)
 {
     g_autofree char *types = text_fold(action->name);
     int inherited = action->settings.mask_count;
     FOR_EACH(mask, action->settings.masks, inherited)
-        record_mask(recording, types, overridden, NULL, mask);
+        record_mask(recorder, types, overridden, NULL, mask);
 
-    /* A rule's mask counts as new when its rule, or one before it, tests something else. */
+    /* A rule's mask counts as new if the conditions of that rule, or of an earlier rule, change. */
     g_autoptr(GString) tests = g_string_new(NULL);
     FOR_EACH(rule, action->rules.rules, action->rules.count) {
         describe_conditions(tests, rule);
         FOR_EACH(mask, rule->settings.masks + inherited, rule->settings.mask_count - inherited) {
             Digest when = digest_of(tests->str, tests->len);
-            record_mask(recording, types, overridden, digest_text(&when).text, mask);
+            record_mask(recorder, types, overridden, digest_text(&when).text, mask);
         }
     }
 }
@@ -73,12 +73,12 @@ static void record_masks_of(const MaskRecorder *recording, const ActionPolicy *a
 static void record_masks(Db *db, const Config *config, int64_t seq)
 {
     g_autoptr(Arena) arena = arena_new();
-    MaskRecorder recording = {db, config, seq,
-                              db_number_with(db, "SELECT max(seq) FROM active_config", NULL),
-                              requests_last_id(db)};
+    MaskRecorder recorder = {db, config, seq,
+                             db_number_with(db, "SELECT max(seq) FROM active_config", NULL),
+                             requests_last_id(db)};
     Names exact = names_of_table(arena, config->exact_actions);
     FOR_EACH_NAME(type, exact)
-        record_masks_of(&recording, config_action(config, type), NULL);
+        record_masks_of(&recorder, config_action(config, type), NULL);
 
     Names earlier_globs = NULL;
     for (guint i = 0; i < config->glob_actions->len; i++) {
@@ -87,13 +87,14 @@ static void record_masks(Db *db, const Config *config, int64_t seq)
         FOR_EACH_NAME(type, exact)
             if (g_pattern_spec_match_string(action->pattern, type))
                 overridden = names_with(arena, overridden, type);
-        record_masks_of(&recording, action, overridden);
+        record_masks_of(&recorder, action, overridden);
         earlier_globs =
             names_with(arena, earlier_globs, arena_take(arena, text_fold(action->name)));
     }
 }
 
-/* The one group that is new in `groups` and lists the same people as `removed`; else NULL. */
+/* Returns the group that is new in `groups` and lists the same people as `removed`, or NULL unless
+ * there is exactly one. */
 static const char *find_new_name(Arena *arena, const Json *earlier, const Json *groups,
                                  const Json *removed)
 {
@@ -110,8 +111,8 @@ static const char *find_new_name(Arena *arena, const Json *earlier, const Json *
     return count == 1 ? found : NULL;
 }
 
-/* Requests name the groups of their ladder and their masks, so old names must keep their meaning.
- */
+/* Stored requests refer to groups by name in their ladders and masks, so a renamed group's old name
+ * must keep its meaning. */
 static void record_renamed_groups(Db *db, const Config *config, const Digest *previous)
 {
     g_autoptr(Arena) arena = arena_new();

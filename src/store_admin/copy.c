@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { PROGRESS_EVERY = 20000 };
+enum { PROGRESS_INTERVAL = 20000 };
 
 typedef struct {
     Db *from;
@@ -44,7 +44,7 @@ static void copy_table(CopyProgress *copying, const char *table)
             g_array_append_val(values, value);
         insert = insert ? insert : insert_for(table, values->len);
         db_run_with(copying->to, insert, &g_array_index(values, DbValue, 0));
-        if (++copying->done % PROGRESS_EVERY == 0 && copying->progress)
+        if (++copying->done % PROGRESS_INTERVAL == 0 && copying->progress)
             copying->progress(copying->done, copying->total);
     }
 }
@@ -57,7 +57,7 @@ bool copy_store(Db *from, Db *to, int version, CopyKind kind, Progress *progress
     if (keys_exist(to))
         return db_end(to, error) &&
                fail(error, PROBLEM_SETUP,
-                    "The database that it is to go to already holds a store. It must be a new one:"
+                    "The destination already holds a store. It must be new:"
                     " an empty PostgreSQL database, or a data_dir with only master.key.");
     db_begin(from, DB_READ);
     db_allow_long_transaction(from);
@@ -76,7 +76,8 @@ bool copy_store(Db *from, Db *to, int version, CopyKind kind, Progress *progress
 static bool fill_file(Db *from, int version, const char *path, Progress *progress, GError **error)
 {
     g_autoptr(Db) to = db_open_file(path, DB_WRITE, error);
-    /* Without a log, each page is written once, and reading the copy makes no files beside it. */
+    /* Without a write-ahead log, each page is written once, and reading the copy creates no extra
+     * files. */
     if (to)
         db_script(to, "PRAGMA journal_mode = DELETE");
     return to && schema_migrate(to, version, error) &&
@@ -85,10 +86,10 @@ static bool fill_file(Db *from, int version, const char *path, Progress *progres
 
 bool copy_to_file(Db *from, int version, const char *file, Progress *progress, GError **error)
 {
-    int made = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (made < 0)
+    int descriptor = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor < 0)
         return fail(error, PROBLEM_SETUP, "Cannot create %s: %s.", file, g_strerror(errno));
-    close(made);
+    close(descriptor);
     g_autofree char *path = g_canonicalize_filename(file, NULL);
     if (fill_file(from, version, path, progress, error))
         return true;

@@ -11,12 +11,13 @@ bool store_has_file(const Config *config, const char *name);
 
 Store *store_new(void);
 
-/* These connect at whatever version the database is. The first may create an SQLite file. */
+/* These connect without checking the schema version. store_open_db() may create an SQLite file. */
 Db *store_open_db(const Config *config, DbAccess access, GError **error);
 Db *store_open_existing_db(const Config *config, DbAccess access, GError **error);
 
 /* Connects for writing, and migrates. An SQLite file is locked against other services. */
 Store *store_prepare(const Config *config, GError **error);
 
-/* Sets the store's keys, and lets its connection seal. DB_WRITE makes them for a new store. */
+/* Loads the store's keys, and enables sealing on its connection. With DB_WRITE, it creates the keys
+ * for a new store. */
 bool store_load_keys(Store *store, const Config *config, DbAccess access, GError **error);

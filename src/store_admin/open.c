@@ -30,7 +30,9 @@ static Db *open_file(const Config *config, DbAccess access, GError **error)
 {
     g_autofree char *path = store_path(config, DATABASE_FILE);
     if (access == DB_WRITE)
-        chmod(path, 0600); /* It may have been copied here. SQLite gives its logs the same mode. */
+        /* The file may have been copied here with another mode. SQLite gives its logs the same
+         * mode. */
+        chmod(path, 0600);
     return db_open_live_file(path, access, error);
 }
 
@@ -49,14 +51,14 @@ Db *store_open_existing_db(const Config *config, DbAccess access, GError **error
 {
     if (config->has_database || store_has_file(config, DATABASE_FILE))
         return store_open_db(config, access, error);
-    fail(error, PROBLEM_UNAVAILABLE, "There is no store in %s. `okayd serve` makes one.",
+    fail(error, PROBLEM_UNAVAILABLE, "There is no store in %s. `okayd serve` creates one.",
          config->data_dir);
     return NULL;
 }
 
 Store *store_new(void)
 {
-    umask(077); /* SQLite makes its own files. */
+    umask(077); /* Keeps the files that SQLite creates private. */
     return g_memdup2(&(Store){.lock = -1}, sizeof(Store));
 }
 
@@ -80,12 +82,12 @@ static bool take_lock(Store *store, const Config *config, GError **error)
 }
 
 /* Starting afresh beside the real data would forget every pending request and spent token. */
-static bool is_where_the_data_is(const Config *config, GError **error)
+static bool check_data_location(const Config *config, GError **error)
 {
     if (config->has_database && store_has_file(config, DATABASE_FILE))
         return fail(error, PROBLEM_SETUP,
                     "`database` is set, but %s still has an SQLite store."
-                    " Move it with `okayd migrate`, or take it away.",
+                    " Move it with `okayd migrate`, or remove it.",
                     config->data_dir);
     if (!config->has_database && !store_has_file(config, DATABASE_FILE) &&
         store_has_file(config, MIGRATED_FILE))
@@ -107,8 +109,9 @@ static bool upgrade(Store *store, const Config *config, int version, GError **er
     return schema_migrate(store->db, SCHEMA_VERSION, error);
 }
 
-/* The copy, and the file's unused space, may hold values that the migration sealed. The copy is
- * emptied first and deleted last, so that the next start finishes this after a crash. */
+/* The copy and the database file's unused space may hold the plain text of values that the
+ * migration sealed. The copy is emptied first and deleted last, so that after a crash the next
+ * start finishes the clean-up. */
 static void clean_up_after_upgrade(Store *store, const Config *config)
 {
     g_autofree char *copy = store_path(config, PRE_MIGRATION_FILE);
@@ -143,7 +146,7 @@ static bool migrate(Store *store, const Config *config, GError **error)
 Store *store_prepare(const Config *config, GError **error)
 {
     g_autoptr(Store) store = store_new();
-    if (!make_folder(config, error) || !is_where_the_data_is(config, error) ||
+    if (!make_folder(config, error) || !check_data_location(config, error) ||
         (!config->has_database && !take_lock(store, config, error)))
         return NULL;
     store->db = store_open_db(config, DB_WRITE, error);
@@ -153,7 +156,7 @@ Store *store_prepare(const Config *config, GError **error)
     return g_steal_pointer(&store);
 }
 
-/* In one transaction, so that of nodes that start together only the first makes a key. */
+/* Uses one transaction, so that when several nodes start together only the first creates a key. */
 bool store_load_keys(Store *store, const Config *config, DbAccess access, GError **error)
 {
     Db *db = store->db;

@@ -6,24 +6,25 @@
 #include "store_admin/rollback.h"
 
 typedef struct {
-    int lock; /* Admits one service to an SQLite file. */
+    int lock; /* The lock file that allows only one service to use an SQLite store. */
     Db *db;
     Keys *keys;
-    RollbackGuard *guard; /* NULL for a command. */
+    RollbackGuard *guard; /* NULL for a command-line tool. */
 } Store;
 
-/* For a service. Makes whatever is missing, and migrates. Fails if another service has the SQLite
- * file, or if the master secret is not the one that the database's keys came from. */
+/* Opens the store for a service. Creates whatever is missing, and migrates the schema. Fails if
+ * another service is using the SQLite file, or if the database's keys were derived from a different
+ * master secret. */
 Store *store_open(const Config *config, GError **error);
 
-/* For a command, whether or not a service is running. Makes nothing. */
+/* Opens the store for a command-line tool, whether or not a service is running. Creates nothing. */
 Store *store_join(const Config *config, DbAccess access, GError **error);
 
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* One more connection, whether or not a service is running. Without the master secret it can read
- * everything but sealed values. */
+/* Opens an extra connection, whether or not a service is running. Without the master secret, the
+ * connection can read everything except sealed values. */
 Db *store_connect(const Config *config, DbAccess access, GError **error);
 
 /* Whether store_open() has been run in this data_dir. */

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #define MARK_FILE "high-water-mark"
-/* It is empty and never written. A copy of it has another inode or time of change, which no program
- * can preserve. */
+/* This file is empty and never written. A copy of it has a different inode or ctime, because no
+ * program can preserve those. */
 #define INSTANCE_FILE "instance"
 
 struct RollbackGuard {
@@ -48,22 +48,22 @@ void rollback_guard_close(RollbackGuard *guard)
 static char *current_origin(const RollbackGuard *guard, Db *db)
 {
     if (db_is_shared(db)) {
-        /* Loading a dump makes the tables again, with new object ids. */
+        /* Loading a dump recreates the tables, with new object ids. */
         int64_t table =
             db_number_with(db, "SELECT CAST(CAST(to_regclass('audit') AS OID) AS BIGINT)", NULL);
         return g_strdup_printf("postgres%s/%" G_GINT64_FORMAT, db_origin(db), table);
     }
-    struct stat about = {0};
+    struct stat status = {0};
     int file = open(guard->instance_file, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (file < 0 || fstat(file, &about) != 0)
+    if (file < 0 || fstat(file, &status) != 0)
         db_note_failure(db, g_strerror(errno));
     if (file >= 0)
         close(file);
-    return g_strdup_printf("sqlite/%ju/%jd.%ld", (uintmax_t)about.st_ino,
-                           (intmax_t)about.st_ctim.tv_sec, about.st_ctim.tv_nsec);
+    return g_strdup_printf("sqlite/%ju/%jd.%ld", (uintmax_t)status.st_ino,
+                           (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
-/* A row with the time 0 stands for a rollback that has not been dealt with yet. */
+/* A row with the time 0 marks a rollback that has not been handled yet. */
 void rollback_declare(Db *db)
 {
     db_run_with(db, "INSERT INTO restorations (at) VALUES (0) ON CONFLICT DO NOTHING", NULL);
@@ -71,7 +71,7 @@ void rollback_declare(Db *db)
 
 typedef struct {
     bool has_origin;
-    const char *sign; /* Why the store is taken to have been put back, or NULL. */
+    const char *evidence; /* The evidence that the store was rolled back, or NULL. */
 } RollbackFinding;
 
 static RollbackFinding inspect(const RollbackGuard *guard, Db *db, const char *origin)
@@ -85,29 +85,30 @@ static RollbackFinding inspect(const RollbackGuard *guard, Db *db, const char *o
         return (RollbackFinding){0};
     RollbackFinding finding = {rows_text(row, 0), NULL};
     if (rows_int(row, 1))
-        finding.sign = "came from a backup";
+        finding.evidence = "came from a backup";
     else if (finding.has_origin && !g_str_equal(rows_text(row, 0), origin))
-        finding.sign = "was copied, restored or failed over";
+        finding.evidence = "was copied, restored or failed over";
     else if (rows_int(row, 2) && rows_int(row, 2) < guard->mark)
-        finding.sign = "is older than the one that was last served here";
+        finding.evidence = "is older than the one that was last served here";
     return finding;
 }
 
 bool rollback_is_detected(const RollbackGuard *guard, Db *db)
 {
     g_autofree char *origin = current_origin(guard, db);
-    return inspect(guard, db, origin).sign;
+    return inspect(guard, db, origin).evidence;
 }
 
 static void void_earlier_grants(Db *db, Keys *keys)
 {
     db_run_with(db, "DELETE FROM restorations WHERE at = 0", NULL);
-    /* By the requests' own times, whatever the clock says now. */
+    /* Take the cut-off from the requests' own times, because the clock may be wrong. */
     Instant last = db_number_with(db, "SELECT max(closed_at) FROM requests", NULL);
     db_run(db, "INSERT INTO restorations (at) VALUES (?1) ON CONFLICT DO NOTHING",
            db_int(MAX(last, 1)));
 
-    /* Tokens may have been spent, sign-ins ended, and texts will be read again. */
+    /* Since this state was saved, tokens may have been redeemed and sign-ins ended. SMS replies
+     * that were already handled will also be read again. */
     keys_retire(db);
     keys_add(keys, db, 0);
     db_run_with(db, "DELETE FROM sign_ins WHERE true", NULL);
@@ -122,19 +123,19 @@ void rollback_check(RollbackGuard *guard, Db *db, Keys *keys)
 {
     g_autofree char *origin = current_origin(guard, db);
     RollbackFinding finding = inspect(guard, db, origin);
-    if (!finding.has_origin || finding.sign)
+    if (!finding.has_origin || finding.evidence)
         db_run(db,
                "INSERT INTO origin (id, origin) VALUES (1, ?1)"
                " ON CONFLICT (id) DO UPDATE SET origin = ?1",
                db_text(origin));
-    if (!finding.sign)
+    if (!finding.evidence)
         return;
     void_earlier_grants(db, keys);
     log_warning("This store %s. Permissions, reply codes and sign-ins from before are void.",
-                finding.sign);
+                finding.evidence);
 }
 
-/* It is not synced. After a power cut the mark can only be too low, which voids nothing. */
+/* The file is not synced. After a power cut the mark can only be too low, which voids nothing. */
 void rollback_note_commit(RollbackGuard *guard, int64_t seq)
 {
     if (seq == guard->mark)
