@@ -153,11 +153,11 @@ int64_t db_changes_with(Db *db, const char *sql, const DbValue *values)
     return changes;
 }
 
-void db_number_async_with(Db *db, int64_t *answer, const char *sql, const DbValue *values)
+void db_number_async_with(Db *db, int64_t *result, const char *sql, const DbValue *values)
 {
-    *answer = 0;
+    *result = 0;
     if (!db->failure)
-        db->driver->send(db, sql, values, answer, NULL);
+        db->driver->send(db, sql, values, result, NULL);
 }
 
 void db_wait(Db *db)
@@ -167,10 +167,10 @@ void db_wait(Db *db)
 
 int64_t db_number_with(Db *db, const char *sql, const DbValue *values)
 {
-    int64_t answer;
-    db_number_async_with(db, &answer, sql, values);
+    int64_t result;
+    db_number_async_with(db, &result, sql, values);
     db_wait(db);
-    return answer;
+    return result;
 }
 
 static DbRows *query(Db *db, const char *sql, const DbValue *values, bool is_long)
@@ -250,7 +250,7 @@ bool db_compact(Db *db, GError **error)
 
 bool db_wait_for_commit(Db *db, Duration timeout)
 {
-    bool has_heard = db->driver->wait_for_commit(db, timeout);
+    bool was_notified = db->driver->wait_for_commit(db, timeout);
     take_failure(db, NULL);
-    return has_heard;
+    return was_notified;
 }

@@ -11,5 +11,6 @@ bool disk_reserve_hold(const char *path);
 /* Deletes the file if the disk has less free space than the file holds. Returns whether it did. */
 bool disk_reserve_release_if_needed(const char *path);
 
-/* Whether the disk's free space, with `reusable` bytes inside the database, is enough for work. */
+/* Whether the disk's free space, plus `reusable` free bytes inside the database, is enough for
+ * ordinary work. */
 bool disk_has_space(const char *path, int64_t reusable);

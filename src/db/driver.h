@@ -1,5 +1,5 @@
-/* What differs between the databases. db.c calls `begin`, `script`, `send`, `query` and `next` only
- * while nothing has failed. */
+/* The interface that each database driver implements. db.c calls `begin`, `script`, `send`, `query`
+ * and `next` only while nothing has failed. */
 #pragma once
 
 #include "db/db.h"
@@ -11,7 +11,7 @@ typedef struct {
     void (*end)(Db *db);
     void (*script)(Db *db, const char *sql);
 
-    /* Either pointer may be NULL. They are set by the end of the next `wait`. */
+    /* `number` and `changes` may be NULL. They are set by the time the next `wait` returns. */
     void (*send)(Db *db, const char *sql, const DbValue *values, int64_t *number, int64_t *changes);
     void (*wait)(Db *db);
 
@@ -33,20 +33,21 @@ typedef struct {
     bool (*wait_for_commit)(Db *db, Duration timeout);
 } Driver;
 
-/* A driver's own structs start with these. */
+/* A driver's own row and connection structs embed these two as their first member. */
 struct DbRows {
     Db *db;
 };
 
 struct Db {
     const Driver *driver;
-    DbRows no_rows; /* For a query after a failure. */
+    DbRows no_rows; /* The empty result that a query returns after a failure. */
     char *failure;
     bool commit_is_uncertain;
     bool others_wrote;
     Instant now;
     char *origin;
-    bool is_out_of_space; /* PostgreSQL said so, and has not passed db_check_space() since. */
-    Seed *sealing_keys;   /* By id, from 1. There are none without the master secret. */
+    /* PostgreSQL reported a full disk, and db_check_space() has not passed since. */
+    bool is_out_of_space;
+    Seed *sealing_keys; /* Indexed by id - 1. Empty without the master secret. */
     int sealing_key_count;
 };

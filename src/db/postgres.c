@@ -1,16 +1,16 @@
-/* The driver for PostgreSQL. Writers take turns under one advisory lock, and number their turns
- * from a sequence, by which each can tell whether another has written. */
+/* The driver for PostgreSQL. One advisory lock serialises write transactions. Each transaction that
+ * writes advances the `turns` sequence, so a connection can tell whether another has written. */
 #include "db/postgres_pipeline.h"
 
 #include "util/problem.h"
 
-#define LOCK "478542920036" /* "okayd" */
+#define WRITE_LOCK_ID "478542920036" /* "okayd" */
 #define CLOCK "CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS BIGINT)"
-#define PATIENT "okayd, taking its time"
-#define USUAL_TIMEOUT (10 * SECOND)
+#define LONG_TRANSACTION_APP_NAME "okayd, taking its time"
+#define DEFAULT_TIMEOUT (10 * SECOND)
 enum { MIN_FETCHED = 64, MAX_FETCHED = 4096, MAX_FETCH_SIZE = 1024 * 1024 };
 
-/* Plans are kept, so none may lean on a table being small today. */
+/* Query plans are cached, so a plan must not rely on a table being small at present. */
 static const char session_settings[] =
     "SELECT set_config('plan_cache_mode', 'force_generic_plan', false),"
     " set_config('enable_seqscan', 'off', false), set_config('enable_bitmapscan', 'off', false),"
@@ -20,18 +20,20 @@ static const char session_settings[] =
     " CASE current_setting('synchronous_commit') WHEN 'off' THEN"
     "  set_config('synchronous_commit', 'on', false) END";
 
-/* No timeout of the server's covers a client that stops in the middle of a pipeline. */
+/* No server timeout covers a client that freezes in the middle of a pipeline, so this query
+ * terminates a client that has held the write lock for too long. */
 static const char evict_frozen_writer[] =
     "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
     " WHERE locktype = 'advisory' AND granted AND datname = current_database()"
-    " AND (CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT)) = " LOCK
+    " AND (CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT)) = " WRITE_LOCK_ID
     " AND wait_event IS DISTINCT FROM 'SyncRep' AND xact_start < now() - INTERVAL '4 seconds'"
-    " AND application_name <> '" PATIENT "'";
+    " AND application_name <> '" LONG_TRANSACTION_APP_NAME "'";
 
 typedef struct {
     Db db;
     Pipeline pipeline;
-    int64_t turn; /* The last that this connection knows of; 0 if it is not sure. */
+    int64_t write_serial; /* The next value of `turns`, as last seen by this connection. 0 if
+                             unknown. */
     bool is_writing;
     bool has_written;
     bool is_listening;
@@ -42,17 +44,17 @@ typedef struct {
     DbRows rows;
     PGresult *result;
     int row;
-    int cursor; /* From 1; 0 if `result` is all there is. */
+    int cursor; /* The cursor's number, from 1. It is 0 if `result` holds all the rows. */
     int fetched;
 } Rows;
 
-/* Tells this process's notifications from others'. */
-static const char *own_mark(void)
+/* A random string that distinguishes this process's notifications from those of other processes. */
+static const char *process_tag(void)
 {
-    static char *mark;
-    if (g_once_init_enter(&mark))
-        g_once_init_leave(&mark, random_text(""));
-    return mark;
+    static char *tag;
+    if (g_once_init_enter(&tag))
+        g_once_init_leave(&tag, random_text(""));
+    return tag;
 }
 
 static Pipeline *pipeline_of(Db *db)
@@ -77,10 +79,10 @@ static void script(Db *db, const char *sql)
                                            {" BLOB", " BYTEA"},
                                            {" TEXT", " TEXT COLLATE \"C\""},
                                            {" WITHOUT ROWID", ""}};
-    g_autoptr(GString) own = g_string_new(sql);
+    g_autoptr(GString) translated = g_string_new(sql);
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-        g_string_replace(own, types[i][0], types[i][1], 0);
-    g_auto(GStrv) statements = g_strsplit(own->str, ";", -1);
+        g_string_replace(translated, types[i][0], types[i][1], 0);
+    g_auto(GStrv) statements = g_strsplit(translated->str, ";", -1);
     FOR_EACH_NAME(statement, (Names)statements)
         if (*statement)
             pipeline_send_once(pipeline_of(db), statement, (PipelineReply){0});
@@ -88,7 +90,7 @@ static void script(Db *db, const char *sql)
     wait_for_replies(db);
 }
 
-/* A server may deny a role any of these. Its origin is then made of the rest. */
+/* The server may deny the role any of these queries. The origin is then built from the others. */
 static void read_origin(Db *db)
 {
     static const char *const parts[] = {
@@ -110,13 +112,13 @@ static void read_origin(Db *db)
     db->origin = g_string_free(origin, FALSE);
 }
 
-static bool connect_again(Postgres *postgres)
+static bool ensure_connected(Postgres *postgres)
 {
     if (postgres->pipeline.connection)
         return true;
-    postgres->turn = 0;
+    postgres->write_serial = 0;
     postgres->is_listening = false;
-    postgres->pipeline.timeout = USUAL_TIMEOUT;
+    postgres->pipeline.timeout = DEFAULT_TIMEOUT;
     if (pipeline_connect(&postgres->pipeline)) {
         pipeline_send_once(&postgres->pipeline, session_settings, (PipelineReply){0});
         wait_for_replies(&postgres->db);
@@ -126,7 +128,7 @@ static bool connect_again(Postgres *postgres)
     return !postgres->db.failure;
 }
 
-/* Leaves the failure as it is. A connection that cannot even do this is given up. */
+/* Keeps the recorded failure. Disconnects if even the rollback fails. */
 static void roll_back(Postgres *postgres)
 {
     Pipeline *pipeline = &postgres->pipeline;
@@ -141,16 +143,18 @@ static void roll_back(Postgres *postgres)
 static void try_begin(Postgres *postgres, DbAccess access)
 {
     Pipeline *pipeline = &postgres->pipeline;
-    int64_t turn = 0;
-    pipeline->timeout = USUAL_TIMEOUT;
+    int64_t write_serial = 0;
+    pipeline->timeout = DEFAULT_TIMEOUT;
     if (access == DB_WRITE) {
-        /* Each statement after the lock then sees all that its last holder committed. */
+        /* With READ COMMITTED, statements after the lock see everything its last holder
+         * committed. */
         pipeline_send(pipeline, "BEGIN ISOLATION LEVEL READ COMMITTED", NULL, (PipelineReply){0});
-        pipeline_send(pipeline, "SELECT pg_advisory_xact_lock(" LOCK ")", NULL, (PipelineReply){0});
-        if (!postgres->turn)
+        pipeline_send(pipeline, "SELECT pg_advisory_xact_lock(" WRITE_LOCK_ID ")", NULL,
+                      (PipelineReply){0});
+        if (!postgres->write_serial)
             pipeline_send_once(pipeline, "CREATE SEQUENCE IF NOT EXISTS turns", (PipelineReply){0});
         pipeline_send(pipeline, "SELECT last_value + CAST(is_called AS INT) FROM turns", NULL,
-                      (PipelineReply){.number = &turn});
+                      (PipelineReply){.number = &write_serial});
     } else {
         pipeline_send(pipeline, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NULL,
                       (PipelineReply){0});
@@ -158,26 +162,27 @@ static void try_begin(Postgres *postgres, DbAccess access)
     pipeline_send(pipeline, "SELECT " CLOCK, NULL, (PipelineReply){.number = &postgres->db.now});
     pipeline_wait(pipeline);
     if (access == DB_WRITE) {
-        postgres->db.others_wrote = turn != postgres->turn;
-        postgres->turn = turn;
+        postgres->db.others_wrote = write_serial != postgres->write_serial;
+        postgres->write_serial = write_serial;
     }
 }
 
-/* Nothing has been done yet, so it is safe to try again: on a new connection, if the server was
- * restarted; or without whoever has sat on the lock. */
+/* Retries once, which is safe because the transaction has done nothing yet. The retry uses a new
+ * connection if the server was restarted, and first terminates a frozen holder of the write
+ * lock. */
 static void begin(Db *db, DbAccess access)
 {
     Postgres *postgres = (Postgres *)db;
     postgres->is_writing = access == DB_WRITE;
     postgres->has_written = false;
-    if (!connect_again(postgres))
+    if (!ensure_connected(postgres))
         return;
     Instant began = instant_monotonic();
     try_begin(postgres, access);
-    if (db->failure && instant_monotonic() - began < USUAL_TIMEOUT) {
+    if (db->failure && instant_monotonic() - began < DEFAULT_TIMEOUT) {
         roll_back(postgres);
         g_clear_pointer(&db->failure, g_free);
-        if (!connect_again(postgres))
+        if (!ensure_connected(postgres))
             return;
         if (access == DB_WRITE)
             pipeline_send_once(&postgres->pipeline, evict_frozen_writer, (PipelineReply){0});
@@ -194,7 +199,8 @@ static void end(Db *db)
     Pipeline *pipeline = &postgres->pipeline;
     if (!db->failure && postgres->is_writing && postgres->has_written)
         pipeline_send(pipeline, "SELECT nextval('turns') + 1, pg_notify('okayd', ?1)",
-                      DB_VALUES(db_text(own_mark())), (PipelineReply){.number = &postgres->turn});
+                      DB_VALUES(db_text(process_tag())),
+                      (PipelineReply){.number = &postgres->write_serial});
     if (!db->failure) {
         bool was_skipped = false;
         pipeline_send(pipeline, "COMMIT", NULL, (PipelineReply){.was_skipped = &was_skipped});
@@ -202,7 +208,7 @@ static void end(Db *db)
         db->commit_is_uncertain = db->failure && !was_skipped;
     }
     if (db->failure) {
-        postgres->turn = 0;
+        postgres->write_serial = 0;
         roll_back(postgres);
     }
 }
@@ -210,7 +216,8 @@ static void end(Db *db)
 static void allow_long_transaction(Db *db)
 {
     pipeline_of(db)->timeout = HOUR;
-    pipeline_send_once(pipeline_of(db), "SET LOCAL application_name = '" PATIENT "'",
+    pipeline_send_once(pipeline_of(db),
+                       "SET LOCAL application_name = '" LONG_TRANSACTION_APP_NAME "'",
                        (PipelineReply){0});
 }
 
@@ -231,8 +238,8 @@ static DbRows *query(Db *db, const char *sql, const DbValue *values, bool is_lon
     return &rows->rows;
 }
 
-/* More at a time, for as long as the rows are small. */
-static void request(Rows *rows)
+/* Fetches the next batch of rows. The batch size doubles for as long as the results are small. */
+static void fetch_rows(Rows *rows)
 {
     bool was_small = rows->result && PQresultMemorySize(rows->result) < MAX_FETCH_SIZE;
     rows->fetched =
@@ -248,7 +255,7 @@ static bool next(DbRows *open)
 {
     Rows *rows = (Rows *)open;
     if (++rows->row == rows->fetched && rows->cursor)
-        request(rows);
+        fetch_rows(rows);
     return rows->row < PQntuples(rows->result);
 }
 
@@ -281,12 +288,13 @@ static const char *text_at(DbRows *rows, int column)
     return value_at(rows, column).bytes;
 }
 
-/* Autovacuum does it, and the log is the server's to recycle. */
+/* Nothing to do: autovacuum removes deleted rows, and the server recycles its own log. */
 static void scrub(Db *db G_GNUC_UNUSED, Duration timeout G_GNUC_UNUSED)
 {
 }
 
-/* A small write often fits in a page that exists already, so this one has to take new ones. */
+/* A small write often fits in an existing page, so the check creates a table that needs new
+ * pages. */
 static void check_space(Db *db)
 {
     if (!db->is_out_of_space)
@@ -300,7 +308,7 @@ static bool wait_for_commit(Db *db, Duration timeout)
 {
     Postgres *postgres = (Postgres *)db;
     Pipeline *pipeline = &postgres->pipeline;
-    if (!connect_again(postgres)) {
+    if (!ensure_connected(postgres)) {
         g_usleep((gulong)timeout * 1000);
         return false;
     }
@@ -310,11 +318,12 @@ static bool wait_for_commit(Db *db, Duration timeout)
         postgres->is_listening = !db->failure;
         return postgres->is_listening;
     }
-    bool has_heard = false;
+    bool was_notified = false;
     pipeline_listen(pipeline, timeout);
-    for (PGnotify *notice; (notice = PQnotifies(pipeline->connection)); PQfreemem(notice))
-        has_heard |= !g_str_equal(notice->extra, own_mark());
-    return has_heard;
+    for (PGnotify *notification; (notification = PQnotifies(pipeline->connection));
+         PQfreemem(notification))
+        was_notified |= !g_str_equal(notification->extra, process_tag());
+    return was_notified;
 }
 
 static void close_connection(Db *db)
@@ -344,7 +353,7 @@ Db *db_connect(const char *url, GError **error)
     Postgres *postgres = g_new0(Postgres, 1);
     postgres->db.driver = &driver;
     pipeline_init(&postgres->pipeline, &postgres->db, url);
-    if (connect_again(postgres))
+    if (ensure_connected(postgres))
         return &postgres->db;
     fail(error, PROBLEM_UNAVAILABLE, "Cannot reach the database: %s.", postgres->db.failure);
     db_close(&postgres->db);

@@ -6,7 +6,7 @@
 #define SQLSTATE_DISK_FULL "53100"
 
 enum { BOOL_OID = 16, BYTEA_OID = 17, INT8_OID = 20, INT4_OID = 23, TEXT_OID = 25 };
-enum { MAX_PARAMETERS = 40, MAX_UNANSWERED = 4096, BINARY = 1 };
+enum { MAX_PARAMETERS = 40, MAX_PENDING_REPLIES = 4096, BINARY = 1 };
 
 void pipeline_init(Pipeline *pipeline, Db *db, const char *url)
 {
@@ -30,7 +30,7 @@ void pipeline_disconnect(Pipeline *pipeline)
     g_array_set_size(pipeline->expected, 0);
 }
 
-static bool lose(Pipeline *pipeline, const char *why)
+static bool fail_connection(Pipeline *pipeline, const char *why)
 {
     db_note_failure(pipeline->db, why ? why : PQerrorMessage(pipeline->connection));
     pipeline_disconnect(pipeline);
@@ -43,10 +43,11 @@ static void ignore_notice(void *data G_GNUC_UNUSED, const char *text G_GNUC_UNUS
 
 bool pipeline_connect(Pipeline *pipeline)
 {
-    /* libpq would quote a URL that it cannot read, password and all. */
+    /* Check the URL first. libpq's own error for an invalid URL would quote it, including the
+     * password. */
     PQconninfoOption *parts = PQconninfoParse(pipeline->url, NULL);
     if (!parts)
-        return lose(pipeline, "`database` is not a URL that PostgreSQL can read");
+        return fail_connection(pipeline, "`database` is not a URL that PostgreSQL can read");
     PQconninfoFree(parts);
 
     /* The URL comes last, so that it can override the rest. */
@@ -57,7 +58,7 @@ bool pipeline_connect(Pipeline *pipeline)
     if (PQstatus(pipeline->connection) != CONNECTION_OK ||
         PQsetnonblocking(pipeline->connection, true) != 0 ||
         !PQenterPipelineMode(pipeline->connection))
-        return lose(pipeline, NULL);
+        return fail_connection(pipeline, NULL);
     PQsetNoticeProcessor(pipeline->connection, ignore_notice, NULL);
     return true;
 }
@@ -67,7 +68,7 @@ static void expect(Pipeline *pipeline, bool was_sent, PipelineReply reply)
     if (was_sent)
         g_array_append_val(pipeline->expected, reply);
     else
-        lose(pipeline, pipeline->connection ? NULL : "there is no connection");
+        fail_connection(pipeline, pipeline->connection ? NULL : "there is no connection");
 }
 
 static const char *prepare(Pipeline *pipeline, const char *sql, int count, const Oid *types)
@@ -75,10 +76,10 @@ static const char *prepare(Pipeline *pipeline, const char *sql, int count, const
     char *name = g_hash_table_lookup(pipeline->prepared, sql);
     if (name || !pipeline->connection)
         return name;
-    name = g_strdup_printf("s%d", ++pipeline->names_used);
+    name = g_strdup_printf("s%d", ++pipeline->last_statement_number);
     g_hash_table_insert(pipeline->prepared, (void *)sql, name);
-    g_autofree char *own = g_strdelimit(g_strdup(sql), "?", '$');
-    expect(pipeline, PQsendPrepare(pipeline->connection, name, own, count, types),
+    g_autofree char *translated = g_strdelimit(g_strdup(sql), "?", '$');
+    expect(pipeline, PQsendPrepare(pipeline->connection, name, translated, count, types),
            (PipelineReply){.prepares = sql});
     return pipeline->connection ? name : NULL;
 }
@@ -110,7 +111,7 @@ void pipeline_send(Pipeline *pipeline, const char *sql, const DbValue *values, P
            name && PQsendQueryPrepared(pipeline->connection, name, count, bytes, lengths, formats,
                                        BINARY),
            reply);
-    if (pipeline->expected->len >= MAX_UNANSWERED)
+    if (pipeline->expected->len >= MAX_PENDING_REPLIES)
         pipeline_wait(pipeline);
 }
 
@@ -128,21 +129,22 @@ bool pipeline_listen(Pipeline *pipeline, Duration timeout)
     int ready = is_unsent < 0 ? 1 : poll(&socket, 1, (int)timeout);
     if (ready == 0)
         return false;
-    return (is_unsent >= 0 && PQconsumeInput(pipeline->connection)) || lose(pipeline, NULL);
+    return (is_unsent >= 0 && PQconsumeInput(pipeline->connection)) ||
+           fail_connection(pipeline, NULL);
 }
 
-/* NULL between two statements' results, and if the server is gone. */
+/* Returns NULL between the results of two statements, and if the connection is lost. */
 static PGresult *next_result(Pipeline *pipeline)
 {
     while (pipeline->connection && PQisBusy(pipeline->connection))
         if (!pipeline_listen(pipeline, pipeline->timeout))
-            lose(pipeline, "PostgreSQL does not answer");
+            fail_connection(pipeline, "PostgreSQL is not responding");
     return pipeline->connection ? PQgetResult(pipeline->connection) : NULL;
 }
 
 static void note_error(Pipeline *pipeline, const PGresult *result, const PipelineReply *reply)
 {
-    /* Only the first line: the detail may quote a request. */
+    /* Use only the primary message, because the detail may quote a request. */
     const char *why = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     db_note_failure(pipeline->db, why ? why : "the connection to PostgreSQL was lost");
     pipeline->db->is_out_of_space |=
@@ -153,7 +155,7 @@ static void note_error(Pipeline *pipeline, const PGresult *result, const Pipelin
         *reply->was_skipped = PQresultStatus(result) == PGRES_PIPELINE_ABORTED;
 }
 
-/* Takes the result. */
+/* Takes ownership of `result`. */
 static void deliver(Pipeline *pipeline, PGresult *result, const PipelineReply *reply)
 {
     if (PQresultStatus(result) != PGRES_COMMAND_OK && PQresultStatus(result) != PGRES_TUPLES_OK)
@@ -172,7 +174,7 @@ void pipeline_wait(Pipeline *pipeline)
     if (!pipeline->expected->len)
         return;
     if (!PQpipelineSync(pipeline->connection))
-        lose(pipeline, NULL);
+        fail_connection(pipeline, NULL);
     for (guint i = 0; i < pipeline->expected->len; i++) {
         PipelineReply reply = g_array_index(pipeline->expected, PipelineReply, i);
         deliver(pipeline, next_result(pipeline), &reply);
@@ -181,7 +183,7 @@ void pipeline_wait(Pipeline *pipeline)
     g_array_set_size(pipeline->expected, 0);
     PGresult *end = next_result(pipeline);
     if (pipeline->connection && PQresultStatus(end) != PGRES_PIPELINE_SYNC)
-        lose(pipeline, "the connection to PostgreSQL was lost");
+        fail_connection(pipeline, "the connection to PostgreSQL was lost");
     PQclear(end);
 }
 

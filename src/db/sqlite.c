@@ -23,11 +23,12 @@ typedef struct {
     GHashTable *prepared; /* Statement, by the address of its SQL. */
     int64_t data_version;
     Duration timeout;
-    int long_log; /* In pages. */
+    int long_log; /* The log size, in pages, at which the next checkpoint waits for readers. */
 
-    /* For a live file that is open for writing. Otherwise they are -1 and NULL. */
+    /* These are set only for a live file that is open for writing. Otherwise they are -1 and
+     * NULL. */
     int write_lock;
-    char *reserve; /* Also for a reader that has to put it back. */
+    char *reserve; /* Also set for a reader that released the reserve and must recreate it. */
     bool has_write_lock;
     bool may_use_reserve;
     int64_t changes_at_begin;
@@ -51,18 +52,19 @@ static bool check(Db *db, int code)
 }
 
 static int bind_value(sqlite3_stmt *handle, int index, const DbValue *value,
-                      sqlite3_destructor_type keep)
+                      sqlite3_destructor_type destructor)
 {
     if (value->is_null)
         return sqlite3_bind_null(handle, index);
     if (value->type == DB_INT)
         return sqlite3_bind_int64(handle, index, value->number);
     if (value->type == DB_TEXT)
-        return sqlite3_bind_text(handle, index, value->bytes, -1, keep);
-    return sqlite3_bind_blob64(handle, index, value->bytes, (uint64_t)value->number, keep);
+        return sqlite3_bind_text(handle, index, value->bytes, -1, destructor);
+    return sqlite3_bind_blob64(handle, index, value->bytes, (uint64_t)value->number, destructor);
 }
 
-static DbRows *prepare(Db *db, const char *sql, const DbValue *values, sqlite3_destructor_type keep)
+static DbRows *prepare(Db *db, const char *sql, const DbValue *values,
+                       sqlite3_destructor_type destructor)
 {
     Sqlite *sqlite = (Sqlite *)db;
     Statement *statement = g_hash_table_lookup(sqlite->prepared, sql);
@@ -75,13 +77,13 @@ static DbRows *prepare(Db *db, const char *sql, const DbValue *values, sqlite3_d
                                      &statement->handle, NULL));
     int count = sqlite3_bind_parameter_count(statement->handle);
     for (int i = 0; values && i < count && !db->failure; i++)
-        check(db, bind_value(statement->handle, i + 1, &values[i], keep));
+        check(db, bind_value(statement->handle, i + 1, &values[i], destructor));
     return &statement->rows;
 }
 
 static DbRows *query(Db *db, const char *sql, const DbValue *values, bool is_long G_GNUC_UNUSED)
 {
-    /* The rows are read after the caller's values have gone. */
+    /* SQLite must copy the values, because the rows are read after they have gone out of scope. */
     return prepare(db, sql, values, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -143,12 +145,13 @@ static void script(Db *db, const char *sql)
     check(db, sqlite3_exec(((Sqlite *)db)->connection, sql, NULL, NULL, NULL));
 }
 
-/* SQLite's own handler sleeps ever longer, and would never get in between busy batches. */
+/* SQLite's own busy handler sleeps for longer on each try, so it would miss the short gaps between
+ * batches on a busy service. */
 static int wait_for_lock(void *sqlite, int tries)
 {
-    enum { MICROSECONDS_A_TRY = 200 };
-    g_usleep(MICROSECONDS_A_TRY);
-    return tries < ((Sqlite *)sqlite)->timeout * 1000 / MICROSECONDS_A_TRY;
+    enum { MICROSECONDS_PER_TRY = 200 };
+    g_usleep(MICROSECONDS_PER_TRY);
+    return tries < ((Sqlite *)sqlite)->timeout * 1000 / MICROSECONDS_PER_TRY;
 }
 
 static int checkpoint(Sqlite *sqlite, int mode, Duration timeout)
@@ -160,8 +163,8 @@ static int checkpoint(Sqlite *sqlite, int mode, Duration timeout)
 }
 
 /* SQLite before 3.51.3 can corrupt a file if one connection commits while another starts a
- * checkpoint (sqlite.org/wal.html#walresetbug). Its own locks allow that, so every write and every
- * checkpoint is made under this one. */
+ * checkpoint (sqlite.org/wal.html#walresetbug). SQLite's own locks allow that, so every write and
+ * every checkpoint holds this file lock. */
 static void take_write_lock(Sqlite *sqlite)
 {
     for (int tries = 0; sqlite->write_lock >= 0 && !sqlite->has_write_lock; tries++) {
@@ -180,9 +183,9 @@ static void release_write_lock(Sqlite *sqlite)
     sqlite->has_write_lock = false;
 }
 
-static int64_t bytes_in(Db *db, const char *count_of_pages)
+static int64_t bytes_in(Db *db, const char *page_count_sql)
 {
-    return db_number_with(db, count_of_pages, NULL) * db_number_with(db, "PRAGMA page_size", NULL);
+    return db_number_with(db, page_count_sql, NULL) * db_number_with(db, "PRAGMA page_size", NULL);
 }
 
 /* Grows the file before the commit rather than at the checkpoint. A checkpoint then never needs
@@ -220,7 +223,9 @@ static void begin(Db *db, DbAccess access)
     if (sqlite->has_write_lock && sqlite->may_use_reserve)
         disk_reserve_release_if_needed(sqlite->reserve);
     db_run_with(db, access == DB_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", NULL);
-    db->now = instant_now(); /* With the lock held, so that waiting for it admits no late yes. */
+    /* Read the time after taking the lock, so that waiting for the lock cannot let a late approval
+     * in. */
+    db->now = instant_now();
     if (access == DB_READ)
         return;
     int64_t version = db_number_with(db, "PRAGMA data_version", NULL);
@@ -241,7 +246,8 @@ static void end(Db *db)
     }
     if (!sqlite3_get_autocommit(sqlite->connection))
         sqlite3_exec(sqlite->connection, "ROLLBACK", NULL, NULL, NULL);
-    /* If it was the log that could not grow, the next transaction can start it again. */
+    /* The failure may be that the log could not grow. A checkpoint lets the next transaction reuse
+     * the log from its start. */
     if (db->failure && sqlite->has_write_lock)
         checkpoint(sqlite, SQLITE_CHECKPOINT_RESTART, READER_TIMEOUT);
     if (sqlite->has_write_lock && sqlite->may_use_reserve)
@@ -250,8 +256,8 @@ static void end(Db *db)
     release_write_lock(sqlite);
 }
 
-/* Under steady writes, readers that overlap would let the log grow for ever. So now and then they
- * are briefly waited for. */
+/* Under constant writes, overlapping readers would let the log grow without limit. So when the log
+ * has grown long, the checkpoint briefly waits for the readers. */
 static int after_commit(void *data, sqlite3 *connection G_GNUC_UNUSED,
                         const char *name G_GNUC_UNUSED, int pages)
 {
@@ -294,7 +300,7 @@ static void close_file(Db *db)
 {
     Sqlite *sqlite = (Sqlite *)db;
     g_hash_table_unref(sqlite->prepared);
-    sqlite3_close(sqlite->connection); /* It checkpoints only if it is the last connection. */
+    sqlite3_close(sqlite->connection); /* This runs a checkpoint only on the last connection. */
     if (sqlite->write_lock >= 0)
         close(sqlite->write_lock);
     if (sqlite->reserve)
