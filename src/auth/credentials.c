@@ -27,8 +27,8 @@ bool credential_check(Db *db, const Config *config, Caller caller, const Credent
         return (digest_equal(&credential->digest, &config->fingerprint) &&
                 credential->generation == config_generation(config)) ||
                fail(error, PROBLEM_UNAVAILABLE,
-                    "The configuration changed while this was on its way. Try again.");
+                    "The configuration changed while this request was being handled. Try again.");
     }
     return caller.role == CALLER_NOBODY ||
-           fail(error, PROBLEM_UNAUTHORIZED, "This came without a credential.");
+           fail(error, PROBLEM_UNAUTHORIZED, "This request has no credential.");
 }

@@ -20,8 +20,9 @@ typedef struct {
     Arena *arena;
     const Keyring *keyring;
     int64_t seq;
-    GHashTable
-        *stored; /* Each row's details by its name, until it is found in the configuration. */
+    /* Each row's details, keyed by name. An entry is removed once it is found in the
+     * configuration. */
+    GHashTable *stored;
     const Json *earlier_record; /* Set only for the first configuration after schema 1. */
     const Json *record;
 } Comparison;
@@ -52,7 +53,7 @@ static bool keeps_all_details(Arena *arena, const char *before, const char *deta
     return old;
 }
 
-/* A card that is brought up to date has a fresh link, so the old address must get no more. */
+/* An updated card contains a fresh link, so no more updates may go to the old address. */
 static void end_identity(const Comparison *comparison, const char *name)
 {
     Db *db = comparison->db;
@@ -76,7 +77,7 @@ static void save(const Comparison *comparison, const char *name, int64_t since, 
 }
 
 static void compare(Comparison *comparison, const char *name, const char *details,
-                    bool is_as_before)
+                    bool is_unchanged)
 {
     const char *before = g_hash_table_lookup(comparison->stored, name);
     g_hash_table_remove(comparison->stored, name);
@@ -87,10 +88,11 @@ static void compare(Comparison *comparison, const char *name, const char *detail
                db_text(details));
         return;
     }
-    /* `okayd login` can print a link before a new store's first configuration is on record. */
-    bool is_first = is_as_before || (comparison->seq == 1 && !g_str_equal(name, POLICY));
+    /* `okayd login` can print a link before a new store's first configuration is in the audit
+     * log. */
+    bool is_first = is_unchanged || (comparison->seq == 1 && !g_str_equal(name, POLICY));
     save(comparison, name, is_first ? 0 : comparison->seq, details);
-    if (!is_as_before && (before || comparison->earlier_record))
+    if (!is_unchanged && (before || comparison->earlier_record))
         end_identity(comparison, name);
 }
 

@@ -1,8 +1,8 @@
-/* Since when each person has been the same person. Each call runs inside the caller's transaction.
+/* Tracks when each person's current identity began. Each call runs inside the caller's transaction.
  *
- * An identity ends when a name, a key or an address is changed or removed,
- * but not when one is added. A group's addresses, the directory as a whole and the policy are
- * tracked in the same way. */
+ * An identity ends when a name, a key or an address is changed or removed, but not when one is
+ * added. A group's addresses, the directory as a whole and the policy are tracked in the same
+ * way. */
 #pragma once
 
 #include "db/db.h"

@@ -14,31 +14,31 @@ struct Keys {
     char *file;
     Secret master;
     Keyring *ring;
-    int64_t last_id; /* Of those in the ring. */
+    int64_t last_id; /* The highest id of the keys in `ring`. */
 };
 
-static bool make_secret(const char *file, GError **error)
+static bool create_secret(const char *file, GError **error)
 {
     Secret secret;
     char text[2 * sizeof secret + 1];
     randombytes_buf(&secret, sizeof secret);
     sodium_bin2hex(text, sizeof text, secret.bytes, sizeof secret);
-    g_autoptr(GError) unwritten = NULL;
+    g_autoptr(GError) write_error = NULL;
     return g_file_set_contents_full(file, text, -1,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                    0600, &unwritten) ||
-           fail(error, PROBLEM_SETUP, "%s.", unwritten->message);
+                                    0600, &write_error) ||
+           fail(error, PROBLEM_SETUP, "%s.", write_error->message);
 }
 
 static bool read_secret(const char *file, Secret *secret, GError **error)
 {
     g_autofree char *text = NULL;
-    g_autoptr(GError) unread = NULL;
+    g_autoptr(GError) read_error = NULL;
     size_t length = 0;
-    if (!g_file_get_contents(file, &text, NULL, &unread))
+    if (!g_file_get_contents(file, &text, NULL, &read_error))
         return fail(error, PROBLEM_SETUP,
                     "%s. The database needs the master secret that it was made with.",
-                    unread->message);
+                    read_error->message);
     sodium_hex2bin(secret->bytes, sizeof *secret, text, strlen(text), " \r\n", &length, NULL);
     return length == sizeof *secret ||
            fail(error, PROBLEM_SETUP, "%s is not a master secret.", file);
@@ -54,10 +54,11 @@ static Seed derive(const Keys *keys, const Secret *salt, const KeyUse use)
     return seed;
 }
 
-/* Signing keys have their ids and salts in the store. These two keys have their ids here.
+/* The ids and salts of signing keys are in the store. The ids of the MAC key and the sealing key
+ * are fixed here.
  *
- * To replace one, raise its id. A new MAC key ends every link, code and sign-in. After a new
- * sealing key, the older ones still open what they sealed. */
+ * To replace either key, raise its id. A new MAC key invalidates every link, code and sign-in.
+ * Older sealing keys still decrypt the values that they sealed. */
 enum { MAC_KEY_ID = 1, SEALING_KEY_ID = 1 };
 
 static Seed derive_by_id(const Keys *keys, uint8_t id, const KeyUse use)
@@ -73,12 +74,12 @@ static PublicKey add_to_ring(Keyring *ring, const Keys *keys, const Secret *salt
     return key;
 }
 
-Keys *keys_new(const char *folder, bool may_make, GError **error)
+Keys *keys_new(const char *folder, bool may_create, GError **error)
 {
     g_autoptr(Keys) keys = g_new(Keys, 1);
     *keys = (Keys){g_build_filename(folder, SECRET_FILE, NULL), .ring = keyring_new()};
-    if ((may_make && !g_file_test(keys->file, G_FILE_TEST_EXISTS) &&
-         !make_secret(keys->file, error)) ||
+    if ((may_create && !g_file_test(keys->file, G_FILE_TEST_EXISTS) &&
+         !create_secret(keys->file, error)) ||
         !read_secret(keys->file, &keys->master, error))
         return NULL;
     Seed key = derive_by_id(keys, MAC_KEY_ID, (KeyUse){"okayd mac key"});
@@ -133,7 +134,7 @@ bool keys_load(Keys *keys, Db *db, GError **error)
         keyring_delay_signing(ring, rows_int(rows, 2));
     }
     if (db_has_failed(db))
-        return true; /* The transaction's end reports it. */
+        return true; /* db_end() reports the failure. */
     if (!has_any)
         return fail(error, PROBLEM_SETUP, "The database is damaged: it has no signing key.");
     keyring_set_void_until(keys->ring, void_until);

@@ -1,6 +1,6 @@
-/* The signing keys. The store has each one's salt and public half; the private half is derived from
- * the salt and the master secret, which is a file. Each call runs inside the caller's transaction.
- */
+/* The signing keys. The store holds each key's salt and public key. The private key is derived from
+ * the salt and the master secret, which is kept in a file. Each call runs inside the caller's
+ * transaction. */
 #pragma once
 
 #include "db/db.h"
@@ -10,28 +10,30 @@
 
 typedef struct Keys Keys;
 
-/* Reads the master secret in `folder`, after making one if there is none and `may_make`. */
-Keys *keys_new(const char *folder, bool may_make, GError **error);
+/* Reads the master secret in `folder`. If there is none and `may_create` is set, creates it
+ * first. */
+Keys *keys_new(const char *folder, bool may_create, GError **error);
 void keys_free(Keys *keys);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keys, keys_free)
 
-/* Until keys_load(), it has only the key for links and codes. */
+/* Until keys_load() is called, the keyring holds only the key for links and codes. */
 const Keyring *keys_ring(const Keys *keys);
 
 bool keys_exist(Db *db);
 
 /* Brings the keyring up to date. Fails if the stored keys are not from this master secret. */
 bool keys_load(Keys *keys, Db *db, GError **error);
-/* The same, even if it seems up to date: a store that was put back may reuse a key's number. */
+/* Like keys_load(), but reloads even if the keyring seems up to date, because a store that was
+ * rolled back may reuse a key's id. */
 bool keys_reload(Keys *keys, Db *db, GError **error);
 /* Lets the connection seal and open values. Call it once keys_load() has accepted the secret. */
 void keys_enable_sealing(const Keys *keys, Db *db);
 
-/* Stores a new key, which signs from then on. */
+/* Stores a new key, which is used for signing from `signs_from` on. */
 void keys_add(const Keys *keys, Db *db, Instant signs_from);
 
-/* What those stored so far have signed no longer redeems. */
+/* Retires every stored key, so that the tokens they signed can no longer be redeemed. */
 void keys_retire(Db *db);
 
-/* The public half of every key that there has been. It needs no master secret. */
+/* Returns the public keys of all signing keys, including retired ones. Needs no master secret. */
 Keyring *keys_public(Db *db);

@@ -2,9 +2,10 @@
 
 #include <sodium.h>
 
-/* Short, since it has to fit in a text. It does not name the person: the hash does. */
+/* The token is short because it must fit in an SMS. It does not contain the person's id: the person
+ * is found by checking the MAC against each person. */
 typedef struct __attribute__((packed)) {
-    uint64_t id; /* Both big-endian. */
+    uint64_t id; /* `id` and `version` are big-endian. */
     uint32_t version;
     IndexKey mac;
 } Token;

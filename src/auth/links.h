@@ -4,12 +4,13 @@
 #include "model/request.h"
 #include "util/jwt.h"
 
-/* For one person, request and version. Whoever holds it can see the request, masked. */
+/* Returns the link for one person and the request's current version. Anyone who has the link can
+ * see the request, with masks applied. */
 const char *link_for_person(Arena *arena, const Config *config, const Keyring *keyring,
                             const Request *request, const Person *person);
 
 typedef struct {
-    const Person *person; /* NULL if it is not a link of anyone who is configured. */
+    const Person *person; /* NULL if the link belongs to nobody in the configuration. */
     RequestId request;
     int version;
 } LinkHolder;

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-/* A ticket is its expiry in seconds, a hyphen, and random text. Its seal follows a hyphen too. */
-enum { RANDOM_LENGTH = 12, SEAL_LENGTH = 22, CODES = 100000000 };
+/* A login token is its expiry time in seconds, a hyphen, and random text. A sealed token adds
+ * another hyphen and the seal. */
+enum { RANDOM_LENGTH = 12, SEAL_LENGTH = 22, CODE_COUNT = 100000000 };
 
 const char *login_token_new(Arena *arena, Instant now)
 {
@@ -54,5 +55,5 @@ const char *login_token_code(Arena *arena, const Config *config, const Keyring *
         keyring_digits(keyring,
                        NAMES("sign-in code", login_token,
                              directory_identity(arena, config->directory, person->id)),
-                       CODES));
+                       CODE_COUNT));
 }

@@ -1,7 +1,7 @@
 #include "auth/reply_codes.h"
 
-#define CODE_MEMORY (183 * DAY)
-enum { CODES = 900000, MAX_DRAWS = 1000 };
+#define CODE_RETENTION (183 * DAY)
+enum { CODE_COUNT = 900000, MAX_DRAWS = 1000 };
 
 static int code_for(const Keyring *keyring, const char *person, RequestId request, int version,
                     int64_t draw)
@@ -9,7 +9,8 @@ static int code_for(const Keyring *keyring, const char *person, RequestId reques
     g_autofree char *numbers = g_strdup_printf("%d %" G_GINT64_FORMAT, version, draw);
     return MIN_REPLY_CODE +
            keyring_digits(keyring,
-                          NAMES("sms code", person, request_id_text(request).text, numbers), CODES);
+                          NAMES("sms code", person, request_id_text(request).text, numbers),
+                          CODE_COUNT);
 }
 
 static IndexKey tag_of(const Keyring *keyring, const char *person, int code)
@@ -18,24 +19,24 @@ static IndexKey tag_of(const Keyring *keyring, const char *person, int code)
     return keyring_mac(keyring, NAMES("sms code tag", person, digits));
 }
 
-static int64_t misses_of(Db *db, const char *person)
+static int64_t failures_of(Db *db, const char *person)
 {
     return db_number(db, "SELECT failures FROM reply_failures WHERE person = ?1", db_text(person));
 }
 
-static void set_misses(Db *db, const char *person, int64_t misses)
+static void set_failures(Db *db, const char *person, int64_t failures)
 {
     db_run(db,
            "INSERT INTO reply_failures (person, failures) VALUES (?1, ?2)"
            " ON CONFLICT (person) DO UPDATE SET failures = ?2",
-           db_text(person), db_int(misses));
+           db_text(person), db_int(failures));
 }
 
 int reply_codes_issue(Db *db, const Keyring *keyring, const char *person, RequestId request,
                       int version, Instant now)
 {
-    if (misses_of(db, person) >= MAX_REPLY_FAILURES)
-        set_misses(db, person, 0);
+    if (failures_of(db, person) >= MAX_REPLY_FAILURES)
+        set_failures(db, person, 0);
     int64_t draw = db_number(
         db,
         "SELECT draw FROM codes WHERE request = ?1 AND person = ?2 AND version = ?3 AND locked = 0",
@@ -62,8 +63,8 @@ void reply_codes_lock(Db *db, const char *person)
 
 CodeMatch reply_codes_check(Db *db, const Keyring *keyring, const char *person, int code)
 {
-    int64_t misses = misses_of(db, person);
-    if (misses >= MAX_REPLY_FAILURES)
+    int64_t failures = failures_of(db, person);
+    if (failures >= MAX_REPLY_FAILURES)
         return (CodeMatch){.is_locked = true};
     IndexKey tag = tag_of(keyring, person, code);
     DbRows *row =
@@ -76,8 +77,8 @@ CodeMatch reply_codes_check(Db *db, const Keyring *keyring, const char *person, 
     if (match.request)
         return match;
 
-    set_misses(db, person, ++misses);
-    match.is_locked = misses >= MAX_REPLY_FAILURES;
+    set_failures(db, person, ++failures);
+    match.is_locked = failures >= MAX_REPLY_FAILURES;
     if (match.is_locked)
         reply_codes_lock(db, person);
     return match;
@@ -85,7 +86,7 @@ CodeMatch reply_codes_check(Db *db, const Keyring *keyring, const char *person, 
 
 void reply_codes_reset_failures(Db *db, const char *person)
 {
-    set_misses(db, person, 0);
+    set_failures(db, person, 0);
 }
 
 Instant reply_codes_first_issued_at(Db *db, const char *person)
@@ -98,5 +99,5 @@ void reply_codes_prune(Db *db, Instant now)
     db_run(db,
            "DELETE FROM codes WHERE issued_at < ?1 AND request NOT IN (SELECT id FROM requests"
            " WHERE id = request AND status = 'pending')",
-           db_int(now - CODE_MEMORY));
+           db_int(now - CODE_RETENTION));
 }

@@ -9,8 +9,8 @@
 
 enum { MAX_LIVE_LOGIN_TOKENS = 4, MAX_TRIES_PER_TOKEN = 5, MAX_TRIES_PER_HOUR = 20 };
 
-/* The first code goes to the kind of address that they typed. Each resend uses the next channel
- * that can reach them. */
+/* The first code goes to the kind of address that the user typed. Each resend uses the next channel
+ * that can reach the person. */
 static const Channel *channel_to(const Config *config, const SignIn *sign_in)
 {
     const Person *person = sign_in->person;
@@ -40,8 +40,7 @@ const Channel *sign_in_start(Db *db, const Config *config, const SignIn *sign_in
 {
     const Channel *channel = sign_in->person ? channel_to(config, sign_in) : NULL;
     count_attempt(db, now);
-    /* At this limit the last token that was sent still works, so a stranger cannot lock anyone out.
-     */
+    /* At this limit the last token sent still works, so a stranger cannot lock anyone out. */
     return channel && rate_limit_allows(db, NAMES("tickets", sign_in->person->id),
                                         MAX_LIVE_LOGIN_TOKENS, LOGIN_TOKEN_LIFETIME, now)
                ? channel
@@ -71,7 +70,7 @@ bool sign_in_was_used(Db *db, const SignIn *sign_in)
 
 /* Anyone can get a form for any name, so tries from a form are also limited for each person. Tries
  * from a link are counted separately, so that only the link's holder can use them up. */
-static bool take_try(Db *db, const SignIn *sign_in, Instant now)
+static bool consume_try(Db *db, const SignIn *sign_in, Instant now)
 {
     count_attempt(db, now);
     return sign_in->person &&
@@ -82,7 +81,7 @@ static bool take_try(Db *db, const SignIn *sign_in, Instant now)
                              MAX_TRIES_PER_TOKEN, LOGIN_TOKEN_LIFETIME, now);
 }
 
-static bool code_is_right(const Config *config, const Keyring *keyring, const SignIn *sign_in)
+static bool code_is_correct(const Config *config, const Keyring *keyring, const SignIn *sign_in)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) typed = g_string_new(sign_in->code);
@@ -96,9 +95,9 @@ SignInResult sign_in_finish(Db *db, const Config *config, const Keyring *keyring
                             const SignIn *sign_in, const char *cookie, Instant now,
                             Instant steady_now)
 {
-    if (sign_in->needs_code && !take_try(db, sign_in, now))
+    if (sign_in->needs_code && !consume_try(db, sign_in, now))
         return SIGN_IN_REFUSED;
-    if (sign_in->needs_code && !code_is_right(config, keyring, sign_in))
+    if (sign_in->needs_code && !code_is_correct(config, keyring, sign_in))
         return SIGN_IN_WRONG_CODE;
     if (!dedup_is_new(db, NAMES("ticket", sign_in->login_token), now))
         return SIGN_IN_ALREADY_USED;

@@ -9,12 +9,13 @@
 #define SIGN_IN_LIFETIME (12 * HOUR)
 
 typedef struct {
-    const char *who; /* What they typed into the form, case-folded. NULL if they came by a link. */
-    const Person *person; /* NULL if that names nobody. */
+    /* What the user typed into the form, case-folded. NULL if they followed a link. */
+    const char *who;
+    const Person *person; /* NULL if no person matches. */
     const char *login_token;
     bool needs_code;
     const char *code; /* As typed. May be NULL. */
-    guint8 resent;    /* How many times they have asked for another channel. */
+    guint8 resent;    /* How many times the user has asked for another channel. */
 } SignIn;
 
 typedef enum {
@@ -25,12 +26,11 @@ typedef enum {
     SIGN_IN_ALREADY_USED,
 } SignInResult;
 
-/* Returns the channel on which to send the login token, or NULL if nothing is to be sent. The
- * visitor must not be told which. */
+/* Returns the channel on which to send the login token, or NULL if nothing is to be sent. The user
+ * must not be able to tell these two cases apart. */
 const Channel *sign_in_start(Db *db, const Config *config, const SignIn *sign_in, Instant now);
 
-/* `sealed` is what follows /s/ in a link. The result has no login token if the link is not valid.
- */
+/* `sealed` is what follows /s/ in a link. The result has no login token if the link is invalid. */
 SignIn sign_in_from_link(Arena *arena, const Config *config, const Keyring *keyring,
                          const char *sealed);
 

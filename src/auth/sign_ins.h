@@ -1,5 +1,5 @@
-/* Who is signed in to the web pages. Only a cookie's digest is stored, and times are steady
- * time (see clock.h). Each call runs inside the caller's transaction. */
+/* Who is signed in to the web pages. Only a cookie's digest is stored, and times are steady time
+ * (see store/clock.h). Each call runs inside the caller's transaction. */
 #pragma once
 
 #include "db/db.h"
@@ -9,9 +9,9 @@ void sign_ins_add(Db *db, const Digest *cookie, const char *person, Instant unti
 void sign_ins_remove(Db *db, const Digest *cookie);
 void sign_ins_remove_all_of(Db *db, const char *person);
 
-/* NULL if it is nobody's, or has run out. Else sets `until`. */
+/* Returns the person and sets `until`. Returns NULL if the cookie is unknown or has expired. */
 const Person *sign_ins_find(Db *db, const Config *config, const Digest *cookie, Instant now,
                             Instant *until);
 
-/* Deletes those that have run out. */
+/* Deletes expired sign-ins. */
 void sign_ins_prune(Db *db, Instant now);
