@@ -10,7 +10,7 @@
 
 enum { MAX_ENTRIES = 1000, MAX_PAGE_SIZE = 2 * 1024 * 1024 };
 
-static bool is_of(const StoredEntry *entry, AuditEntryType type)
+static bool has_type(const StoredEntry *entry, AuditEntryType type)
 {
     return g_strcmp0(entry->type, entry_type_names[type]) == 0;
 }
@@ -35,7 +35,7 @@ bool audit_record_put_payload(GString *out, const char *key, const StoredEntry *
     return masker.hidden_count;
 }
 
-/* Returns where its payload starts in `out`. */
+/* Returns the offset in `out` at which the entry's payload starts. */
 static size_t put_entry(GString *out, const StoredEntry *entry, const Request *request,
                         bool hides_digests, const Query *query)
 {
@@ -51,40 +51,41 @@ static size_t put_entry(GString *out, const StoredEntry *entry, const Request *r
     return start;
 }
 
-/* What can be repeated without end, and changes nothing. */
-static bool is_noise(const StoredEntry *entry)
+/* Whether the entry is of a type that can repeat without limit and does not change the outcome. */
+static bool is_repeatable(const StoredEntry *entry)
 {
-    return is_of(entry, ENTRY_REFUSED) || is_of(entry, ENTRY_DELIVERY_FAILED) ||
-           is_of(entry, ENTRY_INCIDENT);
+    return has_type(entry, ENTRY_REFUSED) || has_type(entry, ENTRY_DELIVERY_FAILED) ||
+           has_type(entry, ENTRY_INCIDENT);
 }
 
 static void put_entries(GString *out, Db *db, const Request *request, const Query *query)
 {
     g_autoptr(GString) execution = g_string_new(NULL);
     g_autoptr(DbRows) rows = audit_scan_request(db, request->id);
-    int64_t left_out = 0;
+    int64_t omitted = 0;
     bool hides_digests = audit_record_hides_digests(request, query);
     json_open_array(out, "entries");
     for (int64_t count = 0; rows_next(rows); count++) {
         g_autoptr(Arena) arena = arena_new();
         StoredEntry entry = audit_read(rows, arena);
-        if (count >= MAX_ENTRIES && is_noise(&entry)) {
-            left_out++;
+        if (count >= MAX_ENTRIES && is_repeatable(&entry)) {
+            omitted++;
             continue;
         }
         size_t payload = put_entry(out, &entry, request, hides_digests, query);
-        if (is_of(&entry, ENTRY_EXECUTED) && entry.payload && !execution->len)
+        if (has_type(&entry, ENTRY_EXECUTED) && entry.payload && !execution->len)
             g_string_append_len(execution, out->str + payload, (gssize)(out->len - 1 - payload));
     }
     json_close_array(out);
-    if (left_out)
-        json_put_int(out, "entries_left_out", left_out);
+    if (omitted)
+        json_put_int(out, "entries_left_out", omitted);
     if (!execution->len && request->execution != EXECUTION_UNREPORTED)
         g_string_printf(execution, "{\"status\":\"%s\"}", execution_names[request->execution]);
     json_put_raw(out, "execution", execution->len ? execution->str : NULL);
 }
 
-/* The view's members, but for those that the dossier gives another way, or that are the agent's. */
+/* Writes the members of the request's view, except those that the audit record presents differently
+ * or that are meant only for the agent. */
 static void put_view(GString *out, const Request *request, const Query *query)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -134,8 +135,9 @@ static void put_audit_record(GString *out, Db *db, const Request *request, const
     json_close_object(out);
 }
 
-/* Else filtering by a value would tell it to someone from whom it is masked. */
-static bool hides_what_was_sought(const Query *query, const Request *request)
+/* Whether the query filters on a value that is masked from the viewer. Such a request must be left
+ * out, because a match would reveal the value. */
+static bool filters_on_masked_value(const Query *query, const Request *request)
 {
     g_auto(Masker) masker = masker_for(query->config, request, query->viewer);
     const Json *fields = request->submission->fields;
@@ -146,28 +148,29 @@ static bool hides_what_was_sought(const Query *query, const Request *request)
 }
 
 typedef struct {
-    AuditRecordHandler *take;
+    AuditRecordHandler *handler;
     void *data;
     int count;
     size_t size;
 } RecordOutput;
 
-/* Returns how many were hidden; or -1. */
-static int take_each(const Query *query, Db *db, const GArray *ids, RequestId *before,
-                     RecordOutput *output, GError **error)
+/* Passes the audit record of each request to the handler. Returns how many requests were left out
+ * because of masks, or -1 on error. If the page grows too large, it sets `before` and returns 0. */
+static int output_records(const Query *query, Db *db, const GArray *ids, RequestId *before,
+                          RecordOutput *output, GError **error)
 {
     int hidden = 0;
     FOR_EACH(id, &g_array_index(ids, RequestId, 0), ids->len) {
         g_autoptr(RequestRef) request = requests_load(db, *id, error);
         if (!request)
             return -1;
-        if (hides_what_was_sought(query, request)) {
+        if (filters_on_masked_value(query, request)) {
             hidden++;
             continue;
         }
         g_autoptr(GString) out = g_string_sized_new(4000);
         put_audit_record(out, db, request, query);
-        output->take(out->str, output->data);
+        output->handler(out->str, output->data);
         output->count++;
         if ((output->size += out->len) > MAX_PAGE_SIZE) {
             *before = *id;
@@ -178,14 +181,14 @@ static int take_each(const Query *query, Db *db, const GArray *ids, RequestId *b
 }
 
 int audit_records_page(const Query *query, Db *db, RequestId *before, int limit,
-                       AuditRecordHandler *take, void *data, GError **error)
+                       AuditRecordHandler *handler, void *data, GError **error)
 {
-    RecordOutput output = {take, data, 0, 0};
-    /* It goes on past any that are hidden, or where the page ends would give them away. */
+    RecordOutput output = {handler, data, 0, 0};
+    /* Keep searching to replace hidden requests. Otherwise a short page would reveal them. */
     for (int hidden = 1; hidden && *before;) {
         g_autoptr(GArray) ids =
             search_page(db, &query->acl, &query->search, before, limit - output.count);
-        hidden = take_each(query, db, ids, before, &output, error);
+        hidden = output_records(query, db, ids, before, &output, error);
         if (hidden < 0)
             return -1;
     }

@@ -5,9 +5,10 @@
 
 #include <string.h>
 
-enum { MAX_CELL_LENGTH = 30000 }; /* Past 32,767, Excel spills the rest into a row of its own. */
+/* Excel moves any text past 32,767 characters of a cell into a new row. */
+enum { MAX_CELL_LENGTH = 30000 };
 
-/* Heading, and path in the dossier. */
+/* Each column's heading, and its path in the audit record if that differs from the heading. */
 static const char *const columns[][2] = {
     {"id"},
     {"created_at"},
@@ -47,8 +48,9 @@ static const char *const columns[][2] = {
     {"action"},
 };
 
-/* Some spreadsheets split at semicolons, and pay no heed to quotes in the middle of their cells. */
-static void put_inert(GString *out, const char *text)
+/* Writes a quoted cell that a spreadsheet will not run as a formula. Text after a semicolon is
+ * escaped too, because some spreadsheets split at semicolons and ignore quotes inside a cell. */
+static void put_escaped_cell(GString *out, const char *text)
 {
     bool may_start_cell = true;
     g_string_append_c(out, '"');
@@ -81,9 +83,9 @@ static void put_cell(GString *out, const Json *value, bool is_list_of_names)
     if (!is_list_of_names)
         text_append_visible(visible, json ? json : value->text,
                             json ? strlen(json) : value->length);
-    put_inert(out, visible->len > MAX_CELL_LENGTH
-                       ? arena_take(arena, text_fit(visible->str, MAX_CELL_LENGTH))
-                       : visible->str);
+    put_escaped_cell(out, visible->len > MAX_CELL_LENGTH
+                              ? arena_take(arena, text_fit(visible->str, MAX_CELL_LENGTH))
+                              : visible->str);
 }
 
 void csv_put_heading(GString *out)

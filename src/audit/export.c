@@ -9,7 +9,7 @@
 #include <sodium.h>
 #include <string.h>
 
-enum { DEFAULT_PAGE = 50, MAX_PAGE_LENGTH = 500, MAX_PIECE_SIZE = 256 * 1024 };
+enum { DEFAULT_PAGE_LENGTH = 50, MAX_PAGE_LENGTH = 500, MAX_CHUNK_SIZE = 256 * 1024 };
 
 const char *const export_format_names[] = {"json", "jsonl", "csv", NULL};
 
@@ -20,10 +20,10 @@ static bool read_paging(Export *export, GError **error)
     const char *after = json_get_text(fields.object, "after");
     bool is_page = export->format == EXPORT_JSON;
     gint64 number = 0;
-    export->left = is_page ? DEFAULT_PAGE : INT64_MAX;
+    export->remaining = is_page ? DEFAULT_PAGE_LENGTH : INT64_MAX;
     if (limit && g_ascii_string_to_signed(limit, 10, 1, is_page ? MAX_PAGE_LENGTH : INT64_MAX,
                                           &number, NULL))
-        export->left = number;
+        export->remaining = number;
     else if (limit)
         fields_refuse(&fields, "limit", "must be a whole number from 1 %s.",
                       is_page ? "to 500" : "up");
@@ -57,28 +57,29 @@ static void put_row(const char *audit_record, void *out)
     csv_put_audit_record(out, json_read_own(arena, audit_record));
 }
 
-static bool put_dossiers(Export *export, Db *db, GString *out, GError **error)
+static bool put_audit_records(Export *export, Db *db, GString *out, GError **error)
 {
-    static AuditRecordHandler *const takers[] = {put_item, put_line, put_row};
+    static AuditRecordHandler *const handlers[] = {put_item, put_line, put_row};
     bool is_page = export->format == EXPORT_JSON;
     if (is_page) {
         json_open_object(out, NULL);
         json_open_array(out, "requests");
     }
     int count = audit_records_page(&export->query, db, &export->place,
-                                   (int)MIN(export->left, MAX_PAGE_LENGTH), takers[export->format],
-                                   out, error);
+                                   (int)MIN(export->remaining, MAX_PAGE_LENGTH),
+                                   handlers[export->format], out, error);
     if (is_page) {
         json_close_array(out);
         request_id_put(out, "next", export->place);
         json_close_object(out);
     }
-    export->left -= count;
-    export->is_over = is_page || !export->place || !export->left;
+    export->remaining -= count;
+    export->is_over = is_page || !export->place || !export->remaining;
     return count >= 0;
 }
 
-/* A slot of a small cache, by id. A request's entries tend to be near each other in the chain. */
+/* A slot in a small cache, keyed by request id. The cache is effective because a request's entries
+ * tend to be close together in the chain. */
 typedef struct {
     RequestId id;
     bool hides_digests;
@@ -108,9 +109,10 @@ static bool mask_payload(const Export *export, Db *db, RecentRequest *recent,
     return true;
 }
 
-/* A payload that is masked comes without its salt, or the masked value could be guessed. */
-static void put_chained(GString *out, const StoredEntry *entry, const Digest *previous,
-                        const GString *masked)
+/* A masked payload is exported without its salt. Otherwise the masked value could be guessed from
+ * the payload's digest. */
+static void put_chain_entry(GString *out, const StoredEntry *entry, const Digest *previous,
+                            const GString *masked)
 {
     g_autoptr(GString) line = g_string_sized_new(1000);
     char salt[2 * sizeof(Salt) + 1];
@@ -132,8 +134,8 @@ static bool put_chain(Export *export, Db *db, GString *out, GError **error)
     Digest previous = {0};
     RecentRequest recent[RECENT_REQUESTS] = {0};
     g_autoptr(Arena) arena = arena_new();
-    while (out->len < MAX_PIECE_SIZE) {
-        export->is_over = !export->left || !rows_next(rows);
+    while (out->len < MAX_CHUNK_SIZE) {
+        export->is_over = !export->remaining || !rows_next(rows);
         if (export->is_over)
             break;
         StoredEntry entry = audit_read(rows, arena);
@@ -141,9 +143,9 @@ static bool put_chain(Export *export, Db *db, GString *out, GError **error)
             g_autoptr(GString) masked = g_string_new(NULL);
             if (!mask_payload(export, db, recent, &entry, masked, error))
                 return false;
-            put_chained(out, &entry, &previous, masked);
+            put_chain_entry(out, &entry, &previous, masked);
             export->place = entry.seq;
-            export->left--;
+            export->remaining--;
         }
         previous = entry.hash;
     }
@@ -159,5 +161,5 @@ bool export_next(Export *export, Db *db, GString *out, GError **error)
             csv_put_heading(out);
         export->has_begun = true;
     }
-    return (export->format == EXPORT_CHAIN ? put_chain : put_dossiers)(export, db, out, error);
+    return (export->format == EXPORT_CHAIN ? put_chain : put_audit_records)(export, db, out, error);
 }

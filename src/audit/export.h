@@ -1,26 +1,27 @@
-/* The record as a stream of text, a piece at a time, so that any amount takes little memory. */
+/* Exports audit data as text, one chunk at a time, so that an export of any size uses little
+ * memory. */
 #pragma once
 
 #include "audit/query.h"
 
 typedef enum {
-    EXPORT_JSON,  /* One page of dossiers, as {requests, next}. */
-    EXPORT_JSONL, /* These two go on to the end, unless `limit` is given. */
+    EXPORT_JSON,  /* One page of audit records, as {requests, next}. */
+    EXPORT_JSONL, /* JSONL and CSV export every matching record, unless `limit` is given. */
     EXPORT_CSV,
     EXPORT_CHAIN, /* Every entry, as lines from which the chain can be verified. */
 } ExportFormat;
-extern const char *const export_format_names[]; /* Those of dossiers. */
+extern const char *const export_format_names[]; /* Only the formats for audit records have names. */
 
 typedef struct {
-    Query query; /* Not yet read. Its `given` may also have `limit` and `after`. */
+    Query query; /* Not yet parsed. Its `given` may also contain `limit` and `after`. */
     ExportFormat format;
     bool is_over;
 
     bool has_begun;
-    int64_t left;
-    int64_t place; /* A request's id, or an entry's number. */
+    int64_t remaining;
+    int64_t place; /* The current position: a request id, or an entry's sequence number. */
 } Export;
 
-/* Appends the next piece, which may be empty, inside the caller's transaction. Bad filters fail the
- * first. */
+/* Appends the next chunk, which may be empty. Runs inside the caller's transaction. The first call
+ * fails if the filters are invalid. */
 bool export_next(Export *export, Db *db, GString *out, GError **error);

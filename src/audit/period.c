@@ -35,16 +35,16 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, 0, 0);
 }
 
-/* Leaves `date` invalid if it has a date's form but there is no such day. */
+/* Returns whether `text` looks like a date. Leaves `date` invalid if no such day exists. */
 static bool read_date(const char *text, GDate *date, Unit *unit)
 {
     g_auto(GStrv) parts = g_regex_split_simple(
         "^(?|(\\d{4})[-/.](\\d\\d?)(?:[-/.](\\d\\d?))?|(\\d{4})(\\d\\d)(\\d\\d))$", text, 0, 0);
     if (g_strv_length(parts) < 4) {
-        bool has_words = matches("^(\\d\\d? [a-z]+|[a-z]+ \\d\\d?),? \\d{4}$", text);
-        if (has_words)
+        bool has_month_name = matches("^(\\d\\d? [a-z]+|[a-z]+ \\d\\d?),? \\d{4}$", text);
+        if (has_month_name)
             g_date_set_parse(date, text);
-        return has_words;
+        return has_month_name;
     }
     *unit = *parts[3] ? UNIT_DAY : UNIT_MONTH;
     GDateYear year = (GDateYear)strtol(parts[1], NULL, 10);
@@ -67,7 +67,7 @@ const char *period_read(const char *text, PeriodEdge edge, GTimeZone *zone, Inst
     GDate date = {0};
     Unit unit = UNIT_DAY;
     Duration ago;
-    bool is_whole = true;
+    bool is_whole_unit = true;
     if (g_str_has_suffix(lower, " ago"))
         *g_strrstr(lower, " ago") = '\0';
 
@@ -81,15 +81,15 @@ const char *period_read(const char *text, PeriodEdge edge, GTimeZone *zone, Inst
         return "could be day first or month first. Write the year first, as in 2027-01-12.";
     } else if (matches("[a-z]$", lower) && duration_parse(lower, &ago)) {
         *at = now - ago;
-        is_whole = false;
+        is_whole_unit = false;
     } else if (instant_parse(lower, zone, at)) {
-        is_whole = false;
+        is_whole_unit = false;
     } else {
         return "is not a date, a time or an age, such as 2027-01-12, 2027-01-12T10:00+07:00 or 7d.";
     }
     if (!is_in_range(*at))
         return "is not between 1970 and 2169.";
-    if (is_whole)
+    if (is_whole_unit)
         *at = period_start(*at, unit, edge == EDGE_END, zone);
     return NULL;
 }

@@ -28,15 +28,15 @@ static const char *given(QueryReader *reader, const char *name)
 
 static void refuse_unknown(QueryReader *reader, const char *name, const char *text, Names known)
 {
-    /* Who else there is, is for auditors to know. */
+    /* Suggestions reveal other names, so only a caller who may see everything gets them. */
     g_autofree char *hint =
         reader->query->acl.sees_all && names_count(known) ? names_suggest(known, text) : NULL;
     fields_refuse(&reader->fields, name,
-                  "\"%s\" is in neither the configuration nor the record.%s%s", text,
+                  "\"%s\" is in neither the configuration nor the audit log.%s%s", text,
                   hint ? " " : "", hint ? hint : "");
 }
 
-static Names both(Arena *arena, Names first, Names second)
+static Names names_union(Arena *arena, Names first, Names second)
 {
     FOR_EACH_NAME(name, second)
         first = names_with(arena, first, name);
@@ -50,8 +50,8 @@ static const char *read_agent(QueryReader *reader)
     if (!text)
         return NULL;
     g_autofree char *folded = text_fold(text);
-    Names known = both(arena, names_of_table(arena, reader->query->config->agents),
-                       search_agents(reader->db, arena));
+    Names known = names_union(arena, names_of_table(arena, reader->query->config->agents),
+                              search_agents(reader->db, arena));
     if (names_contain(known, text))
         return text;
     FOR_EACH_NAME(agent, known)
@@ -79,8 +79,9 @@ static const char *read_type(QueryReader *reader)
     const char *text = given(reader, "type");
     const char *folded = text ? arena_take(arena, text_fold(text)) : NULL;
     if (folded && !g_hash_table_contains(listed, folded) && !search_knows_type(reader->db, folded))
-        refuse_unknown(reader, "type", text,
-                       both(arena, names_of_table(arena, listed), search_types(reader->db, arena)));
+        refuse_unknown(
+            reader, "type", text,
+            names_union(arena, names_of_table(arena, listed), search_types(reader->db, arena)));
     return folded;
 }
 
@@ -97,11 +98,11 @@ static RequestId read_request(QueryReader *reader)
                                           &(RequestId){INT64_MAX}, 1);
     if (!found->len && !reader->fields.error)
         fail_at(&reader->fields.error, PROBLEM_NOT_FOUND, "request",
-                "There is no request %s to be seen here.", text);
+                "Request %s does not exist, or you may not see it.", text);
     return id;
 }
 
-static EnumSet read_endings(QueryReader *reader)
+static EnumSet read_outcomes(QueryReader *reader)
 {
     const char *text = given(reader, "outcome");
     g_auto(GStrv) words = g_strsplit(text ? text : "", ",", -1);
@@ -110,7 +111,7 @@ static EnumSet read_endings(QueryReader *reader)
         outcomes |= outcomes_named(word);
         if (!outcomes_named(word))
             fields_match(&reader->fields, "outcome", word,
-                         both(reader->query->arena, outcome_names, status_names), 0);
+                         names_union(reader->query->arena, outcome_names, status_names), 0);
     }
     return outcomes;
 }
@@ -151,11 +152,11 @@ static Instant read_time(QueryReader *reader, const char *name, PeriodEdge edge)
 {
     const char *text = given(reader, name);
     Instant at = 0;
-    const char *fault =
+    const char *problem =
         text ? period_read(text, edge, reader->query->zone, reader->query->now, &at) : NULL;
-    if (fault)
-        fields_refuse(&reader->fields, name, "\"%s\" %s", text, fault);
-    return fault ? 0 : at;
+    if (problem)
+        fields_refuse(&reader->fields, name, "\"%s\" %s", text, problem);
+    return problem ? 0 : at;
 }
 
 bool query_read(Query *query, Db *db, GError **error)
@@ -168,7 +169,7 @@ bool query_read(Query *query, Db *db, GError **error)
     search->agent = read_agent(&reader);
     search->person = read_person(&reader);
     search->folded_type = read_type(&reader);
-    search->outcomes = read_endings(&reader);
+    search->outcomes = read_outcomes(&reader);
     search->min_confidence = read_confidence(&reader, "min_confidence", 0);
     search->max_confidence = read_confidence(&reader, "max_confidence", FULL_CONFIDENCE);
     read_zone(&reader);

@@ -1,5 +1,5 @@
-/* A question to the record: who asks, and the filters that they gave. The command line and the API
- * both come through here. */
+/* An audit query: who is asking, and the filters that they gave. Both the command line and the API
+ * use it. */
 #pragma once
 
 #include "store/queries/search.h"
@@ -12,13 +12,14 @@
 typedef struct {
     Arena *arena;
     const Config *config;
-    Caller viewer; /* Whose masks apply. */
+    Caller viewer; /* Decides which masks apply. */
     AclFilter acl;
     Instant now;
-    GTimeZone *zone;   /* For dates without one, unless `given` names another. */
-    const Json *given; /* An object of texts. */
+    GTimeZone *zone;   /* For dates that have no time zone, unless `given` names another zone. */
+    const Json *given; /* The raw filters, as an object of strings. */
     Search search;     /* Set by query_read(). */
 } Query;
 
-/* Inside a transaction. A filter that nothing could ever match is refused by name. */
+/* Parses `given` into `search`, inside the caller's transaction. A filter that could never match
+ * anything fails with an error that names the filter. */
 bool query_read(Query *query, Db *db, GError **error);

@@ -6,7 +6,7 @@
 #include "store/requests.h"
 #include "util/problem.h"
 
-enum { ROWS_A_BREATH = 2000, MAX_CHANGES = 1000 };
+enum { ROWS_PER_SNAPSHOT = 2000, MAX_CHANGES = 1000 };
 
 const char *const replayed_outcome_names[] = {"allowed", "asked", "denied", NULL};
 
@@ -16,7 +16,7 @@ typedef struct {
     const Config *policy;
     Db *db;
     ReplayIndex *replay_index;
-    GHashTable *changes; /* By what makes each its own kind. */
+    GHashTable *changes; /* Change, keyed by old routing, new routing, type and rule. */
 } ReplayRun;
 
 ReplayedRouting replayed_routing(const PolicyResult *policy_result, const Submission *submission)
@@ -30,11 +30,10 @@ ReplayedRouting replayed_routing(const PolicyResult *policy_result, const Submis
                              policy_result_may_approve_on_expiry(policy_result, submission)};
 }
 
-static int number_of(ReplayedRouting treatment)
+static int routing_key(ReplayedRouting routing)
 {
-    return ((treatment.approvals * 2 + treatment.approves_on_expiry) * 4 + (int)treatment.outcome) *
-               8 +
-           (int)treatment.route;
+    return ((routing.approvals * 2 + routing.approves_on_expiry) * 4 + (int)routing.outcome) * 8 +
+           (int)routing.route;
 }
 
 static bool was_unwanted(const Request *request)
@@ -52,11 +51,11 @@ static void note_change(ReplayRun *run, const Request *first, const PolicyResult
                      replayed_routing(&first->policy_result, first->submission),
                      replayed_routing(policy_result, first->submission), policy_result->rule,
                      .example = first->id};
-    if (number_of(change.was) == number_of(change.would_be))
+    if (routing_key(change.was) == routing_key(change.would_be))
         return;
     run->replay->changed++;
     g_autofree char *key =
-        g_strdup_printf("%d %d %s\n%s", number_of(change.was), number_of(change.would_be),
+        g_strdup_printf("%d %d %s\n%s", routing_key(change.was), routing_key(change.would_be),
                         change.type, change.rule ? change.rule : "");
     Change *known = g_hash_table_lookup(run->changes, key);
     if (!known && g_hash_table_size(run->changes) < MAX_CHANGES) {
@@ -69,8 +68,8 @@ static void note_change(ReplayRun *run, const Request *first, const PolicyResult
         known->count++;
 }
 
-/* `first` is the request with its first version. */
-static bool judge(ReplayRun *run, const Request *request, const Request *first, GError **error)
+/* `first` is the request as it was in its first version. */
+static bool reevaluate(ReplayRun *run, const Request *request, const Request *first, GError **error)
 {
     Replay *replay = run->replay;
     g_autoptr(Facts) facts = facts_new();
@@ -95,7 +94,8 @@ static bool judge(ReplayRun *run, const Request *request, const Request *first, 
         *(more > 0 ? &replay->reviews_added : &replay->reviews_saved) += ABS(more);
     }
     note_change(run, first, &policy_result);
-    /* With fewer needed, those who came before the one who refused would have been enough. */
+    /* If the new policy needs fewer approvals, those given before the refusal would have been
+     * enough. */
     int needed = policy_result.settings.approvals;
     bool is_outvoted = policy_result.route <= ROUTE_ESCALATE &&
                        needed < first->policy_result.settings.approvals &&
@@ -108,7 +108,7 @@ static bool judge(ReplayRun *run, const Request *request, const Request *first, 
     return true;
 }
 
-static bool is_sought(const Search *search, const Request *request)
+static bool matches_search(const Search *search, const Request *request)
 {
     return !request->is_handoff && request->created_at >= search->since &&
            (!search->until || request->created_at < search->until) &&
@@ -117,10 +117,11 @@ static bool is_sought(const Search *search, const Request *request)
             g_strcmp0(search->folded_type, request->submission->folded_type) == 0);
 }
 
-/* Goes through its versions, last first: each counted as recent until the next was made. */
-static bool take(ReplayRun *run, const Request *request, GError **error)
+/* Goes through the request's versions, newest first. Each version counted towards `recent` until
+ * the next one was created. */
+static bool replay_request(ReplayRun *run, const Request *request, GError **error)
 {
-    bool is_wanted = is_sought(&run->query->search, request);
+    bool is_wanted = matches_search(&run->query->search, request);
     run->replay->erased += is_wanted && request->erased_at;
     if (request->erased_at) {
         replay_index_add_erased(run->replay_index, run->policy, run->db);
@@ -134,7 +135,7 @@ static bool take(ReplayRun *run, const Request *request, GError **error)
         if (!version)
             return fail(error, PROBLEM_UNAVAILABLE, "The stored request %s is damaged.",
                         request_id_text(request->id).text);
-        if (number == 1 && is_wanted && !judge(run, request, version, error))
+        if (number == 1 && is_wanted && !reevaluate(run, request, version, error))
             return false;
         if (request->submission->kind == KIND_AUTHORIZE)
             replay_index_add(run->replay_index, run->policy, version, until);
@@ -144,18 +145,18 @@ static bool take(ReplayRun *run, const Request *request, GError **error)
     }
 }
 
-static bool walk(ReplayRun *run, GError **error)
+static bool replay_all(ReplayRun *run, GError **error)
 {
-    /* Only `recent` needs what came before the times that were asked for. */
+    /* Requests from before the query's period matter only if the policy has `recent` conditions. */
     RequestId after =
         run->policy->recent_indexes->len ? 0 : MAX(request_id_at(run->query->search.since) - 1, 0);
     int64_t total = run->replay->progress ? requests_count_after(run->db, after) : 0;
     int64_t done = 0;
-    for (int count = ROWS_A_BREATH; count == ROWS_A_BREATH; db_refresh_snapshot(run->db)) {
+    for (int count = ROWS_PER_SNAPSHOT; count == ROWS_PER_SNAPSHOT; db_refresh_snapshot(run->db)) {
         g_autoptr(DbRows) rows = requests_scan(run->db, after);
-        for (count = 0; count < ROWS_A_BREATH && rows_next(rows); count++) {
+        for (count = 0; count < ROWS_PER_SNAPSHOT && rows_next(rows); count++) {
             g_autoptr(RequestRef) request = requests_read(rows, error);
-            if (!request || !take(run, request, error))
+            if (!request || !replay_request(run, request, error))
                 return false;
             after = request->id;
         }
@@ -165,7 +166,7 @@ static bool walk(ReplayRun *run, GError **error)
     return true;
 }
 
-static int commonest_first(const void *a, const void *b)
+static int most_common_first(const void *a, const void *b)
 {
     int64_t first = (*(const Change *const *)a)->count;
     int64_t second = (*(const Change *const *)b)->count;
@@ -182,7 +183,7 @@ bool replay_run(Replay *replay, Query *query, const Config *policy, Db *db, GErr
         changes};
     if (!run.replay_index)
         return false;
-    bool has_walked = walk(&run, error);
-    g_ptr_array_sort(replay->changes, commonest_first);
-    return replay_index_close(run.replay_index, has_walked ? error : NULL) && has_walked;
+    bool has_replayed = replay_all(&run, error);
+    g_ptr_array_sort(replay->changes, most_common_first);
+    return replay_index_close(run.replay_index, has_replayed ? error : NULL) && has_replayed;
 }

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-#define USUAL_SPAN (29 * DAY) /* With today, 30 days. */
-#define USUAL_REVIEW (2 * MINUTE)
-/* Types are folded, so none is spelt like these. */
+#define DEFAULT_SPAN (29 * DAY) /* Together with today, this covers 30 days. */
+#define DEFAULT_REVIEW_TIME (2 * MINUTE)
+/* Types are case-folded, so no real type can have one of these names. */
 #define NO_TYPE "(No action)"
 #define OTHERS "(Others)"
 enum { MAX_GROUPS = 500 };
@@ -32,13 +32,14 @@ typedef struct {
     GHashTable *by_agent;
     Unit unit;
     GArray *periods;
-    guint period; /* That of the last request, which is nearly always that of the next. */
+    /* The index of the previous request's period. The next request is nearly always in it too. */
+    guint period;
 } Report;
 
 bool report_review_time(const Query *query, Duration *time, GError **error)
 {
     const char *text = json_get_text(query->given, "review_time");
-    *time = USUAL_REVIEW;
+    *time = DEFAULT_REVIEW_TIME;
     return !text || (duration_parse(text, time) && *time > 0 && *time <= DAY) ||
            fail_at(error, PROBLEM_INVALID_FIELD, "review_time",
                    "review_time must be a duration of up to a day, such as 90s or 5m.");
@@ -67,7 +68,7 @@ static Stats *period_of(Report *report, Instant at)
     return &periods[report->period].stats;
 }
 
-static void add(const Summary *summary, void *data)
+static void add_summary(const Summary *summary, void *data)
 {
     Report *report = data;
     stats_add(&report->total, report->arena, summary);
@@ -77,7 +78,7 @@ static void add(const Summary *summary, void *data)
     stats_add(period_of(report, summary->created_at), report->arena, summary);
 }
 
-static void lay_out_periods(Report *report, const Query *query)
+static void create_periods(Report *report, const Query *query)
 {
     static const Duration max_length[] = {[UNIT_HOUR] = 2 * DAY + HOUR,
                                           [UNIT_DAY] = 63 * DAY,
@@ -110,17 +111,17 @@ static void put_breakdown(GString *out, GString *advice, const Report *report, c
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(table), busiest_first);
     json_open_array(out, is_type ? "by_type" : "by_agent");
     for (const GList *link = sorted; link; link = link->next) {
-        const Breakdown *each = link->data;
+        const Breakdown *breakdown = link->data;
         json_open_object(out, NULL);
-        json_put_text(out, key, each->name);
-        stats_put(out, &each->stats, report->review_time);
+        json_put_text(out, key, breakdown->name);
+        stats_put(out, &breakdown->stats, report->review_time);
         json_close_object(out);
         /* With one agent, its advice would only repeat that of its types. */
         if (is_type || g_hash_table_size(table) > 1)
             advice_put(advice,
                        arena_printf(report->arena, is_type ? "%s requests" : "requests from %s",
-                                    each->name),
-                       &each->stats);
+                                    breakdown->name),
+                       &breakdown->stats);
     }
     json_close_array(out);
 }
@@ -153,9 +154,9 @@ bool report_put(GString *out, Query *query, Db *db, GError **error)
         search->until = query->now + 1;
     if (!search->since)
         search->since =
-            period_start(MAX(search->until - 1 - USUAL_SPAN, 1), UNIT_DAY, 0, query->zone);
-    lay_out_periods(&report, query);
-    search_summaries(db, &query->acl, search, add, &report);
+            period_start(MAX(search->until - 1 - DEFAULT_SPAN, 1), UNIT_DAY, 0, query->zone);
+    create_periods(&report, query);
+    search_summaries(db, &query->acl, search, add_summary, &report);
 
     g_autoptr(GString) advice = g_string_new("[");
     json_open_object(out, NULL);

@@ -1,12 +1,12 @@
-/* The report, as JSON: the one form that the command, the API and the page all show. */
+/* Builds the report as JSON. The command, the API and the web page all display this same JSON. */
 #pragma once
 
 #include "audit/query.h"
 
 #define REPORT_FILTERS "agent", "type", "review_time", QUERY_TIMES
 
-/* Reads the query, and writes the report, inside a reading transaction. */
+/* Parses the query and writes the report, inside the caller's read transaction. */
 bool report_put(GString *out, Query *query, Db *db, GError **error);
 
-/* What one review is taken to cost: the query's `review_time`, or two minutes. */
+/* Gets the time that one review is assumed to take: the query's `review_time`, or two minutes. */
 bool report_review_time(const Query *query, Duration *time, GError **error);

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* A permission's token has no such claim, and this has none of a token's. */
+/* Keeps signed heads and permission tokens from being confused: a token has no `purpose` claim, and
+ * a head has none of a token's claims. */
 #define PURPOSE "okayd audit head"
 
 static void put_claims(GString *out, const AuditHead *head, Instant now)
@@ -41,8 +42,8 @@ static bool read_head(const Json *written, const Keyring *keyring, GArray *heads
         g_strcmp0(hash, json_get_text(written, "hash")) != 0)
         return fail(
             error, PROBLEM_INVALID_TOKEN,
-            "a kept head was not signed by this store's keys: it was changed, or is another "
-            "store's, or the keys were replaced");
+            "a kept head was not signed by this store's keys: it was changed, it belongs to "
+            "another store, or the keys were replaced");
     if (head.seq)
         g_array_append_val(heads, head);
     return true;
@@ -58,12 +59,12 @@ static int oldest_first(const void *a, const void *b)
 GArray *heads_read(const char *text, const Keyring *keyring, GError **error)
 {
     g_autoptr(GArray) heads = g_array_new(FALSE, FALSE, sizeof(AuditHead));
-    /* A head has no braces inside it, however it was laid out since. */
+    /* A head contains no nested braces, so splitting at '}' works even if it was reformatted. */
     const char *start = text;
     for (const char *end; (end = strchr(start, '}')); start = end + 1) {
         g_autoptr(Arena) arena = arena_new();
-        const char *one = g_strchug(arena_copy(arena, start, (size_t)(end + 1 - start)));
-        if (!read_head(json_read_own(arena, one), keyring, heads, error))
+        const char *head_text = g_strchug(arena_copy(arena, start, (size_t)(end + 1 - start)));
+        if (!read_head(json_read_own(arena, head_text), keyring, heads, error))
             return NULL;
     }
     if ((start == text || start[strspn(start, " \t\r\n")]) &&

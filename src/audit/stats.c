@@ -4,33 +4,33 @@
 
 enum { RATE_DIGITS = 6 };
 
-static int class_of(Duration took)
+static int bucket_of(Duration elapsed)
 {
-    int64_t digits = (MAX(took, 0) + SECOND - 1) / SECOND;
+    int64_t digits = (MAX(elapsed, 0) + SECOND - 1) / SECOND;
     int decades = 0;
     for (; digits >= 100; decades++)
         digits = (digits + 9) / 10;
-    return MIN(decades * 90 + (int)digits, TIME_CLASSES - 1);
+    return MIN(decades * 90 + (int)digits, TIME_BUCKETS - 1);
 }
 
-static int64_t seconds_of(int class)
+static int64_t seconds_of(int bucket)
 {
     int64_t scale = 1;
-    for (; class >= 100; class -= 90)
+    for (; bucket >= 100; bucket -= 90)
         scale *= 10;
-    return class * scale;
+    return bucket * scale;
 }
 
 static void add_handoff(Stats *stats, Arena *arena, const char *reason)
 {
-    HandoffCount *own = stats->handoffs;
-    while (own < stats->handoffs + MAX_HANDOFF_REASONS && own->reason &&
-           !g_str_equal(own->reason, reason))
-        own++;
-    if (!own->reason)
-        own->reason =
-            own < stats->handoffs + MAX_HANDOFF_REASONS ? arena_text(arena, reason) : "(Others)";
-    own->count++;
+    HandoffCount *slot = stats->handoffs;
+    while (slot < stats->handoffs + MAX_HANDOFF_REASONS && slot->reason &&
+           !g_str_equal(slot->reason, reason))
+        slot++;
+    if (!slot->reason)
+        slot->reason =
+            slot < stats->handoffs + MAX_HANDOFF_REASONS ? arena_text(arena, reason) : "(Others)";
+    slot->count++;
 }
 
 void stats_add(Stats *stats, Arena *arena, const Summary *summary)
@@ -52,20 +52,20 @@ void stats_add(Stats *stats, Arena *arena, const Summary *summary)
     stats->reviews += summary->reviews;
     if (OUTCOMES_BY_PERSON & ONLY(outcome)) {
         stats->decided++;
-        stats->deciding += MAX(summary->closed_at - summary->created_at, 0);
-        stats->times[class_of(summary->closed_at - summary->created_at)]++;
+        stats->total_decision_time += MAX(summary->closed_at - summary->created_at, 0);
+        stats->time_histogram[bucket_of(summary->closed_at - summary->created_at)]++;
     }
     if (summary->handoff)
         add_handoff(stats, arena, summary->handoff);
 }
 
-/* The least time within which that share of them was decided. */
+/* Writes the shortest time within which `percent` of the decisions were made. */
 static void put_percentile(GString *out, const char *key, const Stats *stats, int percent)
 {
-    int class = 0;
-    for (int64_t within = stats->times[0]; within * 100 < stats->decided * percent;)
-        within += stats->times[++class];
-    json_put_ratio(out, key, seconds_of(class), stats->decided > 0, 0);
+    int bucket = 0;
+    for (int64_t within = stats->time_histogram[0]; within * 100 < stats->decided * percent;)
+        within += stats->time_histogram[++bucket];
+    json_put_ratio(out, key, seconds_of(bucket), stats->decided > 0, 0);
 }
 
 static void put_rates(GString *out, const Stats *stats)
@@ -98,7 +98,7 @@ void stats_put(GString *out, const Stats *stats, Duration review_time)
     put_rates(out, stats);
 
     json_open_object(out, "seconds_to_decision");
-    json_put_ratio(out, "mean", stats->deciding, stats->decided * SECOND, 1);
+    json_put_ratio(out, "mean", stats->total_decision_time, stats->decided * SECOND, 1);
     put_percentile(out, "median", stats, 50);
     put_percentile(out, "p90", stats, 90);
     json_close_object(out);

@@ -17,7 +17,7 @@ const Statistic statistics[] = {
     {NULL, "Approvals too quick to have been read", "too_quick", STATISTIC_COUNT},
     {NULL, "Reviews marked as not needed", "not_needed", STATISTIC_COUNT},
     {NULL, "Incidents after a person's approval", "incidents.after_person", STATISTIC_COUNT},
-    {NULL, "Incidents after the policy's", "incidents.after_policy", STATISTIC_COUNT},
+    {NULL, "Incidents after the policy's approval", "incidents.after_policy", STATISTIC_COUNT},
     {NULL, "Approvals never reported as run", "not_reported_as_run", STATISTIC_COUNT},
     {NULL, "Executions that failed", "failed", STATISTIC_COUNT},
     {NULL, "Still pending", "outcomes.pending", STATISTIC_COUNT},
@@ -53,7 +53,7 @@ const char *statistic_text(Arena *arena, const Statistic *statistic, const Json 
         return arena_take(arena, duration_describe((Duration)value * SECOND));
     if (statistic->kind == STATISTIC_HOURS)
         return arena_printf(arena, "%.1f", value);
-    /* Nearly all is not all, and nearly none is not none. */
+    /* Never round a rate to 0% or 100% unless it is exactly that. */
     return arena_printf(arena, "%.1f%%",
                         value > 0 && value < 1 ? CLAMP(value * 100, 0.1, 99.9) : value * 100);
 }

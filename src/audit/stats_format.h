@@ -1,4 +1,4 @@
-/* A report's figures as a person reads them, for the terminal and the page alike. */
+/* Formats a report's statistics for people to read, both in the terminal and on the web page. */
 #pragma once
 
 #include "util/json.h"
@@ -6,25 +6,28 @@
 typedef enum { STATISTIC_COUNT, STATISTIC_RATE, STATISTIC_TIME, STATISTIC_HOURS } StatisticKind;
 
 typedef struct {
-    const char *heading; /* For a column; NULL if it is shown only for the total. */
+    /* The column heading, or NULL if the statistic is shown only for the total. */
+    const char *heading;
     const char *label;
-    const char *path; /* In the figures' JSON. An object stands for the sum of its members. */
+    /* The path in the statistics' JSON. For an object, the value is the sum of its members. */
+    const char *path;
     StatisticKind kind;
 } Statistic;
 
 extern const Statistic statistics[];
 extern const size_t statistic_count;
 
-/* Below zero if there is nothing to measure. */
+/* Returns a negative number if the statistic has no value. */
 double statistic_value(const Statistic *statistic, const Json *stats);
 
-/* Such as "1,204", "97.5%" or "4m10s"; "-" if there is nothing to measure. */
+/* Returns text such as "1,204", "97.5%" or "4m10s", or "-" if the statistic has no value. */
 const char *statistic_text(Arena *arena, const Statistic *statistic, const Json *stats);
 const char *count_text(Arena *arena, int64_t count);
 
-/* Such as "3 budget, 1 max_steps"; NULL if there were none. */
+/* Returns text such as "3 budget, 1 max_steps", or NULL if there were no hand-offs. */
 const char *handoffs_text(Arena *arena, const Json *stats);
 
-/* One of `over_time`, such as "Tue 12 Jan"; and the whole report's days. */
+/* period_text() labels one element of `over_time`, for example "Tue 12 Jan". span_text() gives the
+ * date range of the whole report. */
 const char *period_text(Arena *arena, const Json *report, const Json *period, GTimeZone *zone);
 const char *span_text(Arena *arena, const Json *report, GTimeZone *zone);

@@ -1,18 +1,18 @@
-/* Checks the audit chain, and the rest of the store against it, in constant memory. Each runs
- * inside a reading transaction; on two connections they can run side by side. */
+/* Verifies the audit chain, and checks the rest of the store against it, in constant memory. Each
+ * function runs inside a read transaction. They can run in parallel on two connections. */
 #pragma once
 
 #include "store/audit_log.h"
 
 typedef struct {
-    AuditHead head; /* The last entry that is sound. */
-    char *fault;    /* The first thing wrong, or NULL. Caller frees. */
+    AuditHead head; /* The last valid entry. */
+    char *fault;    /* The first error found, or NULL. Caller frees. */
 } VerifyResult;
 
-/* `kept` is an array of AuditHead that were kept elsewhere, oldest first. It and `progress` may be
- * NULL. */
+/* `kept` is an array of AuditHead that were kept outside the store, oldest first. Both `kept` and
+ * `progress` may be NULL. */
 VerifyResult verify_chain(Db *db, const GArray *kept, Progress *progress);
 
-/* What is wrong with the first request that the log does not bear out, or NULL. A log that was cut
- * at its end is still a chain, but fails this. Caller frees. */
+/* Describes the first request that does not match the audit log, or returns NULL. A log that was
+ * truncated is still a valid chain, but fails this check. Caller frees. */
 char *verify_requests(Db *db);

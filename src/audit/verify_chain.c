@@ -5,14 +5,14 @@
 #include <string.h>
 
 #define SEQ "%" G_GINT64_FORMAT
-enum { ROWS_A_BREATH = 4000 };
+enum { ROWS_PER_SNAPSHOT = 4000 };
 
 typedef struct {
     Db *db;
-    VerifyResult verdict;
-    const AuditHead *kept; /* The next to be reached, and the end of them. */
+    VerifyResult result;
+    const AuditHead *kept; /* The next kept head to check. `kept_end` is the end of the array. */
     const AuditHead *kept_end;
-    int64_t vouched_to; /* The last kept head that matched. */
+    int64_t last_matched_seq; /* The sequence number of the last kept head that matched. */
 } ChainScan;
 
 static bool has_digest(const char *text, const Digest *expected)
@@ -21,13 +21,13 @@ static bool has_digest(const char *text, const Digest *expected)
     return text && digest_equal(&found, expected);
 }
 
-static bool is_of(const StoredEntry *entry, AuditEntryType type)
+static bool has_type(const StoredEntry *entry, AuditEntryType type)
 {
     return g_str_equal(entry->type, entry_type_names[type]);
 }
 
-/* After an entry's own columns comes what it stands on: the entry that erased it, or the
- * configuration or the version that it cites. */
+/* Each row has an entry's columns and then the data that the entry is checked against: the type of
+ * the entry that erased it, or the configuration or request version that it cites. */
 static DbRows *scan_entries(Db *db, int64_t after)
 {
     return db_scan(
@@ -46,85 +46,86 @@ static DbRows *scan_entries(Db *db, int64_t after)
         db_int(after));
 }
 
-static const char *check_grounds(const StoredEntry *entry, const char *grounds)
+static const char *check_payload(const StoredEntry *entry, const char *cited_data)
 {
     if (!entry->payload)
-        return grounds ? NULL : "its payload was removed, but not by erasure";
+        return cited_data ? NULL : "its payload was removed, but not by erasure";
     Digest digest = audit_hash_payload(entry);
     if (!digest_equal(&digest, &entry->payload_digest))
         return "its payload was changed";
-    if (is_of(entry, ENTRY_CONFIGURATION) && !has_digest(grounds, &entry->config))
+    if (has_type(entry, ENTRY_CONFIGURATION) && !has_digest(cited_data, &entry->config))
         return "the configuration that it cites is missing or was changed";
-    if (!is_of(entry, ENTRY_SUBMITTED) && !is_of(entry, ENTRY_EDITED))
+    if (!has_type(entry, ENTRY_SUBMITTED) && !has_type(entry, ENTRY_EDITED))
         return NULL;
     g_autoptr(Arena) arena = arena_new();
     const char *cited = json_get_text(json_read_own(arena, entry->payload), "body_hash");
-    return cited && digest_parse(cited, &digest) && has_digest(grounds, &digest)
+    return cited && digest_parse(cited, &digest) && has_digest(cited_data, &digest)
                ? NULL
                : "the request that it records is missing or was changed";
 }
 
-static const char *check_entry(const StoredEntry *entry, const AuditHead *head, const char *grounds)
+static const char *check_entry(const StoredEntry *entry, const AuditHead *head,
+                               const char *cited_data)
 {
     if (entry->seq != head->seq + 1)
         return "it is missing";
     Digest hash = audit_hash(entry, &head->hash);
     if (entry->format != AUDIT_FORMAT || !entry->type || !digest_equal(&hash, &entry->hash))
         return "it was changed, or does not follow the entry before it";
-    return check_grounds(entry, grounds);
+    return check_payload(entry, cited_data);
 }
 
-static void take_entry(ChainScan *walk, DbRows *row)
+static void verify_entry(ChainScan *scan, DbRows *row)
 {
-    VerifyResult *verdict = &walk->verdict;
+    VerifyResult *result = &scan->result;
     g_autoptr(Arena) arena = arena_new();
     StoredEntry entry = audit_read(row, arena);
-    const char *fault =
-        check_entry(&entry, &verdict->head, sealing_read(row, AUDIT_COLUMN_COUNT, arena));
-    if (fault) {
-        verdict->fault = g_strdup_printf("entry " SEQ ": %s", verdict->head.seq + 1, fault);
+    const char *problem =
+        check_entry(&entry, &result->head, sealing_read(row, AUDIT_COLUMN_COUNT, arena));
+    if (problem) {
+        result->fault = g_strdup_printf("entry " SEQ ": %s", result->head.seq + 1, problem);
         return;
     }
-    for (; walk->kept != walk->kept_end && walk->kept->seq == entry.seq; walk->kept++) {
-        if (!digest_equal(&walk->kept->hash, &entry.hash)) {
-            verdict->fault = g_strdup_printf(
-                "entry " SEQ ": it is not the head that was kept. The log was rewritten from some "
+    for (; scan->kept != scan->kept_end && scan->kept->seq == entry.seq; scan->kept++) {
+        if (!digest_equal(&scan->kept->hash, &entry.hash)) {
+            result->fault = g_strdup_printf(
+                "entry " SEQ ": it does not match the kept head. The log was rewritten from some "
                 "entry between " SEQ " and this one",
-                entry.seq, walk->vouched_to + 1);
+                entry.seq, scan->last_matched_seq + 1);
             return;
         }
-        walk->vouched_to = entry.seq;
+        scan->last_matched_seq = entry.seq;
     }
-    verdict->head = (AuditHead){entry.seq, entry.hash, entry.config};
+    result->head = (AuditHead){entry.seq, entry.hash, entry.config};
 }
 
-/* Does a short stretch, and returns whether more is left. */
-static bool walk_entries(ChainScan *walk)
+/* Checks a limited number of entries, and returns whether more may remain. */
+static bool verify_next_entries(ChainScan *scan)
 {
-    g_autoptr(DbRows) rows = scan_entries(walk->db, walk->verdict.head.seq);
-    for (int count = 0; count < ROWS_A_BREATH; count++) {
-        if (walk->verdict.fault || !rows_next(rows))
+    g_autoptr(DbRows) rows = scan_entries(scan->db, scan->result.head.seq);
+    for (int count = 0; count < ROWS_PER_SNAPSHOT; count++) {
+        if (scan->result.fault || !rows_next(rows))
             return false;
-        take_entry(walk, rows);
+        verify_entry(scan, rows);
     }
     return true;
 }
 
 VerifyResult verify_chain(Db *db, const GArray *kept, Progress *progress)
 {
-    ChainScan walk = {.db = db};
+    ChainScan scan = {.db = db};
     if (kept && kept->len) {
-        walk.kept = &g_array_index(kept, AuditHead, 0);
-        walk.kept_end = walk.kept + kept->len;
+        scan.kept = &g_array_index(kept, AuditHead, 0);
+        scan.kept_end = scan.kept + kept->len;
     }
     int64_t total = audit_head(db).seq;
-    for (; walk_entries(&walk); db_refresh_snapshot(db))
+    for (; verify_next_entries(&scan); db_refresh_snapshot(db))
         if (progress)
-            progress(walk.verdict.head.seq, total);
-    if (!walk.verdict.fault && walk.kept != walk.kept_end)
-        walk.verdict.fault =
-            g_strdup_printf("entry " SEQ ": it is missing. The log was cut, since a head of " SEQ
-                            " entries was kept",
-                            walk.verdict.head.seq + 1, walk.kept_end[-1].seq);
-    return walk.verdict;
+            progress(scan.result.head.seq, total);
+    if (!scan.result.fault && scan.kept != scan.kept_end)
+        scan.result.fault = g_strdup_printf(
+            "entry " SEQ ": it is missing. The log was truncated: a kept head covers " SEQ
+            " entries",
+            scan.result.head.seq + 1, scan.kept_end[-1].seq);
+    return scan.result;
 }

@@ -92,7 +92,7 @@ test('a wrong filter is an error that names it', async (t) => {
   for (const [name, value, why] of [
     ['agent', 'suport-agent', /Did you mean "support-agent"/],
     ['person', 'laed', /Did you mean "lead"/],
-    ['type', 'pya', /neither the configuration nor the record/],
+    ['type', 'pya', /neither the configuration nor the audit log/],
     ['outcome', 'aproved', /Did you mean "approved"/],
     ['request', 'req_1', /not a request's id/],
     ['request', 'req_1mcq3f8k2v7xd', /no request/],
