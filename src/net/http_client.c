@@ -6,7 +6,7 @@
 #include <curl/curl.h>
 
 #define TIMEOUT (15 * SECOND)
-enum { CONNECTIONS_KEPT = 256, MAX_ANSWER_SIZE = 4 * 1024 * 1024 };
+enum { MAX_CACHED_CONNECTIONS = 256, MAX_RESPONSE_SIZE = 4 * 1024 * 1024 };
 
 struct HttpClient {
     uv_timer_t timer;
@@ -18,7 +18,7 @@ typedef struct {
     GList link;
     CURL *easy;
     struct curl_slist *headers;
-    GString *response; /* NULL if it is thrown away. */
+    GString *response; /* NULL if the response body is discarded. */
     ResponseHandler *done;
     void *data;
 } HttpTransfer;
@@ -129,14 +129,14 @@ HttpClient *http_client_new(uv_loop_t *loop)
     curl_multi_setopt(http_client->multi, CURLMOPT_SOCKETDATA, http_client);
     curl_multi_setopt(http_client->multi, CURLMOPT_TIMERFUNCTION, set_timeout);
     curl_multi_setopt(http_client->multi, CURLMOPT_TIMERDATA, http_client);
-    curl_multi_setopt(http_client->multi, CURLMOPT_MAXCONNECTS, (long)CONNECTIONS_KEPT);
+    curl_multi_setopt(http_client->multi, CURLMOPT_MAXCONNECTS, (long)MAX_CACHED_CONNECTIONS);
     return http_client;
 }
 
 static size_t collect(const char *bytes, size_t size, size_t count, void *response)
 {
     if (response &&
-        g_string_append_len(response, bytes, (gssize)(size * count))->len > MAX_ANSWER_SIZE)
+        g_string_append_len(response, bytes, (gssize)(size * count))->len > MAX_RESPONSE_SIZE)
         return 0;
     return size * count;
 }
@@ -171,7 +171,8 @@ void http_client_send(HttpClient *http_client, const HttpClientRequest *request,
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     /* Otherwise a timeout during a DNS look-up blocks the loop until the resolver returns. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-    /* With the bundle alone, curl keeps the parsed certificates between connections. */
+    /* When only the CA bundle is used, libcurl caches the parsed certificates between
+     * connections. */
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     g_queue_push_tail_link(&http_client->active, &transfer->link);
     curl_multi_add_handle(http_client->multi, easy);

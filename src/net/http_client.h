@@ -1,4 +1,5 @@
-/* Outgoing requests through libcurl, on the loop. None blocks it, and connections are reused. */
+/* An HTTP client that runs libcurl on the event loop. Requests never block the loop, and
+ * connections are reused. */
 #pragma once
 
 #include "util/arena.h"
@@ -9,17 +10,18 @@
 typedef struct HttpClient HttpClient;
 
 typedef struct {
-    const char *failure; /* Why there was no answer, without the URL; else NULL. */
+    /* Why no response arrived, or NULL if one did. It never contains the URL. */
+    const char *failure;
     long status;
     Duration retry_after; /* 0 if none was given. */
-    const char *body;     /* NULL unless it was asked for. */
+    const char *body;     /* NULL unless the request set `keeps_body`. */
     void *transfer;
 } HttpResponse;
 
-/* The answer is borrowed. */
+/* The response is valid only during the call. */
 typedef void ResponseHandler(const HttpResponse *response, void *data);
 
-/* NULL if it has none. */
+/* Returns NULL if the response has no such header. */
 const char *http_response_header(const HttpResponse *response, const char *name);
 
 /* Describes a response that is not a success. */
@@ -29,9 +31,9 @@ const char *http_describe_failure(Arena *arena, const HttpResponse *response);
 
 typedef struct {
     const char *url;
-    const char *const *headers; /* "Name: value", up to a NULL. */
+    const char *const *headers; /* "Name: value" strings, ending with NULL. */
     const char *body;           /* NULL for a GET. It must last until `done` is called. */
-    const char *username;       /* For Basic authentication; or NULL. */
+    const char *username;       /* For Basic authentication. May be NULL. */
     const char *password;
     bool keeps_body;
 } HttpClientRequest;
@@ -46,5 +48,5 @@ bool http_client_is_idle(const HttpClient *http_client);
 /* Ends every transfer now, as a failure. */
 void http_client_abort(HttpClient *http_client);
 
-/* None may be in flight. The loop must run again to finish freeing. */
+/* The client must be idle. The loop must run again to finish freeing. */
 void http_client_close(HttpClient *http_client);

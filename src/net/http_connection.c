@@ -1,17 +1,17 @@
 #include "net/http_connection.h"
 
-static void on_again(uv_idle_t *again)
+static void on_rerun(uv_idle_t *rerun)
 {
-    http_run_daemon(again->data);
+    http_run_daemon(rerun->data);
 }
 
 void http_run_daemon(HttpServer *http)
 {
-    uv_idle_stop(&http->again);
+    uv_idle_stop(&http->rerun);
     MHD_run(http->daemon);
     MHD_UNSIGNED_LONG_LONG timeout;
     if (MHD_get_timeout(http->daemon, &timeout) == MHD_YES && timeout == 0)
-        uv_idle_start(&http->again, on_again);
+        uv_idle_start(&http->rerun, on_rerun);
 }
 
 static void on_deadline(uv_timer_t *timer)
@@ -41,5 +41,5 @@ void connection_resume(HttpRequest *http_request)
     http_request->is_suspended = false;
     http->suspended--;
     MHD_resume_connection(http_request->mhd);
-    uv_idle_start(&http->again, on_again);
+    uv_idle_start(&http->rerun, on_rerun);
 }

@@ -1,17 +1,19 @@
-/* What http_server.c and http_request.c share, and nobody else sees. */
+/* Connection state that is private to the HTTP server: http_server.c, http_request.c and
+ * http_connection.c. */
 #pragma once
 
 #include "net/http_server.h"
 
 #include <microhttpd.h>
 
-#define TRANSFER_DEADLINE (30 * SECOND) /* To send a request, or to take its answer. */
+/* The time that a client has to send a request, or to read the response. */
+#define TRANSFER_DEADLINE (30 * SECOND)
 enum { HEADER_MEMORY = 20 * 1024 };
 
 struct HttpServer {
     struct MHD_Daemon *daemon;
     uv_poll_t poll;
-    uv_idle_t again; /* Runs the daemon when it has work that no socket will announce. */
+    uv_idle_t rerun; /* Runs the daemon when it has work that no socket event will trigger. */
     HttpHandler *handler;
     void *data;
     int listener;
@@ -26,10 +28,11 @@ struct HttpServer {
 
 typedef struct {
     HttpServer *http;
-    uv_timer_t timer; /* Its deadline or, while a request is parked, that request's wait. */
+    /* Times the connection's deadline or, during http_request_wait(), the wait. */
+    uv_timer_t timer;
     int fd;
-    bool is_over_limit; /* It came when there were too many, and is only told so. */
-    bool is_upgraded;   /* It then has a second descriptor, and counts twice. */
+    bool is_over_limit; /* It arrived above the connection limit, so it only gets an error. */
+    bool is_upgraded;   /* An upgraded connection has a second descriptor, and counts twice. */
     HttpRequest *http_request;
 } Connection;
 
@@ -47,29 +50,30 @@ struct HttpRequest {
     const char *path;
     GString *body;
     size_t reserved;
-    GError *refusal; /* Its body is then thrown away. */
+    GError *refusal; /* If this is set, the request body is discarded. */
     bool is_dispatched;
     bool is_suspended;
     bool is_dropped;
 
-    const Header *headers; /* Of the answer. */
+    const Header *headers; /* The response's headers. */
     unsigned status;
     struct MHD_Response *response;
 
     Duration wait_left;
-    void (*over)(void *data);
+    void (*callback)(void *data);
     void *callback_data;
     uv_poll_t *disconnect_poll;
 
-    /* Of an answer in pieces. The piece is in `body`, and `over` asks for the next. */
+    /* For a streamed response. The current chunk is in `body`, and `callback` asks for the next. */
     size_t sent;
-    ssize_t outcome; /* 0 while there is more to come. */
+    /* 0 while there is more to come, and then libmicrohttpd's end-of-stream code. */
+    ssize_t stream_end;
 };
 
-/* The connection is cut after `limit`, unless this is called again. */
+/* Shuts the connection down after `limit`, unless this is called again first. */
 void connection_set_deadline(Connection *connection, Duration limit);
 
-/* The daemon leaves an exchange's connection alone from the one to the other. */
+/* libmicrohttpd ignores the request's connection from when it is suspended until it is resumed. */
 void connection_suspend(HttpRequest *http_request);
 void connection_resume(HttpRequest *http_request);
 

@@ -1,3 +1,4 @@
+/* Implements http_request.h: reading a request, responding, streaming and waiting. */
 #include "net/http_connection.h"
 
 #include "util/problem.h"
@@ -5,16 +6,17 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* Shorter waits are not worth watching for a client that leaves. */
+/* A wait this short is not worth polling the socket for a client disconnect. */
 #define BRIEF_WAIT (SECOND / 4)
-/* Each exchange has an allowance of memory of its own, and past that draws on the budget. */
-enum { ALLOWANCE = 32 * 1024, BUDGET = 128 * 1024 * 1024 };
+/* Each HTTP request has its own memory allowance. Anything beyond that comes from the shared
+ * budget. */
+enum { MEMORY_PER_REQUEST = 32 * 1024, SHARED_MEMORY_BUDGET = 128 * 1024 * 1024 };
 
 bool http_request_reserve_memory(HttpRequest *http_request, size_t size, GError **error)
 {
     HttpServer *http = http_request->connection->http;
-    size_t share = size - MIN(size, ALLOWANCE);
-    if (http->reserved - http_request->reserved + share > BUDGET)
+    size_t share = size - MIN(size, MEMORY_PER_REQUEST);
+    if (http->reserved - http_request->reserved + share > SHARED_MEMORY_BUDGET)
         return fail(error, PROBLEM_UNAVAILABLE, "Too many large requests are under way.");
     http->reserved = http->reserved - http_request->reserved + share;
     http_request->reserved = share;
@@ -46,8 +48,8 @@ typedef struct {
     int count;
 } HeaderCount;
 
-static enum MHD_Result tally(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
-                             const char *value G_GNUC_UNUSED)
+static enum MHD_Result count_header(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                    const char *name, const char *value G_GNUC_UNUSED)
 {
     ((HeaderCount *)data)->count += g_ascii_strcasecmp(name, ((HeaderCount *)data)->name) == 0;
     return MHD_YES;
@@ -56,7 +58,7 @@ static enum MHD_Result tally(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, 
 const char *http_request_only_header(const HttpRequest *http_request, const char *name)
 {
     HeaderCount found = {name, 0};
-    MHD_get_connection_values(http_request->mhd, MHD_HEADER_KIND, tally, &found);
+    MHD_get_connection_values(http_request->mhd, MHD_HEADER_KIND, count_header, &found);
     return found.count == 1 ? http_request_header(http_request, name) : NULL;
 }
 
@@ -130,7 +132,8 @@ void http_respond(HttpRequest *http_request, unsigned status, const char *type, 
 {
     size_t length = body->len;
     g_autoptr(GError) error = NULL;
-    /* What a command did must be told, and its body has paid for that. */
+    /* Always send a command's result, even over the memory limit: its request body already reserved
+     * the space. */
     if (!g_str_equal(http_request->method, MHD_HTTP_METHOD_POST) &&
         !http_request_reserve_memory(http_request, length, &error)) {
         g_string_free(body, TRUE);
@@ -143,42 +146,42 @@ void http_respond(HttpRequest *http_request, unsigned status, const char *type, 
     resume(http_request);
 }
 
-static ssize_t read_piece(void *data, uint64_t position G_GNUC_UNUSED, char *bytes, size_t room)
+static ssize_t read_chunk(void *data, uint64_t position G_GNUC_UNUSED, char *bytes, size_t capacity)
 {
     HttpRequest *http_request = data;
-    size_t length = MIN(room, http_request->body->len - http_request->sent);
+    size_t length = MIN(capacity, http_request->body->len - http_request->sent);
     memcpy(bytes, http_request->body->str + http_request->sent, length);
     http_request->sent += length;
     connection_set_deadline(http_request->connection, TRANSFER_DEADLINE);
-    if (length || http_request->outcome)
-        return length ? (ssize_t)length : http_request->outcome;
+    if (length || http_request->stream_end)
+        return length ? (ssize_t)length : http_request->stream_end;
     connection_suspend(http_request);
-    http_request->over(http_request->callback_data);
+    http_request->callback(http_request->callback_data);
     return 0;
 }
 
 void http_stream_start(HttpRequest *http_request, const char *type, void (*more)(void *data),
                        void *data)
 {
-    http_request->over = more;
+    http_request->callback = more;
     http_request->callback_data = data;
     set_response(http_request, 200, type,
-                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, HEADER_MEMORY, read_piece,
+                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, HEADER_MEMORY, read_chunk,
                                                    http_request, NULL));
 }
 
-void http_stream_write(HttpRequest *http_request, GString *piece, bool is_last)
+void http_stream_write(HttpRequest *http_request, GString *chunk, bool is_last)
 {
     g_string_free(http_request->body, TRUE);
-    http_request->body = piece;
+    http_request->body = chunk;
     http_request->sent = 0;
-    http_request->outcome = is_last ? MHD_CONTENT_READER_END_OF_STREAM : 0;
+    http_request->stream_end = is_last ? MHD_CONTENT_READER_END_OF_STREAM : 0;
     resume(http_request);
 }
 
 void http_stream_abort(HttpRequest *http_request)
 {
-    http_request->outcome = MHD_CONTENT_READER_END_WITH_ERROR;
+    http_request->stream_end = MHD_CONTENT_READER_END_WITH_ERROR;
     resume(http_request);
 }
 
@@ -199,36 +202,37 @@ void http_respond_error(HttpRequest *http_request, const GError *error)
                  g_string_append_c(body, '\n'));
 }
 
-static void on_departure(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+static void on_disconnect(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
 {
     HttpRequest *http_request = poll->data;
     uv_poll_stop(poll);
-    http_request->over(http_request->callback_data);
+    http_request->callback(http_request->callback_data);
 }
 
-static void on_waited(uv_timer_t *timer)
+static void on_wait_timer(uv_timer_t *timer)
 {
     Connection *connection = timer->data;
     HttpRequest *http_request = connection->http_request;
     if (!http_request->wait_left) {
-        http_request->over(http_request->callback_data);
+        http_request->callback(http_request->callback_data);
         return;
     }
     http_request->disconnect_poll = g_new(uv_poll_t, 1);
     uv_poll_init_socket(timer->loop, http_request->disconnect_poll, connection->fd);
     http_request->disconnect_poll->data = http_request;
-    uv_poll_start(http_request->disconnect_poll, UV_DISCONNECT, on_departure);
-    uv_timer_start(timer, on_waited, (uint64_t)http_request->wait_left, 0);
+    uv_poll_start(http_request->disconnect_poll, UV_DISCONNECT, on_disconnect);
+    uv_timer_start(timer, on_wait_timer, (uint64_t)http_request->wait_left, 0);
     http_request->wait_left = 0;
 }
 
-void http_request_wait(HttpRequest *http_request, Duration wait, void (*over)(void *data),
+void http_request_wait(HttpRequest *http_request, Duration wait, void (*callback)(void *data),
                        void *data)
 {
-    http_request->over = over;
+    http_request->callback = callback;
     http_request->callback_data = data;
     http_request->wait_left = MAX(wait - BRIEF_WAIT, 0);
-    uv_timer_start(&http_request->connection->timer, on_waited, (uint64_t)MIN(wait, BRIEF_WAIT), 0);
+    uv_timer_start(&http_request->connection->timer, on_wait_timer, (uint64_t)MIN(wait, BRIEF_WAIT),
+                   0);
 }
 
 int http_request_take_socket(HttpRequest *http_request)

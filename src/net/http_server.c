@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define IDLE_LIMIT (75 * SECOND)
+#define IDLE_TIMEOUT (75 * SECOND)
 enum { MAX_CONNECTIONS = 30000, BACKLOG = 4096 };
 
 static void on_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
@@ -51,12 +51,12 @@ static void *on_request_line(void *data G_GNUC_UNUSED, const char *uri G_GNUC_UN
 }
 
 static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *mhd G_GNUC_UNUSED,
-                         void **context, enum MHD_RequestTerminationCode why G_GNUC_UNUSED)
+                         void **context, enum MHD_RequestTerminationCode reason G_GNUC_UNUSED)
 {
     HttpRequest *http_request = g_steal_pointer(context);
     if (!http_request)
         return;
-    connection_set_deadline(http_request->connection, IDLE_LIMIT);
+    connection_set_deadline(http_request->connection, IDLE_TIMEOUT);
     g_clear_pointer(&http_request->response, MHD_destroy_response);
     http_request_reserve_memory(http_request, 0, NULL);
     g_clear_error(&http_request->refusal);
@@ -65,8 +65,8 @@ static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *mhd G_
 }
 
 typedef struct {
-    int framings;
-    bool is_odd;
+    int header_count;
+    bool is_malformed;
 } Framing;
 
 /* A body that a proxy in front could frame differently might smuggle a second request. */
@@ -75,43 +75,45 @@ static enum MHD_Result check_framing(void *data, enum MHD_ValueKind kind G_GNUC_
 {
     Framing *framing = data;
     bool is_coding = g_ascii_strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0;
-    framing->framings += is_coding || g_ascii_strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0;
-    framing->is_odd |= strpbrk(name, " \t") ||
-                       (is_coding && (!value || g_ascii_strcasecmp(value, "chunked") != 0));
+    framing->header_count +=
+        is_coding || g_ascii_strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0;
+    framing->is_malformed |= strpbrk(name, " \t") ||
+                             (is_coding && (!value || g_ascii_strcasecmp(value, "chunked") != 0));
     return MHD_YES;
 }
 
-static void refuse_as(HttpRequest *http_request, Problem problem, const char *detail)
+static void refuse(HttpRequest *http_request, Problem problem, const char *detail)
 {
     g_autoptr(GError) error = NULL;
     fail(&error, problem, "%s", detail);
     http_respond_error(http_request, error);
 }
 
-static bool fits(HttpRequest *http_request, guint64 size)
+static bool check_body_size(HttpRequest *http_request, guint64 size)
 {
     size_t max = http_request->connection->http->max_body_size;
     return size <= max || fail(&http_request->refusal, PROBLEM_TOO_LARGE,
                                "The body is larger than %zu MiB.", max >> 20);
 }
 
-static void take_bytes(HttpRequest *http_request, const char *bytes, size_t length)
+static void append_body(HttpRequest *http_request, const char *bytes, size_t length)
 {
     size_t size = http_request->body->len + length;
     if (http_request->refusal)
         return;
-    if (fits(http_request, size) &&
+    if (check_body_size(http_request, size) &&
         http_request_reserve_memory(http_request, size, &http_request->refusal)) {
         g_string_append_len(http_request->body, bytes, (gssize)length);
         return;
     }
-    /* Or those that were refused would keep out the rest until they end. */
+    /* Release a refused upload's memory now. Otherwise it would count against the shared limit
+     * until the upload ends. */
     http_request_reserve_memory(http_request, 0, NULL);
     g_string_free(http_request->body, TRUE);
     http_request->body = g_string_new(NULL);
 }
 
-static HttpRequest *start_exchange(struct MHD_Connection *mhd, const char *method, const char *path)
+static HttpRequest *start_request(struct MHD_Connection *mhd, const char *method, const char *path)
 {
     Arena *arena = arena_new();
     HttpRequest *http_request = ARENA_NEW(arena, HttpRequest, 1);
@@ -122,15 +124,16 @@ static HttpRequest *start_exchange(struct MHD_Connection *mhd, const char *metho
     Framing framing = {0};
     MHD_get_connection_values(mhd, MHD_HEADER_KIND, check_framing, &framing);
     const char *length = http_request_header(http_request, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (fits(http_request, length ? g_ascii_strtoull(length, NULL, 10) : 0) &&
+    if (check_body_size(http_request, length ? g_ascii_strtoull(length, NULL, 10) : 0) &&
         http_request->connection->is_over_limit) {
         fail(&http_request->refusal, PROBLEM_UNAVAILABLE, "There are too many connections.");
         http_add_response_header(http_request, MHD_HTTP_HEADER_CONNECTION, "close");
     }
-    if (framing.framings > 1 || framing.is_odd)
-        refuse_as(http_request, PROBLEM_BAD_REQUEST,
-                  "Send one Content-Length, or Transfer-Encoding: chunked.");
-    /* Clients that are already sending would see a broken pipe, so they are answered at the end. */
+    if (framing.header_count > 1 || framing.is_malformed)
+        refuse(http_request, PROBLEM_BAD_REQUEST,
+               "Send one Content-Length, or Transfer-Encoding: chunked.");
+    /* Refuse early only if the client sent Expect. A client that is already sending would see a
+     * broken pipe, so it gets the error after its upload. */
     else if (http_request->refusal && http_request_header(http_request, MHD_HTTP_HEADER_EXPECT))
         http_respond_error(http_request, http_request->refusal);
     return http_request;
@@ -143,7 +146,7 @@ static void dispatch(HttpServer *http, HttpRequest *http_request)
     if (http_request->refusal)
         http_respond_error(http_request, http_request->refusal);
     else if (http->is_shutting_down)
-        refuse_as(http_request, PROBLEM_UNAVAILABLE, "The service is stopping.");
+        refuse(http_request, PROBLEM_UNAVAILABLE, "The service is stopping.");
     else
         http->handler(http_request, http->data);
     if (!http_request->response && !http_request->is_dropped)
@@ -156,9 +159,9 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *mhd, const 
 {
     HttpRequest *http_request = *context;
     if (!http_request) {
-        *context = http_request = start_exchange(mhd, method, path);
+        *context = http_request = start_request(mhd, method, path);
     } else if (*length) {
-        take_bytes(http_request, bytes, *length);
+        append_body(http_request, bytes, *length);
         *length = 0;
     } else if (!http_request->is_dispatched) {
         dispatch(data, http_request);
@@ -194,7 +197,8 @@ HttpServer *http_server_open(uv_loop_t *loop, int listener, size_t max_body_size
     http->data = data;
     http->listener = listener;
     http->max_body_size = max_body_size;
-    /* The other descriptors are for sends, the store, and telling the surplus. */
+    /* The remaining descriptors are for outgoing sends, the store, and refusing connections above
+     * the limit. */
     http->max_connections = (int)MIN(MAX_CONNECTIONS, sysconf(_SC_OPEN_MAX) * 3 / 5);
     http->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
@@ -209,8 +213,8 @@ HttpServer *http_server_open(uv_loop_t *loop, int listener, size_t max_body_size
     }
     uv_poll_init(loop, &http->poll,
                  MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    uv_idle_init(loop, &http->again);
-    http->poll.data = http->again.data = http;
+    uv_idle_init(loop, &http->rerun);
+    http->poll.data = http->rerun.data = http;
     http->open_handles = 2;
     uv_poll_start(&http->poll, UV_READABLE, on_ready);
     return g_steal_pointer(&http);
@@ -225,7 +229,7 @@ void http_server_stop(HttpServer *http)
 
 bool http_server_is_idle(const HttpServer *http)
 {
-    return !http->suspended && !uv_is_active((const uv_handle_t *)&http->again);
+    return !http->suspended && !uv_is_active((const uv_handle_t *)&http->rerun);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -238,7 +242,7 @@ static void on_closed(uv_handle_t *handle)
 void http_server_close(HttpServer *http)
 {
     uv_close((uv_handle_t *)&http->poll, on_closed);
-    uv_close((uv_handle_t *)&http->again, on_closed);
+    uv_close((uv_handle_t *)&http->rerun, on_closed);
     MHD_stop_daemon(http->daemon);
 }
 

@@ -10,23 +10,23 @@ typedef struct {
 
 static void stop_if_done(uv_prepare_t *before_sleep)
 {
-    const LoopWait *vigil = before_sleep->data;
-    if (vigil->is_done(vigil->data))
+    const LoopWait *wait = before_sleep->data;
+    if (wait->is_done(wait->data))
         uv_stop(before_sleep->loop);
 }
 
-static void free_vigil(uv_handle_t *before_sleep)
+static void free_wait(uv_handle_t *before_sleep)
 {
     g_free(before_sleep->data);
 }
 
 void loop_run_until(uv_loop_t *loop, bool (*is_done)(void *data), void *data)
 {
-    LoopWait *vigil = g_new(LoopWait, 1);
-    *vigil = (LoopWait){.before_sleep.data = vigil, .is_done = is_done, .data = data};
-    uv_prepare_init(loop, &vigil->before_sleep);
-    uv_prepare_start(&vigil->before_sleep, stop_if_done);
+    LoopWait *wait = g_new(LoopWait, 1);
+    *wait = (LoopWait){.before_sleep.data = wait, .is_done = is_done, .data = data};
+    uv_prepare_init(loop, &wait->before_sleep);
+    uv_prepare_start(&wait->before_sleep, stop_if_done);
     while (!is_done(data))
         uv_run(loop, UV_RUN_ONCE);
-    uv_close((uv_handle_t *)&vigil->before_sleep, free_vigil);
+    uv_close((uv_handle_t *)&wait->before_sleep, free_wait);
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <uv.h>
 
-/* Runs the loop until `is_done`, which is asked before each sleep. Calling UV_RUN_ONCE until then
- * is not enough: it runs timers first, and goes to sleep even if one of them finished the job.
- * The loop must run again before it is closed. */
+/* Runs the loop until `is_done` returns true. It is checked each time the loop is about to sleep.
+ * Repeating UV_RUN_ONCE is not enough, because that runs timers first and then sleeps, even if a
+ * timer finished the job. The loop must run again before it is closed. */
 void loop_run_until(uv_loop_t *loop, bool (*is_done)(void *data), void *data);

@@ -8,11 +8,11 @@
 
 #define TIMEOUT (45 * SECOND)
 #define CONNECT_TIMEOUT (15 * SECOND)
-enum { CONNECTIONS = 4 };
+enum { MAX_CONNECTIONS = 4 };
 
 struct SmtpClient {
     uv_loop_t *loop;
-    ThreadPool *workers; /* Started by the first mail. */
+    ThreadPool *workers; /* Created by the first send. */
     int is_aborted;
     GMutex lock;     /* Guards `sockets`. */
     GArray *sockets; /* The descriptors that sends have open. */
@@ -21,7 +21,7 @@ struct SmtpClient {
 typedef struct {
     SmtpClient *smtp;
     SmtpServer server;
-    Mail mail; /* All zeros to only connect. */
+    Mail mail; /* All zeros for a connection test. */
     HttpResponse response;
     ResponseHandler *done;
     void *data;
@@ -144,7 +144,7 @@ void smtp_send(SmtpClient *smtp, const SmtpServer *server, const Mail *mail, Res
                void *data)
 {
     if (!smtp->workers)
-        smtp->workers = thread_pool_new(smtp->loop, CONNECTIONS, send_mail, finish_mail);
+        smtp->workers = thread_pool_new(smtp->loop, MAX_CONNECTIONS, send_mail, finish_mail);
     thread_pool_push(smtp->workers, g_memdup2(&(SmtpSend){smtp, *server, mail ? *mail : (Mail){0},
                                                           .done = done, .data = data},
                                               sizeof(SmtpSend)));

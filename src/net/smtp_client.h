@@ -1,5 +1,6 @@
-/* SMTP through libcurl, on threads of its own: libcurl blocks while it waits for the reply to a
- * message's data, even in a multi handle. Called on the loop. */
+/* An SMTP client that runs libcurl on dedicated threads, because libcurl blocks while it waits for
+ * the reply to a message's data, even in a multi handle. Every function is called on the event
+ * loop. */
 #pragma once
 
 #include "net/http_client.h"
@@ -36,5 +37,5 @@ bool smtp_needs_tls(const SmtpServer *server);
 void smtp_abort(SmtpClient *smtp);
 bool smtp_is_idle(const SmtpClient *smtp);
 
-/* It must be idle. The loop must run again to finish freeing. */
+/* The client must be idle. The loop must run again to finish freeing. */
 void smtp_close(SmtpClient *smtp);

@@ -1,4 +1,5 @@
-/* On libuv's threads and locks rather than GLib's pool, whose locks ThreadSanitizer cannot see. */
+/* This uses libuv's threads and locks instead of GLib's pool, because ThreadSanitizer cannot see
+ * GLib's locks. */
 #include "net/thread_pool.h"
 
 #include <glib.h>
@@ -12,8 +13,8 @@ struct ThreadPool {
     int max_threads;
     int load;
 
-    uv_mutex_t lock; /* For the rest. */
-    uv_cond_t has_news;
+    uv_mutex_t lock; /* Guards the fields below. */
+    uv_cond_t changed;
     GQueue waiting;
     GQueue finished;
     bool is_closing;
@@ -21,90 +22,91 @@ struct ThreadPool {
 
 static void run_jobs(void *data)
 {
-    ThreadPool *workers = data;
-    uv_mutex_lock(&workers->lock);
-    while (!workers->is_closing) {
-        GList *job = g_queue_pop_head_link(&workers->waiting);
+    ThreadPool *pool = data;
+    uv_mutex_lock(&pool->lock);
+    while (!pool->is_closing) {
+        GList *job = g_queue_pop_head_link(&pool->waiting);
         if (!job) {
-            uv_cond_wait(&workers->has_news, &workers->lock);
+            uv_cond_wait(&pool->changed, &pool->lock);
             continue;
         }
-        uv_mutex_unlock(&workers->lock);
-        workers->work(job->data);
-        uv_mutex_lock(&workers->lock);
-        g_queue_push_tail_link(&workers->finished, job);
-        uv_mutex_unlock(&workers->lock);
-        uv_async_send(&workers->wake);
-        uv_mutex_lock(&workers->lock);
+        uv_mutex_unlock(&pool->lock);
+        pool->work(job->data);
+        uv_mutex_lock(&pool->lock);
+        g_queue_push_tail_link(&pool->finished, job);
+        uv_mutex_unlock(&pool->lock);
+        uv_async_send(&pool->wake);
+        uv_mutex_lock(&pool->lock);
     }
-    uv_mutex_unlock(&workers->lock);
+    uv_mutex_unlock(&pool->lock);
 }
 
 static void finish_jobs(uv_async_t *wake)
 {
-    ThreadPool *workers = wake->data;
-    /* Only those that have finished by now, so that a stream of jobs cannot starve the loop. */
-    uv_mutex_lock(&workers->lock);
-    GQueue finished = workers->finished;
-    g_queue_init(&workers->finished);
-    uv_mutex_unlock(&workers->lock);
+    ThreadPool *pool = wake->data;
+    /* Take only the jobs that have finished so far, so that a stream of jobs cannot starve the
+     * loop. */
+    uv_mutex_lock(&pool->lock);
+    GQueue finished = pool->finished;
+    g_queue_init(&pool->finished);
+    uv_mutex_unlock(&pool->lock);
     while (finished.length) {
-        workers->load--;
-        workers->done(g_queue_pop_head(&finished));
+        pool->load--;
+        pool->done(g_queue_pop_head(&finished));
     }
 }
 
 ThreadPool *thread_pool_new(uv_loop_t *loop, int threads, void (*work)(void *job),
                             void (*done)(void *job))
 {
-    ThreadPool *workers = g_new(ThreadPool, 1);
-    *workers = (ThreadPool){.work = work,
-                            .done = done,
-                            .threads = g_array_new(FALSE, FALSE, sizeof(uv_thread_t)),
-                            .max_threads = threads};
-    uv_mutex_init(&workers->lock);
-    uv_cond_init(&workers->has_news);
-    uv_async_init(loop, &workers->wake, finish_jobs);
-    workers->wake.data = workers;
-    return workers;
+    ThreadPool *pool = g_new(ThreadPool, 1);
+    *pool = (ThreadPool){.work = work,
+                         .done = done,
+                         .threads = g_array_new(FALSE, FALSE, sizeof(uv_thread_t)),
+                         .max_threads = threads};
+    uv_mutex_init(&pool->lock);
+    uv_cond_init(&pool->changed);
+    uv_async_init(loop, &pool->wake, finish_jobs);
+    pool->wake.data = pool;
+    return pool;
 }
 
-void thread_pool_push(ThreadPool *workers, void *job)
+void thread_pool_push(ThreadPool *pool, void *job)
 {
-    uv_mutex_lock(&workers->lock);
-    g_queue_push_tail(&workers->waiting, job);
-    uv_mutex_unlock(&workers->lock);
-    uv_cond_signal(&workers->has_news);
+    uv_mutex_lock(&pool->lock);
+    g_queue_push_tail(&pool->waiting, job);
+    uv_mutex_unlock(&pool->lock);
+    uv_cond_signal(&pool->changed);
 
     uv_thread_t thread;
-    int count = (int)workers->threads->len;
-    if (++workers->load > count && count < workers->max_threads &&
-        uv_thread_create(&thread, run_jobs, workers) == 0)
-        g_array_append_val(workers->threads, thread);
-    if (!workers->threads->len)
-        g_error("There is no room for a thread.");
+    int count = (int)pool->threads->len;
+    if (++pool->load > count && count < pool->max_threads &&
+        uv_thread_create(&thread, run_jobs, pool) == 0)
+        g_array_append_val(pool->threads, thread);
+    if (!pool->threads->len)
+        g_error("Cannot start a worker thread.");
 }
 
-int thread_pool_load(const ThreadPool *workers)
+int thread_pool_load(const ThreadPool *pool)
 {
-    return workers->load;
+    return pool->load;
 }
 
-static void free_workers(uv_handle_t *wake)
+static void free_pool(uv_handle_t *wake)
 {
     g_free(wake->data);
 }
 
-void thread_pool_close(ThreadPool *workers)
+void thread_pool_close(ThreadPool *pool)
 {
-    uv_mutex_lock(&workers->lock);
-    workers->is_closing = true;
-    uv_cond_broadcast(&workers->has_news);
-    uv_mutex_unlock(&workers->lock);
-    for (guint i = 0; i < workers->threads->len; i++)
-        uv_thread_join(&g_array_index(workers->threads, uv_thread_t, i));
-    g_array_unref(workers->threads);
-    uv_cond_destroy(&workers->has_news);
-    uv_mutex_destroy(&workers->lock);
-    uv_close((uv_handle_t *)&workers->wake, free_workers);
+    uv_mutex_lock(&pool->lock);
+    pool->is_closing = true;
+    uv_cond_broadcast(&pool->changed);
+    uv_mutex_unlock(&pool->lock);
+    for (guint i = 0; i < pool->threads->len; i++)
+        uv_thread_join(&g_array_index(pool->threads, uv_thread_t, i));
+    g_array_unref(pool->threads);
+    uv_cond_destroy(&pool->changed);
+    uv_mutex_destroy(&pool->lock);
+    uv_close((uv_handle_t *)&pool->wake, free_pool);
 }

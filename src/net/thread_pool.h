@@ -5,15 +5,15 @@
 
 typedef struct ThreadPool ThreadPool;
 
-enum { THREADS_AS_NEEDED = 10000 }; /* For `threads`: one for every job. */
+enum { THREADS_AS_NEEDED = 10000 }; /* Pass as `threads` to give every job its own thread. */
 
 /* `work` runs on one of the threads, then `done` on the loop. Both get the job. */
 ThreadPool *thread_pool_new(uv_loop_t *loop, int threads, void (*work)(void *job),
                             void (*done)(void *job));
-void thread_pool_push(ThreadPool *workers, void *job);
+void thread_pool_push(ThreadPool *pool, void *job);
 
-/* Jobs pushed and not yet done. */
-int thread_pool_load(const ThreadPool *workers);
+/* The number of jobs that have been pushed and are not yet done. */
+int thread_pool_load(const ThreadPool *pool);
 
 /* The load must be zero. The loop must run again to finish freeing. */
-void thread_pool_close(ThreadPool *workers);
+void thread_pool_close(ThreadPool *pool);

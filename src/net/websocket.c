@@ -21,16 +21,16 @@ struct WebSocket {
     const WebSocketHandlers *handlers;
     void *data;
     GString *incoming;
-    GQueue outgoing; /* Each with LWS_PRE bytes of room in front. */
+    GQueue outgoing; /* Each message starts with LWS_PRE bytes of padding. */
     size_t backlog;
-    bool is_held;
+    bool is_paused;
     bool wants_ping;
     bool is_open;
     bool is_ended;
-    GUri *uri; /* A client's. */
+    GUri *uri; /* Set only for a client connection. */
     uv_getaddrinfo_t lookup;
     bool is_looking_up;
-    uv_timer_t closer;
+    uv_timer_t close_timer;
     int close_code;
     const char *close_reason;
 };
@@ -80,9 +80,9 @@ static void free_text(void *text)
     g_string_free(text, TRUE);
 }
 
-static void free_socket(uv_handle_t *closer)
+static void free_socket(uv_handle_t *close_timer)
 {
-    WebSocket *socket = closer->data;
+    WebSocket *socket = close_timer->data;
     g_clear_pointer(&socket->incoming, free_text);
     g_queue_clear_full(&socket->outgoing, free_text);
     g_clear_pointer(&socket->uri, g_uri_unref);
@@ -104,7 +104,7 @@ static void end(WebSocket *socket)
         return;
     socket->is_ended = true;
     socket->handlers->closed(socket->data);
-    uv_close((uv_handle_t *)&socket->closer, free_socket);
+    uv_close((uv_handle_t *)&socket->close_timer, free_socket);
 }
 
 static void destroy(WebSocket *socket, struct lws *wsi)
@@ -132,7 +132,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     else if (reason == LWS_CALLBACK_SERVER_WRITEABLE || reason == LWS_CALLBACK_CLIENT_WRITEABLE)
         return write_some(socket);
     else if (reason == LWS_CALLBACK_CLIENT_RECEIVE_PONG)
-        socket->handlers->heard(socket->data);
+        socket->handlers->pong(socket->data);
     else if (reason == LWS_CALLBACK_WSI_DESTROY)
         destroy(socket, wsi);
     return 0;
@@ -178,7 +178,8 @@ void websockets_close(WebSockets *sockets)
 
 void websockets_free(WebSockets *sockets)
 {
-    /* On a foreign loop it takes a second call, once the loop has closed its handles. */
+    /* On a foreign loop, libwebsockets needs a second call, after the loop has closed its
+     * handles. */
     if (sockets->context)
         lws_context_destroy(sockets->context);
     g_free(sockets);
@@ -187,21 +188,22 @@ void websockets_free(WebSockets *sockets)
 WebSocket *websocket_adopt(WebSockets *sockets, int fd, const char *key,
                            const WebSocketHandlers *handlers, void *data)
 {
-    /* Not the request that was sent: lws fails on large headers, and needs none of them. */
+    /* Pass a minimal handshake instead of the client's request. libwebsockets fails on large
+     * headers, and needs none of the others. */
     g_autofree char *handshake = g_strdup_printf(
         "GET / HTTP/1.1\r\nHost: okayd\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
         "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n",
         key);
     WebSocket *socket = g_new(WebSocket, 1);
-    *socket = (WebSocket){sockets, .handlers = handlers, .data = data, .closer.data = socket};
-    sockets->adopting = socket; /* It is established inside the call. */
+    *socket = (WebSocket){sockets, .handlers = handlers, .data = data, .close_timer.data = socket};
+    sockets->adopting = socket; /* The connection is established during the next call. */
     lws_adopt_socket_vhost_readbuf(sockets->vhost, fd, handshake, strlen(handshake));
     sockets->adopting = NULL;
     if (!socket->wsi) {
         g_free(socket);
         return NULL;
     }
-    uv_timer_init(sockets->loop, &socket->closer);
+    uv_timer_init(sockets->loop, &socket->close_timer);
     return socket;
 }
 
@@ -245,15 +247,15 @@ WebSocket *websocket_connect(WebSockets *sockets, const char *url,
                              const WebSocketHandlers *handlers, void *data)
 {
     WebSocket *socket = g_new(WebSocket, 1);
-    *socket = (WebSocket){sockets, .handlers = handlers, .data = data, .closer.data = socket,
+    *socket = (WebSocket){sockets, .handlers = handlers, .data = data, .close_timer.data = socket,
                           .lookup.data = socket};
     socket->uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);
-    uv_timer_init(sockets->loop, &socket->closer);
-    /* Here, because lws would block the loop on it. */
+    uv_timer_init(sockets->loop, &socket->close_timer);
+    /* Resolve the host name here, because libwebsockets would block the loop to do it. */
     const char *host = socket->uri ? g_uri_get_host(socket->uri) : NULL;
-    struct addrinfo wanted = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_ADDRCONFIG};
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_ADDRCONFIG};
     socket->is_looking_up = host && uv_getaddrinfo(sockets->loop, &socket->lookup, on_looked_up,
-                                                   host, NULL, &wanted) == 0;
+                                                   host, NULL, &hints) == 0;
     if (!socket->is_looking_up)
         websocket_drop(socket);
     return socket;
@@ -267,9 +269,9 @@ void websocket_ping(WebSocket *socket)
 
 void websocket_send(WebSocket *socket, GString *text)
 {
-    static const char room[LWS_PRE];
+    static const char padding[LWS_PRE];
     socket->backlog += text->len;
-    g_queue_push_tail(&socket->outgoing, g_string_prepend_len(text, room, sizeof room));
+    g_queue_push_tail(&socket->outgoing, g_string_prepend_len(text, padding, sizeof padding));
     if (socket->outgoing.length == 1)
         lws_callback_on_writable(socket->wsi);
 }
@@ -279,17 +281,17 @@ size_t websocket_backlog(const WebSocket *socket)
     return socket->backlog;
 }
 
-void websocket_pause(WebSocket *socket, bool held)
+void websocket_pause(WebSocket *socket, bool paused)
 {
-    if (socket->is_held == held)
+    if (socket->is_paused == paused)
         return;
-    socket->is_held = held;
-    lws_rx_flow_control(socket->wsi, !held);
+    socket->is_paused = paused;
+    lws_rx_flow_control(socket->wsi, !paused);
 }
 
-static void close_outright(uv_timer_t *closer)
+static void close_immediately(uv_timer_t *close_timer)
 {
-    WebSocket *socket = closer->data;
+    WebSocket *socket = close_timer->data;
     if (socket->wsi) {
         shutdown(lws_get_socket_fd(socket->wsi), SHUT_RDWR);
         lws_set_timeout(socket->wsi, PENDING_TIMEOUT_CLOSE_ACK, LWS_TO_KILL_SYNC);
@@ -298,11 +300,12 @@ static void close_outright(uv_timer_t *closer)
     }
 }
 
-/* From a timer: Debian's lws loses the close frame when a callback asks to close. */
-static void close_politely(uv_timer_t *closer)
+/* This runs from a timer, because Debian's libwebsockets loses the close frame when a callback asks
+ * to close. */
+static void close_gracefully(uv_timer_t *close_timer)
 {
-    WebSocket *socket = closer->data;
-    uv_timer_start(closer, close_outright, CLOSING_GRACE_SECONDS * 1000UL, 0);
+    WebSocket *socket = close_timer->data;
+    uv_timer_start(close_timer, close_immediately, CLOSING_GRACE_SECONDS * 1000UL, 0);
     lws_close_reason(socket->wsi, socket->close_code, (unsigned char *)socket->close_reason,
                      strlen(socket->close_reason));
     lws_set_timeout(socket->wsi, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
@@ -314,11 +317,12 @@ void websocket_close(WebSocket *socket, int code, const char *reason)
         return;
     socket->close_code = code;
     socket->close_reason = reason;
-    uv_timer_start(&socket->closer, socket->is_open ? close_politely : close_outright, 0, 0);
+    uv_timer_start(&socket->close_timer, socket->is_open ? close_gracefully : close_immediately, 0,
+                   0);
 }
 
 void websocket_drop(WebSocket *socket)
 {
     socket->close_code = CLOSE_GOING_AWAY;
-    uv_timer_start(&socket->closer, close_outright, 0, 0);
+    uv_timer_start(&socket->close_timer, close_immediately, 0, 0);
 }

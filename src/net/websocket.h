@@ -12,41 +12,44 @@ enum { CLOSE_GOING_AWAY = 1001, CLOSE_POLICY = 1008, CLOSE_TOO_LARGE = 1009, CLO
 
 typedef struct {
     void (*message)(const GString *text, void *data);
-    void (*drained)(void *data); /* All that was sent has been written. May be NULL. */
-    void (*closed)(void *data);  /* Last of all; the WebSocket is then gone. */
-    void (*heard)(void *data);   /* A ping was answered. */
+    void (*drained)(void *data); /* Every queued message has been written. May be NULL. */
+    void (*closed)(void *data);  /* The last call. The WebSocket is invalid afterwards. */
+    void (*pong)(void *data);    /* A pong arrived. */
 } WebSocketHandlers;
 
-/* A message above `max_size` bytes closes its connection. Only a client's set has TLS. */
+/* A message larger than `max_size` bytes closes its connection. TLS is available only if
+ * `is_client` is set. */
 WebSockets *websockets_new(uv_loop_t *loop, size_t max_size, bool is_client, GError **error);
 
-/* Closes what is still open. Then run the loop dry, and call websockets_free(). */
+/* Closes any open connections. Then run the loop until it has no handles left, and call
+ * websockets_free(). */
 void websockets_close(WebSockets *sockets);
 void websockets_free(WebSockets *sockets);
 
-/* Takes a socket whose upgrade request has been read and checked, and answers it. `key` is its
- * Sec-WebSocket-Key. NULL if that fails, and then no handler is called. */
+/* Takes ownership of a socket whose upgrade request has been read and checked, and completes the
+ * handshake. `key` is the request's Sec-WebSocket-Key. On failure it returns NULL, and no handler
+ * is called. */
 WebSocket *websocket_adopt(WebSockets *sockets, int fd, const char *key,
                            const WebSocketHandlers *handlers, void *data);
 
-/* Starts connecting to a ws:// or wss:// URL. If that fails, `closed` is called, later. Until a
- * message has come, it can only be closed or dropped. */
+/* Starts connecting to a ws:// or wss:// URL. If that fails, `closed` is called later. Until the
+ * first message arrives, the socket can only be closed or dropped. */
 WebSocket *websocket_connect(WebSockets *sockets, const char *url,
                              const WebSocketHandlers *handlers, void *data);
 
 void websocket_ping(WebSocket *socket);
 
-/* Takes `text`. */
+/* Takes ownership of `text`. */
 void websocket_send(WebSocket *socket, GString *text);
 
-/* Bytes sent and not yet written. */
+/* The number of bytes that are queued and not yet written. */
 size_t websocket_backlog(const WebSocket *socket);
 
-/* While held, nothing is read, so the peer is slowed down. */
-void websocket_pause(WebSocket *socket, bool held);
+/* Nothing is read while the socket is paused, which slows the peer down. */
+void websocket_pause(WebSocket *socket, bool paused);
 
-/* Starts closing. No more messages arrive. `reason` is a constant. */
+/* Starts closing. No more messages arrive. `reason` is not copied, so it must be a constant. */
 void websocket_close(WebSocket *socket, int code, const char *reason);
 
-/* The same, without waiting for a peer that may be gone. */
+/* Like websocket_close(), but does not wait for the peer, which may be gone. */
 void websocket_drop(WebSocket *socket);
