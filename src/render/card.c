@@ -9,10 +9,10 @@
 #include <string.h>
 
 enum {
-    MAX_LINES_IN_A_MESSAGE = 1000,
-    MAX_ABOUT_LENGTH = 80,
-    MAX_WORD_LENGTH = 300,
-    MIN_SUBJECT = 24
+    MAX_LINES_PER_MESSAGE = 1000,
+    MAX_SUMMARY_LENGTH = 80,
+    MAX_VAR_LENGTH = 300,
+    MIN_SUBJECT_SIZE = 24
 };
 
 static void add_named(Lines *lines, const Json *object, Names names)
@@ -22,7 +22,7 @@ static void add_named(Lines *lines, const Json *object, Names names)
             lines_add(lines, 0, name, json_get(object, name), json_get(object, name));
 }
 
-/* From 1, as a reply may give them. */
+/* Choices are numbered from 1, which is how a reply refers to them. */
 static void add_choices(Lines *lines, const Json *choices)
 {
     for (uint32_t i = 0; json_is(choices, JSON_ARRAY) && i < choices->length && !lines->is_partial;
@@ -68,7 +68,7 @@ CardLines card_lines(Arena *arena, const Json *view, guint max)
     return lines;
 }
 
-static const char *brief(Arena *arena, const char *text, long limit)
+static const char *shorten_visible(Arena *arena, const char *text, long limit)
 {
     if (!text)
         return NULL;
@@ -77,32 +77,32 @@ static const char *brief(Arena *arena, const char *text, long limit)
     return arena_take(arena, text_shorten(visible, limit));
 }
 
-/* At a glance, 9000000 and 900000 look alike. */
-static const char *grouped(Arena *arena, const char *number)
+/* Adds thousands separators, because 9000000 and 900000 look alike at a glance. */
+static const char *group_digits(Arena *arena, const char *number)
 {
     GString *out = g_string_new(number);
     gssize first = *number == '-';
     gssize end = first + (gssize)strspn(number + first, "0123456789");
-    for (gssize at = end - 3; end - first > 4 && end < MAX_ABOUT_LENGTH && at > first; at -= 3)
+    for (gssize at = end - 3; end - first > 4 && end < MAX_SUMMARY_LENGTH && at > first; at -= 3)
         g_string_insert_c(out, at, ',');
     return arena_take(arena, g_string_free(out, FALSE));
 }
 
 const char *card_summary(Arena *arena, const Json *view)
 {
-    g_autoptr(GString) about = g_string_new(NULL);
+    g_autoptr(GString) summary = g_string_new(NULL);
     FOR_EACH_NAME(path, NAMES("question", "handoff.reason", "action.type", "action.amount",
                               "action.currency")) {
         const Json *value = json_find(view, path);
         bool is_claim =
             *path == 'h' && g_strcmp0(json_get_text(view, "kind"), kind_names[KIND_TAKEOVER]) != 0;
         if (value && value->type <= JSON_STRING && !is_claim)
-            g_string_append_printf(about, "%s%s", about->len ? " " : "",
-                                   value->type == JSON_NUMBER ? grouped(arena, value->text)
+            g_string_append_printf(summary, "%s%s", summary->len ? " " : "",
+                                   value->type == JSON_NUMBER ? group_digits(arena, value->text)
                                                               : value->text);
     }
-    return brief(arena, about->len ? about->str : json_get_text(view, "agent_id"),
-                 MAX_ABOUT_LENGTH);
+    return shorten_visible(arena, summary->len ? summary->str : json_get_text(view, "agent_id"),
+                           MAX_SUMMARY_LENGTH);
 }
 
 typedef struct {
@@ -110,25 +110,26 @@ typedef struct {
     GString *out;
 } VarsWriter;
 
-static void put_word(VarsWriter *vars, const char *name, const char *text)
+static void put_var(VarsWriter *vars, const char *name, const char *text)
 {
-    json_put_text(vars->out, name,
-                  brief(vars->arena, vars_on_one_line(vars->arena, text), MAX_WORD_LENGTH));
+    json_put_text(
+        vars->out, name,
+        shorten_visible(vars->arena, vars_on_one_line(vars->arena, text), MAX_VAR_LENGTH));
 }
 
-static void put_taken_word(VarsWriter *vars, const char *name, char *text)
+static void put_var_and_free(VarsWriter *vars, const char *name, char *text)
 {
-    put_word(vars, name, text);
+    put_var(vars, name, text);
     g_free(text);
 }
 
-static Names texts_of(Arena *arena, const Json *list, const char *member)
+static Names strings_of(Arena *arena, const Json *list, const char *member)
 {
-    Names texts = NULL;
+    Names strings = NULL;
     for (uint32_t i = 0; list && i < list->length; i++)
-        texts = names_with(arena, texts,
-                           member ? json_get_text(&list->items[i], member) : list->items[i].text);
-    return texts;
+        strings = names_with(arena, strings,
+                             member ? json_get_text(&list->items[i], member) : list->items[i].text);
+    return strings;
 }
 
 static void put_deadline(VarsWriter *vars, const Request *request, const CardContext *card_context)
@@ -138,15 +139,15 @@ static void put_deadline(VarsWriter *vars, const Request *request, const CardCon
     g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(request->expires_at / SECOND);
     g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, card_context->zone) : NULL;
     bool is_soon = request->expires_at - card_context->now < 6 * DAY;
-    put_taken_word(vars, "deadline",
-                   instant_describe(request->expires_at / MINUTE * MINUTE, card_context->zone));
-    put_taken_word(vars, "short_deadline",
-                   local ? g_date_time_format(local, is_soon ? "%a %H:%M %Z" : "%-d %b %H:%M %Z")
-                         : NULL);
+    put_var_and_free(vars, "deadline",
+                     instant_describe(request->expires_at / MINUTE * MINUTE, card_context->zone));
+    put_var_and_free(vars, "short_deadline",
+                     local ? g_date_time_format(local, is_soon ? "%a %H:%M %Z" : "%-d %b %H:%M %Z")
+                           : NULL);
 }
 
-static void put_standing(VarsWriter *vars, const Request *request, const Json *view,
-                         const CardContext *card_context)
+static void put_status_vars(VarsWriter *vars, const Request *request, const Json *view,
+                            const CardContext *card_context)
 {
     GString *out = vars->out;
     bool is_pending = request->status == STATUS_PENDING;
@@ -163,18 +164,18 @@ static void put_standing(VarsWriter *vars, const Request *request, const Json *v
     json_put_bool(out, "incident", request->incident_at);
     json_put_int(out, "approvals_needed", request->policy_result.settings.approvals);
     json_put_int(out, "approvals_given", names_count(request->deciders));
-    put_taken_word(vars, "approved_by",
-                   status_text_people(card_context->config, request, request->deciders));
-    put_taken_word(vars, "editors",
-                   status_text_people(card_context->config, request,
-                                      texts_of(vars->arena, json_get(view, "edits"), "by")));
-    Names waiting_for = texts_of(vars->arena, json_get(view, "waiting_for"), NULL);
-    put_taken_word(vars, "waiting_for",
-                   waiting_for ? names_join(waiting_for, "or") : g_strdup("another approver"));
-    put_taken_word(vars, "outcome", status_text_outcome(card_context->config, request));
-    put_taken_word(vars, "why", status_text_why(request));
-    put_word(vars, "comment", request->comment);
-    put_word(vars, "answer", request->answer);
+    put_var_and_free(vars, "approved_by",
+                     status_text_people(card_context->config, request, request->deciders));
+    put_var_and_free(vars, "editors",
+                     status_text_people(card_context->config, request,
+                                        strings_of(vars->arena, json_get(view, "edits"), "by")));
+    Names waiting_for = strings_of(vars->arena, json_get(view, "waiting_for"), NULL);
+    put_var_and_free(vars, "waiting_for",
+                     waiting_for ? names_join(waiting_for, "or") : g_strdup("another approver"));
+    put_var_and_free(vars, "outcome", status_text_outcome(card_context->config, request));
+    put_var_and_free(vars, "why", status_text_why(request));
+    put_var(vars, "comment", request->comment);
+    put_var(vars, "answer", request->answer);
     put_deadline(vars, request, card_context);
 }
 
@@ -186,7 +187,7 @@ const Json *card_vars(Arena *arena, const Request *request, const Json *view,
     json_open_object(out, NULL);
     FOR_EACH_NAME(name, NAMES("id", "kind", "status", "risk", "urgency", "group", "on_behalf_of",
                               "escalation_comment", "execution", "asked_before"))
-        put_word(&vars, name, json_get_text(view, name));
+        put_var(&vars, name, json_get_text(view, name));
     json_put_int(out, "version", request->version);
     json_put_bool(out, kind_names[request->submission->kind], true);
     json_put_text(out, "link", card_context->link);
@@ -196,13 +197,13 @@ const Json *card_vars(Arena *arena, const Request *request, const Json *view,
                   json_is(json_get(view, "reversible"), JSON_BOOL) &&
                       !json_get_bool(view, "reversible"));
     json_put_bool(out, "masked", json_get(view, "masked"));
-    put_word(&vars, "agent", request->agent);
-    put_word(&vars, "type", request->submission->type);
-    put_word(&vars, "about", card_summary(arena, view));
-    put_word(
-        &vars, "summary",
-        brief(arena, json_get_text(json_get(view, "action"), "description"), MAX_ABOUT_LENGTH));
-    put_standing(&vars, request, view, card_context);
+    put_var(&vars, "agent", request->agent);
+    put_var(&vars, "type", request->submission->type);
+    put_var(&vars, "about", card_summary(arena, view));
+    put_var(&vars, "summary",
+            shorten_visible(arena, json_get_text(json_get(view, "action"), "description"),
+                            MAX_SUMMARY_LENGTH));
+    put_status_vars(&vars, request, view, card_context);
     json_close_object(out);
     return json_reread(arena, out);
 }
@@ -220,21 +221,20 @@ const Json *card_view(Arena *arena, const Request *request, const CardContext *c
 Card *card_new(Arena *arena, const Request *request, const CardContext *card_context)
 {
     const Json *view = card_view(arena, request, card_context);
-    Card card = {
-        arena,
-        request,
-        *card_context,
-        view,
-        card_lines(arena, view, card_context->is_page ? G_MAXUINT : MAX_LINES_IN_A_MESSAGE),
-        texts_of(arena, json_get(view, "masked"), NULL),
-        card_vars(arena, request, view, card_context)};
+    Card card = {arena,
+                 request,
+                 *card_context,
+                 view,
+                 card_lines(arena, view, card_context->is_page ? G_MAXUINT : MAX_LINES_PER_MESSAGE),
+                 strings_of(arena, json_get(view, "masked"), NULL),
+                 card_vars(arena, request, view, card_context)};
     return arena_copy(arena, &card, sizeof card);
 }
 
 const Json *card_digest_vars(Arena *arena, const Request *const *requests, int count,
                              const CardContext *card_context)
 {
-    int listed = MIN(count, LISTED_IN_DIGEST);
+    int listed = MIN(count, MAX_LISTED_IN_DIGEST);
     Json *items = ARENA_NEW(arena, Json, listed);
     for (int i = 0; i < listed; i++)
         items[i] = *card_vars(arena, requests[i], card_view(arena, requests[i], card_context),
@@ -269,7 +269,8 @@ GTimeZone *card_zone(const Config *config, const Request *request, const Person 
 {
     if (person && person->schedule.calendar)
         return person->schedule.calendar->zone;
-    /* Someone who is always on call most likely lives where the rest of the ladder does. */
+    /* A person who is always on call has no calendar. They most likely live in the same time zone
+     * as the rest of the ladder. */
     GTimeZone *utc = calendar_zone(NULL);
     GTimeZone *zone = request->step < 0 ? utc : ladder_zone(config, request, request->step);
     for (int step = 0; zone == utc && step < request_ladder(request)->count; step++)
@@ -277,7 +278,7 @@ GTimeZone *card_zone(const Config *config, const Request *request, const Person 
     return zone;
 }
 
-static Layout lay_out(const Card *card, Lines subject, Lines claims, bool is_whole, bool is_roomy)
+static Layout lay_out(const Card *card, Lines subject, Lines claims, bool is_whole, bool has_extras)
 {
     Arena *arena = card->arena;
     const CardContext *card_context = &card->card_context;
@@ -287,7 +288,7 @@ static Layout lay_out(const Card *card, Lines subject, Lines claims, bool is_who
                           ? 0
                           : access_allowed_decisions(card_context->config, card->request, &reader);
     const Json *vars = vars_with_flag(
-        arena, vars_with_flag(arena, card->vars, "shortened", !is_whole), "roomy", is_roomy);
+        arena, vars_with_flag(arena, card->vars, "shortened", !is_whole), "roomy", has_extras);
     for (int decision = 0; decision_names[decision]; decision++)
         if (options & ONLY(decision))
             vars = vars_with_flag(arena, vars,
@@ -302,16 +303,16 @@ Rendering card_fit(const Card *card, const CardFormat *format)
     Lines claims =
         format->max_claims ? lines_shorten(&card->lines.claims, format->max_claims) : none;
     size_t size = strlen(lines_text(subject));
-    for (int is_roomy = 1; is_roomy >= 0 && size <= format->max_subject && !subject->is_partial;
-         is_roomy--) {
-        Layout layout = lay_out(card, *subject, is_roomy ? claims : none, true, is_roomy);
+    for (int has_extras = 1; has_extras >= 0 && size <= format->max_subject && !subject->is_partial;
+         has_extras--) {
+        Layout layout = lay_out(card, *subject, has_extras ? claims : none, true, has_extras);
         const char *text = format->render(&layout, false, format->data);
         if (text)
             return (Rendering){text, SHOWN_WHOLE};
     }
     for (size_t budget = MIN(size, format->max_subject) * 7 / 8;; budget = budget * 3 / 4) {
         Layout layout = lay_out(card, lines_shorten(subject, budget), none, false, false);
-        const char *text = format->render(&layout, budget < MIN_SUBJECT, format->data);
+        const char *text = format->render(&layout, budget < MIN_SUBJECT_SIZE, format->data);
         if (text)
             return (Rendering){text, SHOWN_SHORTENED};
     }

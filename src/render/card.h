@@ -1,5 +1,5 @@
-/* The card: what a person is shown of a request, on any channel. It is made from the request's
- * view, so it is masked as that is. Everything here lives in the card's arena. */
+/* A card is what a person is shown of a request, on any channel. It is built from the request's
+ * view, so it has the same masking. Everything here is allocated in the card's arena. */
 #pragma once
 
 #include "model/message.h"
@@ -12,10 +12,10 @@ typedef struct {
     Lines claims;  /* What the agent says about it. */
 } CardLines;
 
-/* `max` lines of each, at most. */
+/* Returns at most `max` subject lines and `max` claim lines. */
 CardLines card_lines(Arena *arena, const Json *view, guint max);
 
-/* An action's members, with what differs from `earlier` marked. */
+/* Adds an action's members to `lines`, and marks those that differ from `earlier`. */
 void card_add_action(Lines *lines, int depth, const Json *action, const Json *earlier);
 
 /* The request in a few words, such as "refund 120 USD". */
@@ -24,16 +24,16 @@ const char *card_summary(Arena *arena, const Json *view);
 typedef struct {
     const Config *config;
     const Templates *templates;
-    Caller viewer; /* CALLER_NOBODY in a message: masked values are only for those who are signed
-                      in. */
+    /* CALLER_NOBODY for a message, because only signed-in users may see masked values. */
+    Caller viewer;
     GTimeZone *zone;
     Instant now;
     DecisionVia via; /* How a decision would come back. */
     const char *link;
-    bool is_page;   /* It has room for everything. */
-    bool is_notice; /* It cannot take a decision. */
+    bool is_page;   /* A web page has room for every line. */
+    bool is_notice; /* A notice cannot accept a decision. */
     bool is_reminder;
-    bool is_superseded; /* It was for an earlier version. */
+    bool is_superseded; /* The card was sent for an earlier version of the request. */
 } CardContext;
 
 typedef struct {
@@ -48,36 +48,40 @@ typedef struct {
 
 Card *card_new(Arena *arena, const Request *request, const CardContext *card_context);
 
-/* A card's parts, for a list that needs no more of it. */
+/* These build only a card's view or its template variables, for lists that do not need the whole
+ * card. */
 const Json *card_view(Arena *arena, const Request *request, const CardContext *card_context);
 const Json *card_vars(Arena *arena, const Request *request, const Json *view,
                       const CardContext *card_context);
 
-/* What a button or a tick stands for: "ID VERSION". */
+/* Formats and parses "ID VERSION", the value that a button or a checkbox submits. */
 const char *request_version_text(Arena *arena, const Request *request);
 bool request_version_parse(const char *text, RequestId *id, int *version);
 
-/* The words for a digest of `count` requests, of which these are the first few. */
-enum { LISTED_IN_DIGEST = 10 };
+enum { MAX_LISTED_IN_DIGEST = 10 };
+/* The template variables for a digest of `count` requests. `requests` needs to hold only the first
+ * MAX_LISTED_IN_DIGEST of them. */
 const Json *card_digest_vars(Arena *arena, const Request *const *requests, int count,
                              const CardContext *card_context);
 
-/* The zone in which a person reads the times of a request. `person` may be NULL. Borrowed. */
+/* The time zone in which to show a request's times to a person. `person` may be NULL. The caller
+ * does not own the result. */
 GTimeZone *card_zone(const Config *config, const Request *request, const Person *person);
 
-/* One way to lay a card out. */
+/* One candidate layout of a card. */
 typedef struct {
     const Card *card;
     Lines subject;
     Lines claims;
     bool is_whole;
-    EnumSet options; /* Those that may be offered beside this much of the action. */
+    /* The decisions that may be offered, given how much of the action is shown. */
+    EnumSet options;
     const Json *vars;
 } Layout;
 
 typedef struct {
-    /* NULL if this layout is too large for the channel, unless it `must` be used. */
-    const char *(*render)(const Layout *layout, bool must, void *data);
+    /* Returns NULL if the layout is too large for the channel, unless `force` is set. */
+    const char *(*render)(const Layout *layout, bool force, void *data);
     void *data;
     size_t max_subject; /* In bytes of text. */
     size_t max_claims;
@@ -88,6 +92,7 @@ typedef struct {
     ShownPart shown;
 } Rendering;
 
-/* The fullest layout that fits: everything; or the whole action without the extras; or as much of
- * the action as there is room for, and then nothing that approves. */
+/* Renders the fullest layout that fits. It tries the whole card first, and then the whole action
+ * without the extras. Failing that, it shows as much of the action as fits, and offers no decision
+ * that approves it. */
 Rendering card_fit(const Card *card, const CardFormat *format);

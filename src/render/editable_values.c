@@ -14,15 +14,15 @@ typedef struct {
     size_t max_length;
 } EditableScan;
 
-static bool has_only_visible(const char *text, const char *or_these)
+static bool has_only_visible(const char *text, const char *also_allowed)
 {
     for (const char *at = text; *at; at = g_utf8_next_char(at))
-        if (!strchr(or_these, *at) && !text_is_visible(g_utf8_get_char(at)))
+        if (!strchr(also_allowed, *at) && !text_is_visible(g_utf8_get_char(at)))
             return false;
     return true;
 }
 
-static bool survives_a_form(const EditableScan *state, const Json *value)
+static bool round_trips_through_form(const EditableScan *state, const Json *value)
 {
     g_autofree char *trimmed = value->length <= state->max_length ? text_trim(value->text) : NULL;
     return trimmed && (*trimmed || !value->length) && strlen(value->text) == value->length &&
@@ -30,7 +30,8 @@ static bool survives_a_form(const EditableScan *state, const Json *value)
            has_only_visible(value->text, state->card->card_context.is_page ? "\n\t" : "\n");
 }
 
-static void search(EditableScan *state, const char *parent, const char *name, const Json *value)
+static void collect_editable(EditableScan *state, const char *parent, const char *name,
+                             const Json *value)
 {
     if (state->found->len == state->max || !*name ||
         strlen(parent) + strlen(name) > MAX_PATH_LENGTH || strpbrk(name, ".*[]&<>") ||
@@ -38,15 +39,15 @@ static void search(EditableScan *state, const char *parent, const char *name, co
         return;
     g_autofree char *path = g_strconcat(parent, *parent ? "." : "", name, NULL);
     for (uint32_t i = 0; value->type == JSON_OBJECT && i < value->length; i++)
-        search(state, path, value->members[i].key, &value->members[i].value);
+        collect_editable(state, path, value->members[i].key, &value->members[i].value);
     for (uint32_t i = 0;
          value->type == JSON_ARRAY && i < value->length && state->found->len < state->max; i++) {
         g_autofree char *index = g_strdup_printf("%u", i);
-        search(state, path, index, &value->items[i]);
+        collect_editable(state, path, index, &value->items[i]);
     }
     if (value->type != JSON_NULL && value->type <= JSON_STRING &&
         edit_allows_path(&state->card->request->policy_result.settings, path) &&
-        survives_a_form(state, value))
+        round_trips_through_form(state, value))
         g_array_append_vals(state->found, &(Editable){arena_text(state->card->arena, path), value},
                             1);
 }
@@ -57,7 +58,7 @@ GArray *editable_values(const Card *card, guint max, size_t max_length)
                                 (GDestroyNotify)g_array_unref);
     const Json *action = json_get(card->view, "action");
     if (action)
-        search(&(EditableScan){card, found, max, max_length}, "", "action", action);
+        collect_editable(&(EditableScan){card, found, max, max_length}, "", "action", action);
     return found;
 }
 
@@ -65,11 +66,12 @@ static const Json *read_string(Arena *arena, const Json *old, const char *trimme
 {
     g_autoptr(GString) text = g_string_new(trimmed);
     g_string_replace(text, "\r\n", "\n", 0);
-    /* Forms drop outer spaces and people add them unawares, so the old ones are kept. */
-    g_autofree char *core = text_trim(old->text);
-    const char *start = strstr(old->text, core);
+    /* Forms drop leading and trailing spaces, and people add them by accident, so the original
+     * value's are kept. */
+    g_autofree char *old_trimmed = text_trim(old->text);
+    const char *start = strstr(old->text, old_trimmed);
     g_string_prepend_len(text, old->text, start - old->text);
-    g_string_append(text, start + strlen(core));
+    g_string_append(text, start + strlen(old_trimmed));
     return json_new_string(arena, text->str);
 }
 
@@ -77,7 +79,8 @@ const Json *editable_read(Arena *arena, const Editable *editable, const char *ty
 {
     const Json *old = editable->value;
     g_autofree char *trimmed = text_trim(typed);
-    /* A box that was left alone is never unclear, even if it shows 1.125. */
+    /* An unchanged input is never rejected as ambiguous, even if it holds a number such as
+     * 1.125. */
     if (g_str_equal(trimmed, old->text))
         return NULL;
     const Json *value = old->type == JSON_STRING

@@ -5,14 +5,15 @@
 
 typedef struct {
     const char *path;
-    const Json *value; /* A text, a number or a truth. */
+    const Json *value; /* A string, a number or a boolean. */
 } Editable;
 
-/* Those that are allowed, unmasked, and would come back from a form as they went in. An array of
- * Editable on the card's arena, with at most `max` of them, none above `max_length` bytes. */
+/* Finds the values that may be edited, are not masked, and would pass through a form unchanged.
+ * Returns an array of at most `max` Editable, in the card's arena. Values longer than `max_length`
+ * bytes are left out. */
 GArray *editable_values(const Card *card, guint max, size_t max_length);
 
-/* The new value, which has the type of the old; NULL if it is the same, or with an error if it is
- * not of that type. */
+/* Returns the new value, which has the same type as the old value. Returns NULL if the value is
+ * unchanged. Also returns NULL, and sets `error`, if the input is not of that type. */
 const Json *editable_read(Arena *arena, const Editable *editable, const char *typed,
                           GError **error);

@@ -6,9 +6,9 @@
 #include <string.h>
 
 enum {
-    MAX_WAS_LENGTH = 200,
-    MAX_BESIDE_LABEL_LENGTH = 160,
-    MIN_CUT = 16,
+    MAX_EARLIER_LENGTH = 200,
+    MAX_INLINE_VALUE_LENGTH = 160,
+    MIN_TRUNCATED_LENGTH = 16,
     LINE_OVERHEAD = 3,
     MAX_NESTED = 2000
 };
@@ -32,8 +32,8 @@ static const char *visible(Arena *arena, const char *text, bool keeps_breaks)
     return arena_copy(arena, out->str, out->len);
 }
 
-/* Such as "900", "" or " x". */
-static bool could_be_mistaken(const Json *text)
+/* Whether a string would be ambiguous without quotes, such as "900", "" or " x". */
+static bool is_ambiguous(const Json *text)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *trimmed = text_trim(text->text);
@@ -46,7 +46,7 @@ static bool could_be_mistaken(const Json *text)
 static const char *value_text(Arena *arena, const Json *value)
 {
     g_autoptr(Arena) scratch = arena_new();
-    bool is_bare = json_is(value, JSON_STRING) && !could_be_mistaken(value);
+    bool is_bare = json_is(value, JSON_STRING) && !is_ambiguous(value);
     return visible(arena, is_bare ? value->text : json_canonical(scratch, value), is_bare);
 }
 
@@ -58,7 +58,7 @@ static const char *label_text(Arena *arena, const char *label)
         arena, is_bare ? label : json_canonical(scratch, json_new_string(scratch, label)), false);
 }
 
-/* NULL if it has not changed. */
+/* Returns the earlier value as text, or NULL if the value has not changed. */
 static const char *describe_earlier(Arena *arena, const Json *value, const Json *earlier)
 {
     if (value == earlier)
@@ -67,11 +67,12 @@ static const char *describe_earlier(Arena *arena, const Json *value, const Json 
     const char *was = earlier ? json_canonical(scratch, earlier) : "absent";
     if (g_str_equal(was, json_canonical(scratch, value)))
         return NULL;
-    g_autofree char *shortened = text_shorten(was, MAX_WAS_LENGTH);
+    g_autofree char *shortened = text_shorten(was, MAX_EARLIER_LENGTH);
     return visible(arena, shortened, false);
 }
 
-/* Whether all that changed in a container can be marked on its members. */
+/* Whether every change to an object or array can be shown on its members, which requires that none
+ * was removed. */
 static bool keeps_its_members(const Json *value, const Json *earlier)
 {
     if (!json_is(earlier, value->type) ||
@@ -121,7 +122,7 @@ void lines_add_members(Lines *lines, int depth, const Json *object, const Json *
             lines_add(lines, depth, member->key, &member->value, json_child(earlier, member->key));
 }
 
-static const char *cut(Arena *arena, const char *text, size_t max)
+static const char *truncate_text(Arena *arena, const char *text, size_t max)
 {
     return text ? arena_take(arena, text_fit(text, max)) : NULL;
 }
@@ -136,12 +137,12 @@ static size_t size_of(const Line *line, size_t max_length)
 Lines lines_shorten(const Lines *lines, size_t budget)
 {
     const Line *all = &g_array_index(lines->all, Line, 0);
-    size_t max_length = MAX(budget, MIN_CUT);
+    size_t max_length = MAX(budget, MIN_TRUNCATED_LENGTH);
     for (;; max_length = max_length * 3 / 4) {
         size_t size = 0;
         FOR_EACH(line, all, lines->all->len)
             size += size_of(line, max_length);
-        if (size <= budget || max_length * 3 / 4 < MAX(budget / 8, MIN_CUT))
+        if (size <= budget || max_length * 3 / 4 < MAX(budget / 8, MIN_TRUNCATED_LENGTH))
             break;
     }
     Arena *arena = lines->arena;
@@ -154,8 +155,9 @@ Lines lines_shorten(const Lines *lines, size_t budget)
             shortened.is_partial = true;
             break;
         }
-        Line kept = {line->depth, cut(arena, line->label, max_length),
-                     cut(arena, line->value, max_length), cut(arena, line->was, max_length)};
+        Line kept = {line->depth, truncate_text(arena, line->label, max_length),
+                     truncate_text(arena, line->value, max_length),
+                     truncate_text(arena, line->was, max_length)};
         g_array_append_val(shortened.all, kept);
     }
     return shortened;
@@ -181,7 +183,8 @@ const char *lines_text(const Lines *lines)
     return arena_take(lines->arena, g_string_free(out, FALSE));
 }
 
-/* The attributes of a table, a label, a value and a long value. Mail has no stylesheet. */
+/* The HTML attributes of a table, a label, a value and a long value. The first row is for web
+ * pages. The second has inline styles, because email has no stylesheet. */
 #define CELL "padding:6px 8px 6px 0;vertical-align:top;word-break:break-word;"
 #define LABEL "text-align:left;font-weight:normal;color:#475467;border-top:1px solid #e4e7ec"
 static const char *const styles[][4] = {
@@ -197,7 +200,7 @@ static void append_row(GString *out, const Line *line, const char *const *style)
     bool is_heading = !line->value && !line->was;
     /* A long value gets the whole width, below its label. */
     bool is_long = line->value && (strchr(line->value, '\n') ||
-                                   g_utf8_strlen(line->value, -1) > MAX_BESIDE_LABEL_LENGTH);
+                                   g_utf8_strlen(line->value, -1) > MAX_INLINE_VALUE_LENGTH);
     g_string_append_printf(out, "<tr%s><th scope=\"row\"%s%s>", is_long ? " class=\"long\"" : "",
                            is_long || is_heading ? " colspan=\"2\"" : "", style[1]);
     for (int level = 0; level < line->depth; level++)
@@ -220,14 +223,14 @@ static void append_row(GString *out, const Line *line, const char *const *style)
     g_string_append(out, "</td></tr>\n");
 }
 
-const char *lines_html(const Lines *lines, bool style)
+const char *lines_html(const Lines *lines, bool inline_styles)
 {
     if (!lines->all->len)
         return "";
     GString *out = g_string_new(NULL);
-    g_string_printf(out, "<table %s>\n", styles[style][0]);
+    g_string_printf(out, "<table %s>\n", styles[inline_styles][0]);
     FOR_EACH(line, &g_array_index(lines->all, Line, 0), lines->all->len)
-        append_row(out, line, styles[style]);
+        append_row(out, line, styles[inline_styles]);
     g_string_append(out,
                     lines->is_partial ? "<tr><td colspan=\"2\">...</td></tr></table>" : "</table>");
     return arena_take(lines->arena, g_string_free(out, FALSE));

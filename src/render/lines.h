@@ -1,7 +1,7 @@
-/* A request's values as labelled lines: the one way that any channel shows them.
+/* A request's values as labelled lines. Every channel shows values in this form.
  *
- * Nothing in a line can pass for another line or for the card's own words. Control and invisible
- * characters are escapes, and text that could be taken for something else is in JSON's quotes. */
+ * Nothing in a line can be mistaken for another line or for the card's own text. Control and
+ * invisible characters are escaped, and ambiguous strings are quoted as in JSON. */
 #pragma once
 
 #include "util/json.h"
@@ -10,30 +10,34 @@
 typedef struct {
     int depth;
     const char *label;
-    const char *value; /* NULL above nested lines. It may have real line breaks. */
-    const char *was;   /* If a person changed it, what it was. */
+    const char *value; /* NULL for the heading of nested lines. It may contain line breaks. */
+    const char *was;   /* The earlier value, if a person changed it. */
 } Line;
 
 typedef struct {
     Arena *arena;
     GArray *all;     /* Line */
-    guint max;       /* Past this many, the rest is left out. */
-    bool is_partial; /* Some were. */
-    size_t nested;   /* Past 2,000 nested lines, a list or an object is one value, in JSON. */
+    guint max;       /* Lines beyond this number are left out. */
+    bool is_partial; /* Whether any lines were left out. */
+    /* The number of nested lines. An array or object that would take it past 2,000 is shown as one
+     * JSON value. */
+    size_t nested;
 } Lines;
 
 Lines lines_new(Arena *arena, guint max);
 
-/* Adds a value. `earlier` is what stood there before any edit; it is `value` if there was none. */
+/* Adds a value. `earlier` is the value before any edit. Pass `value` itself if there was no
+ * edit. */
 void lines_add(Lines *lines, int depth, const char *label, const Json *value, const Json *earlier);
 
 /* Adds an object's members: the `leading` ones first, then the rest. */
 void lines_add_members(Lines *lines, int depth, const Json *object, const Json *earlier,
                        Names leading);
 
-/* The lines, with long values cut and the last left out until they are about `budget` bytes. */
+/* Returns a copy of about `budget` bytes, made by truncating long values and dropping lines from
+ * the end. */
 Lines lines_shorten(const Lines *lines, size_t budget);
 
-/* In the lines' arena. `style` is true for mail, which has no stylesheet. */
+/* The results are in the lines' arena. Set `inline_styles` for email, which has no stylesheet. */
 const char *lines_text(const Lines *lines);
-const char *lines_html(const Lines *lines, bool style);
+const char *lines_html(const Lines *lines, bool inline_styles);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { DEEPEST = 16 };
+enum { MAX_DEPTH = 16 };
 
 typedef struct {
     Arena *arena;
@@ -17,7 +17,9 @@ typedef struct {
 } Parser;
 
 typedef struct {
-    const char *from; /* With the rest of its line, if it stands alone and prints nothing. */
+    /* The tag's range in the source. It covers the whole line if the tag is alone on that line and
+     * prints nothing. */
+    const char *from;
     const char *until;
     char sigil;
     const char *name;
@@ -55,7 +57,7 @@ static bool read_tag(Parser *parser, const char *open, Tag *tag)
     return true;
 }
 
-static Node *add(Parser *parser, const Node ***end, NodeKind kind, const char *text)
+static Node *add_node(Parser *parser, const Node ***end, NodeKind kind, const char *text)
 {
     Node *node = arena_copy(parser->arena, &(Node){kind, text, .line = parser->line}, sizeof(Node));
     **end = node;
@@ -63,7 +65,7 @@ static Node *add(Parser *parser, const Node ***end, NodeKind kind, const char *t
     return node;
 }
 
-/* Up to the tag that closes `section`, or to the end if that is NULL. */
+/* Parses up to the tag that closes `section`, or to the end of the text if `section` is NULL. */
 static bool parse(Parser *parser, const Node *section, int depth, const Node **first)
 {
     for (const Node **end = first;;) {
@@ -71,8 +73,8 @@ static bool parse(Parser *parser, const Node *section, int depth, const Node **f
         Tag tag = {.from = parser->at + (open ? 0 : strlen(parser->at))};
         if (open && !read_tag(parser, open, &tag))
             return false;
-        add(parser, &end, NODE_TEXT,
-            arena_copy(parser->arena, parser->at, (size_t)(tag.from - parser->at)));
+        add_node(parser, &end, NODE_TEXT,
+                 arena_copy(parser->arena, parser->at, (size_t)(tag.from - parser->at)));
         if (!open)
             return !section ||
                    fail(parser->error, PROBLEM_SETUP, "%s:%d: The section %s is never closed.",
@@ -81,7 +83,7 @@ static bool parse(Parser *parser, const Node *section, int depth, const Node **f
         if (tag.sigil == '/' && !(section && g_str_equal(section->text, tag.name)))
             return fail(parser->error, PROBLEM_SETUP, "%s:%d: {{/%s}} closes no section here.",
                         parser->file, parser->line, tag.name);
-        if (depth > DEEPEST)
+        if (depth > MAX_DEPTH)
             return fail(parser->error, PROBLEM_SETUP, "%s:%d: Sections are nested too deeply.",
                         parser->file, parser->line);
 
@@ -95,7 +97,7 @@ static bool parse(Parser *parser, const Node *section, int depth, const Node **f
                 return true;
             continue;
         }
-        Node *node = add(parser, &end, kinds[(int)tag.sigil], tag.name);
+        Node *node = add_node(parser, &end, kinds[(int)tag.sigil], tag.name);
         advance(parser, tag.until);
         if ((tag.sigil == '#' || tag.sigil == '^') &&
             !parse(parser, node, depth + 1, &node->inside))
@@ -141,18 +143,19 @@ static const Json *look_up(const Scope *scope, const char *name)
     return NULL;
 }
 
-static const RenderedVariable *slot_named(const TemplateInput *input, const char *name)
+static const RenderedVariable *find_rendered_variable(const TemplateInput *input, const char *name)
 {
-    for (const RenderedVariable *slot = input->rendered_vars; slot && slot->name; slot++)
-        if (g_str_equal(slot->name, name))
-            return slot;
+    for (const RenderedVariable *variable = input->rendered_vars; variable && variable->name;
+         variable++)
+        if (g_str_equal(variable->name, name))
+            return variable;
     return NULL;
 }
 
-static bool is_true(const RenderedVariable *slot, const Json *value)
+static bool is_true(const RenderedVariable *variable, const Json *value)
 {
-    if (slot)
-        return slot->rendered && *slot->rendered;
+    if (variable)
+        return variable->rendered && *variable->rendered;
     if (!value || value->type == JSON_BOOL)
         return value && value->text[0] == 't';
     return value->type == JSON_OBJECT || value->length;
@@ -162,17 +165,17 @@ static void render(const Renderer *renderer, const Node *node, const Scope *scop
 
 static void render_tag(const Renderer *renderer, const Node *node, const Scope *scope)
 {
-    const RenderedVariable *slot = slot_named(renderer->input, node->text);
-    const Json *value = slot ? NULL : look_up(scope, node->text);
-    if (is_true(slot, value) == (node->kind == NODE_INVERTED))
+    const RenderedVariable *variable = find_rendered_variable(renderer->input, node->text);
+    const Json *value = variable ? NULL : look_up(scope, node->text);
+    if (is_true(variable, value) == (node->kind == NODE_INVERTED))
         return;
     if (node->kind == NODE_SECTION && value && value->type == JSON_ARRAY) {
         FOR_EACH(item, value->items, value->length)
             render(renderer, node->inside, &(Scope){item, scope});
     } else if (node->kind != NODE_VARIABLE) {
         render(renderer, node->inside, &(Scope){value, scope});
-    } else if (slot) {
-        g_string_append(renderer->out, slot->rendered);
+    } else if (variable) {
+        g_string_append(renderer->out, variable->rendered);
     } else if (value && value->type <= JSON_STRING) {
         g_autoptr(GString) visible = g_string_new(NULL);
         text_append_visible(visible, value->text, value->length);

@@ -7,12 +7,13 @@ typedef enum { NODE_TEXT, NODE_VARIABLE, NODE_SECTION, NODE_INVERTED, NODE_PARTI
 
 typedef struct Node {
     NodeKind kind;
-    const char *text; /* Or the name. */
+    const char *text; /* The literal text of a NODE_TEXT, or else the tag's name. */
     int line;
     const struct Node *inside;
     const struct Node *next;
 } Node;
 
-/* An empty template is one empty text. `first_line` and `file` are for errors. */
+/* An empty template gives one empty NODE_TEXT. `first_line` and `file` are used in error
+ * messages. */
 const Node *mustache_parse(Arena *arena, const char *file, int first_line, const char *text,
                            GError **error);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define PHRASES "phrases.txt"
-enum { MAX_DEPTH_PARTIAL = 4 };
+enum { MAX_PARTIAL_DEPTH = 4 };
 
 /* The Makefile defines TEMPLATE_FILES from the contents of templates/. */
 #define EMBED_FILE(symbol, path) EMBED(symbol, path);
@@ -26,19 +26,20 @@ static const char *name_of(const TemplateFile *file)
     return strrchr(file->path, '/') + 1;
 }
 
-/* What an override may use, besides whatever the built-in templates do. */
-static const char *const spare_variables[] = {"type", "kind", "can_modify", "can_reject", NULL};
+/* Variables that an override may use in addition to those that the built-in templates use. */
+static const char *const extra_variables[] = {"type", "kind", "can_modify", "can_reject", NULL};
 
 typedef struct {
     Templates *templates;
-    GHashTable
-        *variables;      /* Gathered from the built-in templates, and then held against the rest. */
+    /* The known variable names. They are collected from the built-in templates, and overrides are
+     * checked against them. */
+    GHashTable *variables;
     GHashTable *origins; /* Each template's file. */
     bool is_built_in;
 } TemplateLoader;
 
-static bool refuse_name(const char *file, int line, const char *what, const char *name,
-                        GHashTable *known, GError **error)
+static bool fail_unknown_name(const char *file, int line, const char *what, const char *name,
+                              GHashTable *known, GError **error)
 {
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(known, NULL);
     g_autofree char *hint = names_suggest(names, name);
@@ -55,15 +56,16 @@ static bool check_variables(TemplateLoader *loader, const char *file, const Node
         if (loader->is_built_in)
             g_hash_table_add(loader->variables, (void *)node->text);
         if (!g_hash_table_contains(loader->variables, node->text))
-            return refuse_name(file, node->line, "variable", node->text, loader->variables, error);
+            return fail_unknown_name(file, node->line, "variable", node->text, loader->variables,
+                                     error);
         if (!check_variables(loader, file, node->inside, error))
             return false;
     }
     return true;
 }
 
-static const Node *add(TemplateLoader *loader, const char *name, const char *file, int line,
-                       const char *text, GError **error)
+static const Node *add_template(TemplateLoader *loader, const char *name, const char *file,
+                                int line, const char *text, GError **error)
 {
     Templates *templates = loader->templates;
     const Node *node = mustache_parse(templates->arena, file, line, text, error);
@@ -87,8 +89,8 @@ static bool add_phrases(TemplateLoader *loader, const char *file, const char *te
             return fail(error, PROBLEM_SETUP, "%s:%d: Expected \"name: wording\".", file, i + 1);
         if (!loader->is_built_in &&
             (strchr(name, '.') || !g_hash_table_contains(loader->origins, name)))
-            return refuse_name(file, i + 1, "phrase", name, loader->origins, error);
-        if (!add(loader, name, file, i + 1, rest, error))
+            return fail_unknown_name(file, i + 1, "phrase", name, loader->origins, error);
+        if (!add_template(loader, name, file, i + 1, rest, error))
             return false;
     }
     return true;
@@ -108,7 +110,7 @@ static bool add_file(TemplateLoader *loader, const TemplateFile *known, const ch
     if (g_str_equal(name_of(known), PHRASES))
         return add_phrases(loader, file, text, error);
     const Node *built_in = g_hash_table_lookup(loader->templates->by_name, name_of(known));
-    const Node *node = add(loader, name_of(known), file, 1, text, error);
+    const Node *node = add_template(loader, name_of(known), file, 1, text, error);
     if (!node || !shows_action(built_in) || shows_action(node))
         return node;
     return fail(error, PROBLEM_SETUP,
@@ -143,10 +145,10 @@ static bool add_override(TemplateLoader *loader, const char *folder, const char 
 
 static bool add_overrides(TemplateLoader *loader, const char *folder, GError **error)
 {
-    g_autoptr(GError) unread = NULL;
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, &unread);
+    g_autoptr(GError) open_error = NULL;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, &open_error);
     if (!listing)
-        return fail(error, PROBLEM_SETUP, "templates: %s.", unread->message);
+        return fail(error, PROBLEM_SETUP, "templates: %s.", open_error->message);
     for (const char *name; (name = g_dir_read_name(listing));)
         if (*name != '.' && !g_str_has_suffix(name, "~") &&
             !add_override(loader, folder, name, error))
@@ -162,8 +164,9 @@ static bool check_partials(const TemplateLoader *loader, const char *file, const
                                   ? g_hash_table_lookup(loader->templates->by_name, node->text)
                                   : NULL;
         if (node->kind == NODE_PARTIAL && !partial)
-            return refuse_name(file, node->line, "template", node->text, loader->origins, error);
-        if (partial && depth == MAX_DEPTH_PARTIAL)
+            return fail_unknown_name(file, node->line, "template", node->text, loader->origins,
+                                     error);
+        if (partial && depth == MAX_PARTIAL_DEPTH)
             return fail(error, PROBLEM_SETUP,
                         "%s:%d: {{> %s}} includes itself, or is included too deeply.", file,
                         node->line, node->text);
@@ -183,7 +186,7 @@ const Templates *templates_load(const char *folder, GError **error)
     Templates *templates = ARENA_NEW(arena, Templates, 1);
     *templates = (Templates){arena, arena_new_table(arena)};
     TemplateLoader loader = {templates, variables, origins, .is_built_in = true};
-    FOR_EACH_NAME(name, spare_variables)
+    FOR_EACH_NAME(name, extra_variables)
         g_hash_table_add(variables, (void *)name);
     FOR_EACH(file, files, G_N_ELEMENTS(files))
         if (!add_file(&loader, file, name_of(file), file->built_in, error))

@@ -1,30 +1,33 @@
-/* Wording: the files of templates/, compiled in, which an operator's folder may override.
+/* Message and page templates. The files in templates/ are compiled in, and files in an operator's
+ * folder may override them.
  *
- * They are in a subset of Mustache: {{name}}, {{#name}}...{{/name}}, {{^name}}...{{/name}},
- * {{> other}} and {{! comment}}. Every value is escaped for its target; there is no way to ask for
- * a raw one. Once loaded they never change, so any thread may render. */
+ * Templates use a subset of Mustache: {{name}}, {{#name}}...{{/name}}, {{^name}}...{{/name}}, {{>
+ * other}} and {{! comment}}. Every value is escaped for the output format, and a template cannot
+ * ask for a raw value. Loaded templates never change, so any thread may render them. */
 #pragma once
 
 #include "util/json.h"
 
 typedef struct {
     Arena *arena;
-    GHashTable *by_name; /* A file's name, or a phrase's. */
+    GHashTable *by_name; /* Keyed by file name or phrase name. */
 } Templates;
 
-/* `folder` may be NULL. Refuses a file or a variable that it does not know, and a card's template
- * that leaves {{action}} out. Errors read "FILE:LINE: why". */
+/* `folder` may be NULL. Fails on an unknown file or variable, and on a card template that omits
+ * {{action}}. Errors have the form "FILE:LINE: reason". */
 const Templates *templates_load(const char *folder, GError **error);
 void templates_unref(const Templates *templates);
 typedef const Templates TemplatesRef;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TemplatesRef, templates_unref)
 
-/* Appends text whose control and invisible characters are already escapes. */
+/* Appends `text`, escaped for an output format. Its control and invisible characters have already
+ * been escaped. */
 typedef void Escape(GString *out, const char *text);
 Escape escape_plain;
 Escape escape_html;
 
-/* A variable that code has rendered for the target. It is false if it is NULL or empty. */
+/* A variable that the caller has already rendered in the output format. It counts as false if it is
+ * NULL or empty. */
 typedef struct {
     const char *name;
     const char *rendered;
@@ -33,13 +36,14 @@ typedef struct {
 typedef struct {
     const Json *vars; /* An object. Missing, null, false, "" and [] are false. */
     Escape *escape;
-    const RenderedVariable *rendered_vars; /* Up to one without a name. May be NULL. */
+    /* Ends with an entry that has no name. May be NULL. */
+    const RenderedVariable *rendered_vars;
 } TemplateInput;
 
-/* The text, without outer white space, in `arena`. */
+/* Returns the rendered text in `arena`, without leading or trailing white space. */
 const char *template_render(Arena *arena, const Templates *templates, const char *name,
                             const TemplateInput *input);
 
-/* The same, as plain text. `vars` may be NULL. */
+/* Like template_render(), but for plain text. `vars` may be NULL. */
 const char *template_phrase(Arena *arena, const Templates *templates, const char *name,
                             const Json *vars);

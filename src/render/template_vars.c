@@ -2,7 +2,7 @@
 
 #include "util/json_write.h"
 
-static const Json no_words = {.type = JSON_OBJECT};
+static const Json no_vars = {.type = JSON_OBJECT};
 
 const char *vars_on_one_line(Arena *arena, const char *text)
 {
@@ -11,8 +11,7 @@ const char *vars_on_one_line(Arena *arena, const char *text)
 
 const Json *vars_with_text(Arena *arena, const Json *vars, const char *name, const char *text)
 {
-    return json_with(arena, vars ? vars : &no_words, name,
-                     json_new_string(arena, text ? text : ""));
+    return json_with(arena, vars ? vars : &no_vars, name, json_new_string(arena, text ? text : ""));
 }
 
 const Json *vars_with_flag(Arena *arena, const Json *vars, const char *name, bool flag)

@@ -16,26 +16,27 @@ void view_put_step(GString *out, const Request *request)
     json_put_text(out, "group", step ? step->group : NULL);
 }
 
-static Instant void_until(const ViewContext *from)
+static Instant void_until(const ViewContext *view_context)
 {
-    return from->keyring ? keyring_void_until(from->keyring) : 0;
+    return view_context->keyring ? keyring_void_until(view_context->keyring) : 0;
 }
 
-static Permission permission_of(const Request *request, const ViewContext *from)
+static Permission permission_of(const Request *request, const ViewContext *view_context)
 {
-    Permission permission =
-        request_permission(request, from->now, from->clock_set_back, void_until(from));
-    return permission == PERMISSION_VALID && permission_is_revoked(from->config, request, from->now)
+    Permission permission = request_permission(
+        request, view_context->now, view_context->clock_set_back, void_until(view_context));
+    return permission == PERMISSION_VALID &&
+                   permission_is_revoked(view_context->config, request, view_context->now)
                ? PERMISSION_REVOKED
                : permission;
 }
 
-static void put_standing(GString *out, const Request *request, const ViewContext *from,
-                         Permission permission)
+static void put_status(GString *out, const Request *request, const ViewContext *view_context,
+                       Permission permission)
 {
-    Instant now = from->now;
+    Instant now = view_context->now;
     Instant expires_at = request->expires_at ? request->expires_at : request->deadline;
-    g_autofree char *message = status_text_message(from->config, request, permission);
+    g_autofree char *message = status_text_message(view_context->config, request, permission);
     json_put_text(out, "route", route_names[request->policy_result.route]);
     json_put_text(out, "rule", request->policy_result.rule);
     json_put_text(out, "risk", risk_names[request->policy_result.settings.risk]);
@@ -50,20 +51,22 @@ static void put_standing(GString *out, const Request *request, const ViewContext
 
 void view_put_status(GString *out, const Config *config, const Request *request, Instant now)
 {
-    ViewContext from = {config, .now = now};
-    put_standing(out, request, &from, permission_of(request, &from));
+    ViewContext view_context = {config, .now = now};
+    put_status(out, request, &view_context, permission_of(request, &view_context));
 }
 
-static void put_prospects(GString *out, const Request *request, const ViewContext *from)
+static void put_pending_details(GString *out, const Request *request,
+                                const ViewContext *view_context)
 {
     g_autoptr(Arena) arena = arena_new();
-    Instant asked_at = ladder_opens_at(from->config, request, request->step, from->now);
+    Instant asked_at =
+        ladder_opens_at(view_context->config, request, request->step, view_context->now);
     Names people = asked_at == NEVER ? NULL
-                                     : ladder_people_at_work(arena, from->config, request,
+                                     : ladder_people_at_work(arena, view_context->config, request,
                                                              request->step, asked_at);
     json_open_array(out, "waiting_for");
     FOR_EACH_NAME(id, people)
-        json_put_text(out, NULL, directory_display_name(from->config->directory, id));
+        json_put_text(out, NULL, directory_display_name(view_context->config->directory, id));
     json_close_array(out);
 
     g_autofree char *why = status_text_why(request);
@@ -97,7 +100,7 @@ static void put_edits(Masker *masker, GString *out, const Json *edits)
     json_close_array(out);
 }
 
-/* Each path once, with the last value that it was given. */
+/* Writes each edited path once, with its latest value. */
 static void put_changes(Masker *masker, GString *out, const Json *edits)
 {
     g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
@@ -142,7 +145,7 @@ static void put_permission(GString *out, const Request *request, Permission perm
     json_put_instant(out, "permission_expires_at", request_token_expiry(request));
 }
 
-static void put_sequel(GString *out, const Request *request)
+static void put_follow_up(GString *out, const Request *request)
 {
     if (request->related)
         request_id_put(out, request->reason == REASON_REJECTED_BY_PERSON ? "repeats" : "handoff_id",
@@ -170,23 +173,23 @@ static void put_claims(Masker *masker, GString *out, const Submission *submissio
             masker_put(masker, out, field->key, field->key, &field->value);
 }
 
-static void put_private(GString *out, const Request *request, const ViewContext *from)
+static void put_agent_only(GString *out, const Request *request, const ViewContext *view_context)
 {
-    bool has_token = from->keyring && status_permits(request->status) && !request->erased_at &&
-                     request->closed_at > void_until(from);
-    g_autofree char *claims = has_token ? permission_claims(from->config, request) : NULL;
-    g_autofree char *token = claims ? jwt_sign(from->keyring, claims) : NULL;
+    bool has_token = view_context->keyring && status_permits(request->status) &&
+                     !request->erased_at && request->closed_at > void_until(view_context);
+    g_autofree char *claims = has_token ? permission_claims(view_context->config, request) : NULL;
+    g_autofree char *token = claims ? jwt_sign(view_context->keyring, claims) : NULL;
     if (token)
         json_put_text(out, "token", token);
     if (request->status != STATUS_PENDING && request->submission->checkpoint)
         json_put_raw(out, "checkpoint", request->submission->checkpoint);
 }
 
-void view_put(GString *out, const char *key, const Request *request, const ViewContext *from,
-              GStrv *masked)
+void view_put(GString *out, const char *key, const Request *request,
+              const ViewContext *view_context, GStrv *masked)
 {
     const Submission *submission = request->submission;
-    g_auto(Masker) masker = masker_for(from->config, request, from->viewer);
+    g_auto(Masker) masker = masker_for(view_context->config, request, view_context->viewer);
     json_open_object(out, key);
     request_id_put(out, "id", request->id);
     json_put_text(out, "request_id", submission->request_id);
@@ -198,24 +201,25 @@ void view_put(GString *out, const char *key, const Request *request, const ViewC
         json_put_span(out, "action", submission->action_text);
     else
         masker_put(&masker, out, "action", "action", submission->action);
-    /* With the hash, a short masked value could be found by trying each. */
+    /* Omit the hash if anything is masked. It would let a viewer find a short masked value by brute
+     * force. */
     json_put_text(out, "action_hash", masker.hidden_count ? NULL : submission->action_hash);
-    Permission permission = permission_of(request, from);
-    put_standing(out, request, from, permission);
+    Permission permission = permission_of(request, view_context);
+    put_status(out, request, view_context, permission);
     put_permission(out, request, permission);
 
     if (request->status == STATUS_PENDING) {
         json_put_raw(out, "decision", NULL);
-        put_prospects(out, request, from);
+        put_pending_details(out, request, view_context);
     } else {
         put_decision(&masker, out, request);
     }
     if (request->edits)
         put_edits(&masker, out, request->edits);
-    put_sequel(out, request);
+    put_follow_up(out, request);
     put_claims(&masker, out, submission);
     if (masker.sees_all)
-        put_private(out, request, from);
+        put_agent_only(out, request, view_context);
     if (masker.hidden->len) {
         g_ptr_array_add(masker.hidden, NULL);
         json_put_texts(out, "masked", (Names)masker.hidden->pdata);
@@ -225,7 +229,7 @@ void view_put(GString *out, const char *key, const Request *request, const ViewC
     json_close_object(out);
 }
 
-void view_put_receipt(GString *out, const Request *request, bool replayed)
+void view_put_redeem_result(GString *out, const Request *request, bool replayed)
 {
     json_open_object(out, NULL);
     request_id_put(out, "id", request->id);
