@@ -52,7 +52,8 @@ void channels_send(Channels *channels, SendAttempt *attempt)
     if (has_address(attempt))
         provider->send(&channels->contexts[index_of(provider)], attempt);
     else
-        attempt_finish(attempt, DELIVERY_FAILED, "the configuration gives no address for it");
+        attempt_finish(attempt, DELIVERY_FAILED,
+                       "the configuration has no address for this recipient");
 }
 
 static int index_for_path(const char *path)

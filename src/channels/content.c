@@ -31,8 +31,8 @@ const Card *channel_card(const Templates *templates, SendAttempt *attempt, Decis
 
 const Json *channel_digest_vars(const Templates *templates, SendAttempt *attempt)
 {
-    const Request *requests[LISTED_IN_DIGEST];
-    for (int i = 0; i < MIN(attempt->count, LISTED_IN_DIGEST); i++)
+    const Request *requests[MAX_LISTED_IN_DIGEST];
+    for (int i = 0; i < MIN(attempt->count, MAX_LISTED_IN_DIGEST); i++)
         requests[i] = attempt->items[i].request;
     CardContext card_context = {
         attempt->config, templates, .now = attempt->now,

@@ -3,8 +3,9 @@
 #include "net/loop.h"
 
 static const Remedy general_remedies[] = {
-    {"SSL peer certificate", "Its certificate is not trusted for this name. For a mail server with "
-                             "a private CA, give ca_file."},
+    {"SSL peer certificate",
+     "The server's certificate is not trusted for this host name. For a mail server with "
+     "a private CA, set ca_file."},
     {"", "Check the URL and the credentials, and that this machine can reach the service."},
     {0},
 };

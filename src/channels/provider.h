@@ -8,8 +8,8 @@
 #include "render/template.h"
 #include "settings/values.h"
 
-/* What a running provider has to work with. Each provider has one, for as long as the service runs.
- */
+/* The resources that a running provider uses. Each provider has its own context, which lasts as
+ * long as the service runs. */
 typedef struct {
     uv_loop_t *loop;
     HttpClient *http_client;
@@ -28,17 +28,18 @@ typedef struct {
 
 /* Only `type`, `configure`, `compose` and `send` are required. */
 typedef struct {
-    /* Its name, addresses and rate limits. This must be the first member. */
+    /* The provider's name, address kinds and rate limits. This must be the first member. */
     ChannelType type;
 
-    /* Reads its entry under `channels` into channel->settings. A provider with fixed destinations
-     * also sets channel->limits. `config` has only the top-level settings so far. */
+    /* Reads the provider's entry under `channels` into channel->settings. A provider with fixed
+     * destinations also sets channel->limits. At this point `config` has only the top-level
+     * settings. */
     void (*configure)(Channel *channel, Setting entry, const Config *config);
     /* Reads a person's or a group's address, if the provider has its own kind of address. */
     const char *(*read_address)(Setting setting);
     const char *address_label; /* For errors, such as "Slack id". */
 
-    /* Returns the message as `okayd preview` shows it, and sets attempt->receipt.shown. */
+    /* Returns the message as `okayd preview` shows it, and sets attempt->delivery_result.shown. */
     const char *(*compose)(const Templates *templates, SendAttempt *attempt, bool as_html);
     bool composes_json;
     /* The formats that can be previewed without being configured, if there are several. */
@@ -50,19 +51,20 @@ typedef struct {
     /* Makes one attempt, and calls attempt_finish(). The engine does the retrying. */
     void (*send)(ChannelContext *context, SendAttempt *attempt);
 
-    /* The paths that its service posts to. receive() checks the signature, and responds. */
+    /* The paths that the provider's service posts to. receive() checks the signature, and
+     * responds. */
     Names paths;
     void (*receive)(ChannelContext *context, const char *path, HttpRequest *request);
-    /* Starts, updates or stops its polling or its socket. `channel` is NULL to stop. */
+    /* Starts, updates or stops the provider's polling or socket. `channel` is NULL to stop. */
     void (*listen)(ChannelContext *context, const Channel *channel);
     /* Why replies are not arriving, or NULL if there is no known problem. */
     const char *(*receive_error)(const ChannelContext *context);
 
-    /* Checks its credentials and recipients, without sending a message. See diagnostics.h. */
+    /* Checks the credentials and recipients, without sending a message. See diagnostics.h. */
     void (*diagnose)(Diagnostics *diagnostics);
     const Remedy *remedies; /* Ends with an empty entry. */
 
-    /* The life cycle of its own state. channels.h describes the order of these calls. */
+    /* The life cycle of the provider's state. channels.h describes the order of these calls. */
     void *(*open)(ChannelContext *context);
     void (*abort)(ChannelContext *context);
     bool (*is_idle)(const ChannelContext *context);

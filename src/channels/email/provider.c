@@ -7,12 +7,12 @@
 static void load_sender(Setting setting, EmailSettings *email)
 {
     const char *text = setting_runtime_text(setting);
-    g_autoptr(GRegex) form = g_regex_new(
+    g_autoptr(GRegex) pattern = g_regex_new(
         "^(?|\"?([^\"<\\p{C}]*?)\"? *<(" EMAIL_PATTERN ")>|()(" EMAIL_PATTERN "))$", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!text)
         return;
-    if (!g_regex_match(form, text, 0, &match)) {
+    if (!g_regex_match(pattern, text, 0, &match)) {
         setting_error(setting, "\"%s\" is not a sender, such as Approvals <approvals@example.com>.",
                       text);
         return;

@@ -10,7 +10,7 @@ enum { BYTES_PER_ENCODED_WORD = 39, MAX_PLAIN_HEADER_LENGTH = 66 };
 EmailContent email_compose(const Templates *templates, SendAttempt *attempt)
 {
     Arena *arena = attempt->arena;
-    EmailContent letter;
+    EmailContent content;
     if (attempt->items->message.purpose == PURPOSE_SIGN_IN) {
         const char *link;
         const char *text = channel_sign_in_text(templates, attempt, &link);
@@ -19,8 +19,8 @@ EmailContent email_compose(const Templates *templates, SendAttempt *attempt)
     }
     if (attempt->count == 1) {
         attempt->delivery_result.shown =
-            email_card(channel_card(templates, attempt, VIA_LINK), &letter);
-        return letter;
+            email_card(channel_card(templates, attempt, VIA_LINK), &content);
+        return content;
     }
     const Json *vars = channel_digest_vars(templates, attempt);
     return (EmailContent){template_phrase(arena, templates, "digest_subject", vars),
@@ -29,7 +29,8 @@ EmailContent email_compose(const Templates *templates, SendAttempt *attempt)
                                           &(TemplateInput){vars, .escape = escape_html})};
 }
 
-/* RFC 2047. Text that looks like an encoded word is encoded too, or a reader would decode it. */
+/* Encodes header text as RFC 2047 describes. Text that looks like an encoded word is encoded too,
+ * because a mail client would otherwise decode it. */
 static const char *encode_header_text(Arena *arena, const char *text)
 {
     if (strlen(text) <= MAX_PLAIN_HEADER_LENGTH &&
@@ -47,15 +48,16 @@ static const char *encode_header_text(Arena *arena, const char *text)
     return arena_take(arena, g_string_free(out, FALSE));
 }
 
-/* The same on every try, so that a mailbox can tell a repeat. */
+/* The Message-ID is the same on every attempt, so that the recipient's mailbox can detect a
+ * duplicate. */
 static const char *message_id(const SendAttempt *attempt, const char *from)
 {
     const Message *message = &attempt->items->message;
-    const char *place = arena_printf(attempt->arena, "%" G_GINT64_FORMAT " %d %d", message->cause,
-                                     message->purpose, attempt->count);
+    const char *discriminator = arena_printf(attempt->arena, "%" G_GINT64_FORMAT " %d %d",
+                                             message->cause, message->purpose, attempt->count);
     IndexKey unique =
         keyring_mac(attempt->keyring, NAMES("message id", message->destination,
-                                            request_id_text(message->request).text, place));
+                                            request_id_text(message->request).text, discriminator));
     g_autofree char *text = base64url_encode(&unique, sizeof unique);
     return arena_printf(attempt->arena, "<%s%s>", text, strchr(from, '@'));
 }
@@ -86,7 +88,7 @@ static Names build_headers(SendAttempt *attempt, const char *to, const char *sub
     return arena_copy(arena, headers, sizeof headers);
 }
 
-static void on_answer(const HttpResponse *response, void *data)
+static void on_response(const HttpResponse *response, void *data)
 {
     SendAttempt *attempt = data;
     if (!response->failure) {
@@ -107,5 +109,5 @@ void email_send(ChannelContext *context, SendAttempt *attempt)
     EmailContent content = email_compose(context->templates, attempt);
     Mail mail = {email->from, to, build_headers(attempt, to, content.subject), content.text,
                  content.html};
-    smtp_send(context->state, &email->server, &mail, on_answer, attempt);
+    smtp_send(context->state, &email->server, &mail, on_response, attempt);
 }

@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-/* Where the template's {{action}} and {{claims}} go. No value can hold these: they would be
- * escapes. */
-#define ACTION_MARK "\x01"
-#define CLAIMS_MARK "\x02"
+/* Placeholders for the template's {{action}} and {{claims}}. No value can contain these bytes,
+ * because control characters in values are escaped. */
+#define ACTION_PLACEHOLDER "\x01"
+#define CLAIMS_PLACEHOLDER "\x02"
 
 enum {
-    MAX_BLOCKS_BYTES = 8000, /* Slack has an undocumented total. */
+    MAX_BLOCKS_BYTES = 8000, /* Slack has an undocumented limit on the total size. */
     MAX_TEXT = 2900,
     MAX_CLAIMS = 1000,
     MAX_HEADER = 150,
@@ -18,19 +18,20 @@ enum {
     MAX_CHOICE_BUTTONS = 5,
 };
 
-/* Slack has no escape for its formatting marks, so they become look-alikes. An underscore inside a
- * word marks nothing. */
+/* Slack has no way to escape its formatting characters, so they are replaced with similar-looking
+ * ones. An underscore inside a word is kept, because it does not affect formatting. */
 static void escape_mrkdwn(GString *out, const char *text)
 {
-    static const char *const inert[128] = {
+    static const char *const replacements[128] = {
         ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['*'] = "∗",
         ['`'] = "ˋ",     ['~'] = "∼",    ['_'] = "＿"};
     for (const char *at = text; *at; at++) {
         bool is_inside_word =
             *at == '_' && at > text && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
-        const char *instead = (unsigned char)*at < 128 && !is_inside_word ? inert[(int)*at] : NULL;
-        if (instead)
-            g_string_append(out, instead);
+        const char *replacement =
+            (unsigned char)*at < 128 && !is_inside_word ? replacements[(int)*at] : NULL;
+        if (replacement)
+            g_string_append(out, replacement);
         else
             g_string_append_c(out, *at);
     }
@@ -46,7 +47,7 @@ void slack_put_plain(GString *out, const char *key, const char *text, size_t max
     json_close_object(out);
 }
 
-static void open_typed(GString *out, const char *type)
+static void open_element(GString *out, const char *type)
 {
     json_open_object(out, NULL);
     json_put_text(out, "type", type);
@@ -60,11 +61,11 @@ static void close_list(GString *out)
 
 void slack_put_literal(GString *out, const char *text)
 {
-    open_typed(out, "rich_text");
+    open_element(out, "rich_text");
     json_open_array(out, "elements");
-    open_typed(out, "rich_text_preformatted");
+    open_element(out, "rich_text_preformatted");
     json_open_array(out, "elements");
-    open_typed(out, "text");
+    open_element(out, "text");
     json_put_text(out, "text", *text ? text : "-");
     json_close_object(out);
     close_list(out);
@@ -75,13 +76,13 @@ static void put_mrkdwn(GString *out, const char *text, size_t length)
 {
     g_autofree char *whole = g_strstrip(g_strndup(text, length));
     g_autofree char *part = text_fit(whole, MAX_TEXT);
-    /* A cut must not leave half an entity or half a link. */
+    /* Truncation must not leave part of an entity or part of a link. */
     char *open = MAX(strrchr(part, '&'), strrchr(part, '<'));
     if (strlen(whole) > MAX_TEXT && open && !strchr(open, *open == '&' ? ';' : '>'))
         *open = '\0';
     if (!*part)
         return;
-    open_typed(out, "section");
+    open_element(out, "section");
     json_open_object(out, "text");
     json_put_text(out, "type", "mrkdwn");
     json_put_text(out, "text", part);
@@ -103,8 +104,8 @@ static const char *render_mrkdwn(const Card *card, const char *name, const Json 
     g_autoptr(GString) link = g_string_new(card->card_context.link);
     g_string_replace(link, "&", "&amp;", 0);
     const RenderedVariable rendered_vars[] = {
-        {"action", ACTION_MARK},
-        {"claims", has_claims ? CLAIMS_MARK : NULL},
+        {"action", ACTION_PLACEHOLDER},
+        {"claims", has_claims ? CLAIMS_PLACEHOLDER : NULL},
         {"link", link->str},
         {"deadline",
          fallback
@@ -120,7 +121,7 @@ static const char *render_mrkdwn(const Card *card, const char *name, const Json 
 static void put_button(GString *out, const Card *card, const char *action_id, const char *label)
 {
     bool approves = names_contain(NAMES("approve", SLACK_NOT_NEEDED), action_id);
-    open_typed(out, "button");
+    open_element(out, "button");
     json_put_text(out, "action_id", action_id);
     slack_put_plain(out, "text", label ? label : phrase(card, action_id), MAX_LABEL);
     json_put_text(out, "value", request_version_text(card->arena, card->request));
@@ -166,7 +167,7 @@ static void put_buttons(GString *out, const Card *card, EnumSet options, bool is
                                      DECISION_MODIFY,  DECISION_ESCALATE};
     if (!options && !offers_incident(card))
         return;
-    open_typed(out, "actions");
+    open_element(out, "actions");
     json_open_array(out, "elements");
     if (options & ONLY(DECISION_ANSWER) && is_whole)
         put_choices(out, card);
@@ -184,11 +185,11 @@ static void put_buttons(GString *out, const Card *card, EnumSet options, bool is
 static GString *open_message(const char *text)
 {
     g_autofree char *start = text_fit(text, MAX_HEADER * 2);
-    g_autoptr(GString) inert = g_string_new(NULL);
-    escape_mrkdwn(inert, start);
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    escape_mrkdwn(escaped, start);
     GString *out = g_string_sized_new(4000);
     json_open_object(out, NULL);
-    json_put_text(out, "text", inert->str);
+    json_put_text(out, "text", escaped->str);
     json_open_array(out, "blocks");
     return out;
 }
@@ -203,24 +204,25 @@ static GString *open_card(const Card *card)
 {
     const char *title = phrase(card, "title");
     GString *out = open_message(title);
-    open_typed(out, "header");
+    open_element(out, "header");
     slack_put_plain(out, "text", title, MAX_HEADER);
     json_close_object(out);
     return out;
 }
 
-static const char *render(const Layout *layout, bool must, void *data G_GNUC_UNUSED)
+static const char *render(const Layout *layout, bool force, void *data G_GNUC_UNUSED)
 {
     const Card *card = layout->card;
     GString *out = open_card(card);
     for (const char *text = render_mrkdwn(card, "slack.txt", layout->vars, layout->claims.all->len);
          *text;) {
-        size_t length = strcspn(text, ACTION_MARK CLAIMS_MARK);
+        size_t length = strcspn(text, ACTION_PLACEHOLDER CLAIMS_PLACEHOLDER);
         put_mrkdwn(out, text, length);
         text += length;
         if (*text) {
             g_autofree char *fitted = text_fit(
-                lines_text(*text == *ACTION_MARK ? &layout->subject : &layout->claims), MAX_TEXT);
+                lines_text(*text == *ACTION_PLACEHOLDER ? &layout->subject : &layout->claims),
+                MAX_TEXT);
             slack_put_literal(out, fitted);
             text++;
         }
@@ -228,7 +230,7 @@ static const char *render(const Layout *layout, bool must, void *data G_GNUC_UNU
     put_buttons(out, card, layout->options, layout->is_whole);
     bool fits = out->len <= MAX_BLOCKS_BYTES;
     const char *message = close_message(card->arena, out);
-    return fits || must ? message : NULL;
+    return fits || force ? message : NULL;
 }
 
 Rendering slack_card(const Card *card)
@@ -259,10 +261,10 @@ const char *slack_reminder(const Card *card)
 const char *slack_plain(Arena *arena, const char *text, const char *link)
 {
     GString *out = open_message(text);
-    open_typed(out, "section");
+    open_element(out, "section");
     slack_put_plain(out, "text", text, MAX_TEXT);
     json_close_object(out);
-    const char *live = link ? arena_printf(arena, "<%s>", link) : "";
-    put_mrkdwn(out, live, strlen(live));
+    const char *link_markup = link ? arena_printf(arena, "<%s>", link) : "";
+    put_mrkdwn(out, link_markup, strlen(link_markup));
     return close_message(arena, out);
 }

@@ -1,6 +1,7 @@
-/* A card in Block Kit. Each text here is JSON in the card's arena.
+/* Renders a card in Slack's Block Kit. Every returned string is JSON in the card's arena.
  *
- * Request text goes only where Slack parses nothing, or is made inert first. */
+ * Text from a request is either placed where Slack does not parse formatting, or is escaped
+ * first. */
 #pragma once
 
 #include "render/card.h"
@@ -8,20 +9,21 @@
 /* The action_ids of the buttons that are not named for a decision. */
 #define SLACK_NOT_NEEDED "not_needed"
 #define SLACK_INCIDENT "incident"
-#define SLACK_CHOICE "choice_" /* And its number. */
+#define SLACK_CHOICE "choice_" /* Followed by the choice's number. */
 
-/* These give the members `text` and `blocks` of a message, as an object. */
+/* This and the next three functions return a JSON object with a message's `text` and `blocks`. */
 Rendering slack_card(const Card *card);
 
-/* For when Slack refuses the card: its title, a link and Reject. */
+/* The fallback for when Slack rejects the full card. It has only the title, a link and the Reject
+ * button. */
 const char *slack_minimal_card(const Card *card);
 const char *slack_reminder(const Card *card);
 
-/* Text as it is, and below it `link`, which may be NULL. */
+/* A message of unformatted text, with `link` below it. `link` may be NULL. */
 const char *slack_plain(Arena *arena, const char *text, const char *link);
 
-/* A plain_text object, cut to `max` bytes. */
+/* Writes a plain_text object, truncated to `max` bytes. */
 void slack_put_plain(GString *out, const char *key, const char *text, size_t max);
 
-/* A block that shows text exactly as it is. */
+/* Writes a block that shows the text verbatim. */
 void slack_put_literal(GString *out, const char *text);

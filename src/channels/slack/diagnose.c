@@ -13,7 +13,7 @@ const Remedy slack_remedies[] = {
                       "The app token needs connections:write."},
     {"channel_not_found", "Check the channel's id. If it is private, invite the app with /invite."},
     {"not_in_channel", "Invite the app to the channel with /invite."},
-    {"is_archived", "Name a channel that is in use."},
+    {"is_archived", "Choose a channel that is not archived."},
     {"users_not_found",
      "No Slack account has this email address. Give their member id as `slack`."},
     {"user_not_found", "Copy the member id again from their Slack profile."},
@@ -67,7 +67,8 @@ static void check_person(ApiCheck *check, const Person *person)
                              : call_api(check, "users.lookupByEmail",
                                         NAMES("email", person_address(person, ADDRESS_EMAIL)));
     bool is_deactivated = service_json_bool(diagnostics->response, "/user/deleted");
-    /* Someone who has only an email address, and whom no ladder asks in Slack, needs no account. */
+    /* A person needs no Slack account if they have only an email address and no ladder asks them in
+     * Slack. */
     if (id || g_strcmp0(problem, "users_not_found") != 0 ||
         names_contain(diagnostics->channel->recipients, person->id))
         diagnostics_add(diagnostics,

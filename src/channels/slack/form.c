@@ -7,21 +7,26 @@
 
 #include <string.h>
 
-enum { MAX_BOXES = 40, MAX_TYPED_LENGTH = 3000, MAX_TITLE_LENGTH = 24, ONE_LINE = 60 };
+enum {
+    MAX_INPUTS = 40,
+    MAX_INPUT_LENGTH = 3000,
+    MAX_TITLE_LENGTH = 24,
+    MAX_SINGLE_LINE_LENGTH = 60
+};
 
-static void put_box(GString *out, const char *id, const char *label, const char *initial,
-                    bool is_optional)
+static void put_input(GString *out, const char *id, const char *label, const char *initial,
+                      bool is_optional)
 {
     json_open_object(out, NULL);
     json_put_text(out, "type", "input");
     json_put_text(out, "block_id", id);
     json_put_bool(out, "optional", is_optional);
-    slack_put_plain(out, "label", label, MAX_TYPED_LENGTH / 2);
+    slack_put_plain(out, "label", label, MAX_INPUT_LENGTH / 2);
     json_open_object(out, "element");
     json_put_text(out, "type", "plain_text_input");
     json_put_text(out, "action_id", id);
     json_put_bool(out, "multiline",
-                  !initial || strlen(initial) > ONE_LINE || strchr(initial, '\n'));
+                  !initial || strlen(initial) > MAX_SINGLE_LINE_LENGTH || strchr(initial, '\n'));
     if (initial && *initial)
         json_put_text(out, "initial_value", initial);
     json_close_object(out);
@@ -43,36 +48,38 @@ const char *slack_form(const Card *card, const char *purpose)
     slack_put_plain(out, "close", PHRASE("cancel"), MAX_TITLE_LENGTH);
 
     json_open_array(out, "blocks");
-    Lines shortened = lines_shorten(&card->lines.subject, MAX_TYPED_LENGTH - ONE_LINE);
-    g_autofree char *subject = text_fit(lines_text(&shortened), MAX_TYPED_LENGTH);
+    Lines shortened =
+        lines_shorten(&card->lines.subject, MAX_INPUT_LENGTH - MAX_SINGLE_LINE_LENGTH);
+    g_autofree char *subject = text_fit(lines_text(&shortened), MAX_INPUT_LENGTH);
     slack_put_literal(out, subject);
-    const GArray *values = is_edit ? editable_values(card, MAX_BOXES, MAX_TYPED_LENGTH) : NULL;
+    const GArray *values = is_edit ? editable_values(card, MAX_INPUTS, MAX_INPUT_LENGTH) : NULL;
     for (guint i = 0; values && i < values->len; i++) {
         const Editable *editable = &g_array_index(values, Editable, i);
-        put_box(out, editable->path, strchr(editable->path, '.') + 1, editable->value->text,
-                editable->value->type == JSON_STRING);
+        put_input(out, editable->path, strchr(editable->path, '.') + 1, editable->value->text,
+                  editable->value->type == JSON_STRING);
     }
-    put_box(out, SLACK_REMARK, PHRASE(arena_printf(arena, "%s_label", purpose)), NULL,
-            is_edit || g_str_equal(purpose, decision_names[DECISION_REJECT]));
+    put_input(out, SLACK_REMARK, PHRASE(arena_printf(arena, "%s_label", purpose)), NULL,
+              is_edit || g_str_equal(purpose, decision_names[DECISION_REJECT]));
     json_close_array(out);
     json_close_object(out);
     return arena_take(arena, g_string_free(out, FALSE));
 #undef PHRASE
 }
 
-static const Json *box_in(const Json *view, const char *box)
+static const Json *find_input(const Json *view, const char *input_id)
 {
-    return json_get(json_get(json_find(view, "state.values"), box), box);
+    return json_get(json_get(json_find(view, "state.values"), input_id), input_id);
 }
 
-const char *slack_form_text(const Json *view, const char *box)
+const char *slack_form_text(const Json *view, const char *input_id)
 {
-    const char *text = json_get_text(box_in(view, box), "value");
+    const char *text = json_get_text(find_input(view, input_id), "value");
     return text && *text ? text : NULL;
 }
 
-/* Slack is known to turn these three into entities in some of what it sends back. */
-static char *without_entities(const char *text)
+/* Slack is known to replace <, > and & with HTML entities in some of the text that it sends
+ * back. */
+static char *decode_entities(const char *text)
 {
     GString *plain = g_string_new(text);
     g_string_replace(plain, "&lt;", "<", 0);
@@ -81,31 +88,31 @@ static char *without_entities(const char *text)
     return g_string_free(plain, FALSE);
 }
 
-bool slack_form_is_unaltered(const char *text, const char *box, GError **error)
+bool slack_form_is_unaltered(const char *text, const char *input_id, GError **error)
 {
-    g_autofree char *plain = without_entities(text);
+    g_autofree char *plain = decode_entities(text);
     return g_str_equal(plain, text) ||
-           fail_at(error, PROBLEM_INVALID_FIELD, box,
+           fail_at(error, PROBLEM_INVALID_FIELD, input_id,
                    "Slack may have altered the &, < or > in this. Use the web page.");
 }
 
 const Json *slack_form_changes(const Card *card, const Json *view, GError **error)
 {
     const Json *changes = json_read_own(card->arena, "{}");
-    const GArray *values = editable_values(card, MAX_BOXES, MAX_TYPED_LENGTH);
+    const GArray *values = editable_values(card, MAX_INPUTS, MAX_INPUT_LENGTH);
     FOR_EACH(editable, &g_array_index(values, Editable, 0), values->len) {
         const char *raw = slack_form_text(view, editable->path);
         g_autofree char *typed = text_trim(raw ? raw : "");
-        g_autofree char *plain = without_entities(typed);
+        g_autofree char *plain = decode_entities(typed);
         g_autofree char *old = text_trim(editable->value->text);
-        if (!box_in(view, editable->path) || g_str_equal(plain, old))
+        if (!find_input(view, editable->path) || g_str_equal(plain, old))
             continue;
-        g_autoptr(GError) fault = NULL;
-        const Json *value = editable_read(card->arena, editable, typed, &fault);
+        g_autoptr(GError) input_error = NULL;
+        const Json *value = editable_read(card->arena, editable, typed, &input_error);
         if (value)
-            slack_form_is_unaltered(typed, editable->path, &fault);
-        if (fault) {
-            g_propagate_error(error, g_steal_pointer(&fault));
+            slack_form_is_unaltered(typed, editable->path, &input_error);
+        if (input_error) {
+            g_propagate_error(error, g_steal_pointer(&input_error));
             return NULL;
         }
         if (value)

@@ -1,4 +1,5 @@
-/* A click or a submitted form becomes a command. It is acknowledged after the commit. */
+/* Turns a click or a submitted form into a command. The interaction is acknowledged to Slack after
+ * the commit. */
 #include "channels/slack/slack.h"
 
 #include "channels/slack/card.h"
@@ -31,37 +32,40 @@ static void acknowledge(const Interaction *interaction, const char *body)
     interaction->acknowledge(body, interaction->data);
 }
 
-static void on_told(const SlackResponse *answer, void *data)
+static void on_final_response(const SlackResponse *response, void *data)
 {
     Interaction *interaction = data;
-    if (answer->error)
-        log_warning("Could not answer the Slack user %s: %s.", interaction->user, answer->error);
+    if (response->error)
+        log_warning("Could not respond to the Slack user %s: %s.", interaction->user,
+                    response->error);
     arena_unref(interaction->arena);
 }
 
-/* The interaction's last act. */
-static void call_back(Interaction *interaction, const char *method, GString *arguments)
+/* Makes the interaction's final call to Slack. The interaction is freed when the response
+ * arrives. */
+static void finish_with_call(Interaction *interaction, const char *method, GString *arguments)
 {
     json_close_object(arguments);
     slack_call(interaction->context, interaction->slack, method,
-               arena_take(interaction->arena, g_string_free(arguments, FALSE)), on_told,
+               arena_take(interaction->arena, g_string_free(arguments, FALSE)), on_final_response,
                interaction);
 }
 
-/* Only the person sees it: under a box of their form, or as an ephemeral message. */
-static void refuse(Interaction *interaction, const char *why, const char *box)
+/* Shows an error to this user only: under an input of their form, or as an ephemeral message. */
+static void refuse(Interaction *interaction, const char *reason, const char *input_id)
 {
-    g_autofree char *visible = text_visible(why);
+    g_autofree char *visible = text_visible(reason);
     if (interaction->view) {
         g_autoptr(GString) out = g_string_new(NULL);
         json_open_object(out, NULL);
         json_put_text(out, "response_action", "errors");
         json_open_object(out, "errors");
-        json_put_text(out,
-                      json_get(json_find(interaction->view, "state.values"), box ? box : "")
-                          ? box
-                          : SLACK_REMARK,
-                      visible);
+        json_put_text(
+            out,
+            json_get(json_find(interaction->view, "state.values"), input_id ? input_id : "")
+                ? input_id
+                : SLACK_REMARK,
+            visible);
         json_close_object(out);
         json_close_object(out);
         acknowledge(interaction, out->str);
@@ -73,7 +77,7 @@ static void refuse(Interaction *interaction, const char *why, const char *box)
     GString *out = g_string_new_len(message, (gssize)strlen(message) - 1);
     json_put_text(out, "channel", json_get_text(json_get(interaction->payload, "channel"), "id"));
     json_put_text(out, "user", interaction->user);
-    call_back(interaction, "chat.postEphemeral", out);
+    finish_with_call(interaction, "chat.postEphemeral", out);
 }
 
 static const Card *card_of(const Interaction *interaction, const Request *request)
@@ -106,7 +110,7 @@ static void on_done(const CommandOutcome *outcome, void *data)
     json_put_text(out, "trigger_id", json_get_text(interaction->payload, "trigger_id"));
     json_put_raw(out, "view",
                  slack_form(card_of(interaction, outcome->request), interaction->purpose));
-    call_back(interaction, "views.open", out);
+    finish_with_call(interaction, "views.open", out);
 }
 
 static void apply_once(const Job *job, void *data, CommandResult *result)
@@ -126,22 +130,24 @@ static void on_read_for_edit(const CommandOutcome *outcome, void *data)
     Interaction *interaction = data;
     Event *event = interaction->event;
     g_autoptr(GError) error = NULL;
-    bool is_as_seen = outcome->request && outcome->request->version == event->version &&
-                      outcome->request->status == STATUS_PENDING;
-    if (is_as_seen)
+    bool is_unchanged = outcome->request && outcome->request->version == event->version &&
+                        outcome->request->status == STATUS_PENDING;
+    if (is_unchanged)
         event->changes =
             slack_form_changes(card_of(interaction, outcome->request), interaction->view, &error);
     else if (outcome->error && outcome->error->code == PROBLEM_UNAVAILABLE)
         error = g_error_copy(outcome->error);
+    /* The state machine will refuse the event, and supply the reason. */
     else
-        event->is_probe = true; /* It will be refused, and the core says why. */
+        event->is_probe = true;
     if (error)
         refuse(interaction, error->message, problem_field(error));
     else
         run(interaction);
 }
 
-/* Someone who is not configured is refused by the core like anyone else, and so is on record. */
+/* A Slack user who is not in the configuration is still passed to the state machine, which refuses
+ * them. The attempt therefore appears in the audit log. */
 static void act_as(Interaction *interaction, const Person *person)
 {
     Event *event = interaction->event;
@@ -158,40 +164,44 @@ static void act_as(Interaction *interaction, const Person *person)
 typedef struct {
     Interaction *interaction;
     const Person *person;
-} Claim;
+} IdentityCheck;
 
-/* If Slack failed to say, an approver must not be taken for a stranger. Returns whether it did. */
-static bool refuse_if_unanswered(Interaction *interaction, const SlackResponse *answer)
+/* If the user lookup failed, asks the user to try again, so that an approver is not mistaken for an
+ * unknown user. Returns whether the interaction was refused. */
+static bool refuse_if_lookup_failed(Interaction *interaction, const SlackResponse *response)
 {
-    if (!answer || !answer->error ||
+    if (!response || !response->error ||
         names_contain(NAMES("user_not_found", "users_not_found", "user_not_visible"),
-                      answer->error))
+                      response->error))
         return false;
-    log_warning("Slack did not say who %s is: %s.", interaction->user, answer->error);
+    log_warning("Slack did not say who %s is: %s.", interaction->user, response->error);
     refuse(interaction, "Slack did not say who you are. Try again.", NULL);
     return true;
 }
 
-static void on_claim_checked(const char *id, const SlackResponse *answer, void *data)
+static void on_identity_checked(const char *id, const SlackResponse *response, void *data)
 {
-    const Claim *claim = data;
-    if (refuse_if_unanswered(claim->interaction, answer))
+    const IdentityCheck *check = data;
+    if (refuse_if_lookup_failed(check->interaction, response))
         return;
-    act_as(claim->interaction, g_strcmp0(id, claim->interaction->user) == 0 ? claim->person : NULL);
+    act_as(check->interaction, g_strcmp0(id, check->interaction->user) == 0 ? check->person : NULL);
 }
 
-/* Another workspace may give its users any address, so ours must agree on whose it is. */
-static void on_profile(const SlackResponse *answer, void *data)
+/* Another workspace can give its users any email address. So the address is looked up in our own
+ * workspace, and must belong to the same user there. */
+static void on_profile(const SlackResponse *response, void *data)
 {
     Interaction *interaction = data;
-    if (refuse_if_unanswered(interaction, answer))
+    if (refuse_if_lookup_failed(interaction, response))
         return;
     const Person *person =
         directory_person_at(interaction->config->directory, ADDRESS_EMAIL,
-                            service_json_string(answer->json, "/user/profile/email"));
-    Claim *claim = arena_copy(interaction->arena, &(Claim){interaction, person}, sizeof *claim);
+                            service_json_string(response->json, "/user/profile/email"));
+    IdentityCheck *check =
+        arena_copy(interaction->arena, &(IdentityCheck){interaction, person}, sizeof *check);
     if (person)
-        slack_find_user(interaction->context, interaction->slack, person, on_claim_checked, claim);
+        slack_find_user(interaction->context, interaction->slack, person, on_identity_checked,
+                        check);
     else
         act_as(interaction, NULL);
 }
@@ -200,7 +210,8 @@ static void identify(Interaction *interaction)
 {
     const Person *person =
         directory_person_at(interaction->config->directory, ADDRESS_SLACK, interaction->user);
-    /* A click has 3 s, so Slack is asked only about someone whom it has not lately named. */
+    /* A click must be acknowledged within 3 seconds, so Slack is queried only if the user is not in
+     * the cache. */
     person =
         person ? person
                : slack_cached_person(interaction->context, interaction->config, interaction->user);

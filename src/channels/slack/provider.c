@@ -75,7 +75,7 @@ const ChannelProvider slack_provider = {
             .group_address = "slack_channel",
             .updates = UPDATE_IN_PLACE,
             /* Slack allows one message a second in each conversation, and 50 updates a minute in
-               all. */
+             * total. */
             .person_limits =
                 {.max_in_flight = 1, .interval = 1050, .burst = 2, .has_digests = true},
             .group_limits = {.max_in_flight = 1, .interval = 1050, .burst = 2},

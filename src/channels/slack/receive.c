@@ -16,12 +16,12 @@ bool slack_signature_is_valid(const char *secret, const char *signature, const c
         !g_ascii_string_to_signed(timestamp, 10, 0, G_MAXINT64 / SECOND, &seconds, NULL) ||
         ABS(seconds - now / SECOND) > SIGNATURE_LIFETIME / SECOND)
         return false;
-    g_autoptr(GString) covered = g_string_new(NULL);
-    g_string_printf(covered, "v0:%s:", timestamp);
-    g_string_append_len(covered, body->str, (gssize)body->len);
+    g_autoptr(GString) signed_text = g_string_new(NULL);
+    g_string_printf(signed_text, "v0:%s:", timestamp);
+    g_string_append_len(signed_text, body->str, (gssize)body->len);
     g_autofree char *mac =
         g_compute_hmac_for_data(G_CHECKSUM_SHA256, (const uint8_t *)secret, strlen(secret),
-                                (const uint8_t *)covered->str, covered->len);
+                                (const uint8_t *)signed_text->str, signed_text->len);
     g_autofree char *expected = g_strconcat("v0=", mac, NULL);
     return secrets_equal(expected, signature);
 }
@@ -45,7 +45,8 @@ void slack_receive(ChannelContext *context, const char *path G_GNUC_UNUSED, Http
         http_respond_error(request, error);
         return;
     }
-    /* The payload can hold an edit to the action, so the exact reader parses it. */
+    /* The payload can hold an edit to the action, so it is parsed with the exact JSON reader in
+     * util/json.h. */
     g_autoptr(Arena) arena = arena_new();
     slack_interact(context,
                    json_read_own(arena, form_value(form_read(arena, body->str), "payload")),

@@ -8,12 +8,12 @@
 
 #include <string.h>
 
-/* In its attempt's arena. */
+/* The state of one send. It is allocated in the attempt's arena. */
 typedef struct {
     ChannelContext *context;
     SendAttempt *attempt;
     const char *address;
-    const char *refusal; /* Why Slack would not take the full card. */
+    const char *refusal; /* Why Slack rejected the full card. */
 } SlackSend;
 
 static bool is_update(const SendAttempt *attempt)
@@ -21,7 +21,7 @@ static bool is_update(const SendAttempt *attempt)
     return attempt->items->message.purpose == PURPOSE_UPDATE;
 }
 
-/* The card is there already, so this goes in its thread. */
+/* If this version of the card has already been posted, a reminder goes in the card's thread. */
 static bool is_reminder(const SendAttempt *attempt)
 {
     return !is_update(attempt) && attempt->earlier.shown > SHOWN_DIGEST &&
@@ -51,13 +51,13 @@ const char *slack_compose(const Templates *templates, SendAttempt *attempt,
     return rendering.text;
 }
 
-static void on_answer(const SlackResponse *response, void *data);
+static void on_response(const SlackResponse *response, void *data);
 
 static void post(SlackSend *sending, const char *message)
 {
     SendAttempt *attempt = sending->attempt;
-    GString *out =
-        g_string_new_len(message, (gssize)strlen(message) - 1); /* Open again, for more members. */
+    /* Drop the closing brace, so that more members can be added. */
+    GString *out = g_string_new_len(message, (gssize)strlen(message) - 1);
     json_put_text(out, "channel", sending->address);
     json_put_text(out, "parse", "none");
     if (is_update(attempt)) {
@@ -74,7 +74,7 @@ static void post(SlackSend *sending, const char *message)
     json_close_object(out);
     slack_call(sending->context, attempt->to.channel->settings,
                is_update(attempt) ? "chat.update" : "chat.postMessage",
-               arena_take(attempt->arena, g_string_free(out, FALSE)), on_answer, sending);
+               arena_take(attempt->arena, g_string_free(out, FALSE)), on_response, sending);
 }
 
 static void finish(SendAttempt *attempt, const SlackResponse *response, const char *detail)
@@ -83,7 +83,7 @@ static void finish(SendAttempt *attempt, const SlackResponse *response, const ch
     attempt_finish(attempt, response->delivery, response->error ? response->error : detail);
 }
 
-static void on_answer(const SlackResponse *response, void *data)
+static void on_response(const SlackResponse *response, void *data)
 {
     SlackSend *sending = data;
     SendAttempt *attempt = sending->attempt;
@@ -99,13 +99,14 @@ static void on_answer(const SlackResponse *response, void *data)
              slack_minimal_card(channel_card(sending->context->templates, attempt, VIA_SLACK)));
         return;
     }
-    /* For a direct message, only this id can be used to change it. */
+    /* Keep the conversation id from the response: a direct message can be updated only by that
+     * id. */
     attempt->address = arena_text(attempt->arena, service_json_string(response->json, "/channel"));
     attempt->reference = arena_text(attempt->arena, service_json_string(response->json, "/ts"));
     finish(attempt, response, sending->refusal);
 }
 
-static void on_addressed(const char *address, const SlackResponse *response, void *data)
+static void on_address_found(const char *address, const SlackResponse *response, void *data)
 {
     SlackSend *sending = data;
     if (!address) {
@@ -121,11 +122,11 @@ void slack_send(ChannelContext *context, SendAttempt *attempt)
     SlackSend *sending =
         arena_copy(attempt->arena, &(SlackSend){context, .attempt = attempt}, sizeof *sending);
     const Destination *to = &attempt->to;
-    const SlackResponse nowhere = {"channel_not_found", .delivery = DELIVERY_FAILED};
+    const SlackResponse no_address = {"channel_not_found", .delivery = DELIVERY_FAILED};
     if (is_update(attempt) || is_reminder(attempt))
-        on_addressed(attempt->earlier.address, &nowhere, sending);
+        on_address_found(attempt->earlier.address, &no_address, sending);
     else if (to->person)
-        slack_find_user(context, to->channel->settings, to->person, on_addressed, sending);
+        slack_find_user(context, to->channel->settings, to->person, on_address_found, sending);
     else
-        on_addressed(channel_group_address(to->channel, to->group), &nowhere, sending);
+        on_address_found(channel_group_address(to->channel, to->group), &no_address, sending);
 }

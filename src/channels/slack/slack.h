@@ -42,7 +42,8 @@ void slack_call(ChannelContext *context, const SlackSettings *slack, const char 
 
 /* users.c: matching people to Slack accounts. */
 
-/* If `id` is NULL, `response` says why. It may be called before slack_find_user() returns. */
+/* If `id` is NULL, `response` says why. The handler may be called before slack_find_user()
+ * returns. */
 typedef void SlackUserHandler(const char *id, const SlackResponse *response, void *data);
 
 /* Uses the configured member id, or else looks the person up by email address. */

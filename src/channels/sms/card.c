@@ -1,8 +1,10 @@
+/* Renders a card as an SMS of at most four segments. */
 #include "channels/sms/sms.h"
 
 #include <string.h>
 
-/* A character that does not fit at a segment's end moves to the next, hence the one less. */
+/* A two-unit character that does not fit at the end of a segment moves to the next segment, so each
+ * segment is counted as one unit shorter than its capacity. */
 enum { SEGMENTS = 4, MAX_GSM = SEGMENTS * 151, MAX_UCS2 = SEGMENTS * 65, MAX_BYTES = 3 * MAX_UCS2 };
 
 bool sms_fits(const char *text)
@@ -31,7 +33,7 @@ char *sms_fit(const char *text)
     }
 }
 
-static const char *render(const Layout *layout, bool must, void *code)
+static const char *render(const Layout *layout, bool force, void *code)
 {
     const Card *card = layout->card;
     Arena *arena = card->arena;
@@ -44,7 +46,7 @@ static const char *render(const Layout *layout, bool must, void *code)
                                        &(TemplateInput){vars, escape_plain, rendered_vars});
     if (sms_fits(text))
         return text;
-    return must ? arena_take(arena, sms_fit(text)) : NULL;
+    return force ? arena_take(arena, sms_fit(text)) : NULL;
 }
 
 Rendering sms_card(const Card *card, const char *code)

@@ -7,8 +7,8 @@
 const Remedy sms_remedies[] = {
     {"Twilio's error 20003", "Copy account_sid and auth_token again from Twilio's console."},
     {"Twilio's error 21408", "Allow the number's country in Twilio's geographic permissions."},
-    {"Twilio's error 21608", "A trial account can text only numbers that it has verified."},
-    {"Twilio's error 21610", "They have opted out, and need to text START."},
+    {"Twilio's error 21608", "A trial account can send only to numbers that it has verified."},
+    {"Twilio's error 21610", "The recipient has opted out, and must send START to opt in."},
     {0},
 };
 
@@ -34,7 +34,7 @@ void sms_diagnose(Diagnostics *diagnostics)
         return;
     ServiceJson *number = service_json_get(diagnostics->response, "/incoming_phone_numbers/0");
     diagnostics_add(diagnostics, arena_printf(arena, "the number %s", twilio->from),
-                    number ? NULL : "it is not this account's",
+                    number ? NULL : "it does not belong to this account",
                     "Give one of the account's numbers as `from`.");
     const char *wanted =
         arena_printf(arena, "%s" TWILIO_REPLY_PATH, diagnostics->config->public_url);
@@ -43,7 +43,7 @@ void sms_diagnose(Diagnostics *diagnostics)
             diagnostics, "the number's webhook",
             g_strcmp0(service_json_string(number, "/sms_url"), wanted) == 0
                 ? NULL
-                : "it does not point here",
+                : "it does not point to this service",
             arena_printf(
                 arena,
                 "In Twilio's console, have incoming messages POSTed to %s, or set replies: poll.",

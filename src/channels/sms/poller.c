@@ -1,5 +1,5 @@
-/* Asks Twilio for replies and failures. Twilio does not repeat a webhook that found okayd down, so
- * this also runs, more slowly, beside webhooks. */
+/* Polls Twilio for replies and delivery failures. Twilio does not retry a webhook that failed while
+ * okayd was down, so polling also runs, less often, when webhooks are in use. */
 #include "channels/sms/sms.h"
 
 #include "net/service_json.h"
@@ -10,58 +10,60 @@
 
 #include <curl/curl.h>
 
-#define POLL_EVERY (2 * SECOND)
-#define CATCH_UP_EVERY MINUTE
-#define DUTY_GRACE (15 * SECOND)
+#define POLL_INTERVAL (2 * SECOND)
+#define CATCH_UP_INTERVAL MINUTE
+#define LEASE_GRACE (15 * SECOND)
 #define FIRST_WINDOW (3 * DAY)
-#define OVERLAP (15 * MINUTE) /* A text may be listed late, */
-#define LOOK_BACK (11 * HOUR) /* and fail for as long as it is valid. */
-#define LOOK_BACK_EVERY (5 * MINUTE)
+#define OVERLAP (15 * MINUTE) /* Polls overlap, because Twilio may list an SMS late. */
+/* An SMS can fail at any time in its validity period, so some polls look this far back. */
+#define LOOK_BACK (11 * HOUR)
+#define LOOK_BACK_INTERVAL (5 * MINUTE)
 enum { MAX_PAGES = 50 };
 
 typedef struct {
     uv_timer_t timer;
     ChannelContext *context;
-    Duration interval; /* 0 if it is not running. */
-    Instant polled_to;
+    Duration interval; /* 0 if polling is stopped. */
+    Instant polled_until;
     Instant looked_back_at;
-    GHashTable *taken; /* The sids of the last round, which need not be tried on the store again. */
-    char *trouble;
+    /* The SIDs from the last round, which need not be checked against the store again. */
+    GHashTable *handled_sids;
+    char *error;
 
     /* The round that is under way. */
     Arena *round;
-    Duration duty_span;
-    bool is_on_duty;
+    Duration lease_duration;
+    bool has_lease;
     Instant started_at;
     Instant since;
-    bool is_at_outbound;
+    bool is_listing_outbound;
     int pages;
-    GArray *news; /* Newest first. */
+    GArray *events; /* Newest first. */
     int outstanding;
     bool has_failed;
 } SmsPoller;
 
 static void on_due(uv_timer_t *timer);
 
-static void end_round(SmsPoller *poller, const char *trouble)
+static void end_round(SmsPoller *poller, const char *error)
 {
-    if (trouble && poller->interval && g_strcmp0(trouble, poller->trouble) != 0)
-        log_warning("Cannot ask Twilio for replies: %s.", trouble);
-    g_free(poller->trouble);
-    poller->trouble = g_strdup(trouble);
-    if (!trouble) {
-        poller->polled_to = poller->started_at;
-        g_hash_table_remove_all(poller->taken);
-        FOR_EACH(news, &g_array_index(poller->news, SmsEvent, 0), poller->news->len)
-            g_hash_table_add(poller->taken, g_strdup(news->sid));
+    if (error && poller->interval && g_strcmp0(error, poller->error) != 0)
+        log_warning("Cannot poll Twilio for replies: %s.", error);
+    g_free(poller->error);
+    poller->error = g_strdup(error);
+    if (!error) {
+        poller->polled_until = poller->started_at;
+        g_hash_table_remove_all(poller->handled_sids);
+        FOR_EACH(event, &g_array_index(poller->events, SmsEvent, 0), poller->events->len)
+            g_hash_table_add(poller->handled_sids, g_strdup(event->sid));
     }
-    g_array_set_size(poller->news, 0);
+    g_array_set_size(poller->events, 0);
     g_clear_pointer(&poller->round, arena_unref);
     if (poller->interval)
         uv_timer_start(&poller->timer, on_due, (uint64_t)poller->interval, 0);
 }
 
-static void on_taken(const CommandOutcome *outcome, void *data)
+static void on_event_handled(const CommandOutcome *outcome, void *data)
 {
     SmsPoller *poller = data;
     poller->has_failed |= outcome->error != NULL;
@@ -69,21 +71,22 @@ static void on_taken(const CommandOutcome *outcome, void *data)
         end_round(poller, poller->has_failed ? "the store failed" : NULL);
 }
 
-static void take_news(SmsPoller *poller)
+static void handle_events(SmsPoller *poller)
 {
     poller->has_failed = false;
     poller->outstanding = 1;
-    for (guint i = poller->news->len; i-- > 0;) {
-        const SmsEvent *news = &g_array_index(poller->news, SmsEvent, i);
-        if (!g_hash_table_contains(poller->taken, news->sid)) {
+    for (guint i = poller->events->len; i-- > 0;) {
+        const SmsEvent *event = &g_array_index(poller->events, SmsEvent, i);
+        if (!g_hash_table_contains(poller->handled_sids, event->sid)) {
             poller->outstanding++;
-            sms_handle_event(poller->context, news, on_taken, poller);
+            sms_handle_event(poller->context, event, on_event_handled, poller);
         }
     }
-    on_taken(&(CommandOutcome){0}, poller);
+    on_event_handled(&(CommandOutcome){0}, poller);
 }
 
-/* Returns whether the page reaches back before the window. */
+/* Collects the page's events. Returns whether the page includes a message from before the polling
+ * window. */
 static bool read_page(SmsPoller *poller, ServiceJson *messages)
 {
     bool is_last = false;
@@ -91,24 +94,24 @@ static bool read_page(SmsPoller *poller, ServiceJson *messages)
         ServiceJson *message = service_json_item(messages, i);
         const char *date = service_json_string(
             message, service_json_get(message, "/date_sent") ? "/date_sent" : "/date_created");
-        SmsEvent news = {service_json_string(message, "/sid"),
-                         .sent_at = date ? curl_getdate(date, NULL) * SECOND : 0};
+        SmsEvent event = {service_json_string(message, "/sid"),
+                          .sent_at = date ? curl_getdate(date, NULL) * SECOND : 0};
         if (g_strcmp0(service_json_string(message, "/direction"), "inbound") == 0) {
-            news.from = service_json_string(message, "/from");
-            news.body = service_json_string(message, "/body");
+            event.from = service_json_string(message, "/from");
+            event.body = service_json_string(message, "/body");
         } else {
-            news.failure = twilio_failure(poller->round, service_json_string(message, "/status"),
-                                          service_json_int(message, "/error_code"));
+            event.failure = twilio_failure(poller->round, service_json_string(message, "/status"),
+                                           service_json_int(message, "/error_code"));
         }
-        bool is_old = news.sent_at < poller->since;
-        is_last |= is_old && news.sent_at > 0;
-        if (!is_old && news.sid && (poller->is_at_outbound ? news.failure : news.body))
-            g_array_append_val(poller->news, news);
+        bool is_old = event.sent_at < poller->since;
+        is_last |= is_old && event.sent_at > 0;
+        if (!is_old && event.sid && (poller->is_listing_outbound ? event.failure : event.body))
+            g_array_append_val(poller->events, event);
     }
     return is_last;
 }
 
-static void ask(SmsPoller *poller, const char *next_page);
+static void fetch_page(SmsPoller *poller, const char *next_page);
 
 static void on_page(const HttpResponse *response, void *data)
 {
@@ -121,16 +124,16 @@ static void on_page(const HttpResponse *response, void *data)
     }
     const char *next_page = service_json_string(page, "/next_page_uri");
     if (!read_page(poller, messages) && next_page && ++poller->pages < MAX_PAGES) {
-        ask(poller, next_page);
-    } else if (!poller->is_at_outbound) {
-        poller->is_at_outbound = true;
-        ask(poller, NULL);
+        fetch_page(poller, next_page);
+    } else if (!poller->is_listing_outbound) {
+        poller->is_listing_outbound = true;
+        fetch_page(poller, NULL);
     } else {
-        take_news(poller);
+        handle_events(poller);
     }
 }
 
-static void ask(SmsPoller *poller, const char *next_page)
+static void fetch_page(SmsPoller *poller, const char *next_page)
 {
     const TwilioSettings *twilio =
         config_channel_settings(engine_config(poller->context->engine), "sms");
@@ -141,58 +144,60 @@ static void ask(SmsPoller *poller, const char *next_page)
     const char *day =
         arena_copy(poller->round, instant_text(poller->since).text, sizeof "2027-01-15" - 1);
     const char *query =
-        form_write(poller->round, NAMES(poller->is_at_outbound ? "From" : "To", twilio->from,
+        form_write(poller->round, NAMES(poller->is_listing_outbound ? "From" : "To", twilio->from,
                                         "DateSent>", day, "PageSize", "100"));
     twilio_call(poller->context, twilio,
                 next_page ? next_page : arena_printf(poller->round, "/Messages.json?%s", query),
                 NULL, on_page, poller);
 }
 
-/* One node polls. It keeps the duty by renewing it, and has it at once after a restart. */
-static void take_duty(const Job *job, void *data, CommandResult *result G_GNUC_UNUSED)
+/* Only the node that holds the lease polls. It keeps the lease by renewing it, and regains it
+ * immediately after a restart. */
+static void acquire_lease(const Job *job, void *data, CommandResult *result G_GNUC_UNUSED)
 {
     SmsPoller *poller = data;
     const Config *config = job->config;
     g_autofree char *node = nodes_own_name(config);
-    poller->is_on_duty =
-        !db_is_shared(job->db) || lease_acquire(job->db, "sms", node, poller->duty_span, job->now);
+    poller->has_lease = !db_is_shared(job->db) ||
+                        lease_acquire(job->db, "sms", node, poller->lease_duration, job->now);
 }
 
-static void on_duty(const CommandOutcome *outcome, void *data)
+static void on_lease_result(const CommandOutcome *outcome, void *data)
 {
     SmsPoller *poller = data;
-    if (outcome->error || !poller->is_on_duty) {
-        poller->started_at = poller->polled_to; /* It has got no further. */
+    if (outcome->error || !poller->has_lease) {
+        poller->started_at = poller->polled_until; /* Nothing was polled, so do not advance. */
         end_round(poller, outcome->error ? "the store failed" : NULL);
         return;
     }
     poller->started_at = instant_now();
-    poller->since = poller->polled_to ? MIN(poller->polled_to, poller->started_at) - OVERLAP
-                                      : poller->started_at - FIRST_WINDOW;
-    if (ABS(poller->started_at - poller->looked_back_at) > LOOK_BACK_EVERY) {
+    poller->since = poller->polled_until ? MIN(poller->polled_until, poller->started_at) - OVERLAP
+                                         : poller->started_at - FIRST_WINDOW;
+    if (ABS(poller->started_at - poller->looked_back_at) > LOOK_BACK_INTERVAL) {
         poller->looked_back_at = poller->started_at;
         poller->since = MIN(poller->since, poller->started_at - LOOK_BACK);
     }
-    poller->is_at_outbound = false;
+    poller->is_listing_outbound = false;
     poller->pages = 0;
-    ask(poller, NULL);
+    fetch_page(poller, NULL);
 }
 
 static void on_due(uv_timer_t *timer)
 {
     SmsPoller *poller = timer->data;
     poller->round = arena_new();
-    poller->duty_span = poller->interval + DUTY_GRACE;
-    engine_run_job(poller->context->engine, take_duty, on_duty, poller);
+    poller->lease_duration = poller->interval + LEASE_GRACE;
+    engine_run_job(poller->context->engine, acquire_lease, on_lease_result, poller);
 }
 
 void *sms_poller_open(ChannelContext *context)
 {
     SmsPoller *poller = g_new(SmsPoller, 1);
-    *poller = (SmsPoller){.timer.data = poller,
-                          .context = context,
-                          .taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                          .news = g_array_new(FALSE, FALSE, sizeof(SmsEvent))};
+    *poller =
+        (SmsPoller){.timer.data = poller,
+                    .context = context,
+                    .handled_sids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                    .events = g_array_new(FALSE, FALSE, sizeof(SmsEvent))};
     uv_timer_init(context->loop, &poller->timer);
     return poller;
 }
@@ -201,7 +206,7 @@ void sms_poller_listen(ChannelContext *context, const Channel *channel)
 {
     SmsPoller *poller = context->state;
     const TwilioSettings *twilio = channel ? channel->settings : NULL;
-    poller->interval = !twilio ? 0 : twilio->polls ? POLL_EVERY : CATCH_UP_EVERY;
+    poller->interval = !twilio ? 0 : twilio->polls ? POLL_INTERVAL : CATCH_UP_INTERVAL;
     uv_timer_stop(&poller->timer);
     if (twilio && !poller->round)
         uv_timer_start(&poller->timer, on_due, 0, 0);
@@ -210,15 +215,15 @@ void sms_poller_listen(ChannelContext *context, const Channel *channel)
 const char *sms_poller_error(const ChannelContext *context)
 {
     const SmsPoller *poller = context->state;
-    return poller->interval ? poller->trouble : NULL;
+    return poller->interval ? poller->error : NULL;
 }
 
 static void free_poller(uv_handle_t *timer)
 {
     SmsPoller *poller = timer->data;
-    g_hash_table_unref(poller->taken);
-    g_array_unref(poller->news);
-    g_free(poller->trouble);
+    g_hash_table_unref(poller->handled_sids);
+    g_array_unref(poller->events);
+    g_free(poller->error);
     g_free(poller);
 }
 

@@ -15,7 +15,8 @@ static int compare_fields(const void *a, const void *b)
     return order ? order : strcmp(left[1], right[1]);
 }
 
-static bool signs(const char *token, const char *url, const char *fields, const char *signature)
+static bool signature_matches(const char *token, const char *url, const char *fields,
+                              const char *signature)
 {
     enum { SHA1_IN_BASE64 = 28 };
     g_autoptr(GHmac) hmac =
@@ -44,12 +45,14 @@ bool twilio_signature_is_valid(const char *token, const char *url, Names fields,
         if (!i || compare_fields(&sorted[2 * i - 2], &sorted[2 * i]) != 0)
             g_string_append(g_string_append(joined, sorted[2 * i]), sorted[2 * i + 1]);
 
-    /* Twilio signs the URL with its port or without. */
-    int usual = g_str_equal(g_uri_get_scheme(uri), "https") ? 443 : 80;
-    g_autofree char *other = g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(uri), NULL,
-                                        g_uri_get_host(uri), g_uri_get_port(uri) < 0 ? usual : -1,
-                                        g_uri_get_path(uri), g_uri_get_query(uri), NULL);
-    return signs(token, url, joined->str, signature) || signs(token, other, joined->str, signature);
+    /* Twilio may sign the URL either with or without its port. */
+    int default_port = g_str_equal(g_uri_get_scheme(uri), "https") ? 443 : 80;
+    g_autofree char *alternate_url =
+        g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(uri), NULL, g_uri_get_host(uri),
+                   g_uri_get_port(uri) < 0 ? default_port : -1, g_uri_get_path(uri),
+                   g_uri_get_query(uri), NULL);
+    return signature_matches(token, url, joined->str, signature) ||
+           signature_matches(token, alternate_url, joined->str, signature);
 }
 
 /* The response is always empty. Any reply to the sender goes through the outbox, so that it is

@@ -1,4 +1,4 @@
-/* The command that a reply by SMS becomes. */
+/* Handles SMS replies and delivery failures, and turns a reply into a command. */
 #include "channels/sms/sms.h"
 
 #include "auth/reply_codes.h"
@@ -8,19 +8,20 @@
 #include "store/rate_limit.h"
 #include "util/log.h"
 
-/* Limited, so that two machines cannot keep answering each other. */
-enum { EXPLANATIONS_AN_HOUR = 10 };
+/* Explanatory replies are rate-limited, so that okayd and an auto-responder cannot reply to each
+ * other forever. */
+enum { MAX_EXPLANATIONS_PER_HOUR = 10 };
 
 typedef struct {
     Arena *arena;
     const Templates *templates;
-    SmsEvent news;
+    SmsEvent sms;
     SmsReply reply;
     EngineDone *done;
     void *data;
 } ReplyJob;
 
-/* From here to take(), on the writer's thread. */
+/* Everything from here to handle_event() runs on the writer thread. */
 typedef struct {
     const Job *job;
     const ReplyJob *reply_job;
@@ -28,25 +29,25 @@ typedef struct {
     const char *destination;
 } ReplyContext;
 
-/* The text itself is not recorded: it may hold a code. */
-static int64_t record(const ReplyContext *context, const char *outcome)
+/* The SMS body is not written to the audit log, because it may contain a reply code. */
+static int64_t audit_reply(const ReplyContext *context, const char *outcome)
 {
     return job_audit(context->job, ENTRY_REPLY, (Caller){CALLER_PERSON, context->person->id},
                      outcome);
 }
 
-static void answer(const ReplyContext *context, const char *outcome, const Json *vars)
+static void send_reply(const ReplyContext *context, const char *outcome, const Json *vars)
 {
     const Job *job = context->job;
 
     Arena *arena = context->reply_job->arena;
     Message note = {.destination = context->destination,
-                    .cause = record(context, outcome),
+                    .cause = audit_reply(context, outcome),
                     .purpose = PURPOSE_NOTE,
                     .created_at = job->now};
     if (!g_str_equal(outcome, "decided") &&
-        !rate_limit_allows(job->db, NAMES("explained", context->person->id), EXPLANATIONS_AN_HOUR,
-                           HOUR, job->now))
+        !rate_limit_allows(job->db, NAMES("explained", context->person->id),
+                           MAX_EXPLANATIONS_PER_HOUR, HOUR, job->now))
         return;
     vars = vars_with_text(arena, vars, "link", link_to_inbox(arena, job->config));
     note.text = template_phrase(arena, context->reply_job->templates,
@@ -79,85 +80,88 @@ static void decide(const ReplyContext *context, CodeMatch match)
     g_auto(CommandResult) result = {0};
     job_apply(job, event, &result);
     if (result.error) {
-        answer(context, "refused", vars_with_text(arena, NULL, "problem", result.error->message));
+        send_reply(context, "refused",
+                   vars_with_text(arena, NULL, "problem", result.error->message));
         return;
     }
     reply_codes_reset_failures(job->db, context->person->id);
     CardContext card_context = {job->config, context->reply_job->templates, .now = job->now,
                                 .zone = card_zone(job->config, result.request, context->person)};
-    answer(context, "decided", card_new(arena, result.request, &card_context)->vars);
+    send_reply(context, "decided", card_new(arena, result.request, &card_context)->vars);
 }
 
-static void take_reply(const ReplyContext *context)
+static void handle_reply(const ReplyContext *context)
 {
     const Job *job = context->job;
     const SmsReply *reply = &context->reply_job->reply;
     if (reply->kind == SMS_OPT_OUT || reply->kind == SMS_OPT_IN) {
-        /* Twilio answers these itself, and refuses later sends, which then go by other context. */
-        record(context, reply->kind == SMS_OPT_OUT ? "opted_out" : "opted_in");
+        /* Twilio responds to these keywords itself. After an opt-out it rejects further sends, and
+         * those messages then go by other channels. */
+        audit_reply(context, reply->kind == SMS_OPT_OUT ? "opted_out" : "opted_in");
     } else if (reply->kind == SMS_OTHER || !reply->code) {
-        answer(context, reply->kind == SMS_OTHER ? "help" : "test", NULL);
+        send_reply(context, reply->kind == SMS_OTHER ? "help" : "test", NULL);
     } else {
         CodeMatch match =
             reply_codes_check(job->db, job->keyring, context->person->id, reply->code);
         if (match.request && !match.is_locked)
             decide(context, match);
         else
-            answer(context, match.is_locked ? "locked" : "miss", NULL);
+            send_reply(context, match.is_locked ? "locked" : "miss", NULL);
     }
 }
 
-static void take_failure(const Job *job, const ReplyJob *reply_job)
+static void handle_failure(const Job *job, const ReplyJob *reply_job)
 {
     g_autoptr(GArray) cards =
-        sent_cards_with_reference(job->db, reply_job->arena, reply_job->news.sid);
-    if (!cards->len || !dedup_is_new(job->db, NAMES("sms", reply_job->news.sid), job->now))
+        sent_cards_with_reference(job->db, reply_job->arena, reply_job->sms.sid);
+    if (!cards->len || !dedup_is_new(job->db, NAMES("sms", reply_job->sms.sid), job->now))
         return;
     FOR_EACH(card, &g_array_index(cards, Message, 0), cards->len)
         job_record_delivery(job, card,
-                            &(DeliveryResult){DELIVERY_FAILED, .detail = reply_job->news.failure});
-    log_warning("A text to %s failed: %s.", g_array_index(cards, Message, 0).destination,
-                reply_job->news.failure);
+                            &(DeliveryResult){DELIVERY_FAILED, .detail = reply_job->sms.failure});
+    log_warning("An SMS to %s failed: %s.", g_array_index(cards, Message, 0).destination,
+                reply_job->sms.failure);
 }
 
-static void take(const Job *job, void *data, CommandResult *result G_GNUC_UNUSED)
+static void handle_event(const Job *job, void *data, CommandResult *result G_GNUC_UNUSED)
 {
     const ReplyJob *reply_job = data;
-    const SmsEvent *news = &reply_job->news;
+    const SmsEvent *sms = &reply_job->sms;
 
     const Channel *twilio = config_channel(job->config, "sms");
-    const Person *person = directory_person_at(job->config->directory, ADDRESS_PHONE, news->from);
-    if (news->failure)
-        take_failure(job, reply_job);
+    const Person *person = directory_person_at(job->config->directory, ADDRESS_PHONE, sms->from);
+    if (sms->failure)
+        handle_failure(job, reply_job);
     if (!twilio || !channel_reaches_people(twilio) || !person ||
-        !dedup_is_new(job->db, NAMES("sms", news->sid), job->now))
+        !dedup_is_new(job->db, NAMES("sms", sms->sid), job->now))
         return;
-    /* A first poll finds texts from before okayd asked them anything. */
+    /* Ignore an SMS from before okayd first sent this person a code. The first poll can find such
+     * messages. */
     Instant asked_at = reply_codes_first_issued_at(job->db, person->id);
-    if (news->sent_at && news->sent_at + MINUTE < (asked_at ? asked_at : job->now))
+    if (sms->sent_at && sms->sent_at + MINUTE < (asked_at ? asked_at : job->now))
         return;
-    take_reply(&(ReplyContext){job, reply_job, person,
-                               destination_of_person(reply_job->arena, twilio, person->id)});
+    handle_reply(&(ReplyContext){job, reply_job, person,
+                                 destination_of_person(reply_job->arena, twilio, person->id)});
 }
 
-static void on_taken(const CommandOutcome *outcome, void *data)
+static void on_handled(const CommandOutcome *outcome, void *data)
 {
     const ReplyJob *reply_job = data;
     reply_job->done(outcome, reply_job->data);
     arena_unref(reply_job->arena);
 }
 
-void sms_handle_event(ChannelContext *context, const SmsEvent *news, EngineDone *done, void *data)
+void sms_handle_event(ChannelContext *context, const SmsEvent *sms, EngineDone *done, void *data)
 {
     Arena *arena = arena_new();
     arena_keep(arena, context->templates->arena);
     ReplyJob reply_job = {arena,
                           context->templates,
-                          {arena_text(arena, news->sid), arena_text(arena, news->from), NULL,
-                           arena_text(arena, news->failure), news->sent_at},
-                          sms_read_reply(arena, news->body ? news->body : ""),
+                          {arena_text(arena, sms->sid), arena_text(arena, sms->from), NULL,
+                           arena_text(arena, sms->failure), sms->sent_at},
+                          sms_read_reply(arena, sms->body ? sms->body : ""),
                           done,
                           data};
-    engine_run_job(context->engine, take, on_taken,
+    engine_run_job(context->engine, handle_event, on_handled,
                    arena_copy(arena, &reply_job, sizeof reply_job));
 }

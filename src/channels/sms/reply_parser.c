@@ -1,4 +1,4 @@
-/* What a reply by SMS means. */
+/* Parses an SMS reply. */
 #include "channels/sms/sms.h"
 
 #include <string.h>
@@ -14,7 +14,8 @@ SmsReply sms_read_reply(Arena *arena, const char *text)
     if (keyword_find(NAMES("start", "unstop"), text) >= 0)
         return (SmsReply){.kind = SMS_OPT_IN};
 
-    /* A yes stands alone: "APPROVE 482193 if the price is right" is not one. */
+    /* An approval must have no text after the code: "APPROVE 482193 if the price is right" is not
+     * an approval. */
     g_autoptr(GRegex) grammar =
         g_regex_new("^(?|(approve|accept|resume)" CODE
                     "\\s*[.!]?()|(deny|reject|escalate|take ?over|answer)" CODE
@@ -27,12 +28,13 @@ SmsReply sms_read_reply(Arena *arena, const char *text)
 
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     g_autofree char *digits = g_strconcat(parts[2], parts[3], NULL);
-    int other = keyword_find(NAMES("deny", "takeover"), parts[1]);
-    int decision = other < 0 ? keyword_find(decision_names, parts[1])
-                   : other   ? DECISION_TAKE_OVER
+    int alias = keyword_find(NAMES("deny", "takeover"), parts[1]);
+    int decision = alias < 0 ? keyword_find(decision_names, parts[1])
+                   : alias   ? DECISION_TAKE_OVER
                              : DECISION_REJECT;
     const char *remark = parts[4] && *parts[4] ? arena_text(arena, parts[4]) : NULL;
-    /* The agent acts on an answer, so it must not contain a character that was lost on the way. */
+    /* The agent acts on an answer, so reject one that contains U+FFFD, which means that a character
+     * was lost in transit. */
     if (decision < 0 || (decision == DECISION_ANSWER && (!remark || strstr(remark, "\uFFFD"))))
         return (SmsReply){.kind = SMS_OTHER};
     return (SmsReply){SMS_DECISION, decision, (int)g_ascii_strtoll(digits, NULL, 10), remark};

@@ -62,7 +62,7 @@ void sms_send(ChannelContext *context, SendAttempt *attempt)
         NAMES("To", person_address(attempt->to.person, ADDRESS_PHONE), "From", twilio->from, "Body",
               sms_compose(context->templates, attempt, false), "ValidityPeriod",
               arena_printf(arena, "%d", (int)(CLAMP(validity, SECOND, MAX_VALIDITY) / SECOND)),
-              /* Twilio refuses the whole text if the callback's host has an underscore. */
+              /* Twilio rejects the SMS if the callback's host name has an underscore. */
               twilio->polls || strchr(attempt->config->public_origin, '_') ? NULL
                                                                            : "StatusCallback",
               arena_printf(arena, "%s" TWILIO_STATUS_PATH, attempt->config->public_url)));

@@ -1,3 +1,4 @@
+/* Renders a card as a notice for a Slack webhook, Teams, ntfy or PagerDuty. */
 #include "channels/webhook/webhook.h"
 
 #include "channels/slack/card.h"
@@ -5,15 +6,16 @@
 
 #include <string.h>
 
-enum { MAX_TEXT = 3500 /* ntfy makes an attachment of more than 4,096 bytes. */, MAX_TITLE = 250 };
+/* ntfy turns a message of more than 4,096 bytes into an attachment. */
+enum { MAX_TEXT = 3500, MAX_TITLE = 250 };
 
-static const char *render(const Layout *layout, bool must, void *data G_GNUC_UNUSED)
+static const char *render(const Layout *layout, bool force, void *data G_GNUC_UNUSED)
 {
     const Card *card = layout->card;
     const RenderedVariable rendered_vars[] = {{"action", lines_text(&layout->subject)}, {0}};
     const char *text = template_render(card->arena, card->card_context.templates, "notice.txt",
                                        &(TemplateInput){layout->vars, escape_plain, rendered_vars});
-    return must || strlen(text) <= MAX_TEXT ? text : NULL;
+    return force || strlen(text) <= MAX_TEXT ? text : NULL;
 }
 
 typedef struct {
@@ -24,7 +26,7 @@ typedef struct {
     Urgency urgency;
 } NoticeContent;
 
-/* In a TextRun, unlike a TextBlock, Teams reads no Markdown. */
+/* Uses a TextRun because Teams does not interpret Markdown there, as it does in a TextBlock. */
 static void put_text_run(GString *out, const char *text, const char *weight)
 {
     json_open_object(out, NULL);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define SECRET_PREFIX "whsec_"
-enum { MIN_SECRET = 24, MAX_SECRET_LENGTH = 64 };
+enum { MIN_SECRET_LENGTH = 24, MAX_SECRET_LENGTH = 64 };
 
 /* These follow each service's documented limits. */
 static const SendLimits limits[] = {
@@ -30,15 +30,16 @@ static Span load_signing_secret(Setting setting)
     size_t length = 0;
     if (sodium_base642bin(bytes, MAX_SECRET_LENGTH, text, strlen(text), "=", &length, NULL,
                           sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0 ||
-        length < MIN_SECRET)
+        length < MIN_SECRET_LENGTH)
         setting_error(setting,
                       "A webhook's secret is " SECRET_PREFIX " and the base64 of %d to %d "
                       "bytes. `okayd key --webhook` makes one.",
-                      MIN_SECRET, MAX_SECRET_LENGTH);
+                      MIN_SECRET_LENGTH, MAX_SECRET_LENGTH);
     return (Span){(const char *)bytes, length};
 }
 
-/* ntfy takes JSON at the server's root, but people know the topic's URL. */
+/* ntfy accepts JSON only at the server's root, but operators know the topic's URL. So that URL is
+ * split into the root and the topic. */
 static void load_ntfy(Setting entry, WebhookSettings *webhook)
 {
     webhook->token = load_token(setting_get(entry, "token"), "");
@@ -80,11 +81,11 @@ static void load_destination(Channel *channel, Setting entry, WebhookFormat form
 
 static void configure(Channel *channel, Setting entry, const Config *config G_GNUC_UNUSED)
 {
-    static const char *const own_keys[] = {
+    static const char *const format_keys[] = {
         [FORMAT_NTFY] = "token", [FORMAT_PAGERDUTY] = "routing_key", [FORMAT_SIGNED] = "secret"};
     WebhookFormat format = setting_keyword(
         setting_get(entry, "format"), NAMES("slack", "teams", "ntfy", "pagerduty"), FORMAT_SIGNED);
-    setting_allow_keys(entry, NAMES("type", "url", "events", "format", own_keys[format]));
+    setting_allow_keys(entry, NAMES("type", "url", "events", "format", format_keys[format]));
     channel->events = load_set(setting_get(entry, "events"), status_events, EVERYTHING,
                                "With no events, nothing would ever be sent.");
     load_destination(channel, entry, format);

@@ -1,4 +1,4 @@
-/* Named webhooks, signed or in a service's format, and agents' callbacks. */
+/* Sends named webhooks, either signed or in a service's format, and agents' callbacks. */
 #include "channels/webhook/webhook.h"
 
 #include "channels/content.h"
@@ -30,14 +30,15 @@ char *webhook_signature(Span secret, const char *id, const char *timestamp, cons
 
 static const char *compose_signed(SendAttempt *attempt)
 {
-    /* A callback is the agent's own, so it alone carries the token and the checkpoint. */
-    ViewContext from = attempt_view_context(attempt);
+    /* Only a callback includes the token and the checkpoint, because only a callback goes to the
+     * agent itself. */
+    ViewContext view_context = attempt_view_context(attempt);
     GStrv masked = NULL;
     GString *body = g_string_sized_new(2000);
     json_open_object(body, NULL);
     json_put_text(body, "type", status_events[attempt->items->message.status]);
     json_put_instant(body, "timestamp", attempt->items->message.created_at);
-    view_put(body, "data", attempt->items->request, &from, &masked);
+    view_put(body, "data", attempt->items->request, &view_context, &masked);
     json_close_object(body);
     attempt->delivery_result.masked =
         arena_adopt(attempt->arena, masked, (GDestroyNotify)g_strfreev);
@@ -57,8 +58,8 @@ const char *webhook_compose(const Templates *templates, SendAttempt *attempt,
     return notice.text;
 }
 
-/* One's own receiver may only be being deployed, or have an old secret. A service means its
- * refusal. */
+/* The operator's own receiver may be in the middle of a deployment or have an old secret, so most
+ * of its errors are retried. A client error from a third-party service is usually permanent. */
 static bool is_final(WebhookFormat format, long status)
 {
     if (format == FORMAT_SIGNED)
@@ -66,7 +67,7 @@ static bool is_final(WebhookFormat format, long status)
     return status / 100 == 4 && status != REQUEST_TIMEOUT && status != TOO_MANY_REQUESTS;
 }
 
-static void on_answer(const HttpResponse *response, void *data)
+static void on_response(const HttpResponse *response, void *data)
 {
     SendAttempt *attempt = data;
     if (response->status / 100 == 2) {
@@ -74,16 +75,16 @@ static void on_answer(const HttpResponse *response, void *data)
         return;
     }
     const WebhookSettings *webhook = attempt->to.channel->settings;
-    bool gives_up = is_final(webhook->format, response->status);
+    bool is_permanent = is_final(webhook->format, response->status);
     bool is_overloaded = response->status == TOO_MANY_REQUESTS || response->status == BAD_GATEWAY ||
                          response->status == GATEWAY_TIMEOUT;
     attempt->delivery_result.retry_after =
-        gives_up ? 0 : MAX(response->retry_after, is_overloaded ? SECOND : 0);
-    const char *why = http_describe_failure(attempt->arena, response);
-    /* Slack names the cause in one word. */
+        is_permanent ? 0 : MAX(response->retry_after, is_overloaded ? SECOND : 0);
+    const char *detail = http_describe_failure(attempt->arena, response);
+    /* Slack's response body is a one-word error code. */
     if (response->body && g_regex_match_simple("^[a-z_]{1,60}$", response->body, 0, 0))
-        why = arena_printf(attempt->arena, "%s, %s", why, response->body);
-    attempt_finish(attempt, gives_up ? DELIVERY_FAILED : DELIVERY_RETRY, why);
+        detail = arena_printf(attempt->arena, "%s, %s", detail, response->body);
+    attempt_finish(attempt, is_permanent ? DELIVERY_FAILED : DELIVERY_RETRY, detail);
 }
 
 void webhook_send(ChannelContext *context, SendAttempt *attempt)
@@ -107,5 +108,5 @@ void webhook_send(ChannelContext *context, SendAttempt *attempt)
     http_client_send(context->http_client,
                      &(HttpClientRequest){webhook->url, headers, .body = body,
                                           .keeps_body = webhook->format == FORMAT_SLACK},
-                     on_answer, attempt);
+                     on_response, attempt);
 }
