@@ -27,7 +27,8 @@ typedef struct {
 struct Queues {
     uv_loop_t *loop;
     Engine *engine;
-    /* By provider and agent. A consumer whose queue is no longer configured stays, and is idle. */
+    /* Keyed by provider and agent. A consumer whose queue is no longer configured stays in the
+     * table, idle. */
     GHashTable *consumers;
     bool is_stopping;
 };
@@ -40,7 +41,7 @@ typedef struct {
     Credential credential;
     bool is_recovery;
     GPtrArray *finished_ids; /* The messages to acknowledge. */
-    size_t unfinished;       /* The read itself counts as one. */
+    size_t unfinished;       /* Messages in progress, plus one for the read itself. */
 } IntakeBatch;
 
 typedef struct {
@@ -57,11 +58,10 @@ static void on_retry_due(uv_timer_t *timer)
 }
 
 /* Reads no new message until the unacknowledged ones have been tried again. */
-static void back_off(Consumer *consumer, const char *why)
+static void back_off(Consumer *consumer, const char *reason)
 {
     if (!consumer->is_failing)
-        log_warning("The queue of %s is held up, and will be tried again: %s", consumer->agent,
-                    why);
+        log_warning("The queue of %s is stalled, and will be retried: %s", consumer->agent, reason);
     consumer->is_failing = true;
     consumer->recovered_at = 0;
     consumer->batch_size = 1;
@@ -169,7 +169,8 @@ static void submit(IntakeBatch *batch, const char *id, const QueueMessage *recei
     on_submitted(&(CommandOutcome){.error = error}, message);
 }
 
-/* A read blocks for a while. A reload during it matters only if it changed this queue. */
+/* A read blocks for a while, so a reload may happen during it. The batch's credential is renewed
+ * unless the reload changed this queue. */
 static void renew_credential(IntakeBatch *batch)
 {
     const Config *config = engine_config(batch->consumer->owner->engine);
@@ -190,7 +191,7 @@ static void on_read(const QueueMessage *messages, int count, const char *failure
         back_off(consumer, failure);
     } else if (batch->is_recovery && !count) {
         if (consumer->is_failing)
-            log_info("The queue of %s is moving again.", consumer->agent);
+            log_info("The queue of %s has recovered.", consumer->agent);
         consumer->is_failing = false;
         consumer->recovered_at = instant_now();
     }

@@ -20,11 +20,11 @@ typedef struct {
 } QueueSettings;
 
 typedef struct {
-    const char *id;      /* Acknowledges the message, and is its default request_id. */
-    Span body;           /* A NUL follows it. */
+    const char *id;      /* Used to acknowledge the message, and as its default request_id. */
+    Span body;           /* Followed by a NUL. */
     Duration age;        /* How long it waited in the queue, or 0 if that is unknown. */
     const char *problem; /* Set if the message has no body. It is reported to the agent. */
-    bool is_deleted;     /* It only needs to be acknowledged. */
+    bool is_deleted;     /* A deleted message only needs to be acknowledged. */
 } QueueMessage;
 
 /* `failure` is NULL on success, and never contains a secret. The arguments are valid only during

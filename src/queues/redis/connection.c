@@ -16,26 +16,26 @@ typedef struct {
 struct Redis {
     ThreadPool *thread;
     GQueue waiting; /* RedisCommand */
-    /* The thread's, while it is busy. */
+    /* The worker thread owns the fields below while it runs a pipeline. */
     GPtrArray *running;
     redisContext *context;
     char *url;
     char *failure;
 };
 
-static void disconnect(Redis *redis, const char *why)
+static void disconnect(Redis *redis, const char *reason)
 {
-    redis->failure = g_strdup(why);
+    redis->failure = g_strdup(reason);
     g_clear_pointer(&redis->context, redisFree);
 }
 
-static void expect_ok(Redis *redis, Names words, const char *refusal)
+static void expect_ok(Redis *redis, Names arguments, const char *error_message)
 {
-    redisReply *reply = redis->context ? redisCommandArgv(redis->context, names_count(words),
-                                                          (const char **)words, NULL)
+    redisReply *reply = redis->context ? redisCommandArgv(redis->context, names_count(arguments),
+                                                          (const char **)arguments, NULL)
                                        : NULL;
     if (redis->context && (!reply || reply->type == REDIS_REPLY_ERROR))
-        disconnect(redis, reply ? refusal : redis->context->errstr);
+        disconnect(redis, reply ? error_message : redis->context->errstr);
     freeReplyObject(reply);
 }
 
@@ -59,13 +59,14 @@ static void connect_to(Redis *redis, const RedisServer *server)
 static void run_pipeline(void *job)
 {
     Redis *redis = job;
-    RedisCommand **orders = (RedisCommand **)redis->running->pdata;
-    if (!redis->context || !g_str_equal(redis->url, orders[0]->server->url))
-        connect_to(redis, orders[0]->server);
+    RedisCommand **commands = (RedisCommand **)redis->running->pdata;
+    if (!redis->context || !g_str_equal(redis->url, commands[0]->server->url))
+        connect_to(redis, commands[0]->server);
     for (guint i = 0; redis->context && i < redis->running->len; i++)
-        redisAppendFormattedCommand(redis->context, orders[i]->bytes, (size_t)orders[i]->length);
+        redisAppendFormattedCommand(redis->context, commands[i]->bytes,
+                                    (size_t)commands[i]->length);
     for (guint i = 0; redis->context && i < redis->running->len; i++)
-        if (redisGetReply(redis->context, (void **)&orders[i]->reply) != REDIS_OK)
+        if (redisGetReply(redis->context, (void **)&commands[i]->reply) != REDIS_OK)
             disconnect(redis, redis->context->errstr);
 }
 
@@ -87,21 +88,22 @@ static void finish_pipeline(void *job)
 {
     Redis *redis = job;
     g_autofree char *failure = g_steal_pointer(&redis->failure);
-    /* What waits behind a dead connection would only sit out the same timeout. */
+    /* After a connection failure, fail the queued commands for this server too. They would only
+     * wait for the same timeout. */
     if (failure)
         take_waiting(redis, ((RedisCommand *)redis->running->pdata[0])->server);
     for (guint i = 0; i < redis->running->len; i++) {
-        g_autofree RedisCommand *order = redis->running->pdata[i];
-        const redisReply *reply = order->reply;
-        bool is_refused = reply && reply->type == REDIS_REPLY_ERROR;
-        if (order->done)
-            order->done(is_refused ? NULL : reply,
-                        is_refused ? reply->str
-                        : reply    ? NULL
+        g_autofree RedisCommand *command = redis->running->pdata[i];
+        const redisReply *reply = command->reply;
+        bool is_error = reply && reply->type == REDIS_REPLY_ERROR;
+        if (command->done)
+            command->done(is_error ? NULL : reply,
+                          is_error ? reply->str
+                          : reply  ? NULL
                                    : failure,
-                        order->data);
-        freeReplyObject(order->reply);
-        redisFreeCommand(order->bytes);
+                          command->data);
+        freeReplyObject(command->reply);
+        redisFreeCommand(command->bytes);
     }
     g_ptr_array_set_size(redis->running, 0);
     start_pipeline(redis);
@@ -114,12 +116,13 @@ Redis *redis_new(uv_loop_t *loop)
     return g_memdup2(&redis, sizeof redis);
 }
 
-void redis_send(Redis *redis, const RedisServer *server, Names words, RedisDone *done, void *data)
+void redis_send(Redis *redis, const RedisServer *server, Names arguments, RedisDone *done,
+                void *data)
 {
-    RedisCommand order = {server, .done = done, .data = data};
-    order.length =
-        redisFormatCommandArgv(&order.bytes, names_count(words), (const char **)words, NULL);
-    g_queue_push_tail(&redis->waiting, g_memdup2(&order, sizeof order));
+    RedisCommand command = {server, .done = done, .data = data};
+    command.length = redisFormatCommandArgv(&command.bytes, names_count(arguments),
+                                            (const char **)arguments, NULL);
+    g_queue_push_tail(&redis->waiting, g_memdup2(&command, sizeof command));
     start_pipeline(redis);
 }
 

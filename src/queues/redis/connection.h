@@ -1,8 +1,10 @@
-/* One connection to Redis. Commands run in order, and those that wait together go as one pipeline.
- * It connects when it has something to send. Everything here is called on the loop.
+/* One connection to Redis. Commands run in order, and commands that are queued together are sent as
+ * one pipeline. The connection opens when there is something to send. Every function is called on
+ * the event loop.
  *
- * It blocks on a thread of its own: hiredis 0.14's asynchronous side has no timeouts, misses a
- * refused connection, and looks names up on the caller's thread. */
+ * The blocking hiredis API is used on a dedicated thread, because the asynchronous API in hiredis
+ * 0.14 has no timeouts, does not detect a refused connection, and resolves host names on the
+ * caller's thread. */
 #pragma once
 
 #include "util/text.h"
@@ -21,15 +23,18 @@ typedef struct {
 
 typedef struct Redis Redis;
 
-/* Gets a reply, or else why it failed, which holds no secret. Both are borrowed. */
+/* Receives either a reply or a failure message, which never contains a secret. Both are valid only
+ * during the call. */
 typedef void RedisDone(const redisReply *reply, const char *failure, void *data);
 
 Redis *redis_new(uv_loop_t *loop);
 
-/* Copies `words`. The caller keeps `server` alive until `done`, which may be NULL. */
-void redis_send(Redis *redis, const RedisServer *server, Names words, RedisDone *done, void *data);
+/* Copies `arguments`. The caller keeps `server` alive until `done` is called. `done` may be
+ * NULL. */
+void redis_send(Redis *redis, const RedisServer *server, Names arguments, RedisDone *done,
+                void *data);
 
 bool redis_is_idle(const Redis *redis);
 
-/* It must be idle. */
+/* The connection must be idle. */
 void redis_close(Redis *redis);

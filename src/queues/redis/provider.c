@@ -14,7 +14,7 @@ typedef struct {
     Redis *reader; /* Reads block, so writes have a connection of their own. */
     Redis *writer;
     Duration clock_offset; /* Redis's clock minus the monotonic clock, or 0 if it is unknown. */
-    bool may_not_ask_time;
+    bool is_time_forbidden;
 } RedisClient;
 
 /* One of the two handlers is set. */
@@ -67,8 +67,8 @@ static const redisReply *item(const redisReply *list, size_t index)
                                                                              : NULL;
 }
 
-/* NULL unless exactly one field is named `request`. */
-static const redisReply *body_in(const redisReply *fields)
+/* Returns the value of the `request` field, or NULL unless there is exactly one such field. */
+static const redisReply *find_body(const redisReply *fields)
 {
     const redisReply *body = NULL;
     for (size_t i = 0; item(fields, i + 1); i += 2) {
@@ -81,7 +81,8 @@ static const redisReply *body_in(const redisReply *fields)
     return body;
 }
 
-/* An id that Redis chose starts with the time by its clock. One that a producer chose need not. */
+/* An id that Redis generated starts with a timestamp from Redis's clock. An id that the producer
+ * chose may not, so an implausible age is ignored. */
 static Duration time_in_queue(const RedisClient *client, const char *id)
 {
     Instant now = client->clock_offset ? instant_monotonic() + client->clock_offset : instant_now();
@@ -92,7 +93,7 @@ static Duration time_in_queue(const RedisClient *client, const char *id)
 static void on_time(const redisReply *reply, const char *failure, void *data)
 {
     RedisClient *client = data;
-    client->may_not_ask_time = failure && strstr(failure, "NOPERM");
+    client->is_time_forbidden = failure && strstr(failure, "NOPERM");
     if (item(reply, 1) && item(reply, 0)->str && item(reply, 1)->str)
         client->clock_offset = g_ascii_strtoll(item(reply, 0)->str, NULL, 10) * SECOND +
                                g_ascii_strtoll(item(reply, 1)->str, NULL, 10) / 1000 -
@@ -106,7 +107,7 @@ static void on_read(const redisReply *reply, const char *failure, void *data)
     g_autoptr(GArray) messages = g_array_new(FALSE, FALSE, sizeof(QueueMessage));
     for (size_t i = 0; item(item(entries, i), 0); i++) {
         const redisReply *fields = item(item(entries, i), 1);
-        const redisReply *body = body_in(fields);
+        const redisReply *body = find_body(fields);
         QueueMessage message = {.id = item(item(entries, i), 0)->str};
         message.is_deleted = !message.id || !item(fields, 0);
         message.age = message.id ? time_in_queue(call->client, message.id) : 0;
@@ -124,7 +125,7 @@ static void read_messages(void *state, const QueueSettings *queue, int max, bool
 {
     RedisClient *client = state;
     const char *consumer = g_get_host_name();
-    if (is_recovery && !client->may_not_ask_time)
+    if (is_recovery && !client->is_time_forbidden)
         redis_send(client->writer, queue->server, NAMES("TIME"), on_time, client);
     if (is_recovery) {
         /* The group usually exists. If it does not and cannot be created, the read reports that. */
