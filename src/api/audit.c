@@ -1,4 +1,5 @@
-/* The HTTP API's routes for the record: GET /v1/audit, its export and head, and GET /v1/report. */
+/* The HTTP API's routes for the audit log: GET /v1/audit, its export and head, and GET
+ * /v1/report. */
 #include "api/context.h"
 
 #include "audit/export.h"
@@ -16,7 +17,7 @@ typedef struct {
     bool is_streaming;
 } AuditRead;
 
-static AuditRead *study_new(RouteCall *call)
+static AuditRead *audit_read_new(RouteCall *call)
 {
     Engine *engine = call->server->engine;
     const Config *config = engine_config(engine);
@@ -30,124 +31,127 @@ static AuditRead *study_new(RouteCall *call)
                       sizeof(AuditRead));
 }
 
-static void start(AuditRead *study, ReadFunction *look, EngineDone *done)
+static void start_read(AuditRead *audit_read, ReadFunction *read, EngineDone *done)
 {
-    study->out = g_string_new(NULL);
-    engine_read_slow(study->call->server->engine, look, done, study);
+    audit_read->out = g_string_new(NULL);
+    engine_read_slow(audit_read->call->server->engine, read, done, audit_read);
 }
 
-/* What was written; or NULL, having told the caller what went wrong. */
-static GString *take_text(AuditRead *study, const CommandOutcome *outcome)
+/* Returns the output of the read. On failure, it reports the error to the client and returns
+ * NULL. */
+static GString *take_output(AuditRead *audit_read, const CommandOutcome *outcome)
 {
-    g_autoptr(GError) refusal = g_steal_pointer(&study->error);
-    g_autoptr(GString) out = g_steal_pointer(&study->out);
-    if (!refusal)
-        http_request_reserve_memory(study->call->http_request, out->allocated_len, &refusal);
-    const GError *error = outcome->error ? outcome->error : refusal;
-    if (error && study->is_streaming)
-        http_stream_abort(study->call->http_request);
+    g_autoptr(GError) read_error = g_steal_pointer(&audit_read->error);
+    g_autoptr(GString) out = g_steal_pointer(&audit_read->out);
+    if (!read_error)
+        http_request_reserve_memory(audit_read->call->http_request, out->allocated_len,
+                                    &read_error);
+    const GError *error = outcome->error ? outcome->error : read_error;
+    if (error && audit_read->is_streaming)
+        http_stream_abort(audit_read->call->http_request);
     else if (error)
-        http_respond_error(study->call->http_request, error);
+        http_respond_error(audit_read->call->http_request, error);
     return error ? NULL : g_steal_pointer(&out);
 }
 
-static void on_written(const CommandOutcome *outcome, void *data)
+static void on_json_ready(const CommandOutcome *outcome, void *data)
 {
-    AuditRead *study = data;
-    GString *out = take_text(study, outcome);
+    AuditRead *audit_read = data;
+    GString *out = take_output(audit_read, outcome);
     if (out)
-        http_respond_json(study->call->http_request, 200, out);
+        http_respond_json(audit_read->call->http_request, 200, out);
 }
 
-static void read_piece(Db *db, void *data)
+static void read_chunk(Db *db, void *data)
 {
-    AuditRead *study = data;
-    export_next(&study->export, db, study->out, &study->error);
+    AuditRead *audit_read = data;
+    export_next(&audit_read->export, db, audit_read->out, &audit_read->error);
 }
 
-static void on_piece(const CommandOutcome *outcome, void *data);
+static void on_chunk(const CommandOutcome *outcome, void *data);
 
-static void want_more(void *data)
+static void on_chunk_wanted(void *data)
 {
-    AuditRead *study = data;
-    const RouteCall *call = study->call;
-    /* A reload may have taken away what it may see. */
+    AuditRead *audit_read = data;
+    const RouteCall *call = audit_read->call;
+    /* Abort the stream after a reload, which may have reduced what the caller is allowed to see. */
     bool is_current = digest_equal(&engine_config(call->server->engine)->fingerprint,
-                                   &study->export.query.config->fingerprint);
+                                   &audit_read->export.query.config->fingerprint);
     if (is_current && !call->server->is_shutting_down)
-        start(study, read_piece, on_piece);
+        start_read(audit_read, read_chunk, on_chunk);
     else
         http_stream_abort(call->http_request);
 }
 
-static void on_piece(const CommandOutcome *outcome, void *data)
+static void on_chunk(const CommandOutcome *outcome, void *data)
 {
-    AuditRead *study = data;
-    HttpRequest *http_request = study->call->http_request;
-    GString *piece = take_text(study, outcome);
-    if (!piece)
+    AuditRead *audit_read = data;
+    HttpRequest *http_request = audit_read->call->http_request;
+    GString *chunk = take_output(audit_read, outcome);
+    if (!chunk)
         return;
-    if (!study->is_streaming)
+    if (!audit_read->is_streaming)
         http_stream_start(http_request,
-                          study->export.format == EXPORT_CSV ? "text/csv; charset=utf-8"
-                                                             : "application/jsonl",
-                          want_more, study);
-    study->is_streaming = true;
-    http_stream_write(http_request, piece, study->export.is_over);
+                          audit_read->export.format == EXPORT_CSV ? "text/csv; charset=utf-8"
+                                                                  : "application/jsonl",
+                          on_chunk_wanted, audit_read);
+    audit_read->is_streaming = true;
+    http_stream_write(http_request, chunk, audit_read->export.is_over);
 }
 
 void api_audit(RouteCall *call)
 {
-    AuditRead *study = study_new(call);
+    AuditRead *audit_read = audit_read_new(call);
     Fields fields = {call->query, NULL};
-    study->export.format = fields_keyword(&fields, "format", export_format_names, EXPORT_JSON);
+    audit_read->export.format = fields_keyword(&fields, "format", export_format_names, EXPORT_JSON);
     if (fields.error)
         call_refuse(call, fields.error);
     else
-        start(study, read_piece, study->export.format == EXPORT_JSON ? on_written : on_piece);
+        start_read(audit_read, read_chunk,
+                   audit_read->export.format == EXPORT_JSON ? on_json_ready : on_chunk);
 }
 
-static AuditRead *study_for_auditor(RouteCall *call)
+static AuditRead *audit_read_for_auditor(RouteCall *call)
 {
-    AuditRead *study = study_new(call);
+    AuditRead *audit_read = audit_read_new(call);
     GError *error = NULL;
-    if (study->export.query.acl.sees_all)
-        return study;
-    fail(&error, PROBLEM_FORBIDDEN, "This is for people with the role auditor.");
+    if (audit_read->export.query.acl.sees_all)
+        return audit_read;
+    fail(&error, PROBLEM_FORBIDDEN, "This needs the auditor role.");
     call_refuse(call, error);
     return NULL;
 }
 
 void api_audit_export(RouteCall *call)
 {
-    AuditRead *study = study_for_auditor(call);
-    if (!study)
+    AuditRead *audit_read = audit_read_for_auditor(call);
+    if (!audit_read)
         return;
-    study->export.format = EXPORT_CHAIN;
-    start(study, read_piece, on_piece);
+    audit_read->export.format = EXPORT_CHAIN;
+    start_read(audit_read, read_chunk, on_chunk);
 }
 
 static void read_head(Db *db, void *data)
 {
-    AuditRead *study = data;
+    AuditRead *audit_read = data;
     AuditHead head = audit_head(db);
-    head_put(study->out, study->keyring, &head, db_now(db));
+    head_put(audit_read->out, audit_read->keyring, &head, db_now(db));
 }
 
 void api_audit_head(RouteCall *call)
 {
-    AuditRead *study = study_for_auditor(call);
-    if (study)
-        start(study, read_head, on_written);
+    AuditRead *audit_read = audit_read_for_auditor(call);
+    if (audit_read)
+        start_read(audit_read, read_head, on_json_ready);
 }
 
 static void read_report(Db *db, void *data)
 {
-    AuditRead *study = data;
-    report_put(study->out, &study->export.query, db, &study->error);
+    AuditRead *audit_read = data;
+    report_put(audit_read->out, &audit_read->export.query, db, &audit_read->error);
 }
 
 void api_report(RouteCall *call)
 {
-    start(study_new(call), read_report, on_written);
+    start_read(audit_read_new(call), read_report, on_json_ready);
 }

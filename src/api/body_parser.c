@@ -4,14 +4,14 @@
 
 static void parse(void *job)
 {
-    const ParseJob *parsing = job;
-    parsing->parse(parsing->data);
+    const ParseJob *parse_job = job;
+    parse_job->parse(parse_job->data);
 }
 
 static void finish(void *job)
 {
-    g_autofree ParseJob *parsing = job;
-    parsing->done(parsing->data);
+    g_autofree ParseJob *parse_job = job;
+    parse_job->done(parse_job->data);
 }
 
 ThreadPool *parser_new(uv_loop_t *loop)
@@ -19,12 +19,12 @@ ThreadPool *parser_new(uv_loop_t *loop)
     return thread_pool_new(loop, 1, parse, finish);
 }
 
-void parser_run(ThreadPool *parser, ParseJob parsing, bool is_quick)
+void parser_run(ThreadPool *parser, ParseJob parse_job, bool is_inline)
 {
-    if (!is_quick) {
-        thread_pool_push(parser, g_memdup2(&parsing, sizeof parsing));
+    if (!is_inline) {
+        thread_pool_push(parser, g_memdup2(&parse_job, sizeof parse_job));
         return;
     }
-    parsing.parse(parsing.data);
-    parsing.done(parsing.data);
+    parse_job.parse(parse_job.data);
+    parse_job.done(parse_job.data);
 }

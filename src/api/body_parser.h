@@ -1,5 +1,5 @@
-/* Large bodies are parsed on one thread of their own, in order. They then hold up no other client,
- * and only one of them at a time takes memory that the limit has not counted. */
+/* Large bodies are parsed in order on one dedicated thread. They therefore do not delay other
+ * clients, and only one body at a time uses memory that is not yet counted against the limit. */
 #pragma once
 
 #include "net/thread_pool.h"
@@ -16,5 +16,5 @@ typedef struct {
 
 ThreadPool *parser_new(uv_loop_t *loop);
 
-/* With `is_quick`, both functions run before this returns. */
-void parser_run(ThreadPool *parser, ParseJob parsing, bool is_quick);
+/* If `is_inline` is set, both functions run before this returns. */
+void parser_run(ThreadPool *parser, ParseJob parse_job, bool is_inline);

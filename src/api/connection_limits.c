@@ -21,13 +21,13 @@ bool connection_limit_acquire(RouteCall *call, ConnectionKind kind, GError **err
         g_hash_table_insert(server->connection_counts, g_strdup(call->caller.name),
                             connection_counts = g_new0(ConnectionCounts, 1));
     /* A socket takes two descriptors. */
-    int room = http_server_max_connections(server->http);
+    int max_connections = http_server_max_connections(server->http);
     int max = kind == CONNECTION_WAIT
-                  ? room * 2 / 5
-                  : MIN(kind == CONNECTION_SOCKET ? MAX_SOCKETS : MAX_PAGES, room / 10);
+                  ? max_connections * 2 / 5
+                  : MIN(kind == CONNECTION_SOCKET ? MAX_SOCKETS : MAX_PAGES, max_connections / 10);
     if (connection_counts->counts[kind] >= max)
         return fail(error, PROBLEM_UNAVAILABLE,
-                    "%s has %d %s open, which is the most for one caller.", call->caller.name, max,
+                    "%s has %d %s open, which is the limit for one caller.", call->caller.name, max,
                     names[kind]);
     connection_counts->counts[kind]++;
     arena_adopt(call->arena, &connection_counts->counts[kind], release);

@@ -1,9 +1,10 @@
-/* Counts the connections that each caller keeps open, so that none can take them all. */
+/* Counts the connections that each caller keeps open, so that no caller can use them all. */
 #pragma once
 
 #include "api/context.h"
 
 typedef enum { CONNECTION_WAIT, CONNECTION_SOCKET, CONNECTION_PAGE } ConnectionKind;
 
-/* Counts the call until its exchange is over. Fails if its caller has too many of that kind. */
+/* Counts the call until its HTTP request ends. Fails if the caller already has too many connections
+ * of that kind. */
 bool connection_limit_acquire(RouteCall *call, ConnectionKind kind, GError **error);

@@ -8,8 +8,8 @@ void call_refuse(RouteCall *call, GError *error)
 
 bool server_key_is_valid(const Server *server, const Digest *key, Caller caller)
 {
-    Caller holder = config_caller(engine_config(server->engine), key);
-    return holder.role == caller.role && holder.name == caller.name;
+    Caller owner = config_caller(engine_config(server->engine), key);
+    return owner.role == caller.role && owner.name == caller.name;
 }
 
 bool server_channel_is_up(const Server *server, const Channel *channel)

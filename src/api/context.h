@@ -1,4 +1,4 @@
-/* The inside of the server: a call that has been routed, and the handlers that it goes to. */
+/* The server's shared state, the context of a routed call, and the API's route handlers. */
 #pragma once
 
 #include "channels/channels.h"
@@ -21,24 +21,26 @@ typedef struct Server {
     bool is_shutting_down;
 } Server;
 
-/* It lives in its exchange's arena. */
+/* A call that has been matched to a route. It is allocated in the HTTP request's arena. */
 typedef struct {
     Server *server;
-    HttpRequest *http_request; /* NULL once a long poll has been answered. */
+    HttpRequest *http_request; /* NULL once a long poll's response has been sent. */
     Arena *arena;
     Digest key;
     Caller caller;
-    const char *path; /* The endpoint's own, with its "*". */
-    const char *part; /* What stood for that, */
-    RequestId id;     /* and the id that it is, if any. */
-    Instant
-        signed_in_until; /* Steady time. Set if the caller is a browser, and `key` is its cookie. */
-    int64_t generation;  /* Of the configuration under which that browser was recognised. */
-    const Json *query;   /* An object of texts. */
-    EventParser *parse;  /* For api_command(). */
-    bool is_slow_read;   /* For a page: it is read by engine_read_slow(). */
+    const char *path; /* The endpoint's path pattern, including any "*". */
+    const char *part; /* The path segment that matched the "*". */
+    RequestId id;     /* That segment as a request id, or 0 if it is not one. */
+    /* In steady time. It is set only if the caller is a browser, in which case `key` is the digest
+     * of its cookie. */
+    Instant signed_in_until;
+    /* The generation of the configuration under which the browser was authenticated. */
+    int64_t generation;
+    const Json *query;  /* An object of strings. */
+    EventParser *parse; /* For api_command(). */
+    bool is_slow_read;  /* Whether a page's data is loaded with engine_read_slow(). */
 
-    /* A long poll. */
+    /* The state of a long poll. */
     GList link;
     Duration wait;
     unsigned status;
@@ -46,7 +48,7 @@ typedef struct {
     const Request *latest;
 } RouteCall;
 
-/* Each answers the call, now or later. */
+/* Each handler responds to the call, now or later. */
 typedef void RouteHandler(RouteCall *call);
 RouteHandler api_submit;
 RouteHandler api_get;
@@ -60,13 +62,13 @@ RouteHandler api_report;
 RouteHandler api_metrics;
 RouteHandler socket_open;
 
-/* Answers with the problem, which it frees. */
+/* Responds with the error, and frees it. */
 void call_refuse(RouteCall *call, GError *error);
 
-/* Whether `key` is still this caller's. A reload may have taken it away during a wait. */
+/* Whether `key` still belongs to this caller. A reload may have removed it during a wait. */
 bool server_key_is_valid(const Server *server, const Digest *key, Caller caller);
 
-/* Whether its last send did not fail, and its replies can be heard. */
+/* Whether the channel's last send did not fail, and its replies can be received. */
 bool server_channel_is_up(const Server *server, const Channel *channel);
 
 void api_end_polls(Server *server);

@@ -1,4 +1,5 @@
-/* GET /metrics, for Prometheus. No label comes from a request, so their number is bounded. */
+/* GET /metrics, for Prometheus. No label value comes from a request, so the number of series is
+ * bounded. */
 #include "api/context.h"
 
 #include "channels/providers.h"
@@ -39,7 +40,7 @@ static void put_counts(GString *out, Arena *arena, const Counters *counts)
                    (double)counts->ended[outcome]);
 
     put_family(out, "decision_seconds", "histogram",
-               "From a request to a person's decision of it.");
+               "Time from a request's submission to a person's decision.");
     for (int i = 0; i <= DECISION_BOUNDS; i++)
         put_sample(out, "decision_seconds_bucket", "le",
                    i < DECISION_BOUNDS ? arena_printf(arena, "%g", seconds(decision_bounds[i]))
@@ -51,8 +52,7 @@ static void put_counts(GString *out, Arena *arena, const Counters *counts)
 
     static const char *const results[] = {
         [DELIVERY_DONE] = "delivered", [DELIVERY_RETRY] = "retried", [DELIVERY_FAILED] = "failed"};
-    put_family(out, "sends_total", "counter",
-               "This node's attempts at sending, by channel and result.");
+    put_family(out, "sends_total", "counter", "This node's send attempts, by channel and result.");
     FOR_EACH(provider, channel_providers, CHANNEL_TYPE_COUNT) {
         const ChannelType *type = &(*provider)->type;
         for (DeliveryStatus result = DELIVERY_DONE; result <= DELIVERY_FAILED; result++)
@@ -67,10 +67,10 @@ static void put_health(GString *out, const Server *server, bool is_ready)
     put_family(out, "ready", "gauge", "Whether this node is taking requests and decisions.");
     put_sample(out, "ready", NULL, NULL, is_ready);
     put_family(out, "config_last_reload_successful", "gauge",
-               "0 if the last reload failed, so that the file is not what is in force.");
+               "0 if the last reload failed, so the active configuration differs from the file.");
     put_sample(out, "config_last_reload_successful", NULL, NULL, !server->has_failed_reload);
     put_family(out, "channel_up", "gauge",
-               "Whether a channel's last send worked, and its replies can be heard.");
+               "Whether a channel's last send worked, and its replies can be received.");
     const GPtrArray *channels = engine_config(server->engine)->person_channels;
     for (guint i = 0; i < channels->len; i++) {
         const Channel *channel = channels->pdata[i];
@@ -126,7 +126,7 @@ static void read_gauges(Db *db, void *data)
         arena_adopt(arena, gauges_outbox(db, arena, scrape->now), (GDestroyNotify)g_array_unref);
 }
 
-/* Without the store it still answers, since that is when it is needed most. */
+/* Responds even if the store is unavailable, because that is when the metrics are needed most. */
 static void on_gauges(const CommandOutcome *outcome, void *data)
 {
     const Scrape *scrape = data;

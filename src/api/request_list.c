@@ -5,7 +5,7 @@
 #include "model/fields.h"
 #include "util/json_write.h"
 
-enum { DEFAULT_LIMIT = 50, HIGHEST_LIMIT = 500 };
+enum { DEFAULT_LIMIT = 50, MAX_LIMIT = 500 };
 
 static const char *read_keyword(Fields *fields, const char *name, Names keywords)
 {
@@ -19,8 +19,8 @@ static bool read_filter(RouteCall *call, ListFilter *filter, GError **error)
     const char *type = json_get_text(call->query, "type");
     const char *limit = json_get_text(call->query, "limit");
     guint64 count = DEFAULT_LIMIT;
-    if (limit && !g_ascii_string_to_unsigned(limit, 10, 1, HIGHEST_LIMIT, &count, NULL))
-        fields_refuse(&fields, "limit", "must be a whole number from 1 to %d.", HIGHEST_LIMIT);
+    if (limit && !g_ascii_string_to_unsigned(limit, 10, 1, MAX_LIMIT, &count, NULL))
+        fields_refuse(&fields, "limit", "must be a whole number from 1 to %d.", MAX_LIMIT);
     filter->limit = (int)count;
     filter->status = read_keyword(&fields, "status", status_names);
     filter->kind = read_keyword(&fields, "kind", kind_names);
@@ -42,13 +42,15 @@ static void on_page(const ReadPage *page, void *data)
         http_respond_error(call->http_request, page->error);
         return;
     }
-    ViewContext from = engine_view_context(call->server->engine, call->caller, instant_now());
+    ViewContext view_context =
+        engine_view_context(call->server->engine, call->caller, instant_now());
     g_autofree char *next = page->next.id ? page_cursor_text(page->next) : NULL;
     GString *out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_open_array(out, "requests");
     for (guint i = 0; i < page->events->len; i++)
-        view_put(out, NULL, g_array_index(page->events, RequestEvent, i).request, &from, NULL);
+        view_put(out, NULL, g_array_index(page->events, RequestEvent, i).request, &view_context,
+                 NULL);
     json_close_array(out);
     json_put_text(out, "next", next);
     json_close_object(out);

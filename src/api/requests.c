@@ -10,11 +10,11 @@
 
 #define MAX_WAIT (300 * SECOND)
 
-static void answer_view(RouteCall *call, const Request *request, Instant at)
+static void respond_with_view(RouteCall *call, const Request *request, Instant at)
 {
-    ViewContext from = engine_view_context(call->server->engine, call->caller, at);
+    ViewContext view_context = engine_view_context(call->server->engine, call->caller, at);
     GString *out = g_string_sized_new(2000);
-    view_put(out, NULL, request, &from, NULL);
+    view_put(out, NULL, request, &view_context, NULL);
     http_respond_json(call->http_request, call->status ? call->status : 200, out);
 }
 
@@ -27,7 +27,7 @@ static bool read_wait(RouteCall *call, GError **error)
     return !call->wait || connection_limit_acquire(call, CONNECTION_WAIT, error);
 }
 
-/* Answers with `error` if there is one, else with the latest view. */
+/* Responds with `error` if it is set, or else with the latest view. */
 static void end_poll(RouteCall *call, const GError *error)
 {
     g_autoptr(RequestRef) request = g_steal_pointer(&call->latest);
@@ -42,7 +42,7 @@ static void end_poll(RouteCall *call, const GError *error)
     if (error || revoked)
         http_respond_error(call->http_request, error ? error : revoked);
     else
-        answer_view(call, request, instant_now());
+        respond_with_view(call, request, instant_now());
     call->http_request = NULL;
 }
 
@@ -55,7 +55,7 @@ static void on_change(const Request *request, void *data)
         end_poll(call, NULL);
 }
 
-static void on_wait_over(void *call)
+static void on_wait_timeout(void *call)
 {
     end_poll(call, NULL);
 }
@@ -67,8 +67,9 @@ static void start_poll(RouteCall *call, RequestId id)
     call->waiter = waiter_start(call->server->engine, id, on_change, call);
 }
 
-/* `request` is older than any that the waiter has been given. */
-static void park(RouteCall *call, const Request *request)
+/* Waits for the request to change. `request` is used only if the waiter has not yet delivered a
+ * version, because any such version is newer. */
+static void wait_for_change(RouteCall *call, const Request *request)
 {
     g_autoptr(GError) error = NULL;
     if (!call->latest)
@@ -78,9 +79,10 @@ static void park(RouteCall *call, const Request *request)
                                     http_request_body(call->http_request)->len +
                                         submission_size(request->submission),
                                     &error))
-        http_request_wait(call->http_request, call->wait, on_wait_over, call);
+        http_request_wait(call->http_request, call->wait, on_wait_timeout, call);
+    /* If this call created the request, respond with the request now instead of the error. */
     else if (call->http_request)
-        end_poll(call, call->status ? NULL : error); /* A new request is told of at once. */
+        end_poll(call, call->status ? NULL : error);
 }
 
 void api_end_polls(Server *server)
@@ -98,7 +100,7 @@ static void on_done(const CommandOutcome *outcome, void *data)
     if (outcome->error)
         http_respond_error(call->http_request, outcome->error);
     else
-        answer_view(call, outcome->request, outcome->at);
+        respond_with_view(call, outcome->request, outcome->at);
 }
 
 static void on_submitted(const CommandOutcome *outcome, void *data)
@@ -117,16 +119,16 @@ static void on_submitted(const CommandOutcome *outcome, void *data)
         return;
     }
     start_poll(call, request->id);
-    park(call, request);
+    wait_for_change(call, request);
 }
 
-/* A call's body on its way to becoming a command. It lives in the call's arena. */
+/* The state for parsing a call's body into a command. It is allocated in the call's arena. */
 typedef struct {
     RouteCall *call;
     EngineDone *done;
     const char *idempotency_key;
     const Keyring *keyring;
-    Event *event; /* One of these two, once it is parsed. */
+    Event *event; /* After parsing, either this or `error` is set. */
     GError *error;
 } Body;
 
@@ -180,7 +182,7 @@ static void on_read_for_poll(const CommandOutcome *outcome, void *data)
     if (call->http_request && outcome->error)
         end_poll(call, outcome->error);
     else if (call->http_request)
-        park(call, outcome->request);
+        wait_for_change(call, outcome->request);
     arena_unref(call->arena);
 }
 
@@ -193,14 +195,15 @@ void api_get(RouteCall *call)
     } else if (!call->wait) {
         engine_read(engine, call->caller, call->id, on_done, call);
     } else {
-        /* Listening starts first, so no change is missed; it may then end before the read does. */
+        /* Start the waiter before the read, so that no change is missed. The poll may then end
+         * before the read does, so keep the arena alive. */
         start_poll(call, call->id);
         arena_ref(call->arena);
         engine_read_for_waiter(engine, call->caller, call->id, on_read_for_poll, call);
     }
 }
 
-/* No body at all is an empty object. */
+/* An empty body is treated as an empty object. */
 static const Json *read_body(const RouteCall *call, Arena *arena, GError **error)
 {
     const GString *body = http_request_body(call->http_request);
@@ -230,7 +233,7 @@ static void on_redeemed(const CommandOutcome *outcome, void *data)
         return;
     }
     GString *out = g_string_new(NULL);
-    view_put_receipt(out, outcome->request, outcome->repeated);
+    view_put_redeem_result(out, outcome->request, outcome->repeated);
     http_respond_json(call->http_request, 200, out);
 }
 

@@ -10,21 +10,23 @@
 
 #include <string.h>
 
-/* Past either, nothing more is read from the socket or fed to it until it catches up. */
-enum { MAX_UNANSWERED = 256, MAX_BACKLOG_SIZE = 1024 * 1024 };
+/* Above either limit, nothing more is read from the socket until it catches up. A large backlog
+ * also pauses its event feed. */
+enum { MAX_IN_FLIGHT = 256, MAX_BACKLOG_SIZE = 1024 * 1024 };
 
-/* Reference-counted: a command may outlast the connection. */
+/* This is reference-counted, because a command may outlast the connection. */
 typedef struct {
     GList link;
     RouteCall call;
     WebSocket *websocket; /* NULL once closed. */
     Feed *feed;
-    int unanswered;
-    size_t unanswered_size;
-    int being_parsed; /* While any message is, later ones queue behind it. */
+    int in_flight;
+    size_t in_flight_size;
+    /* While this is above 0, new messages queue for the parser thread, to keep their order. */
+    int being_parsed;
 } Socket;
 
-/* One message, from its arrival to its answer. */
+/* One message, from its arrival until its response. */
 typedef struct {
     Socket *socket;
     size_t size;
@@ -41,14 +43,13 @@ static bool is_backed_up(const Socket *socket)
     return websocket_backlog(socket->websocket) > MAX_BACKLOG_SIZE;
 }
 
-static void regulate(Socket *socket)
+static void apply_backpressure(Socket *socket)
 {
-    websocket_pause(socket->websocket, is_backed_up(socket) ||
-                                           socket->unanswered >= MAX_UNANSWERED ||
-                                           socket->unanswered_size > MAX_BODY_BYTES);
+    websocket_pause(socket->websocket, is_backed_up(socket) || socket->in_flight >= MAX_IN_FLIGHT ||
+                                           socket->in_flight_size > MAX_BODY_BYTES);
 }
 
-static bool is_welcome(const Socket *socket)
+static bool is_authorized(const Socket *socket)
 {
     const RouteCall *call = &socket->call;
     if (!socket->websocket)
@@ -63,8 +64,9 @@ static bool is_welcome(const Socket *socket)
 
 static void put_view(GString *out, const Socket *socket, const Request *request, Instant at)
 {
-    ViewContext from = engine_view_context(socket->call.server->engine, socket->call.caller, at);
-    view_put(out, "request", request, &from, NULL);
+    ViewContext view_context =
+        engine_view_context(socket->call.server->engine, socket->call.caller, at);
+    view_put(out, "request", request, &view_context, NULL);
 }
 
 static GString *start_reply(const char *ref)
@@ -83,40 +85,40 @@ static void send_message(Socket *socket, GString *out)
 
 static void close_if_stopping(Socket *socket)
 {
-    if (socket->call.server->is_shutting_down && !socket->unanswered)
+    if (socket->call.server->is_shutting_down && !socket->in_flight)
         websocket_close(socket->websocket, CLOSE_GOING_AWAY, "the service is stopping");
 }
 
-/* Closes it if its key or sign-in has ended. */
-static bool check_welcome(Socket *socket)
+/* Closes the socket and returns false if its key or sign-in is no longer valid. */
+static bool check_authorized(Socket *socket)
 {
-    if (is_welcome(socket))
+    if (is_authorized(socket))
         return true;
     if (socket->websocket)
         websocket_close(socket->websocket, CLOSE_POLICY, "this key or sign-in has ended");
     return false;
 }
 
-/* Sets the memory that the operation counts for. */
-static bool resize(Operation *operation, size_t size, GError **error)
+/* Sets how much memory is counted for the operation. */
+static bool set_reserved_size(Operation *operation, size_t size, GError **error)
 {
     Socket *socket = operation->socket;
-    socket->unanswered_size = socket->unanswered_size - operation->size + size;
+    socket->in_flight_size = socket->in_flight_size - operation->size + size;
     operation->size = size;
     return !socket->websocket ||
-           http_request_reserve_memory(socket->call.http_request, socket->unanswered_size, error);
+           http_request_reserve_memory(socket->call.http_request, socket->in_flight_size, error);
 }
 
 /* `reply` may be NULL. */
 static void finish(Operation *operation, GString *reply)
 {
     Socket *socket = operation->socket;
-    socket->unanswered--;
-    resize(operation, 0, NULL);
-    if (check_welcome(socket)) {
+    socket->in_flight--;
+    set_reserved_size(operation, 0, NULL);
+    if (check_authorized(socket)) {
         if (reply)
             send_message(socket, g_steal_pointer(&reply));
-        regulate(socket);
+        apply_backpressure(socket);
         close_if_stopping(socket);
     }
     if (reply)
@@ -138,26 +140,26 @@ static void on_done(const CommandOutcome *outcome, void *data)
     finish(operation, out);
 }
 
-static bool on_notice(const RequestEvent *notice, void *data)
+static bool on_event(const RequestEvent *event, void *data)
 {
     Socket *socket = data;
-    if (!notice) {
+    if (!event) {
         websocket_close(socket->websocket, CLOSE_FAILURE, "the store cannot be read");
         return false;
     }
-    if (!check_welcome(socket))
+    if (!check_authorized(socket))
         return false;
     GString *out = g_string_sized_new(2000);
     json_open_object(out, NULL);
-    json_put_text(out, "event", notice->event);
-    json_put_int(out, "cursor", notice->cursor);
+    json_put_text(out, "event", event->event);
+    json_put_int(out, "cursor", event->cursor);
     if (socket->call.signed_in_until) {
         /* A page needs to know only which row to fetch again. */
         json_open_object(out, "request");
-        request_id_put(out, "id", notice->request->id);
+        request_id_put(out, "id", event->request->id);
         json_close_object(out);
     } else {
-        put_view(out, socket, notice->request, instant_now());
+        put_view(out, socket, event->request, instant_now());
     }
     send_message(socket, out);
     return !is_backed_up(socket);
@@ -170,7 +172,7 @@ static void subscribe(Socket *socket, const char *ref, int64_t cursor)
     send_message(socket, out);
     g_clear_pointer(&socket->feed, feed_stop);
     socket->feed =
-        feed_start(socket->call.server->engine, socket->call.caller, cursor, on_notice, socket);
+        feed_start(socket->call.server->engine, socket->call.caller, cursor, on_event, socket);
     feed_resume(socket->feed);
 }
 
@@ -189,13 +191,13 @@ static void on_parsed(void *data)
     Socket *socket = operation->socket;
     g_autoptr(Event) event = operation->message.event;
     socket->being_parsed--;
-    if (event && resize(operation, event->size, &operation->error)) {
+    if (event && set_reserved_size(operation, event->size, &operation->error)) {
         event->credential = (Credential){CREDENTIAL_KEY, .digest = socket->call.key};
         engine_run(socket->call.server->engine, g_steal_pointer(&event), on_done, operation);
     } else if (operation->error) {
         on_done(&(CommandOutcome){.error = operation->error}, operation);
     } else {
-        if (is_welcome(socket) && !socket->call.server->is_shutting_down)
+        if (is_authorized(socket) && !socket->call.server->is_shutting_down)
             subscribe(socket, operation->ref, operation->message.cursor);
         finish(operation, NULL);
     }
@@ -205,7 +207,7 @@ static void on_message(const GString *text, void *data)
 {
     Socket *socket = data;
     const RouteCall *call = &socket->call;
-    if (!check_welcome(socket))
+    if (!check_authorized(socket))
         return;
     Arena *arena = arena_new();
     Operation *operation = g_new(Operation, 1);
@@ -214,19 +216,20 @@ static void on_message(const GString *text, void *data)
                              .state = {call->caller, .is_page = call->signed_in_until != 0,
                                        .is_stopping = call->server->is_shutting_down,
                                        .cursor = engine_cursor(call->server->engine)}};
-    socket->unanswered++;
-    resize(operation, text->len,
-           NULL); /* If it is over the limit, it is refused once it has a ref. */
-    bool is_quick = text->len <= MAX_PARSED_ON_LOOP && !socket->being_parsed;
+    socket->in_flight++;
+    /* Ignore the memory limit here. A message that exceeds it is refused after parsing, when its
+     * `ref` is known. */
+    set_reserved_size(operation, text->len, NULL);
+    bool is_inline = text->len <= MAX_PARSED_ON_LOOP && !socket->being_parsed;
     socket->being_parsed++;
-    parser_run(call->server->parser, (ParseJob){parse, on_parsed, operation}, is_quick);
-    regulate(socket);
+    parser_run(call->server->parser, (ParseJob){parse, on_parsed, operation}, is_inline);
+    apply_backpressure(socket);
 }
 
 static void on_drained(void *data)
 {
     Socket *socket = data;
-    regulate(socket);
+    apply_backpressure(socket);
     if (socket->feed)
         feed_resume(socket->feed);
 }
@@ -241,7 +244,7 @@ static void on_closed(void *data)
     g_rc_box_release(socket);
 }
 
-/* The client's key, if this is a request to upgrade. */
+/* Returns the Sec-WebSocket-Key if this is a valid upgrade request, or else NULL. */
 static const char *upgrade_key(const HttpRequest *http_request)
 {
     const char *upgrade = http_request_header(http_request, "Upgrade");
@@ -275,8 +278,9 @@ static void upgrade(const CommandOutcome *outcome G_GNUC_UNUSED, void *data)
     g_queue_push_tail_link(&call->server->sockets, &socket->link);
     if (!socket->websocket)
         on_closed(socket);
+    /* A reload may have happened since authentication. */
     else
-        check_welcome(socket); /* A reload may have come since it was recognised. */
+        check_authorized(socket);
 }
 
 static void do_nothing(const Job *job G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
@@ -284,7 +288,8 @@ static void do_nothing(const Job *job G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
 {
 }
 
-/* After an empty batch, this node knows any cursor that the client may have had from another. */
+/* Runs an empty job before upgrading. That brings this node up to date, so that it recognises any
+ * cursor that the client got from another node. */
 void socket_open(RouteCall *call)
 {
     GError *error = NULL;
@@ -311,7 +316,7 @@ void sockets_check_keys(Server *server)
 {
     for (GList *link = server->sockets.head; link; link = link->next) {
         Socket *socket = link->data;
-        if (!check_welcome(socket))
+        if (!check_authorized(socket))
             g_clear_pointer(&socket->feed, feed_stop);
     }
 }

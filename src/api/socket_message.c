@@ -28,8 +28,8 @@ static Event *parse_submit(Caller caller, Arena *arena, const Json *rest, GError
                               error);
 }
 
-static Event *parse_about_request(Caller caller, Arena *arena, const Json *rest, EventParser *parse,
-                                  GError **error)
+static Event *parse_request_command(Caller caller, Arena *arena, const Json *rest,
+                                    EventParser *parse, GError **error)
 {
     Fields fields = {rest, NULL};
     fields_require(&fields, "id");
@@ -68,10 +68,10 @@ bool socket_message_read(Arena *arena, const SocketState *state, const char *tex
         return parse_subscribe(state->cursor, rest, &message->cursor, error);
     if (state->is_page)
         return fail(error, PROBLEM_FORBIDDEN, "A page's socket can only subscribe.");
-    message->event =
-        op == SUBMIT
-            ? parse_submit(state->caller, arena, rest, error)
-            : parse_about_request(state->caller, arena, rest,
-                                  op == DECIDE ? event_parse_decision : event_parse_cancel, error);
+    message->event = op == SUBMIT
+                         ? parse_submit(state->caller, arena, rest, error)
+                         : parse_request_command(
+                               state->caller, arena, rest,
+                               op == DECIDE ? event_parse_decision : event_parse_cancel, error);
     return message->event;
 }

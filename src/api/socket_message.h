@@ -1,19 +1,19 @@
-/* What a message on the WebSocket asks for. */
+/* Parses a client's WebSocket message into a command or a subscription. */
 #pragma once
 
 #include "model/event.h"
 
 typedef struct {
     Caller caller;
-    bool is_page; /* A browser's, which can only subscribe. */
+    bool is_page; /* A browser's socket can only subscribe. */
     bool is_stopping;
-    int64_t cursor; /* The latest event's. */
+    int64_t cursor; /* The cursor of the latest event. */
 } SocketState;
 
 typedef struct {
-    const char *ref; /* JSON in the arena, or NULL. Set for a refused message too. */
-    Event *event;    /* The caller's to free. NULL for a subscription, */
-    int64_t cursor;  /* which starts after this. */
+    const char *ref; /* JSON in the arena, or NULL. It is set even if the message is refused. */
+    Event *event;    /* The caller frees it. NULL for a subscription. */
+    int64_t cursor;  /* A subscription starts after this cursor. */
 } SocketMessage;
 
 /* A NUL must follow `text`. */
