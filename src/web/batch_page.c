@@ -1,4 +1,5 @@
-/* POST /batch: shows each chosen action whole, and then decides them all, one command each. */
+/* POST /batch: shows each selected action in full, and then decides them all, with one command for
+ * each. */
 #include "web/web_request.h"
 
 #include "model/fields.h"
@@ -12,19 +13,19 @@ enum { MAX_BATCH_SIZE = 50 };
 typedef struct {
     const Card *card;
     Event *event;
-    const Request *after; /* One of these two, once it has been decided. */
+    const Request *updated; /* After the decision, either this or `problem` is set. */
     const char *problem;
 } BatchItem;
 
-/* The requests that were ticked, as an array of BatchItem. Each event has the version that was on
- * the page. */
-static GArray *read_picks(WebRequest *web, Db *db)
+/* Returns the selected requests as an array of BatchItem. Each event has the version that the page
+ * showed. */
+static GArray *read_selection(WebRequest *web, Db *db)
 {
-    GArray *picks = arena_adopt(web->arena, g_array_new(FALSE, FALSE, sizeof(BatchItem)),
+    GArray *items = arena_adopt(web->arena, g_array_new(FALSE, FALSE, sizeof(BatchItem)),
                                 (GDestroyNotify)g_array_unref);
     size_t size = 0;
     for (Names field = web->fields;
-         field && *field && picks->len < MAX_BATCH_SIZE && size < 2 * (size_t)MAX_BODY_BYTES;
+         field && *field && items->len < MAX_BATCH_SIZE && size < 2 * (size_t)MAX_BODY_BYTES;
          field += 2) {
         RequestId id;
         int version;
@@ -34,47 +35,47 @@ static GArray *read_picks(WebRequest *web, Db *db)
         if (!request || !access_may_see(web->config, request, web_caller(web)))
             continue;
         size += strlen(request->submission->body);
-        BatchItem pick = {web_card(web, request, VIA_WEB),
+        BatchItem item = {web_card(web, request, VIA_WEB),
                           .event =
                               arena_adopt(web->arena, event_new(EVENT_DECIDE, web_caller(web), id),
                                           (GDestroyNotify)event_free)};
-        pick.event->via = VIA_WEB;
-        pick.event->credential = web_credential(web);
-        pick.event->is_signed_in = pick.event->is_in_batch = true;
-        pick.event->version = version;
-        g_array_append_val(picks, pick);
+        item.event->via = VIA_WEB;
+        item.event->credential = web_credential(web);
+        item.event->is_signed_in = item.event->is_in_batch = true;
+        item.event->version = version;
+        g_array_append_val(items, item);
     }
-    return picks;
+    return items;
 }
 
-static void show(WebRequest *web, const GArray *picks, bool is_done)
+static void show(WebRequest *web, const GArray *items, bool is_done)
 {
     Arena *arena = web->arena;
-    g_autoptr(GString) items = g_string_new(NULL);
-    FOR_EACH(pick, &g_array_index(picks, BatchItem, 0), picks->len) {
-        const Card *card = pick->card;
+    g_autoptr(GString) html = g_string_new(NULL);
+    FOR_EACH(item, &g_array_index(items, BatchItem, 0), items->len) {
+        const Card *card = item->card;
         const Json *vars = vars_with_text(arena, vars_with_flag(arena, card->vars, "done", is_done),
-                                          "problem", pick->problem);
+                                          "problem", item->problem);
         const RenderedVariable rendered_vars[] = {
             {"action", is_done ? "" : lines_html(&card->lines.subject, false)},
             {"claims", is_done ? "" : lines_html(&card->lines.claims, false)},
             {0}};
-        g_string_append(items, web_render(web, "pick.html", vars, rendered_vars));
+        g_string_append(html, web_render(web, "pick.html", vars, rendered_vars));
     }
     const Json *vars = vars_with_text(arena, vars_with_flag(arena, NULL, "done", is_done), "count",
-                                      arena_printf(arena, "%u", picks->len));
-    guint ticked = 0;
+                                      arena_printf(arena, "%u", items->len));
+    guint selected = 0;
     for (Names field = web->fields; *field; field += 2)
-        ticked += g_str_equal(*field, "pick");
-    vars = vars_with_flag(arena, vars, "left_out", ticked > picks->len);
-    web_page(web, 200, "batch.html", vars, (RenderedVariable[]){{"listed", items->str}, {0}});
+        selected += g_str_equal(*field, "pick");
+    vars = vars_with_flag(arena, vars, "left_out", selected > items->len);
+    web_page(web, 200, "batch.html", vars, (RenderedVariable[]){{"listed", html->str}, {0}});
 }
 
-static void note_openings(WebRequest *web)
+static void record_openings(WebRequest *web)
 {
-    const GArray *picks = web->data;
-    FOR_EACH(pick, &g_array_index(picks, BatchItem, 0), picks->len)
-        web_record_opened(web, pick->card, web_caller(web));
+    const GArray *items = web->data;
+    FOR_EACH(item, &g_array_index(items, BatchItem, 0), items->len)
+        web_record_opened(web, item->card, web_caller(web));
 }
 
 static void read_batch(WebRequest *web, Db *db)
@@ -83,49 +84,50 @@ static void read_batch(WebRequest *web, Db *db)
         web_ask_sign_in(web, 0);
         return;
     }
-    GArray *picks = web->data = read_picks(web, db);
-    const char *word = web_field(web, "decision");
-    int decision = word ? keyword_find(decision_names, word) : -1;
-    if (!picks->len) {
+    GArray *items = web->data = read_selection(web, db);
+    const char *decision_name = web_field(web, "decision");
+    int decision = decision_name ? keyword_find(decision_names, decision_name) : -1;
+    if (!items->len) {
         web_show_message(web, 422, "nothing_picked", NULL);
     } else if (decision != DECISION_APPROVE && decision != DECISION_REJECT) {
-        web->before_sending = note_openings;
-        show(web, picks, false);
+        web->before_sending = record_openings;
+        show(web, items, false);
     }
     g_autofree char *comment = web_field(web, "comment")
                                    ? text_shorten(web_field(web, "comment"), MAX_COMMENT_LENGTH)
                                    : NULL;
-    FOR_EACH(pick, &g_array_index(picks, BatchItem, 0), picks->len) {
-        pick->event->decision = decision == DECISION_APPROVE ? DECISION_APPROVE : DECISION_REJECT;
-        pick->event->comment = arena_text(pick->event->arena, comment);
+    FOR_EACH(item, &g_array_index(items, BatchItem, 0), items->len) {
+        item->event->decision = decision == DECISION_APPROVE ? DECISION_APPROVE : DECISION_REJECT;
+        item->event->comment = arena_text(item->event->arena, comment);
     }
 }
 
 static void apply_all(const Job *job, void *data, CommandResult *result G_GNUC_UNUSED)
 {
     WebRequest *web = data;
-    GArray *picks = web->data;
-    FOR_EACH(pick, &g_array_index(picks, BatchItem, 0), picks->len) {
-        g_auto(CommandResult) own = {0};
-        job_apply(job, pick->event, &own);
-        pick->problem = own.error ? arena_text(web->arena, own.error->message) : NULL;
-        pick->after = own.request;
-        if (own.request)
-            arena_keep(web->arena, own.request->arena);
+    GArray *items = web->data;
+    FOR_EACH(item, &g_array_index(items, BatchItem, 0), items->len) {
+        g_auto(CommandResult) item_result = {0};
+        job_apply(job, item->event, &item_result);
+        item->problem =
+            item_result.error ? arena_text(web->arena, item_result.error->message) : NULL;
+        item->updated = item_result.request;
+        if (item_result.request)
+            arena_keep(web->arena, item_result.request->arena);
     }
 }
 
 static void on_decided(const CommandOutcome *outcome, void *data)
 {
     WebRequest *web = data;
-    GArray *picks = web->data;
+    GArray *items = web->data;
     if (outcome->error) {
         web_show_error(web, outcome->error, NULL);
     } else {
-        FOR_EACH(pick, &g_array_index(picks, BatchItem, 0), picks->len)
-            if (pick->after)
-                pick->card = web_card(web, pick->after, VIA_WEB);
-        show(web, picks, true);
+        FOR_EACH(item, &g_array_index(items, BatchItem, 0), items->len)
+            if (item->updated)
+                item->card = web_card(web, item->updated, VIA_WEB);
+        show(web, items, true);
     }
     web_send(web);
 }

@@ -1,4 +1,5 @@
-/* The inbox, with its queued requests and its history; and one row of it, for live updates. */
+/* The inbox page, with its waiting, queued and history tabs. It also serves single rows for live
+ * updates. */
 #include "web/web_request.h"
 
 #include "policy/access.h"
@@ -8,7 +9,7 @@
 
 #include <string.h>
 
-enum { ROWS_A_PAGE = 50 };
+enum { ROWS_PER_PAGE = 50 };
 
 static const char *const tabs[] = {"waiting", "queued", "history", NULL};
 enum { TAB_WAITING, TAB_QUEUED, TAB_HISTORY };
@@ -18,7 +19,8 @@ typedef struct {
     char *folded;
 } InboxSearch;
 
-/* On what this person is shown, or searching would tell them what is masked. */
+/* Searches only the text that this person is shown. Otherwise a search would reveal masked
+ * values. */
 static bool has_text(const Request *request, void *data)
 {
     const InboxSearch *search = data;
@@ -32,7 +34,7 @@ static bool has_text(const Request *request, void *data)
     return strstr(shown, search->folded);
 }
 
-static const char *chosen(const WebRequest *web, const char *name, Names keywords)
+static const char *keyword_field(const WebRequest *web, const char *name, Names keywords)
 {
     int index = web_field(web, name) ? keyword_find(keywords, web_field(web, name)) : -1;
     return index < 0 ? NULL : keywords[index];
@@ -46,9 +48,9 @@ static const char *render_row(const WebRequest *web, const Request *request)
     const Json *view = card_view(arena, request, &card_context);
     const Json *target = json_find(view, "action.target");
     bool is_pending = request->status == STATUS_PENDING;
-    bool is_theirs = is_pending && access_is_entitled(web->config, request, web->person) &&
-                     !names_contain(request->deciders, web->person->id);
-    bool can_batch = is_theirs && request->policy_result.settings.risk != RISK_HIGH &&
+    bool can_decide = is_pending && access_is_entitled(web->config, request, web->person) &&
+                      !names_contain(request->deciders, web->person->id);
+    bool can_batch = can_decide && request->policy_result.settings.risk != RISK_HIGH &&
                      request->policy_result.settings.decide_via & ONLY(VIA_WEB) &&
                      request_options(request) & ONLY(DECISION_APPROVE);
     const Json *vars = card_vars(arena, request, view, &card_context);
@@ -65,11 +67,12 @@ static const char *render_row(const WebRequest *web, const Request *request)
     vars = vars_with_text(
         arena, vars, "when",
         at ? arena_take(arena, instant_describe(at / MINUTE * MINUTE, card_context.zone)) : NULL);
-    vars = vars_with_flag(arena, vars, "is_theirs", is_theirs);
+    vars = vars_with_flag(arena, vars, "is_theirs", can_decide);
     return web_render(web, "row.html", vars_with_flag(arena, vars, "can_batch", can_batch), NULL);
 }
 
-/* The page's own words: which tab and filters are on, and the way to the next page. */
+/* The page's own template variables: the active tab and filters, and the query string of the next
+ * page. */
 static const Json *vars_for(const WebRequest *web, const ListFilter *filter, int tab,
                             PageCursor next)
 {
@@ -96,7 +99,7 @@ static void read_inbox(WebRequest *web, Db *db)
         web_ask_sign_in(web, 0);
         return;
     }
-    const char *tab_name = chosen(web, "tab", tabs);
+    const char *tab_name = keyword_field(web, "tab", tabs);
     int tab = tab_name ? keyword_find(tabs, tab_name) : TAB_WAITING;
     const char *query = web_field(web, "q");
     const char *only = web_field(web, "only");
@@ -104,19 +107,19 @@ static void read_inbox(WebRequest *web, Db *db)
     ListFilter filter = {
         .status = tab == TAB_HISTORY ? NULL : status_names[STATUS_PENDING],
         .stage = (Stage[]){STAGE_WAITING, STAGE_QUEUED, STAGE_CLOSED}[tab],
-        .kind = chosen(web, "kind", kind_names),
-        .risk = chosen(web, "risk", risk_names),
+        .kind = keyword_field(web, "kind", kind_names),
+        .risk = keyword_field(web, "risk", risk_names),
         .id = only ? MAX(request_id_parse(only), 1) : 0,
         .after = page_cursor_read(web_field(web, "after")),
-        .limit = ROWS_A_PAGE,
+        .limit = ROWS_PER_PAGE,
         .wants = query ? has_text : NULL,
         .data = &(InboxSearch){web, folded},
     };
     g_autoptr(GArray) found = request_events_new();
     PageCursor next = listing_requests(db, web->config, web_caller(web), &filter, found);
     g_autoptr(GString) rows = g_string_new(NULL);
-    FOR_EACH(notice, &g_array_index(found, RequestEvent, 0), found->len)
-        g_string_append(rows, render_row(web, notice->request));
+    FOR_EACH(event, &g_array_index(found, RequestEvent, 0), found->len)
+        g_string_append(rows, render_row(web, event->request));
     if (only) {
         web->status = 200;
         web->html = arena_printf(web->arena, "<ol id=\"rows\">%s</ol>", rows->str);

@@ -1,4 +1,4 @@
-/* The report as a page. Its charts are plain SVG, a hundred units high. */
+/* The report page. Its charts are plain SVG, 100 units high. */
 #include "web/web_request.h"
 
 #include "audit/report.h"
@@ -21,10 +21,11 @@ static void put_number(GString *out, const char *key, double number)
     json_put_ratio(out, key, (int64_t)(number * 100), 100, 2);
 }
 
-/* A line through the periods that have a value, scaled to the highest or, for a rate, to all. */
-static void put_trend(const ReportPage *sheet, const Statistic *statistic)
+/* Writes a line through the periods that have a value. It is scaled to the highest value or, for a
+ * rate, to 100%. */
+static void put_trend(const ReportPage *page, const Statistic *statistic)
 {
-    const Json *periods = sheet->periods;
+    const Json *periods = page->periods;
     double top = statistic->kind == STATISTIC_RATE ? 1 : G_MINDOUBLE;
     FOR_EACH(period, periods->items, periods->length)
         top = MAX(top, statistic_value(statistic, period));
@@ -35,31 +36,31 @@ static void put_trend(const ReportPage *sheet, const Statistic *statistic)
             g_string_append_printf(path, "%c%u %.1fh0", path->len ? 'L' : 'M',
                                    i * BAR_PITCH + BAR_PITCH / 2, 100 - 100 * value / top);
     }
-    json_put_text(sheet->out, "trend", path->str);
+    json_put_text(page->out, "trend", path->str);
 }
 
-static void put_measures(const ReportPage *sheet, const char *key, bool are_columns)
+static void put_statistics(const ReportPage *page, const char *key, bool are_columns)
 {
-    json_open_array(sheet->out, key);
+    json_open_array(page->out, key);
     FOR_EACH(statistic, statistics, statistic_count) {
         if (!statistic->label || !statistic->heading == are_columns)
             continue;
-        json_open_object(sheet->out, NULL);
-        json_put_text(sheet->out, "label", statistic->label);
+        json_open_object(page->out, NULL);
+        json_put_text(page->out, "label", statistic->label);
         json_put_text(
-            sheet->out, "value",
-            statistic_text(sheet->query.arena, statistic, json_get(sheet->report, "total")));
+            page->out, "value",
+            statistic_text(page->query.arena, statistic, json_get(page->report, "total")));
         if (are_columns)
-            put_trend(sheet, statistic);
-        json_close_object(sheet->out);
+            put_trend(page, statistic);
+        json_close_object(page->out);
     }
-    json_close_array(sheet->out);
+    json_close_array(page->out);
 }
 
-static void put_bar(const ReportPage *sheet, const Json *period, int64_t max)
+static void put_bar(const ReportPage *page, const Json *period, int64_t max)
 {
-    GString *out = sheet->out;
-    Arena *arena = sheet->query.arena;
+    GString *out = page->out;
+    Arena *arena = page->query.arena;
     const Json *outcomes = json_get(period, "outcomes");
     int64_t all = json_get_int(period, "requests");
     int64_t by_policy =
@@ -69,41 +70,42 @@ static void put_bar(const ReportPage *sheet, const Json *period, int64_t max)
         by_people +=
             OUTCOMES_BY_PERSON & ONLY(outcome) ? json_get_int(outcomes, outcome_names[outcome]) : 0;
     json_open_object(out, NULL);
-    json_put_int(out, "x", (period - sheet->periods->items) * BAR_PITCH + 1);
-    json_put_text(out, "label", period_text(arena, sheet->report, period, sheet->query.zone));
+    json_put_int(out, "x", (period - page->periods->items) * BAR_PITCH + 1);
+    json_put_text(out, "label", period_text(arena, page->report, period, page->query.zone));
     json_put_text(out, "value", count_text(arena, all));
-    /* Each is drawn from the floor, the tallest first. */
+    /* The three bars overlap. Each starts at the baseline, and the tallest is drawn first. */
     put_number(out, "all", 100 * (double)all / (double)max);
     put_number(out, "decided", 100 * (double)(by_policy + by_people) / (double)max);
     put_number(out, "by_policy", 100 * (double)by_policy / (double)max);
     json_close_object(out);
 }
 
-static void put_bars(const ReportPage *sheet)
+static void put_bars(const ReportPage *page)
 {
-    const Json *periods = sheet->periods;
-    Arena *arena = sheet->query.arena;
+    const Json *periods = page->periods;
+    Arena *arena = page->query.arena;
     int64_t max = 1;
     FOR_EACH(period, periods->items, periods->length)
         max = MAX(max, json_get_int(period, "requests"));
-    json_put_int(sheet->out, "width", (int64_t)periods->length * BAR_PITCH);
-    json_put_text(sheet->out, "most", count_text(arena, max));
-    json_put_text(sheet->out, "first",
-                  period_text(arena, sheet->report, periods->items, sheet->query.zone));
+    json_put_int(page->out, "width", (int64_t)periods->length * BAR_PITCH);
+    json_put_text(page->out, "most", count_text(arena, max));
+    json_put_text(page->out, "first",
+                  period_text(arena, page->report, periods->items, page->query.zone));
     json_put_text(
-        sheet->out, "last",
-        period_text(arena, sheet->report, &periods->items[periods->length - 1], sheet->query.zone));
-    json_open_array(sheet->out, "bars");
+        page->out, "last",
+        period_text(arena, page->report, &periods->items[periods->length - 1], page->query.zone));
+    json_open_array(page->out, "bars");
     FOR_EACH(period, periods->items, periods->length)
-        put_bar(sheet, period, max);
-    json_close_array(sheet->out);
+        put_bar(page, period, max);
+    json_close_array(page->out);
 }
 
-/* This report's query, with one filter more. NULL for a row that stands for no one name. */
-static const char *narrowed(const ReportPage *sheet, const char *key, const char *name)
+/* Returns this report's query string with one more filter. Returns NULL for a row that does not
+ * stand for a single name, whose label is in parentheses. */
+static const char *narrowed_query(const ReportPage *page, const char *key, const char *name)
 {
-    Arena *arena = sheet->query.arena;
-    const Json *given = json_with(arena, sheet->query.given, key, json_new_string(arena, name));
+    Arena *arena = page->query.arena;
+    const Json *given = json_with(arena, page->query.given, key, json_new_string(arena, name));
     const char **pairs = ARENA_NEW(arena, const char *, 2 * given->length + 1);
     for (size_t i = 0; i < given->length; i++) {
         pairs[2 * i] = given->members[i].key;
@@ -112,53 +114,53 @@ static const char *narrowed(const ReportPage *sheet, const char *key, const char
     return *name == '(' ? NULL : form_write(arena, pairs);
 }
 
-/* With NULL for `stats`, the headings. */
-static void put_cells(const ReportPage *sheet, const char *key, const Json *stats)
+/* Writes the column headings if `stats` is NULL. */
+static void put_cells(const ReportPage *page, const char *key, const Json *stats)
 {
-    json_open_array(sheet->out, key);
+    json_open_array(page->out, key);
     FOR_EACH(statistic, statistics, statistic_count) {
         if (!statistic->heading)
             continue;
-        json_open_object(sheet->out, NULL);
-        json_put_text(sheet->out, "value",
-                      stats ? statistic_text(sheet->query.arena, statistic, stats)
+        json_open_object(page->out, NULL);
+        json_put_text(page->out, "value",
+                      stats ? statistic_text(page->query.arena, statistic, stats)
                             : statistic->heading);
-        json_close_object(sheet->out);
+        json_close_object(page->out);
     }
-    json_close_array(sheet->out);
+    json_close_array(page->out);
 }
 
-/* `key` is NULL for the periods. */
-static void put_table(const ReportPage *sheet, const Json *rows, const char *key)
+/* `key` is NULL for the table of periods. */
+static void put_table(const ReportPage *page, const Json *rows, const char *key)
 {
-    GString *out = sheet->out;
+    GString *out = page->out;
     json_open_object(out, NULL);
-    json_put_text(out, "by", key ? key : json_get_text(sheet->report, "unit"));
+    json_put_text(out, "by", key ? key : json_get_text(page->report, "unit"));
     json_open_array(out, "rows");
     FOR_EACH(row, rows->items, rows->length) {
         if (!json_get_int(row, "requests"))
             continue;
         const char *name =
             key ? json_get_text(row, key)
-                : period_text(sheet->query.arena, sheet->report, row, sheet->query.zone);
+                : period_text(page->query.arena, page->report, row, page->query.zone);
         json_open_object(out, NULL);
         json_put_text(out, "label", name);
-        json_put_text(out, "narrowed", key ? narrowed(sheet, key, name) : NULL);
-        put_cells(sheet, "cells", row);
+        json_put_text(out, "narrowed", key ? narrowed_query(page, key, name) : NULL);
+        put_cells(page, "cells", row);
         json_close_object(out);
     }
     json_close_array(out);
     json_close_object(out);
 }
 
-static void put_report(ReportPage *sheet)
+static void put_report(ReportPage *page)
 {
-    GString *out = sheet->out;
-    Arena *arena = sheet->query.arena;
-    const Json *report = sheet->report;
+    GString *out = page->out;
+    Arena *arena = page->query.arena;
+    const Json *report = page->report;
     const Json *advice = json_get(report, "advice");
-    sheet->periods = json_get(report, "over_time");
-    json_put_text(out, "span", span_text(arena, report, sheet->query.zone));
+    page->periods = json_get(report, "over_time");
+    json_put_text(out, "span", span_text(arena, report, page->query.zone));
     json_put_bool(out, "has_requests", json_get_int(json_get(report, "total"), "requests"));
     json_put_text(out, "unit", json_get_text(report, "unit"));
     json_put_text(out, "handoffs", handoffs_text(arena, json_get(report, "total")));
@@ -172,18 +174,18 @@ static void put_report(ReportPage *sheet)
         json_close_object(out);
     }
     json_close_array(out);
-    put_measures(sheet, "tiles", true);
-    put_measures(sheet, "facts", false);
-    put_bars(sheet);
-    put_cells(sheet, "headings", NULL);
+    put_statistics(page, "tiles", true);
+    put_statistics(page, "facts", false);
+    put_bars(page);
+    put_cells(page, "headings", NULL);
     json_open_array(out, "tables");
-    put_table(sheet, json_get(report, "by_type"), "type");
-    put_table(sheet, json_get(report, "by_agent"), "agent");
-    put_table(sheet, sheet->periods, NULL);
+    put_table(page, json_get(report, "by_type"), "type");
+    put_table(page, json_get(report, "by_agent"), "agent");
+    put_table(page, page->periods, NULL);
     json_close_array(out);
 }
 
-/* Their own calendar's, else that of a group that they are in. */
+/* Uses the time zone of the user's own calendar, or else of a group that they belong to. */
 static GTimeZone *zone_of(const WebRequest *web)
 {
     const Calendar *calendar = web->person->schedule.calendar;
@@ -201,23 +203,22 @@ static void read_report(WebRequest *web, Db *db)
     }
     Arena *arena = web->arena;
     g_autoptr(GString) out = g_string_new(NULL);
-    ReportPage sheet = {{arena, web->config, web_caller(web),
-                         acl_filter_for(arena, web->config, web_caller(web)), web->now,
-                         zone_of(web), .given = json_read_own(arena, "{}")},
-                        .out = out};
+    ReportPage page = {{arena, web->config, web_caller(web),
+                        acl_filter_for(arena, web->config, web_caller(web)), web->now, zone_of(web),
+                        .given = json_read_own(arena, "{}")},
+                       .out = out};
     FOR_EACH_NAME(name, NAMES(REPORT_FILTERS))
         if (web_field(web, name))
-            sheet.query.given =
-                vars_with_text(arena, sheet.query.given, name, web_field(web, name));
+            page.query.given = vars_with_text(arena, page.query.given, name, web_field(web, name));
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) report = g_string_new(NULL);
     json_open_object(out, NULL);
-    json_put(out, "given", sheet.query.given);
-    json_put_bool(out, "sees_all", sheet.query.acl.sees_all);
-    if (report_put(report, &sheet.query, db, &error)) {
-        sheet.report = json_reread(arena, report);
-        put_report(&sheet);
+    json_put(out, "given", page.query.given);
+    json_put_bool(out, "sees_all", page.query.acl.sees_all);
+    if (report_put(report, &page.query, db, &error)) {
+        page.report = json_reread(arena, report);
+        put_report(&page);
     }
     json_put_text(out, "problem", error ? error->message : NULL);
     json_close_object(out);

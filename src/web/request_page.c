@@ -1,4 +1,5 @@
-/* The decision page: by a person's link at /d/TOKEN, or signed in at /requests/ID. */
+/* The decision page. It is reached through a personal link at /d/TOKEN, or by a signed-in user at
+ * /requests/ID. */
 #include "web/web_request.h"
 
 #include "auth/links.h"
@@ -14,8 +15,8 @@
 
 #include <string.h>
 
-#define LINK_OUTLIVES_REQUEST_BY (7 * DAY)
-enum { MAX_BOXES = 200, MAX_TYPED_LENGTH = 200000, ONE_LINE = 60 };
+#define LINK_LIFETIME_AFTER_CLOSE (7 * DAY)
+enum { MAX_INPUTS = 200, MAX_INPUT_LENGTH = 200000, MAX_SINGLE_LINE_LENGTH = 60 };
 
 typedef struct {
     const char *path;
@@ -25,10 +26,10 @@ typedef struct {
     bool is_signed_in;
     bool is_superseded; /* The link is for an earlier version. */
     const Card *card;
-    Event *event; /* To run. */
+    Event *event; /* The command that the submitted form asks for. */
 } RequestPage;
 
-static Event *event_by(WebRequest *web, Event *event)
+static Event *prepare_event(WebRequest *web, Event *event)
 {
     const RequestPage *page = web->data;
     if (!event)
@@ -44,7 +45,7 @@ static Caller caller_of(const RequestPage *page)
     return (Caller){CALLER_PERSON, g_intern_string(page->actor->id)};
 }
 
-/* What this person could decide now, or could after signing in. */
+/* The decisions that this person could make, with or without being signed in. */
 static EnumSet options_for(const WebRequest *web, const RequestPage *page, bool if_signed_in)
 {
     bool would_be_web =
@@ -56,9 +57,9 @@ static EnumSet options_for(const WebRequest *web, const RequestPage *page, bool 
                : access_allowed_decisions(web->config, page->request, &decider);
 }
 
-static void put_boxes(GString *out, const Card *card)
+static void put_inputs(GString *out, const Card *card)
 {
-    const GArray *values = editable_values(card, MAX_BOXES, MAX_TYPED_LENGTH);
+    const GArray *values = editable_values(card, MAX_INPUTS, MAX_INPUT_LENGTH);
     json_put_bool(out, "has_boxes", values->len);
     json_open_array(out, "boxes");
     FOR_EACH(editable, &g_array_index(values, Editable, 0), values->len) {
@@ -66,8 +67,10 @@ static void put_boxes(GString *out, const Card *card)
         json_open_object(out, NULL);
         json_put_text(out, "path", editable->path);
         json_put_text(out, "label", strchr(editable->path, '.') + 1);
-        json_put_bool(out, "long", value->length > ONE_LINE || strpbrk(value->text, "\n\t"));
-        /* In pieces, since a line break or tab within a value would be shown as an escape. */
+        json_put_bool(out, "long",
+                      value->length > MAX_SINGLE_LINE_LENGTH || strpbrk(value->text, "\n\t"));
+        /* The value is split at line breaks and tabs, because the template would otherwise show
+         * them as escape sequences. */
         json_open_array(out, "pieces");
         for (const char *at = value->text; *at;) {
             size_t length = strcspn(at, "\n\t");
@@ -126,7 +129,7 @@ static const Json *vars_for(const WebRequest *web, const RequestPage *page)
         json_put_bool(out, arena_printf(web->arena, "can_%s", decision_names[decision]),
                       options & ONLY(decision));
     if (options & ONLY(DECISION_MODIFY))
-        put_boxes(out, page->card);
+        put_inputs(out, page->card);
     put_choices(out, json_get(page->card->view, "choices"));
     json_close_object(out);
     return vars_with_all(web->arena, page->card->vars, json_reread(web->arena, out));
@@ -136,24 +139,25 @@ static void show(WebRequest *web, Db *db, unsigned status, const char *problem)
 {
     const RequestPage *page = web->data;
     const Card *card = page->card;
-    const Json *story = timeline_vars(
+    const Json *timeline = timeline_vars(
         web->arena, listing_timeline(db, web->arena, page->request->id), &card->card_context);
-    const Json *vars = vars_with_text(
-        web->arena, json_with(web->arena, vars_for(web, page), "story", story), "problem", problem);
+    const Json *vars =
+        vars_with_text(web->arena, json_with(web->arena, vars_for(web, page), "story", timeline),
+                       "problem", problem);
     const RenderedVariable rendered_vars[] = {{"action", lines_html(&card->lines.subject, false)},
                                               {"claims", lines_html(&card->lines.claims, false)},
                                               {0}};
     web_page(web, status, "request.html", vars, rendered_vars);
 }
 
-/* The first half of an edit: the changes are shown, and nothing is sent yet. */
+/* The first stage of an edit: shows the changes for confirmation, without submitting them. */
 static void show_changes(WebRequest *web, Db *db)
 {
     const RequestPage *page = web->data;
     Arena *arena = web->arena;
     const Json *changes = json_read_own(arena, "{}");
     const Json *edited = page->card->view;
-    const GArray *values = editable_values(page->card, MAX_BOXES, MAX_TYPED_LENGTH);
+    const GArray *values = editable_values(page->card, MAX_INPUTS, MAX_INPUT_LENGTH);
     g_autoptr(GError) error = NULL;
     FOR_EACH(editable, &g_array_index(values, Editable, 0), values->len) {
         const char *typed = form_value(web->fields, editable->path);
@@ -183,7 +187,7 @@ static void show_changes(WebRequest *web, Db *db)
              (RenderedVariable[]){{"action", lines_html(&lines, false)}, {0}});
 }
 
-/* The form as the API's body, so that it is checked by the same code. */
+/* Converts the form to the API's request body, so that the same code validates both. */
 static const Json *body_of(WebRequest *web, const char *decision)
 {
     Arena *arena = web->arena;
@@ -213,26 +217,26 @@ static const Json *body_of(WebRequest *web, const char *decision)
     return json_reread(arena, out);
 }
 
-static void take_form(WebRequest *web, Db *db)
+static void handle_form(WebRequest *web, Db *db)
 {
     RequestPage *page = web->data;
     const char *decision = web_field(web, "decision");
-    bool is_as_seen =
+    bool is_same_version =
         g_strcmp0(web_field(web, "version"), json_get(page->card->view, "version")->text) == 0;
-    /* The event outlives the visit, so it gets an arena of its own. */
+    /* The event outlives the web request, so it gets an arena of its own. */
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
     if (web_field(web, "incident") && page->is_signed_in) {
         const Json *body = vars_with_text(arena, NULL, "comment", web_field(web, "incident"));
-        page->event = event_by(
+        page->event = prepare_event(
             web, event_parse_incident(caller_of(page), page->request->id, arena, body, &error));
-    } else if (!is_as_seen || page->is_superseded) {
+    } else if (!is_same_version || page->is_superseded) {
         show(web, db, 409, template_phrase(web->arena, web->templates, "changed_meanwhile", NULL));
     } else if (decision && g_str_has_prefix(decision, "choice_") && web_field(web, "answer")) {
         show(web, db, 422, template_phrase(web->arena, web->templates, "two_answers", NULL));
     } else if (decision) {
         const Json *body = json_read_own(arena, json_canonical(arena, body_of(web, decision)));
-        page->event = event_by(
+        page->event = prepare_event(
             web, event_parse_decision(caller_of(page), page->request->id, arena, body, &error));
     } else if (web_field(web, "editing") &&
                options_for(web, page, page->is_signed_in) & ONLY(DECISION_MODIFY)) {
@@ -261,7 +265,7 @@ static void open_page(WebRequest *web, Db *db, RequestId id, const LinkHolder *l
     }
     if (!page->is_signed_in && request->closed_at &&
         web->steady_now - (request->closed_at + request->clock_set_back) >
-            LINK_OUTLIVES_REQUEST_BY) {
+            LINK_LIFETIME_AFTER_CLOSE) {
         web_show_message(web, 410, "link_old", NULL);
         return;
     }
@@ -273,11 +277,13 @@ static void open_page(WebRequest *web, Db *db, RequestId id, const LinkHolder *l
                     ? VIA_WEB
                     : VIA_LINK;
     page->is_superseded = link && page->via == VIA_LINK && link->version != request->version;
+    /* The user is signed in as someone who may not see this request, so their sign-in must not
+     * unmask any values. */
     if (!page->is_signed_in)
-        web->person = NULL; /* Someone else's sign-in unmasks nothing here. */
+        web->person = NULL;
     page->card = web_card(web, request, page->via);
     if (web->is_post)
-        take_form(web, db);
+        handle_form(web, db);
     else
         show(web, db, 200, NULL);
 }
@@ -303,7 +309,7 @@ static void act(WebRequest *web)
     engine_run_job(web->call->server->engine, apply, on_decided, web);
 }
 
-static void note_opening(WebRequest *web)
+static void record_opening(WebRequest *web)
 {
     const RequestPage *page = web->data;
     if (page && page->card && web->status != 303 &&
@@ -314,7 +320,7 @@ static void note_opening(WebRequest *web)
 static void read_by_link(WebRequest *web, Db *db)
 {
     LinkHolder link = link_read(web->config, web->keyring, web->call->part);
-    web->before_sending = note_opening;
+    web->before_sending = record_opening;
     if (link.person)
         open_page(web, db, link.request, &link);
     else
@@ -323,7 +329,7 @@ static void read_by_link(WebRequest *web, Db *db)
 
 static void read_signed_in(WebRequest *web, Db *db)
 {
-    web->before_sending = note_opening;
+    web->before_sending = record_opening;
     if (web->person)
         open_page(web, db, web->call->id, NULL);
     else

@@ -1,4 +1,4 @@
-/* Signing in and out. No answer here depends on whether a person exists. */
+/* The sign-in and sign-out pages. No response reveals whether a person exists. */
 #include "web/web_request.h"
 
 #include "auth/credentials.h"
@@ -8,18 +8,19 @@
 
 #include <string.h>
 
-#define ASKING_COOKIE \
-    "okayd_asking" /* The ticket that this browser asked for, and where it was going. */
+/* Holds the login token that this browser asked for, and the id of the request to open after
+ * signing in. */
+#define PENDING_SIGN_IN_COOKIE "okayd_asking"
 enum { MAX_WHO_LENGTH = 254 };
 
 typedef struct {
     SignIn attempt;
-    RequestId going_to;
+    RequestId return_to;
     const char *cookie;
     SignInResult result;
 } SignInPage;
 
-static int64_t record(const Job *job, const Person *person, const char *outcome)
+static int64_t audit_sign_in(const Job *job, const Person *person, const char *outcome)
 {
     return job_audit(job, ENTRY_SIGN_IN, (Caller){CALLER_PERSON, person->id}, outcome);
 }
@@ -34,7 +35,7 @@ static void send_login_token(const Job *job, void *data, CommandResult *result G
     if (channel)
         job_queue_message(
             job, &(Message){.destination = destination_of_person(web->arena, channel, person->id),
-                            .cause = record(job, person, "asked"),
+                            .cause = audit_sign_in(job, person, "asked"),
                             .purpose = PURPOSE_SIGN_IN,
                             .created_at = job->now,
                             .text = page->attempt.login_token});
@@ -52,8 +53,8 @@ static void use_login_token(const Job *job, void *data, CommandResult *result)
     page->result = sign_in_finish(job->db, web->config, web->keyring, &page->attempt, page->cookie,
                                   job->now, job->steady_now);
     if (page->result == SIGN_IN_DONE || page->result == SIGN_IN_WRONG_CODE)
-        record(job, page->attempt.person,
-               page->result == SIGN_IN_DONE ? "signed_in" : "wrong_code");
+        audit_sign_in(job, page->attempt.person,
+                      page->result == SIGN_IN_DONE ? "signed_in" : "wrong_code");
 }
 
 static void ask_for_code(WebRequest *web, unsigned status, bool was_wrong)
@@ -64,7 +65,7 @@ static void ask_for_code(WebRequest *web, unsigned status, bool was_wrong)
     const Json *vars = vars_with_flag(arena, NULL, "wrong_code", was_wrong);
     vars = vars_with_flag(arena, vars, "needs_code", sign_in->needs_code || sign_in->who);
     vars = vars_with_text(arena, vars, "id",
-                          page->going_to ? request_id_text(page->going_to).text : NULL);
+                          page->return_to ? request_id_text(page->return_to).text : NULL);
     if (sign_in->who) {
         vars = vars_with_text(arena, vars, "who", sign_in->who);
         vars =
@@ -87,19 +88,19 @@ static void on_done(const CommandOutcome *outcome, void *data)
     WebRequest *web = data;
     const SignInPage *page = web->data;
     const SignIn *sign_in = &page->attempt;
-    const char *going_to =
-        page->going_to ? arena_text(web->arena, request_id_text(page->going_to).text) : "";
+    const char *return_to =
+        page->return_to ? arena_text(web->arena, request_id_text(page->return_to).text) : "";
     if (outcome->error) {
         web_show_error(web, outcome->error, NULL);
     } else if (page->result == SIGN_IN_DONE) {
         web_set_cookie(web, SIGN_IN_COOKIE, page->cookie, SIGN_IN_LIFETIME);
-        web_redirect(web, *going_to ? arena_printf(web->arena, "requests/%s", going_to) : "");
+        web_redirect(web, *return_to ? arena_printf(web->arena, "requests/%s", return_to) : "");
     } else if (page->result == SIGN_IN_CODE_SENT) {
-        web_set_cookie(web, ASKING_COOKIE,
+        web_set_cookie(web, PENDING_SIGN_IN_COOKIE,
                        arena_printf(web->arena, "%s.%s",
                                     login_token_seal(web->arena, web->keyring, sign_in->login_token,
-                                                     LOGIN_TOKEN_IN_FORM, ASKING_COOKIE),
-                                    going_to),
+                                                     LOGIN_TOKEN_IN_FORM, PENDING_SIGN_IN_COOKIE),
+                                    return_to),
                        LOGIN_TOKEN_LIFETIME);
         ask_for_code(web, 200, false);
     } else if (page->result == SIGN_IN_WRONG_CODE || page->result == SIGN_IN_REFUSED) {
@@ -129,9 +130,9 @@ static void read_form(WebRequest *web, Db *db G_GNUC_UNUSED)
     SignIn *sign_in = &page->attempt;
     const char *typed = web_field(web, "who");
     const char *sealed = web_field(web, "ticket");
-    page->going_to = web_field(web, "request") ? request_id_parse(web_field(web, "request")) : 0;
+    page->return_to = web_field(web, "request") ? request_id_parse(web_field(web, "request")) : 0;
     if (!web->is_post || !typed || strlen(typed) > MAX_WHO_LENGTH) {
-        web_ask_sign_in(web, page->going_to);
+        web_ask_sign_in(web, page->return_to);
         return;
     }
     sign_in->who = arena_take(web->arena, text_fold(typed));
@@ -160,16 +161,16 @@ static void read_link(WebRequest *web, Db *db)
         web_show_message(web, 404, "link_wrong", NULL);
         return;
     }
-    /* A mail scanner may press the button. So unless this is the browser that asked, the code is
-     * typed. */
-    const char *cookie = http_request_cookie(web->call->http_request, ASKING_COOKIE);
-    g_auto(GStrv) asked = g_strsplit(cookie ? cookie : "", ".", 2);
-    if (g_strv_length(asked) == 2 &&
-        g_strcmp0(login_token_unseal(web->arena, web->keyring, asked[0], LOGIN_TOKEN_IN_FORM,
-                                     ASKING_COOKIE),
+    /* A mail scanner may press the button. So the user must type the code, unless this is the
+     * browser that asked for the link. */
+    const char *cookie = http_request_cookie(web->call->http_request, PENDING_SIGN_IN_COOKIE);
+    g_auto(GStrv) cookie_parts = g_strsplit(cookie ? cookie : "", ".", 2);
+    if (g_strv_length(cookie_parts) == 2 &&
+        g_strcmp0(login_token_unseal(web->arena, web->keyring, cookie_parts[0], LOGIN_TOKEN_IN_FORM,
+                                     PENDING_SIGN_IN_COOKIE),
                   sign_in->login_token) == 0) {
         sign_in->needs_code = false;
-        page->going_to = request_id_parse(asked[1]);
+        page->return_to = request_id_parse(cookie_parts[1]);
     }
     if (sign_in_was_used(db, sign_in))
         web_show_message(web, 410, "ticket_used", NULL);
@@ -188,7 +189,7 @@ static void end_sign_in(const Job *job, void *data, CommandResult *result G_GNUC
 {
     const WebRequest *web = data;
     sign_ins_remove(job->db, &web->call->key);
-    record(job, web->person, "signed_out");
+    audit_sign_in(job, web->person, "signed_out");
 }
 
 static void on_signed_out(const CommandOutcome *outcome, void *data)

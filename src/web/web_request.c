@@ -13,7 +13,7 @@ EMBED(style_css, "templates/web/style.css");
 EMBED(inbox_js, "templates/web/inbox.js");
 EMBED(icon_svg, "templates/web/icon.svg");
 
-static void guard(HttpRequest *http_request, const Config *config)
+static void add_security_headers(HttpRequest *http_request, const Config *config)
 {
     const char *policy =
         arena_printf(http_request_arena(http_request),
@@ -25,8 +25,8 @@ static void guard(HttpRequest *http_request, const Config *config)
     http_add_response_header(http_request, "X-Frame-Options", "DENY");
     http_add_response_header(http_request, "X-Content-Type-Options", "nosniff");
     http_add_response_header(http_request, "X-Robots-Tag", "noindex");
-    /* No path, and so no link, is ever a referrer. With no-referrer a form's Origin would be
-     * "null". */
+    /* The referrer never includes a path, so personal links cannot leak. no-referrer is not used,
+     * because it would make a form's Origin "null". */
     http_add_response_header(http_request, "Referrer-Policy", "strict-origin");
 }
 
@@ -38,7 +38,7 @@ void page_asset(RouteCall *call)
         {"icon.svg", "image/svg+xml", icon_svg}};
     for (size_t i = 0; i < G_N_ELEMENTS(assets); i++) {
         if (g_str_equal(assets[i][0], call->part)) {
-            guard(call->http_request, engine_config(call->server->engine));
+            add_security_headers(call->http_request, engine_config(call->server->engine));
             http_respond(call->http_request, 200, assets[i][1], g_string_new(assets[i][2]));
             return;
         }
@@ -62,7 +62,7 @@ const char *web_field(const WebRequest *web, const char *name)
     if (!value || !*value || !g_utf8_validate(value, -1, NULL))
         return NULL;
     g_autoptr(GString) text = g_string_new(value);
-    g_string_replace(text, "\r\n", "\n", 0); /* As a browser sends every line break. */
+    g_string_replace(text, "\r\n", "\n", 0); /* Browsers send every line break as CRLF. */
     return arena_text(web->arena, text->str);
 }
 
@@ -114,7 +114,7 @@ void web_redirect(WebRequest *web, const char *path)
     web->location = arena_printf(web->arena, "%s/%s", web->config->public_path, path);
 }
 
-static const Json *explanation(const WebRequest *web, const char *name, const char *problem)
+static const Json *message_vars(const WebRequest *web, const char *name, const char *problem)
 {
     Arena *arena = web->arena;
     const Json *vars = vars_with_text(arena, NULL, "problem", problem);
@@ -127,13 +127,13 @@ static const Json *explanation(const WebRequest *web, const char *name, const ch
 
 void web_show_message(WebRequest *web, unsigned status, const char *name, const char *problem)
 {
-    web_page(web, status, "message.html", explanation(web, name, problem), NULL);
+    web_page(web, status, "message.html", message_vars(web, name, problem), NULL);
 }
 
 void web_show_error(WebRequest *web, const GError *error, const char *path)
 {
     bool is_outage = error->code == PROBLEM_UNAVAILABLE;
-    const Json *vars = explanation(web, is_outage ? "unavailable" : "refused", error->message);
+    const Json *vars = message_vars(web, is_outage ? "unavailable" : "refused", error->message);
     web_page(web, problem_status(error), "message.html",
              vars_with_text(web->arena, vars, "back", path), NULL);
 }
@@ -146,7 +146,8 @@ void web_ask_sign_in(WebRequest *web, RequestId id)
              vars_with_text(web->arena, vars, "id", id ? request_id_text(id).text : NULL), NULL);
 }
 
-/* Once for each person, version and way, however often a scanner or a person loads it. */
+/* Records one opening for each person, version and via, however often a scanner or a person loads
+ * the page. */
 static void record_opening(const Job *job, void *data, CommandResult *result)
 {
     Event *event = data;
@@ -175,7 +176,8 @@ void web_record_opened(const WebRequest *web, const Card *card, Caller reader)
 void web_set_cookie(WebRequest *web, const char *name, const char *value, Duration lifetime)
 {
     const Config *config = web->config;
-    /* Lax, so that it comes with a link from a mail. No GET changes anything. */
+    /* SameSite is Lax so that the cookie is sent when a link in an email is followed. That is safe
+     * because no GET changes anything. */
     http_add_response_header(
         web->call->http_request, "Set-Cookie",
         arena_printf(web->arena, "%s=%s; Path=%s/; Max-Age=%d; HttpOnly; SameSite=Lax%s", name,
@@ -188,18 +190,20 @@ void web_send(WebRequest *web)
     HttpRequest *http_request = web->call->http_request;
     if (web->before_sending)
         web->before_sending(web);
-    guard(http_request, web->config);
+    add_security_headers(http_request, web->config);
     if (web->location)
         http_add_response_header(http_request, "Location", web->location);
     http_respond(http_request, web->status, "text/html; charset=utf-8", g_string_new(web->html));
 }
 
-static void read_visit(Db *db, void *data)
+static void read_page(Db *db, void *data)
 {
     WebRequest *web = data;
     web->now = db_now(db); /* This machine's clock may have been set back since the last read. */
     web->steady_now = clock_steady_now(db);
-    if (web->person) /* For a socket, which the proxy then checks again. */
+    /* A proxy identified the user. Their WebSocket expires after an hour, so that the proxy checks
+     * them again. */
+    if (web->person)
         web->signed_in_until = web->steady_now + HOUR;
     if (web->has_cookie)
         web->person =
@@ -218,16 +222,16 @@ static void on_read(const CommandOutcome *outcome, void *data)
         web->act(web);
 }
 
-static void find_visitor(WebRequest *web)
+static void identify_user(WebRequest *web)
 {
     const Config *config = web->config;
     HttpRequest *http_request = web->call->http_request;
     const char *cookie = http_request_cookie(http_request, SIGN_IN_COOKIE);
-    const char *vouched =
+    const char *proxy_user =
         config->proxy_header ? http_request_only_header(http_request, config->proxy_header) : NULL;
-    if (vouched && g_utf8_validate(vouched, -1, NULL) &&
+    if (proxy_user && g_utf8_validate(proxy_user, -1, NULL) &&
         names_contain(config->proxy_addresses, http_request_peer(http_request))) {
-        web->person = directory_find(config->directory, vouched);
+        web->person = directory_find(config->directory, proxy_user);
 
     } else if (cookie) {
         web->has_cookie = true;
@@ -254,7 +258,8 @@ void web_request_start(RouteCall *call, WebRead *read, WebAction *act)
     web->fields = web->is_post ? form_read(call->arena, http_request_body(http_request)->str)
                                : http_request_query(http_request);
 
-    /* A browser names the origin of every form and socket. Without one, nobody is signed in. */
+    /* A browser sends Origin with every form and WebSocket. If the header is missing from such a
+     * request, the user is treated as not signed in. */
     const char *origin = http_request_header(http_request, "Origin");
     bool needs_origin = web->is_post || http_request_header(http_request, "Upgrade");
     if (needs_origin && origin && !g_str_equal(origin, web->config->public_origin)) {
@@ -263,6 +268,6 @@ void web_request_start(RouteCall *call, WebRead *read, WebAction *act)
         return;
     }
     if (origin || !needs_origin)
-        find_visitor(web);
-    (call->is_slow_read ? engine_read_slow : engine_read_async)(engine, read_visit, on_read, web);
+        identify_user(web);
+    (call->is_slow_read ? engine_read_slow : engine_read_async)(engine, read_page, on_read, web);
 }

@@ -1,5 +1,6 @@
-/* A request for a web page. It is read for on a reader's thread, who is visiting included; may then
- * run commands; and ends in a page or a redirect. All of it lives in its exchange's arena. */
+/* A request for a web page. The page's data, including who is signed in, is loaded on a reader
+ * thread. The request may then run commands, and ends with a page or a redirect. Everything is
+ * allocated in the HTTP request's arena. */
 #pragma once
 
 #include "db/db.h"
@@ -10,10 +11,12 @@
 
 typedef struct WebRequest WebRequest;
 
-/* On a reader's thread. It may end the visit, with one of the three below. */
+/* Runs on a reader thread. It may set the response, with web_page(), web_redirect() or a function
+ * that calls them. */
 typedef void WebRead(WebRequest *web, Db *db);
 
-/* On the loop, if the visit has not ended. It must call web_send(), now or later. */
+/* Runs on the event loop if the WebRead did not set a response. It must call web_send(), now or
+ * later. */
 typedef void WebAction(WebRequest *web);
 
 struct WebRequest {
@@ -25,59 +28,63 @@ struct WebRequest {
     Instant now;
     bool is_post;
     Instant steady_now; /* See store/clock.h. */
-    Names fields;       /* The form's, or else the query's. */
+    Names fields;       /* The form fields of a POST, or else the query parameters. */
 
-    const Person *person; /* Signed in; or NULL. */
-    bool has_cookie;      /* The call's `key` is then its digest. */
+    const Person *person; /* The signed-in user, or NULL. */
+    bool has_cookie;      /* If set, call->key is the digest of the sign-in cookie. */
     Instant signed_in_until;
 
     WebRead *read;
     WebAction *act;
-    WebAction *before_sending; /* On the loop. May be NULL. */
-    void *data;                /* The page's own. */
+    WebAction *before_sending; /* Runs on the event loop. May be NULL. */
+    void *data;                /* For the page handler's use. */
 
-    unsigned status; /* Set once it has ended. */
+    unsigned status; /* 0 until the response is set. */
     const char *html;
     const char *location;
 };
 
-/* Refuses a form, or a socket, from another origin. `act` may be NULL if `read` always ends the
- * visit. */
+/* Starts handling a page. It rejects a form or a WebSocket from another origin. `act` may be NULL
+ * if `read` always sets the response. */
 void web_request_start(RouteCall *call, WebRead *read, WebAction *act);
 
-/* A field of the form or the query; NULL if it is absent or empty. */
+/* Returns a field of the form or the query, or NULL if the field is absent or empty. */
 const char *web_field(const WebRequest *web, const char *name);
 
-/* CALLER_NOBODY unless they are signed in. */
+/* Returns CALLER_NOBODY unless the user is signed in. */
 Caller web_caller(const WebRequest *web);
-/* Their cookie if they are signed in by one. Else a link or a proxy has vouched for them. */
+/* Returns the user's cookie credential if they signed in with a cookie. Otherwise a link or a proxy
+ * identified them, and the credential comes from the configuration. */
 Credential web_credential(const WebRequest *web);
 
 /* The card for a page. */
 Card *web_card(const WebRequest *web, const Request *request, DecisionVia via);
 
-/* Part of a page. `vars` and `rendered_vars` may be NULL. */
+/* Renders part of a page. `vars` and `rendered_vars` may be NULL. */
 const char *web_render(const WebRequest *web, const char *template, const Json *vars,
                        const RenderedVariable *rendered_vars);
 
-/* These end the visit. */
+/* This and the next four functions set the response. */
 void web_page(WebRequest *web, unsigned status, const char *template, const Json *vars,
               const RenderedVariable *rendered_vars);
-void web_redirect(WebRequest *web,
-                  const char *path); /* From the public URL on, without its first slash. */
+/* `path` is relative to the public URL, and has no leading slash. */
+void web_redirect(WebRequest *web, const char *path);
 
-/* A page that says what happened and what to do: the phrases `NAME_title` and `NAME`. */
+/* Shows a page that says what happened and what to do, using the phrases `NAME_title` and
+ * `NAME`. */
 void web_show_message(WebRequest *web, unsigned status, const char *name, const char *problem);
 
-/* The page for a command that failed, with a way back to `path`. */
+/* Shows the error from a failed command, with a link back to `path`. */
 void web_show_error(WebRequest *web, const GError *error, const char *path);
 
-/* The form to sign in with. Afterwards they go to the request `id`, or to the inbox for 0. */
+/* Shows the sign-in form. After signing in, the user goes to the request `id`, or to the inbox if
+ * `id` is 0. */
 void web_ask_sign_in(WebRequest *web, RequestId id);
 
-/* On the loop. An empty `value` removes the cookie. */
+/* Call these on the event loop. An empty `value` removes the cookie. */
 void web_set_cookie(WebRequest *web, const char *name, const char *value, Duration lifetime);
 void web_send(WebRequest *web);
 
-/* Puts on record that `reader` was shown the card. Only on the loop, as in `before_sending`. */
+/* Records in the audit log that `reader` was shown the card. Call it only on the event loop, for
+ * example from `before_sending`. */
 void web_record_opened(const WebRequest *web, const Card *card, Caller reader);

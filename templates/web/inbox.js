@@ -1,4 +1,4 @@
-// The inbox works without this. It adds countdowns, live updates and keys.
+// Adds countdowns, live updates and keyboard shortcuts. The inbox also works without this script.
 
 const inbox = /** @type {HTMLElement} */ (document.getElementById('inbox'));
 const rows = /** @type {HTMLElement} */ (document.getElementById('rows'));
@@ -13,7 +13,10 @@ const expiryOf = (row) => Date.parse(row.dataset.expires ?? '');
 /** @param {Element | null | undefined} row */
 const boxIn = (row) => row?.querySelector('input');
 
-/** The two largest units, as the service writes them. @param {number} seconds */
+/**
+ * Formats a duration with its two largest units, as the service does.
+ * @param {number} seconds
+ */
 function describe(seconds) {
   const counts = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60, seconds % 60].map(
     Math.floor,
@@ -34,7 +37,10 @@ function countDown() {
   }
 }
 
-/** This page's rows, or the one row of `id` if it belongs here. @param {string} [id] */
+/**
+ * Fetches this page's rows. With `id`, fetches only that request's row, if it belongs on this page.
+ * @param {string} [id]
+ */
 async function fetchRows(id) {
   const url = new URL(location.href);
   if (id) url.searchParams.set('only', id);
@@ -47,7 +53,11 @@ async function fetchRows(id) {
   return /** @type {HTMLElement[]} */ ([...(list?.children ?? [])]);
 }
 
-/** Puts a row in its place. A tick stays only on the version that was ticked. @param {HTMLElement} row */
+/**
+ * Inserts or replaces a row, in sort order. Its checkbox stays checked only if the request's
+ * version has not changed.
+ * @param {HTMLElement} row
+ */
 function place(row) {
   const old = document.getElementById(row.id);
   const [box, oldBox] = [boxIn(row), boxIn(old)];
@@ -68,7 +78,7 @@ let isUpdating = false;
 async function update() {
   const ids = [...changed];
   changed.clear();
-  // On a list with other pages, only the service knows where this one ends.
+  // If the list has several pages, refetch all rows: only the service knows where this page ends.
   const isPaged =
     document.getElementById('more') || new URLSearchParams(location.search).has('after');
   const isWhole = isPaged || ids.length > 3;
@@ -110,7 +120,7 @@ function listen(pause = 500) {
   socket.onclose = ({ code }) => {
     if (code === 1008) return location.reload();
     live.textContent = 'Reconnecting…';
-    // A refused handshake looks like an outage. The page itself tells whether the sign-in has ended.
+    // A refused handshake looks like an outage, so fetch the page to see if the sign-in has ended.
     fetchRows('none').catch(() => {});
     setTimeout(listen, pause, Math.min(pause * 2, 15000));
   };
