@@ -11,19 +11,22 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { BACKLOG = 16, MAX_ANSWER = 4096, ANSWER_TIMEOUT_SECONDS = 60 };
+enum { BACKLOG = 16, MAX_RESPONSE_SIZE = 4096, RESPONSE_TIMEOUT_SECONDS = 60 };
 
 struct ReloadSocket {
     uv_poll_t poll;
     int listener;
 
-    GArray *waiting; /* Sockets. The first `answerable` asked before the file was read. */
-    guint answerable;
-    void (*asked)(void *data);
+    /* The clients' sockets. The first `covered_count` of them connected before the file was
+     * read. */
+    GArray *waiting;
+    guint covered_count;
+    void (*on_request)(void *data);
     void *data;
 };
 
-/* Binds or connects. The file itself is not resolved: it may be a link that is replaced. */
+/* Binds or connects. The socket's name uses the real path of the folder but not of the file,
+ * because the file may be a symbolic link that gets replaced. */
 static int open_socket(const char *config_file, bool listens)
 {
     g_autofree char *folder = g_path_get_dirname(config_file);
@@ -40,9 +43,9 @@ static int open_socket(const char *config_file, bool listens)
     if (fd < 0 || (listens ? bind(fd, generic, sizeof address) == 0 && listen(fd, BACKLOG) == 0
                            : connect(fd, generic, sizeof address) == 0))
         return fd;
-    int failure = errno;
+    int saved_errno = errno;
     close(fd);
-    errno = failure;
+    errno = saved_errno;
     return -1;
 }
 
@@ -53,9 +56,9 @@ static uid_t peer_user(int fd)
     return peer.uid;
 }
 
-static void answer_client(int client, const char *answer)
+static void respond_to_client(int client, const char *response)
 {
-    send(client, answer, MIN(strlen(answer), MAX_ANSWER), MSG_NOSIGNAL);
+    send(client, response, MIN(strlen(response), MAX_RESPONSE_SIZE), MSG_NOSIGNAL);
     close(client);
 }
 
@@ -66,19 +69,19 @@ static void on_client(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GN
     if (client < 0)
         return;
     if (peer_user(client) != 0 && peer_user(client) != geteuid()) {
-        answer_client(client, "Only root or the service's own user may ask for a reload.");
+        respond_to_client(client, "Only root or the service's own user may ask for a reload.");
         return;
     }
     g_array_append_val(reload_socket->waiting, client);
-    reload_socket->asked(reload_socket->data);
+    reload_socket->on_request(reload_socket->data);
 }
 
 ReloadSocket *reload_socket_open(uv_loop_t *loop, const char *config_file,
-                                 void (*asked)(void *data), void *data)
+                                 void (*on_request)(void *data), void *data)
 {
     ReloadSocket *reload_socket = g_new(ReloadSocket, 1);
     *reload_socket = (ReloadSocket){
-        .waiting = g_array_new(FALSE, FALSE, sizeof(int)), .asked = asked, .data = data};
+        .waiting = g_array_new(FALSE, FALSE, sizeof(int)), .on_request = on_request, .data = data};
     reload_socket->listener = open_socket(config_file, true);
     if (reload_socket->listener < 0) {
         log_warning("`okayd reload` will not reach this process, but SIGHUP will: %s.",
@@ -91,20 +94,20 @@ ReloadSocket *reload_socket_open(uv_loop_t *loop, const char *config_file,
     return reload_socket;
 }
 
-void reload_socket_note_reading(ReloadSocket *reload_socket)
+void reload_socket_begin_reload(ReloadSocket *reload_socket)
 {
-    reload_socket->answerable = reload_socket->waiting->len;
+    reload_socket->covered_count = reload_socket->waiting->len;
 }
 
-void reload_socket_answer(ReloadSocket *reload_socket, const char *answer)
+void reload_socket_respond(ReloadSocket *reload_socket, const char *response)
 {
-    FOR_EACH(client, &g_array_index(reload_socket->waiting, int, 0), reload_socket->answerable)
-        answer_client(*client, answer);
-    g_array_remove_range(reload_socket->waiting, 0, reload_socket->answerable);
-    reload_socket->answerable = 0;
+    FOR_EACH(client, &g_array_index(reload_socket->waiting, int, 0), reload_socket->covered_count)
+        respond_to_client(*client, response);
+    g_array_remove_range(reload_socket->waiting, 0, reload_socket->covered_count);
+    reload_socket->covered_count = 0;
 }
 
-static void free_control(ReloadSocket *reload_socket)
+static void free_reload_socket(ReloadSocket *reload_socket)
 {
     g_array_unref(reload_socket->waiting);
 
@@ -113,15 +116,15 @@ static void free_control(ReloadSocket *reload_socket)
 
 static void on_closed(uv_handle_t *poll)
 {
-    free_control(poll->data);
+    free_reload_socket(poll->data);
 }
 
 void reload_socket_close(ReloadSocket *reload_socket)
 {
-    reload_socket_note_reading(reload_socket);
-    reload_socket_answer(reload_socket, "The service is stopping.");
+    reload_socket_begin_reload(reload_socket);
+    reload_socket_respond(reload_socket, "The service is stopping.");
     if (reload_socket->listener < 0) {
-        free_control(reload_socket);
+        free_reload_socket(reload_socket);
         return;
     }
     uv_close((uv_handle_t *)&reload_socket->poll, on_closed);
@@ -136,16 +139,16 @@ const char *reload_socket_ask(Arena *arena, const char *config_file, GError **er
              config_file);
         return NULL;
     }
-    char *answer = arena_alloc(arena, MAX_ANSWER + 1);
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ANSWER_TIMEOUT_SECONDS, 0},
+    char *response = arena_alloc(arena, MAX_RESPONSE_SIZE + 1);
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){RESPONSE_TIMEOUT_SECONDS, 0},
                sizeof(struct timeval));
     bool is_allowed = !geteuid() || peer_user(fd) == geteuid();
-    ssize_t length = is_allowed ? recv(fd, answer, MAX_ANSWER, MSG_WAITALL) : 0;
+    ssize_t length = is_allowed ? recv(fd, response, MAX_RESPONSE_SIZE, MSG_WAITALL) : 0;
     close(fd);
     if (length > 0)
-        return answer;
+        return response;
     fail(error, PROBLEM_UNAVAILABLE, "%s",
-         is_allowed ? "The service did not answer. See its log."
+         is_allowed ? "The service did not respond. See its log."
                     : "Run this as root or as the service's user.");
     return NULL;
 }

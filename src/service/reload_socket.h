@@ -1,8 +1,8 @@
-/* The Unix socket through which `okayd reload` reaches the service. To connect is to ask for a
- * reload. The service answers RELOAD_OK or the error, and closes the connection.
+/* The Unix socket through which `okayd reload` reaches the service. Connecting requests a reload.
+ * The service responds with RELOAD_OK or the error, and closes the connection.
  *
- * It is an abstract socket, named for the configuration file, so it needs no writable folder. Such
- * a socket has no permissions: each end checks the other's user. */
+ * It is an abstract socket, named after the configuration file, so it needs no writable folder. An
+ * abstract socket has no permissions, so each end checks the other's user id. */
 #pragma once
 
 #include "util/text.h"
@@ -13,14 +13,17 @@
 
 typedef struct ReloadSocket ReloadSocket;
 
-/* Calls `asked` for each client. If the socket cannot be made, that is logged, and nobody asks. */
+/* Calls `on_request` for each client. If the socket cannot be created, a warning is logged and
+ * `on_request` is never called. */
 ReloadSocket *reload_socket_open(uv_loop_t *loop, const char *config_file,
-                                 void (*asked)(void *data), void *data);
-/* A reload is reading the file now, so its result is the answer for all who have asked. */
-void reload_socket_note_reading(ReloadSocket *reload_socket);
-void reload_socket_answer(ReloadSocket *reload_socket, const char *answer);
+                                 void (*on_request)(void *data), void *data);
+/* Call this when a reload starts to read the file. The next reload_socket_respond() goes to the
+ * clients that have connected so far. */
+void reload_socket_begin_reload(ReloadSocket *reload_socket);
+void reload_socket_respond(ReloadSocket *reload_socket, const char *response);
 /* The loop must run again to finish freeing. */
 void reload_socket_close(ReloadSocket *reload_socket);
 
-/* For the command: asks the service that was started with this file, and returns its answer. */
+/* For `okayd reload`: requests a reload from the service that was started with this file, and
+ * returns its response. */
 const char *reload_socket_ask(Arena *arena, const char *config_file, GError **error);

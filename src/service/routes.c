@@ -11,9 +11,10 @@
 
 #include <string.h>
 
-enum { ROOM_FOR_ENVELOPE = 4096 };
+enum { ENVELOPE_OVERHEAD = 4096 };
 
-/* A channel in trouble does not stop the service taking requests, so this still succeeds. */
+/* This responds with 200 even if a channel is failing, because the service can still accept
+ * requests. */
 static void health(RouteCall *call)
 {
     bool is_degraded = call->server->has_failed_reload;
@@ -23,9 +24,9 @@ static void health(RouteCall *call)
     const GPtrArray *channels = engine_config(call->server->engine)->person_channels;
     for (guint i = 0; i < channels->len; i++) {
         const Channel *channel = channels->pdata[i];
-        bool has_trouble = !server_channel_is_up(call->server, channel);
-        json_put_text(out, channel->name, has_trouble ? "degraded" : "ok");
-        is_degraded |= has_trouble;
+        bool is_down = !server_channel_is_up(call->server, channel);
+        json_put_text(out, channel->name, is_down ? "degraded" : "ok");
+        is_degraded |= is_down;
     }
     json_close_object(out);
     if (call->server->has_failed_reload)
@@ -65,11 +66,11 @@ static void receive_from_channel(RouteCall *call)
 
 typedef struct {
     const char *method;
-    const char *path; /* "*" stands for any one part. */
+    const char *path; /* "*" matches any one path segment. */
     RouteHandler *handle;
     Names parameters;
     EventParser *parse;
-    bool is_public; /* It needs no key, and does its own checking. */
+    bool is_public; /* The endpoint needs no key. Its handler does any checking. */
 } Endpoint;
 
 static const Endpoint endpoints[] = {
@@ -107,7 +108,7 @@ static const Endpoint endpoints[] = {
     {"GET", "/readyz", readiness, .is_public = true},
 };
 
-/* The providers list its paths. */
+/* The endpoint for every path that a channel provider lists. */
 static const Endpoint channel_endpoint = {"POST", .handle = receive_from_channel,
                                           .is_public = true};
 
@@ -124,7 +125,7 @@ static bool path_matches(const char *pattern, const char *path, Span *id)
     return !*path;
 }
 
-/* Also gathers the methods that the path has. */
+/* Finds the endpoint for a path, and adds the path's methods to `allowed`. */
 static const Endpoint *match(RouteCall *call, const char *path, Names *allowed)
 {
     const char *method = http_request_method(call->http_request);
@@ -156,7 +157,7 @@ static const Endpoint *find_endpoint(RouteCall *call, GError **error)
     const char *prefix = engine_config(call->server->engine)->public_path;
     Names allowed = NULL;
     const Endpoint *endpoint = match(call, path, &allowed);
-    /* A proxy may or may not take the public URL's path off. */
+    /* A proxy may or may not strip the public URL's path prefix. */
     if (!allowed && *prefix && g_str_has_prefix(path, prefix))
         endpoint = match(call, path[strlen(prefix)] ? path + strlen(prefix) : "/", &allowed);
     /* A proxy may pass on an Authorization header of its own. */
@@ -249,7 +250,7 @@ Server *server_open(uv_loop_t *loop, int listener, Engine *engine, Channels *cha
     server->http = http_server_open(loop, listener, MAX_BODY_BYTES, route, server, error);
     if (!server->http)
         return NULL;
-    server->websockets = websockets_new(loop, MAX_BODY_BYTES + ROOM_FOR_ENVELOPE, false, error);
+    server->websockets = websockets_new(loop, MAX_BODY_BYTES + ENVELOPE_OVERHEAD, false, error);
     if (!server->websockets) {
         http_server_close(server->http);
         return NULL;

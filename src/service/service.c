@@ -14,8 +14,8 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
-#define TRIM_EVERY (2 * SECOND)
-#define SENDS_MAY_FINISH_FOR (3 * SECOND)
+#define TRIM_INTERVAL (2 * SECOND)
+#define SHUTDOWN_SEND_TIMEOUT (3 * SECOND)
 /* libwebsockets keeps tables as large as this limit, so it is not raised any further. */
 enum { MAX_FILES = 65536 };
 
@@ -25,9 +25,9 @@ typedef struct {
     const char *config_file;
     uv_loop_t loop;
     uv_signal_t signals[G_N_ELEMENTS(signal_numbers)];
-    uv_timer_t timeout;
-    uv_timer_t trimming;
-    uv_work_t loading;
+    uv_timer_t shutdown_timer;
+    uv_timer_t trim_timer;
+    uv_work_t load_work;
     Channels *channels;
     Queues *queues;
     Engine *engine;
@@ -35,15 +35,17 @@ typedef struct {
     ReloadSocket *reload_socket;
     bool is_stopping;
 
-    /* A reload reads the file off the loop. It lasts until the engine has taken or refused it. */
+    /* A reload reads the file on a worker thread. It lasts until the engine has activated or
+     * rejected the configuration. */
     bool is_loading;
-    bool loads_again;
+    bool is_reload_queued;
     const Config *loaded;
     const Templates *loaded_templates;
     GError *load_error;
 } Service;
 
-static const Config *load_servable(const char *file, const Templates **templates, GError **error)
+static const Config *load_config_and_templates(const char *file, const Templates **templates,
+                                               GError **error)
 {
     g_autoptr(ConfigRef) config = config_load(file, WITH_SECRETS, error);
     if (!config)
@@ -73,7 +75,7 @@ static void start_listening(Service *service)
 
 static void start_reload(void *data);
 
-/* All or nothing: the templates change only once the configuration is in force. */
+/* A reload is atomic: the templates change only after the configuration has been activated. */
 static void finish_reload(Service *service, const GError *error)
 {
     g_autoptr(TemplatesRef) templates = g_steal_pointer(&service->loaded_templates);
@@ -86,10 +88,10 @@ static void finish_reload(Service *service, const GError *error)
         log_error("Not reloaded; the old configuration is still in force. %s", error->message);
     else
         log_info("Reloaded %s.", service->config_file);
-    reload_socket_answer(service->reload_socket, error ? error->message : RELOAD_OK);
+    reload_socket_respond(service->reload_socket, error ? error->message : RELOAD_OK);
 
     service->is_loading = false;
-    if (service->loads_again)
+    if (service->is_reload_queued)
         start_reload(service);
 }
 
@@ -107,16 +109,16 @@ static bool can_change_live(const Config *old, const Config *config, GError **er
            fail(error, PROBLEM_SETUP, "Changing listen, data_dir or database needs a restart.");
 }
 
-static void load_again(uv_work_t *loading)
+static void load_in_background(uv_work_t *load_work)
 {
-    Service *service = loading->data;
-    service->loaded =
-        load_servable(service->config_file, &service->loaded_templates, &service->load_error);
+    Service *service = load_work->data;
+    service->loaded = load_config_and_templates(service->config_file, &service->loaded_templates,
+                                                &service->load_error);
 }
 
-static void on_loaded(uv_work_t *loading, int status G_GNUC_UNUSED)
+static void on_loaded(uv_work_t *load_work, int status G_GNUC_UNUSED)
 {
-    Service *service = loading->data;
+    Service *service = load_work->data;
     g_autoptr(ConfigRef) config = g_steal_pointer(&service->loaded);
     g_autoptr(GError) error = g_steal_pointer(&service->load_error);
     if (!error && service->is_stopping)
@@ -130,13 +132,13 @@ static void on_loaded(uv_work_t *loading, int status G_GNUC_UNUSED)
 static void start_reload(void *data)
 {
     Service *service = data;
-    service->loads_again = service->is_loading;
+    service->is_reload_queued = service->is_loading;
     if (service->is_loading || service->is_stopping)
         return;
     service->is_loading = true;
-    service->loading.data = service;
-    reload_socket_note_reading(service->reload_socket);
-    uv_queue_work(&service->loop, &service->loading, load_again, on_loaded);
+    service->load_work.data = service;
+    reload_socket_begin_reload(service->reload_socket);
+    uv_queue_work(&service->loop, &service->load_work, load_in_background, on_loaded);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -151,8 +153,8 @@ static void on_signal(uv_signal_t *handle, int number)
 static void prepare_process(void)
 {
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ,
-           SIG_IGN); /* A write past the limit on file size then fails, like a full disk. */
+    /* Make a write past the file size limit fail with an error, as it would on a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = MIN(files.rlim_max, MAX_FILES);
@@ -160,9 +162,9 @@ static void prepare_process(void)
     }
 }
 
-static void on_timeout_over(uv_timer_t *timeout)
+static void on_shutdown_timeout(uv_timer_t *shutdown_timer)
 {
-    channels_abort(((Service *)timeout->data)->channels);
+    channels_abort(((Service *)shutdown_timer->data)->channels);
 }
 
 static bool is_stopping(void *service)
@@ -178,10 +180,10 @@ static bool is_idle(void *data)
            queues_is_idle(service->queues);
 }
 
-/* Otherwise the process would keep all that its busiest moment took. */
-static void on_trimming(uv_timer_t *trimming)
+/* Returns free memory to the system. Otherwise the process would stay at its peak size. */
+static void on_trim_due(uv_timer_t *trim_timer)
 {
-    if (engine_is_idle(((Service *)trimming->data)->engine))
+    if (engine_is_idle(((Service *)trim_timer->data)->engine))
         malloc_trim(0);
 }
 
@@ -192,7 +194,8 @@ static void begin_shutdown(Service *service)
     channels_begin_shutdown(service->channels);
     queues_begin_shutdown(service->queues);
     engine_begin_shutdown(service->engine);
-    uv_timer_start(&service->timeout, on_timeout_over, SENDS_MAY_FINISH_FOR, SECOND / 10);
+    uv_timer_start(&service->shutdown_timer, on_shutdown_timeout, SHUTDOWN_SEND_TIMEOUT,
+                   SECOND / 10);
     loop_run_until(&service->loop, is_idle, service);
 }
 
@@ -207,8 +210,8 @@ static void close_all(Service *service)
     queues_close(service->queues);
     FOR_EACH(handle, service->signals, G_N_ELEMENTS(service->signals))
         uv_close((uv_handle_t *)handle, NULL);
-    uv_close((uv_handle_t *)&service->timeout, NULL);
-    uv_close((uv_handle_t *)&service->trimming, NULL);
+    uv_close((uv_handle_t *)&service->shutdown_timer, NULL);
+    uv_close((uv_handle_t *)&service->trim_timer, NULL);
     uv_run(&service->loop, UV_RUN_DEFAULT);
     g_clear_pointer(&service->server, server_free);
     channels_free(service->channels);
@@ -218,9 +221,9 @@ static void close_all(Service *service)
 static void open_loop(Service *service)
 {
     uv_loop_init(&service->loop);
-    uv_timer_init(&service->loop, &service->timeout);
-    uv_timer_init(&service->loop, &service->trimming);
-    service->timeout.data = service->trimming.data = service;
+    uv_timer_init(&service->loop, &service->shutdown_timer);
+    uv_timer_init(&service->loop, &service->trim_timer);
+    service->shutdown_timer.data = service->trim_timer.data = service;
     for (size_t i = 0; i < G_N_ELEMENTS(signal_numbers); i++) {
         uv_signal_init(&service->loop, &service->signals[i]);
         service->signals[i].data = service;
@@ -231,7 +234,7 @@ static void open_loop(Service *service)
 bool service_run(const char *config_file, bool may_revert, GError **error)
 {
     const Templates *templates = NULL;
-    g_autoptr(ConfigRef) config = load_servable(config_file, &templates, error);
+    g_autoptr(ConfigRef) config = load_config_and_templates(config_file, &templates, error);
     if (!config)
         return false;
     prepare_process();
@@ -240,7 +243,8 @@ bool service_run(const char *config_file, bool may_revert, GError **error)
     open_loop(&service);
     service.channels = channels_new(&service.loop, templates);
     service.queues = queues_new(&service.loop);
-    /* First, so that a node that cannot start does not put its configuration in force for all. */
+    /* Bind the port first, so that a node that cannot start does not activate its configuration for
+     * the whole cluster. */
     int listener = http_server_listen(config->listen_host, config->listen_port, error);
     service.engine = listener < 0 ? NULL
                                   : engine_open(&service.loop, config, may_revert, send_attempt,
@@ -254,7 +258,7 @@ bool service_run(const char *config_file, bool may_revert, GError **error)
         service.reload_socket =
             reload_socket_open(&service.loop, config_file, start_reload, &service);
         start_listening(&service);
-        uv_timer_start(&service.trimming, on_trimming, TRIM_EVERY, TRIM_EVERY);
+        uv_timer_start(&service.trim_timer, on_trim_due, TRIM_INTERVAL, TRIM_INTERVAL);
         log_info("Listening on %s, with data in %s.", config->local_url,
                  config->has_database ? "PostgreSQL" : config->data_dir);
         loop_run_until(&service.loop, is_stopping, &service);
