@@ -1,3 +1,5 @@
+/* Tests that a person cannot approve a request made on their behalf, however the request names
+ * them. */
 #include "world.h"
 
 static const char *const names[][2] = {
@@ -21,7 +23,7 @@ static const char *const names[][2] = {
     {"customer 4567", "ok"},
 };
 
-START_TEST(every_form_that_names_a_person_bars_them)
+START_TEST(any_alias_in_on_behalf_of_bars_that_person_from_approving)
 {
     world_start(load(base_config(
         "people:\n  duc: {name: Trần Văn Đức, email: duc@example.com, slack: U0DUC, phone: "
@@ -33,5 +35,5 @@ END_TEST
 
 void add_aliases_tests(TCase *tests)
 {
-    ADD_TABLE(tests, every_form_that_names_a_person_bars_them, names);
+    ADD_TABLE(tests, any_alias_in_on_behalf_of_bars_that_person_from_approving, names);
 }

@@ -8,7 +8,7 @@ static const char *const zones[] = {"UTC", "America/New_York", "Europe/London", 
 static const char *const weekdays[] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
 static const char *const waits[] = {"2m", "15m", "1h", "4h", "20h"};
 
-#define ROLL(count) g_rand_int_range(dice, 0, count)
+#define ROLL(count) g_rand_int_range(rng, 0, count)
 #define PICK(choices) (choices)[ROLL(G_N_ELEMENTS(choices))]
 #define ONE_OF(...) PICK(((const char *const[]){__VA_ARGS__}))
 
@@ -17,12 +17,13 @@ static void append_date(GString *yaml, int day)
     g_string_append_len(yaml, instant_text(FIRST_DAY + day * DAY).text, sizeof "2027-03-11" - 1);
 }
 
-static void add_calendars(Company *company, Arena *arena, GString *yaml, GRand *dice)
+static void add_calendars(Company *company, Arena *arena, GString *yaml, GRand *rng)
 {
     g_string_append(yaml, "calendars:\n");
     for (int i = 0; i < CALENDARS; i++) {
         const char *zone = PICK(zones);
-        /* On whole hours from 04:00, clear of the hours that summer time skips or repeats. */
+        /* Shifts start and end on whole hours from 04:00 on, to avoid the hours that daylight
+         * saving changes skip or repeat. */
         int from = 4 + ROLL(20);
         int until = 4 + (from - 4 + 1 + ROLL(19)) % 20;
         ModelCalendar *calendar = &company->calendars[i];
@@ -38,7 +39,7 @@ static void add_calendars(Company *company, Arena *arena, GString *yaml, GRand *
     }
 }
 
-static void add_people(Company *company, GString *yaml, GRand *dice)
+static void add_people(Company *company, GString *yaml, GRand *rng)
 {
     g_string_append(yaml, "people:\n");
     for (int i = 0; i < PEOPLE; i++) {
@@ -58,7 +59,7 @@ static void add_people(Company *company, GString *yaml, GRand *dice)
         yaml, "agents:\n  bot: {key: bot-agent-key-01234567890123, owner: p%d}\n", company->owner);
 }
 
-static void add_groups(Company *company, GString *yaml, GRand *dice)
+static void add_groups(Company *company, GString *yaml, GRand *rng)
 {
     g_string_append(yaml, "groups:\n");
     for (int i = 0; i < GROUPS; i++) {
@@ -73,7 +74,7 @@ static void add_groups(Company *company, GString *yaml, GRand *dice)
     }
 }
 
-static void add_policy(GString *yaml, GRand *dice)
+static void add_policy(GString *yaml, GRand *rng)
 {
     g_string_append(yaml, "channels:\n  chat: {type: webhook, url: 'http://127.0.0.1:1', secret: "
                           "MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIz}\nladders:\n");
@@ -103,16 +104,17 @@ static void add_policy(GString *yaml, GRand *dice)
                                ONE_OF("", "", ", approvals: 3", ", expires_in: 6h"));
 }
 
-Company company_random(Arena *arena, GRand *dice)
+Company company_random(Arena *arena, GRand *rng)
 {
     Company company = {0};
-    /* Some are unsafe, and do not load. Any that does load must keep every rule. */
+    /* Some random configurations are unsafe and fail to load, so try until one loads. Any
+     * configuration that loads must satisfy every safety rule. */
     while (!company.config) {
         g_autoptr(GString) yaml = g_string_new(NULL);
-        add_calendars(&company, arena, yaml, dice);
-        add_people(&company, yaml, dice);
-        add_groups(&company, yaml, dice);
-        add_policy(yaml, dice);
+        add_calendars(&company, arena, yaml, rng);
+        add_people(&company, yaml, rng);
+        add_groups(&company, yaml, rng);
+        add_policy(yaml, rng);
         company.config = config_parse("random.yaml", yaml->str, yaml->len, WITH_SECRETS, NULL);
     }
     arena_adopt(arena, (void *)company.config, (GDestroyNotify)config_unref);
@@ -127,10 +129,10 @@ bool company_has_member(const Company *company, const char *group, int person)
 
 bool company_is_at_work(const Company *company, const char *group, int person, Instant at)
 {
-    int which = company->calendar_of_person[person];
-    if (which < 0 && *group == 'g')
-        which = company->calendar_of_group[group[1] - '0'];
-    const ModelCalendar *calendar = which < 0 ? NULL : &company->calendars[which];
+    int calendar_index = company->calendar_of_person[person];
+    if (calendar_index < 0 && *group == 'g')
+        calendar_index = company->calendar_of_group[group[1] - '0'];
+    const ModelCalendar *calendar = calendar_index < 0 ? NULL : &company->calendars[calendar_index];
     g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(at / SECOND);
     g_autoptr(GDateTime) local =
         calendar ? g_date_time_to_timezone(utc, calendar->zone) : g_date_time_ref(utc);

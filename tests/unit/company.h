@@ -1,12 +1,12 @@
-/* A random company for the simulation: its configuration, and a model of it that shares no code
- * with the core. People are p0, p1, ... and groups g0, g1, ... */
+/* A random company for the simulation: its configuration, and a reference model that shares no code
+ * with the policy. People are named p0, p1, ... and groups g0, g1, ... */
 #pragma once
 
 #include "model/config.h"
 
 enum { PEOPLE = 5, GROUPS = 3, CALENDARS = 2 };
 
-/* Thursday 2027-03-11, so that histories cross weekends and changes to summer time. */
+/* Thursday 2027-03-11, chosen so that histories cross weekends and daylight saving changes. */
 #define FIRST_DAY ((Instant)20888 * DAY)
 
 typedef struct {
@@ -22,13 +22,13 @@ typedef struct {
     ModelCalendar calendars[CALENDARS];
     int calendar_of_person[PEOPLE]; /* -1 for none. */
     int calendar_of_group[GROUPS];
-    int away_from[PEOPLE]; /* For three days; -1 for never. */
+    int away_from[PEOPLE]; /* First day of a three-day absence, or -1 for none. */
     unsigned members[GROUPS];
     int owner;
 } Company;
 
-Company company_random(Arena *arena, GRand *dice);
+Company company_random(Arena *arena, GRand *rng);
 
-/* `group` is a name, which may be "owner". */
+/* `group` is a group's name, or "owner" for the agent's owner. */
 bool company_has_member(const Company *company, const char *group, int person);
 bool company_is_at_work(const Company *company, const char *group, int person, Instant at);

@@ -1,3 +1,4 @@
+/* Tests of loading and validating the configuration. */
 #include "world.h"
 
 #include "config/load.h"
@@ -13,8 +14,8 @@ static const char *error_of(const char *yaml)
 #define RULE(rule) "actions:\n  X:\n    risk: low\n    rules:\n    - " rule
 #define CALENDAR(settings) "calendars:\n  c: {" settings "}"
 
-static const char *const wrong[][2] = {
-    /* Unsafe. */
+static const char *const invalid_configs[][2] = {
+    /* Unsafe settings. */
     {"actions:\n  X: {rules: [{then: allow}]}",
      "test.yaml:2: actions.X.rules[1].then: allow would approve a high-risk"},
     {RULE("{then: notify, risk: high}"), "notify would approve a high-risk"},
@@ -37,7 +38,7 @@ static const char *const wrong[][2] = {
     {RULE("{when: {action.amount: {}}, then: allow}"), "needs a test"},
     {"actions:\n  X:\n    approvals:\n", "no value"},
     {"actions:\n  X: {mask: {action: [finance]}}", "cannot be masked"},
-    /* Misspelt. */
+    /* Misspelt names. */
     {"lisen: 1", "test.yaml:1: lisen: There is no such setting. Did you mean \"listen\"?"},
     {RULE("{then: alow}"),
      "test.yaml:5: actions.X.rules[1].then: This cannot be \"alow\". Did you mean \"allow\"?"},
@@ -48,7 +49,7 @@ static const char *const wrong[][2] = {
     {"actions:\n  X: {ladder: finanse}", "Did you mean \"finance\"?"},
     {"groups:\n  g: {people: [anne]}", "Did you mean \"ann\"?"},
     {CALENDAR("zone: Europe/Londn"), "Did you mean \"Europe/London\"?"},
-    /* Wrong. */
+    /* Other invalid settings. */
     {"listen: ':'", "not an IP address and port"},
     {"groups:\n  g: {people: []}", "at least one person"},
     {"groups:\n  owner: {people: [ann]}", "built in"},
@@ -103,9 +104,9 @@ static const char *const wrong[][2] = {
     {CALENDAR("zone: UTC, hours: {}"), "never open"},
 };
 
-START_TEST(what_is_wrong_or_unsafe_does_not_load_and_says_why)
+START_TEST(an_invalid_or_unsafe_config_is_refused_with_a_reason)
 {
-    assert_contains(error_of(base_config(wrong[_i][0])), wrong[_i][1]);
+    assert_contains(error_of(base_config(invalid_configs[_i][0])), invalid_configs[_i][1]);
 }
 END_TEST
 
@@ -118,7 +119,7 @@ START_TEST(a_file_without_a_default_ladder_does_not_load)
 }
 END_TEST
 
-START_TEST(no_secret_reaches_an_error_or_the_record)
+START_TEST(no_secret_appears_in_an_error_or_the_stored_config)
 {
     ck_assert_ptr_null(strstr(error_of(base_config("people:\n  x: {key: hunter2}")), "hunter2"));
     ck_assert_ptr_null(
@@ -145,7 +146,7 @@ START_TEST(a_key_may_be_given_as_its_digest)
 }
 END_TEST
 
-START_TEST(other_spellings_mean_the_same)
+START_TEST(alternative_spellings_load_as_the_same_settings)
 {
     const Config *config = load(base_config(
         "\xEF\xBB\xBFPublic-URL: 'https://example.com/okayd/'\r\n"
@@ -173,7 +174,7 @@ START_TEST(other_spellings_mean_the_same)
 }
 END_TEST
 
-START_TEST(nodes_may_differ_only_in_where_they_are)
+START_TEST(the_fingerprint_ignores_node_local_settings_but_covers_keys)
 {
     ck_assert_int_eq(load_shop()->retention, 0);
     const Config *config = load(base_config("database: postgresql://x\nretention: 30d\nlisten: 9"));
@@ -189,10 +190,10 @@ END_TEST
 
 void add_config_tests(TCase *tests)
 {
-    ADD_TABLE(tests, what_is_wrong_or_unsafe_does_not_load_and_says_why, wrong);
+    ADD_TABLE(tests, an_invalid_or_unsafe_config_is_refused_with_a_reason, invalid_configs);
     tcase_add_test(tests, a_file_without_a_default_ladder_does_not_load);
-    tcase_add_test(tests, no_secret_reaches_an_error_or_the_record);
+    tcase_add_test(tests, no_secret_appears_in_an_error_or_the_stored_config);
     tcase_add_test(tests, a_key_may_be_given_as_its_digest);
-    tcase_add_test(tests, other_spellings_mean_the_same);
-    tcase_add_test(tests, nodes_may_differ_only_in_where_they_are);
+    tcase_add_test(tests, alternative_spellings_load_as_the_same_settings);
+    tcase_add_test(tests, the_fingerprint_ignores_node_local_settings_but_covers_keys);
 }

@@ -7,8 +7,8 @@
 enum { SECTOR = 512, MAX_REGIONS = 8 };
 
 typedef struct {
-    GByteArray *seen;   /* What a read gives. */
-    GByteArray *synced; /* What is sure to outlast the power. */
+    GByteArray *current; /* The bytes that a read returns. */
+    GByteArray *synced;  /* The bytes that are certain to survive a power loss. */
 } Content;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 static struct {
     GHashTable *files;
     Fault fault;
-    int countdown; /* Below zero for no fault. */
+    int countdown; /* Operations left until the fault; negative if none is scheduled. */
     gboolean has_faulted;
 } disk;
 
@@ -37,7 +37,7 @@ static void copy(GByteArray *to, const GByteArray *from)
     g_byte_array_append(g_byte_array_set_size(to, 0), from->data, from->len);
 }
 
-static int fault_for(gboolean grows, int code)
+static int inject_fault(gboolean grows, int code)
 {
     gboolean begins = disk.countdown >= 0 && disk.countdown-- == 0;
     disk.has_faulted |= begins;
@@ -48,75 +48,75 @@ static int fault_for(gboolean grows, int code)
 
 static int read_at(sqlite3_file *file, void *bytes, int length, sqlite3_int64 offset)
 {
-    const GByteArray *seen = ((File *)file)->content->seen;
-    sqlite3_int64 there = CLAMP(seen->len - offset, 0, length);
+    const GByteArray *current = ((File *)file)->content->current;
+    sqlite3_int64 available = CLAMP(current->len - offset, 0, length);
     memset(bytes, 0, (size_t)length);
-    if (there)
-        memcpy(bytes, seen->data + offset, (size_t)there);
-    return there == length ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
+    if (available)
+        memcpy(bytes, current->data + offset, (size_t)available);
+    return available == length ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
 }
 
 static int write_at(sqlite3_file *file, const void *bytes, int length, sqlite3_int64 offset)
 {
-    GByteArray *seen = ((File *)file)->content->seen;
-    int fault = fault_for(offset + length > seen->len, SQLITE_IOERR_WRITE);
+    GByteArray *current = ((File *)file)->content->current;
+    int fault = inject_fault(offset + length > current->len, SQLITE_IOERR_WRITE);
     if (fault)
         return fault;
-    resize(seen, MAX(seen->len, offset + length));
-    memcpy(seen->data + offset, bytes, (size_t)length);
+    resize(current, MAX(current->len, offset + length));
+    memcpy(current->data + offset, bytes, (size_t)length);
     return SQLITE_OK;
 }
 
-static int cut(sqlite3_file *file, sqlite3_int64 size)
+static int truncate_file(sqlite3_file *file, sqlite3_int64 size)
 {
-    int fault = fault_for(FALSE, SQLITE_IOERR_TRUNCATE);
+    int fault = inject_fault(FALSE, SQLITE_IOERR_TRUNCATE);
     if (!fault)
-        resize(((File *)file)->content->seen, size);
+        resize(((File *)file)->content->current, size);
     return fault;
 }
 
 static int sync_file(sqlite3_file *file, int flags G_GNUC_UNUSED)
 {
     Content *content = ((File *)file)->content;
-    int fault = fault_for(FALSE, SQLITE_IOERR_FSYNC);
+    int fault = inject_fault(FALSE, SQLITE_IOERR_FSYNC);
     if (!fault)
-        copy(content->synced, content->seen);
+        copy(content->synced, content->current);
     return fault;
 }
 
-static int size_of(sqlite3_file *file, sqlite3_int64 *size)
+static int file_size(sqlite3_file *file, sqlite3_int64 *size)
 {
-    *size = ((File *)file)->content->seen->len;
+    *size = ((File *)file)->content->current->len;
     return SQLITE_OK;
 }
 
 static int map_region(sqlite3_file *file, int index, int size, int extends G_GNUC_UNUSED,
                       void volatile **region)
 {
-    void **own = &((File *)file)->regions[index];
-    *region = *own = *own ? *own : arena_alloc(scratch, (size_t)size);
+    void **slot = &((File *)file)->regions[index];
+    *region = *slot = *slot ? *slot : arena_alloc(scratch, (size_t)size);
     return SQLITE_OK;
 }
 
 // NOLINTBEGIN(misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-static int agree(sqlite3_file *file)
+static int no_op(sqlite3_file *file)
 {
     return SQLITE_OK;
 }
-static int agree_to(sqlite3_file *file, int what)
+static int no_op_with_int(sqlite3_file *file, int what)
 {
     return SQLITE_OK;
 }
-static int agree_to_lock(sqlite3_file *file, int offset, int count, int flags)
+static int no_op_shm_lock(sqlite3_file *file, int offset, int count, int flags)
 {
     return SQLITE_OK;
 }
-static int is_reserved(sqlite3_file *file, int *answer)
+static int is_reserved(sqlite3_file *file, int *result)
 {
-    return *answer = 0;
+    return *result = 0;
 }
-static int reload_socket(sqlite3_file *file, int operation, void *argument)
+static int file_control(sqlite3_file *file, int operation, void *argument)
 {
     return SQLITE_NOTFOUND;
 }
@@ -124,7 +124,7 @@ static int sector_size(sqlite3_file *file)
 {
     return SECTOR;
 }
-static int traits(sqlite3_file *file)
+static int device_characteristics(sqlite3_file *file)
 {
     return SQLITE_IOCAP_POWERSAFE_OVERWRITE;
 }
@@ -136,22 +136,22 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
                      int *granted)
 {
     static const sqlite3_io_methods methods = {2,
-                                               agree,
+                                               no_op,
                                                read_at,
                                                write_at,
-                                               cut,
+                                               truncate_file,
                                                sync_file,
-                                               size_of,
-                                               agree_to,
-                                               agree_to,
+                                               file_size,
+                                               no_op_with_int,
+                                               no_op_with_int,
                                                is_reserved,
-                                               reload_socket,
+                                               file_control,
                                                sector_size,
-                                               traits,
+                                               device_characteristics,
                                                map_region,
-                                               agree_to_lock,
+                                               no_op_shm_lock,
                                                barrier,
-                                               .xShmUnmap = agree_to};
+                                               .xShmUnmap = no_op_with_int};
     Content *content = g_hash_table_lookup(disk.files, name);
     if (!content) {
         content = g_memdup2(&(Content){g_byte_array_new(), g_byte_array_new()}, sizeof *content);
@@ -165,16 +165,16 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
 
 static int remove_file(sqlite3_vfs *vfs, const char *name, int syncs)
 {
-    int fault = fault_for(FALSE, SQLITE_IOERR_DELETE);
+    int fault = inject_fault(FALSE, SQLITE_IOERR_DELETE);
     if (!fault)
         g_hash_table_remove(disk.files, name);
     return fault;
 }
 
-static int has_file(sqlite3_vfs *vfs, const char *name, int flags, int *answer)
+static int has_file(sqlite3_vfs *vfs, const char *name, int flags, int *result)
 {
     const Content *content = g_hash_table_lookup(disk.files, name);
-    *answer = content && content->seen->len;
+    *result = content && content->current->len;
     return SQLITE_OK;
 }
 // NOLINTEND(misc-unused-parameters)
@@ -182,7 +182,7 @@ static int has_file(sqlite3_vfs *vfs, const char *name, int flags, int *answer)
 static void free_content(void *data)
 {
     Content *content = data;
-    g_byte_array_unref(content->seen);
+    g_byte_array_unref(content->current);
     g_byte_array_unref(content->synced);
     g_free(content);
 }
@@ -201,10 +201,10 @@ void disk_install(void)
         sqlite3_vfs_register(&vfs, TRUE);
     }
     g_hash_table_remove_all(disk.files);
-    disk_mend();
+    disk_clear_fault();
 }
 
-void disk_plan(Fault fault, int at)
+void disk_schedule_fault(Fault fault, int at)
 {
     disk.fault = fault;
     disk.countdown = at;
@@ -216,9 +216,9 @@ gboolean disk_has_faulted(void)
     return disk.has_faulted;
 }
 
-void disk_mend(void)
+void disk_clear_fault(void)
 {
-    disk_plan(FAULT_ONCE, -1);
+    disk_schedule_fault(FAULT_ONCE, -1);
 }
 
 void disk_lose_power(GRand *random)
@@ -228,15 +228,15 @@ void disk_lose_power(GRand *random)
     g_hash_table_iter_init(&each, disk.files);
     while (g_hash_table_iter_next(&each, NULL, (void **)&content)) {
         double share_kept = g_rand_int_range(random, 0, 3) / 2.0;
-        const GByteArray *seen = content->seen;
-        for (guint at = 0; at < seen->len; at += SECTOR) {
-            guint length = MIN(SECTOR, seen->len - at);
+        const GByteArray *current = content->current;
+        for (guint at = 0; at < current->len; at += SECTOR) {
+            guint length = MIN(SECTOR, current->len - at);
             if (g_rand_double(random) >= share_kept)
                 continue;
             resize(content->synced, MAX(content->synced->len, at + length));
-            memcpy(content->synced->data + at, seen->data + at, length);
+            memcpy(content->synced->data + at, current->data + at, length);
         }
-        copy(content->seen, content->synced);
+        copy(content->current, content->synced);
     }
-    disk_mend();
+    disk_clear_fault();
 }

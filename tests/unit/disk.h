@@ -1,22 +1,23 @@
-/* A disk in memory for SQLite, which forgets what was not synced and can be made to fail. Once
- * installed, every database file in this process is on it. It serves one connection at a time. */
+/* An in-memory disk for SQLite, which can lose unsynced writes and be made to fail. Once it is
+ * installed, it holds every database file of this process. It supports one connection at a time. */
 #pragma once
 
 #include <glib.h>
 
 typedef enum {
-    FAULT_ONCE,  /* That one write or sync fails. */
+    FAULT_ONCE,  /* A single write or sync fails. */
     FAULT_FULL,  /* From then on no file can grow. */
     FAULT_POWER, /* From then on everything fails. */
 } Fault;
 
-/* Starts with an empty disk. */
+/* Installs the disk as SQLite's default VFS, and empties it. */
 void disk_install(void);
 
-/* The fault begins at the write or sync with this number, counting from now and from 0. */
-void disk_plan(Fault fault, int at);
+/* Schedules `fault` to begin at write or sync number `at`, where the next one is number 0. */
+void disk_schedule_fault(Fault fault, int at);
 gboolean disk_has_faulted(void);
-void disk_mend(void);
+void disk_clear_fault(void);
 
-/* With nothing open. Each sector that was written and not synced is kept or lost at random. */
+/* Simulates a power loss: each sector that was written but not synced is kept or lost at random. No
+ * file may be open. */
 void disk_lose_power(GRand *random);

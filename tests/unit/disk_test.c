@@ -1,4 +1,4 @@
-/* The real writer on a disk that fails at each write and sync in turn. */
+/* Runs the real writer on a disk that fails at each write and sync in turn. */
 #include "disk.h"
 #include "world.h"
 
@@ -10,15 +10,15 @@
 
 enum { REQUESTS = 3 };
 
-/* How far each request was acknowledged to have come, and how far it was asked to. */
-typedef enum { NOTHING, ASKED, APPROVED, REDEEMED } Stage;
+/* A request's progress. A run tracks the last stage acknowledged and the last stage attempted. */
+typedef enum { NOTHING, SUBMITTED, APPROVED, REDEEMED } Stage;
 
 typedef struct {
     Db *db;
     Writer *writer;
     const Request *requests[REQUESTS];
     Stage acknowledged[REQUESTS];
-    Stage tried[REQUESTS];
+    Stage attempted[REQUESTS];
 } Run;
 
 static void open_store(Run *run)
@@ -48,7 +48,7 @@ static Event *next_event(const Run *run, int index)
         const char *body = quoted("{'request_id':'%d','action':{'type':'X','n':%d}}", index, index);
         return event_parse_submit(agent("bot"), body, strlen(body), NULL, NULL);
     }
-    bool approves = run->acknowledged[index] == ASKED;
+    bool approves = run->acknowledged[index] == SUBMITTED;
     Event *event = event_new(approves ? EVENT_DECIDE : EVENT_REDEEM,
                              approves ? person("ann") : agent("bot"), request->id);
     event->version = 1;
@@ -57,14 +57,14 @@ static Event *next_event(const Run *run, int index)
     return event;
 }
 
-/* One batch, which takes each of the first `count` a stage further. */
+/* Runs one batch, which moves each of the first `count` requests to its next stage. */
 static void advance(Run *run, int count)
 {
     g_autoptr(Batch) batch = batch_new(NULL, world.config);
     for (int i = 0; i < count; i++) {
         if (run->acknowledged[i] == REDEEMED)
             continue;
-        run->tried[i] = run->acknowledged[i] + 1;
+        run->attempted[i] = run->acknowledged[i] + 1;
         Event *event = next_event(run, i);
         event->credential = credential_from_config(world.config);
         g_ptr_array_add(batch->commands,
@@ -75,7 +75,8 @@ static void advance(Run *run, int count)
         const Command *command = batch->commands->pdata[i];
         const GError *error = command->result.error;
         Stage *stage = command->data;
-        /* An approval whose answer was an error may have been kept all the same. */
+        /* An approval that returned an error may still have been stored, in which case the retry
+         * finds the request closed. */
         ck_assert_msg(!error || error->code == PROBLEM_UNAVAILABLE || error->code == PROBLEM_CLOSED,
                       "%s", error ? error->message : "");
         *stage += !error || error->code == PROBLEM_CLOSED;
@@ -92,7 +93,9 @@ static Stage stored_stage(Db *db, int index)
     g_autoptr(RequestRef) request = id ? requests_load(db, id, NULL) : NULL;
     if (!request)
         return NOTHING;
-    return request->redeemed_at ? REDEEMED : request->status == STATUS_APPROVED ? APPROVED : ASKED;
+    return request->redeemed_at                 ? REDEEMED
+           : request->status == STATUS_APPROVED ? APPROVED
+                                                : SUBMITTED;
 }
 
 static void check_store(Run *run, int at)
@@ -100,34 +103,34 @@ static void check_store(Run *run, int at)
     db_begin(run->db, DB_READ);
     for (int i = 0; i < REQUESTS; i++) {
         Stage stored = stored_stage(run->db, i);
-        ck_assert_msg(stored >= run->acknowledged[i] && stored <= run->tried[i],
+        ck_assert_msg(stored >= run->acknowledged[i] && stored <= run->attempted[i],
                       "after a fault at %d, request %d is at %d, and was acknowledged at %d", at, i,
                       stored, run->acknowledged[i]);
     }
-    VerifyResult verdict = verify_chain(run->db, NULL, NULL);
+    VerifyResult verification = verify_chain(run->db, NULL, NULL);
     ck_assert_ptr_null(verify_requests(run->db));
-    ck_assert_msg(!verdict.fault, "after a fault at %d: %s", at, verdict.fault);
+    ck_assert_msg(!verification.fault, "after a fault at %d: %s", at, verification.fault);
     ck_assert(db_end(run->db, NULL));
 }
 
 /* Returns whether the fault was reached. */
-static bool live_through(Fault fault, int at, GRand *random)
+static bool run_trial(Fault fault, int at, GRand *random)
 {
     Run run = {0};
     disk_install();
     open_store(&run);
-    disk_plan(fault, at);
+    disk_schedule_fault(fault, at);
     for (int round = 1; round <= REQUESTS + 1; round++) {
         advance(&run, MIN(round, REQUESTS));
         if (round == 2)
-            db_scrub(run.db, 0, NULL); /* So that a checkpoint is among the writes. */
+            db_scrub(run.db, 0, NULL); /* Adds a checkpoint to the writes. */
     }
     bool has_faulted = disk_has_faulted();
     if (fault == FAULT_FULL) {
-        disk_mend();
+        disk_clear_fault();
         advance(&run, REQUESTS);
     }
-    disk_plan(FAULT_POWER, 0);
+    disk_schedule_fault(FAULT_POWER, 0);
     close_store(&run);
     disk_lose_power(random);
 
@@ -146,14 +149,14 @@ static bool live_through(Fault fault, int at, GRand *random)
 
 static const Fault faults[] = {FAULT_POWER, FAULT_ONCE, FAULT_FULL};
 
-START_TEST(nothing_acknowledged_is_lost_and_nothing_is_made_up)
+START_TEST(a_disk_fault_loses_no_acknowledged_write_and_invents_none)
 {
     world.config = load(base_config("actions:\n  X: {}"));
     world.keyring = test_keyring();
     g_autoptr(GRand) random = g_rand_new_with_seed(test_seed());
     int trials = 0;
     for (int pass = 0; pass < (g_getenv("OKAYD_TORTURE") ? 20 : 1); pass++)
-        for (int at = 0; live_through(faults[_i], at, random); at++)
+        for (int at = 0; run_trial(faults[_i], at, random); at++)
             trials++;
     ck_assert_int_gt(trials, 100);
     if (g_getenv("OKAYD_TORTURE"))
@@ -163,5 +166,5 @@ END_TEST
 
 void add_disk_tests(TCase *tests)
 {
-    ADD_TABLE(tests, nothing_acknowledged_is_lost_and_nothing_is_made_up, faults);
+    ADD_TABLE(tests, a_disk_fault_loses_no_acknowledged_write_and_invents_none, faults);
 }

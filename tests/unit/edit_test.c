@@ -1,3 +1,4 @@
+/* Tests of edits that an approver makes to an action. */
 #include "world.h"
 
 #include "util/typed_value.h"
@@ -24,19 +25,19 @@ static const char *modify(const char *who, const char *changes)
                               world.request->version, changes));
 }
 
-START_TEST(the_original_does_not_run_after_an_edit)
+START_TEST(the_original_action_cannot_be_redeemed_after_an_edit)
 {
     start("PAY", 500);
-    const char *original = seen("action");
-    const char *hash = seen("action_hash");
+    const char *original = view_field("action");
+    const char *hash = view_field("action_hash");
     expect_ok(modify("ann", "'action.amount':400"));
     expect("status", "modified");
     expect("version", "2");
     expect("decision.changes", "{'action.amount':400}");
     expect("edits", "[{'by':'ann','from':500,'path':'action.amount','to':400}]");
     expect("checkpoint", "1");
-    ck_assert_str_ne(seen("action_hash"), hash);
-    ck_assert_str_eq(redeem_with("bot", seen("token"), original, NULL), "action_mismatch");
+    ck_assert_str_ne(view_field("action_hash"), hash);
+    ck_assert_str_eq(redeem_with("bot", view_field("token"), original, NULL), "action_mismatch");
     expect_ok(redeem());
 }
 END_TEST
@@ -59,12 +60,13 @@ START_TEST(an_edit_voids_every_vote)
 }
 END_TEST
 
-START_TEST(an_edit_that_needs_other_people_goes_to_them)
+START_TEST(an_edit_that_needs_other_approvers_is_routed_to_them)
 {
     start("PAY", 500);
     expect_ok(modify("ann", "'action.amount':6000"));
-    ck_assert_str_eq(quoted("%s %s %s", seen("status"), seen("group"), seen("approvals.by")),
-                     "pending finance []");
+    ck_assert_str_eq(
+        quoted("%s %s %s", view_field("status"), view_field("group"), view_field("approvals.by")),
+        "pending finance []");
     ck_assert_str_eq(approve("ann"), "not_entitled");
     expect_ok(approve("cat"));
     expect_ok(redeem());
@@ -80,7 +82,7 @@ START_TEST(an_edit_that_the_policy_would_allow_needs_only_its_editor)
 }
 END_TEST
 
-static const char *const refused[][4] = {
+static const char *const refused_edits[][4] = {
     {"PAY", "ann", "'action.amount':9001", "denies"},
     {"PAY", "ann", "'action.amount':'4'", "must stay a number"},
     {"PAY", "ann", "'action.amount':500.0", "as it is"},
@@ -98,10 +100,10 @@ static const char *const refused[][4] = {
 
 START_TEST(a_refused_edit_changes_nothing)
 {
-    start(refused[_i][0], 500);
-    const char *before = seen("");
-    ck_assert_str_eq(modify(refused[_i][1], refused[_i][2]), "edit_refused");
-    assert_contains(world.detail, refused[_i][3]);
+    start(refused_edits[_i][0], 500);
+    const char *before = view_field("");
+    ck_assert_str_eq(modify(refused_edits[_i][1], refused_edits[_i][2]), "edit_refused");
+    assert_contains(world.detail, refused_edits[_i][3]);
     expect("", before);
 }
 END_TEST
@@ -111,14 +113,15 @@ START_TEST(an_edit_to_a_masked_path_is_masked)
     start("PAY", 2000);
     expect_ok(modify("cat", "'action.bank.iban':'FR2'"));
     approve("ann");
-    ck_assert_ptr_null(strstr(seen_by(person("ann"), ""), "FR2"));
-    ck_assert_ptr_null(strstr(seen_by(person("ann"), ""), "DE1"));
-    ck_assert_str_eq(seen_by(person("cat"), "decision.changes"), "{'action.bank.iban':'FR2'}");
+    ck_assert_ptr_null(strstr(view_field_for(person("ann"), ""), "FR2"));
+    ck_assert_ptr_null(strstr(view_field_for(person("ann"), ""), "DE1"));
+    ck_assert_str_eq(view_field_for(person("cat"), "decision.changes"),
+                     "{'action.bank.iban':'FR2'}");
 }
 END_TEST
 
-/* The setting `editable`, the changes, and a part of the refusal. */
-static const char *const bounded[][3] = {
+/* Each row: the `editable` setting, the changes, and part of the error (NULL if accepted). */
+static const char *const bounded_edits[][3] = {
     {"[action.*]", "'action.n':-50", "sign"},
     {"[action.*]", "'action.text':'-50'", "sign"},
     {"[action.*]", "'action.n':0", NULL},
@@ -144,17 +147,18 @@ static const char *const bounded[][3] = {
     {"[action.*]", "'action.type':'Y'", "cannot be changed"},
 };
 
-START_TEST(an_edit_keeps_its_type_its_sign_and_its_bounds)
+START_TEST(an_edit_must_respect_type_sign_and_bounds)
 {
-    world_start(
-        load(base_config(arena_printf(scratch, "actions:\n  X: {editable: %s}", bounded[_i][0]))));
+    world_start(load(
+        base_config(arena_printf(scratch, "actions:\n  X: {editable: %s}", bounded_edits[_i][0]))));
     submit("{'action':{'type':'X','n':200,'text':'50','in':{'n':5},'list':[1]}}");
-    ck_assert_str_eq(modify("ann", bounded[_i][1]), bounded[_i][2] ? "edit_refused" : "ok");
-    assert_contains(world.detail, bounded[_i][2] ? bounded[_i][2] : "");
+    ck_assert_str_eq(modify("ann", bounded_edits[_i][1]),
+                     bounded_edits[_i][2] ? "edit_refused" : "ok");
+    assert_contains(world.detail, bounded_edits[_i][2] ? bounded_edits[_i][2] : "");
 }
 END_TEST
 
-/* What was typed, and its value or a part of the refusal. */
+/* Each row: the typed text, and either its value or part of the error. */
 static const char *const numbers[][2] = {
     {"1,250,000", "1250000"},
     {"1.250.000", "1250000"},
@@ -178,7 +182,7 @@ static const char *const numbers[][2] = {
     {"", "must be a number"},
 };
 
-START_TEST(a_typed_number_has_one_reading_or_is_refused)
+START_TEST(an_ambiguous_or_malformed_typed_number_is_refused)
 {
     g_autoptr(GError) error = NULL;
     const Json *value = typed_value_read(scratch, "n", JSON_NUMBER, numbers[_i][0], &error);
@@ -191,12 +195,12 @@ END_TEST
 
 void add_edit_tests(TCase *tests)
 {
-    tcase_add_test(tests, the_original_does_not_run_after_an_edit);
+    tcase_add_test(tests, the_original_action_cannot_be_redeemed_after_an_edit);
     tcase_add_test(tests, an_edit_voids_every_vote);
-    tcase_add_test(tests, an_edit_that_needs_other_people_goes_to_them);
+    tcase_add_test(tests, an_edit_that_needs_other_approvers_is_routed_to_them);
     tcase_add_test(tests, an_edit_that_the_policy_would_allow_needs_only_its_editor);
-    ADD_TABLE(tests, a_refused_edit_changes_nothing, refused);
+    ADD_TABLE(tests, a_refused_edit_changes_nothing, refused_edits);
     tcase_add_test(tests, an_edit_to_a_masked_path_is_masked);
-    ADD_TABLE(tests, an_edit_keeps_its_type_its_sign_and_its_bounds, bounded);
-    ADD_TABLE(tests, a_typed_number_has_one_reading_or_is_refused, numbers);
+    ADD_TABLE(tests, an_edit_must_respect_type_sign_and_bounds, bounded_edits);
+    ADD_TABLE(tests, an_ambiguous_or_malformed_typed_number_is_refused, numbers);
 }

@@ -1,3 +1,5 @@
+/* Tests of how earlier requests affect a new one: retries, duplicates, `recent` rules and track
+ * records. */
 #include "world.h"
 
 #include "store/history.h"
@@ -10,16 +12,16 @@
 static const char *route_for(const char *target, int n)
 {
     expect_ok(submit(quoted("{'action':{'type':'X','target':%s,'n':%d}}", target, n)));
-    return seen("route");
+    return view_field("route");
 }
 
-START_TEST(the_same_body_again_is_the_same_request)
+START_TEST(resubmitting_the_same_body_returns_the_same_request)
 {
     world_start(load(base_config(BY_AMOUNT)));
     submit("{'request_id':'r','action':{'type':'X','n':50},'expires_at':'2027-01-12T10:01:00Z','"
            "checkpoint':{'a':1,'b':2}}");
     RequestId first = world.request->id;
-    pass(HOUR);
+    advance_time(HOUR);
     ck_assert_str_eq(submit("{'checkpoint':{'b':2,'a':1},'kind':'AUTHORIZE','risk':null,'expires_"
                             "at':'2027-01-12T10:01:00Z',"
                             "'action':{'n':5e1,'type':'X'},'request_id':'r'}"),
@@ -34,7 +36,7 @@ START_TEST(the_same_body_again_is_the_same_request)
 }
 END_TEST
 
-START_TEST(nagging_gets_the_same_rejection_and_disturbs_nobody)
+START_TEST(resubmitting_a_rejected_action_repeats_the_rejection_and_sends_nothing)
 {
     world_start(load(base_config(BY_AMOUNT)));
     route_for("'t'", 50);
@@ -43,9 +45,9 @@ START_TEST(nagging_gets_the_same_rejection_and_disturbs_nobody)
     for (int i = 0; i < 20; i++) {
         jump(29 * SECOND);
         route_for("'t'", 50);
-        ck_assert_str_eq(
-            quoted("%s %s %s", seen("reason"), seen("decision.by.0"), seen("decision.comment")),
-            "rejected_by_person ann No.");
+        ck_assert_str_eq(quoted("%s %s %s", view_field("reason"), view_field("decision.by.0"),
+                                view_field("decision.comment")),
+                         "rejected_by_person ann No.");
     }
     ck_assert_str_eq(sql("SELECT count(*) FROM outbox"), sent);
     jump(20 * SECOND);
@@ -54,11 +56,11 @@ START_TEST(nagging_gets_the_same_rejection_and_disturbs_nobody)
 }
 END_TEST
 
-START_TEST(asking_for_less_does_not_beat_a_person)
+START_TEST(a_smaller_request_for_a_pending_or_rejected_target_needs_a_person)
 {
     world_start(load(base_config(BY_AMOUNT)));
     route_for("'Customer-7'", 50);
-    const char *first = seen("id");
+    const char *first = view_field("id");
     RequestId id = world.request->id;
     ck_assert_str_eq(route_for("' customer-7'", 1), "ask");
     expect("asked_before", first);
@@ -67,7 +69,7 @@ START_TEST(asking_for_less_does_not_beat_a_person)
     submit_as("other", "{'action':{'type':'X','target':'Customer-7','n':1}}");
     expect("route", "allow");
 
-    look_at(id);
+    select_request(id);
     reject("ann");
     jump(DAY - 1);
     ck_assert_str_eq(route_for("'Customer-7'", 1), "ask");
@@ -91,7 +93,7 @@ START_TEST(a_rejected_edit_bars_both_versions)
 }
 END_TEST
 
-START_TEST(a_persons_cancel_counts_as_a_refusal)
+START_TEST(cancellation_by_a_person_counts_as_a_rejection)
 {
     world_start(load(base_config(BY_AMOUNT)));
     route_for("'t'", 50);
@@ -100,7 +102,7 @@ START_TEST(a_persons_cancel_counts_as_a_refusal)
 }
 END_TEST
 
-START_TEST(max_pending_counts_what_is_pending)
+START_TEST(max_pending_counts_only_pending_requests)
 {
     world_start(load(base_config("agents:\n  bot: {key: bot-agent-key-01234567890123, owner: oz, "
                                  "max_pending: 2}\n" BY_AMOUNT)));
@@ -124,14 +126,14 @@ START_TEST(recent_counts_live_requests_inside_its_window)
     ck_assert_str_eq(route_for("'t'", 4), "escalate");
     cancel();
     ck_assert_str_eq(route_for("'T '", 4), "escalate");
-    assert_contains(seen("message"), "could not judge recent");
+    assert_contains(view_field("message"), "could not judge recent");
     cancel();
     jump(29 * DAY);
     ck_assert_str_eq(route_for("'t'", 5), "allow");
 }
 END_TEST
 
-START_TEST(a_new_recent_rule_counts_older_requests_and_is_unknown_until_it_can)
+START_TEST(a_new_recent_rule_is_unknown_until_older_requests_are_indexed)
 {
     world_start(load(base_config(BY_AMOUNT)));
     route_for("'t'", 1);
@@ -148,7 +150,7 @@ START_TEST(a_new_recent_rule_counts_older_requests_and_is_unknown_until_it_can)
 }
 END_TEST
 
-static void earn(int count, const char *decision)
+static void submit_and_decide(int count, const char *decision)
 {
     static int serial;
     for (; count; count--) {
@@ -158,40 +160,40 @@ static void earn(int count, const char *decision)
     }
 }
 
-START_TEST(a_track_record_is_earned_and_lost)
+START_TEST(a_track_record_rises_with_approvals_and_falls_with_edits_and_incidents)
 {
     world_start(load(base_config(
         "actions:\n  X: {risk: low, rules: [{when: {track_record: {gte: 0.98}}, then: allow}]}")));
-    earn(19, "'approve'");
+    submit_and_decide(19, "'approve'");
     ck_assert_str_eq(route_for("1", 1), "ask");
-    earn(1, "'approve'");
+    submit_and_decide(1, "'approve'");
     ck_assert_str_eq(route_for("2", 1), "allow");
-    earn(1, "'modify','changes':{'action.m':1}");
-    earn(28, "'approve'");
+    submit_and_decide(1, "'modify','changes':{'action.m':1}");
+    submit_and_decide(28, "'approve'");
     ck_assert_str_eq(route_for("3", 1), "ask");
-    earn(1, "'approve'");
+    submit_and_decide(1, "'approve'");
     RequestId last = world.request->id;
-    ck_assert_str_eq(route_for("4", 1), "allow"); /* 49 of 50. */
-    look_at(last);
+    ck_assert_str_eq(route_for("4", 1), "allow"); /* 49 of 50 were approved. */
+    select_request(last);
     ck_assert_str_eq(command(event_parse_incident, agent("bot"), "{'comment':'x'}"),
                      "not_entitled");
     expect_ok(command(event_parse_incident, person("eve"), "{'comment':'It went wrong.'}"));
     ck_assert_str_eq(route_for("5", 1), "ask");
-    earn(1, "'reject'");
-    earn(98, "'approve'");
+    submit_and_decide(1, "'reject'");
+    submit_and_decide(98, "'approve'");
     ck_assert_str_eq(route_for("6", 1), "allow"); /* The edit is no longer among the last 100. */
 }
 END_TEST
 
 void add_history_tests(TCase *tests)
 {
-    tcase_add_test(tests, the_same_body_again_is_the_same_request);
-    tcase_add_test(tests, nagging_gets_the_same_rejection_and_disturbs_nobody);
-    tcase_add_test(tests, asking_for_less_does_not_beat_a_person);
+    tcase_add_test(tests, resubmitting_the_same_body_returns_the_same_request);
+    tcase_add_test(tests, resubmitting_a_rejected_action_repeats_the_rejection_and_sends_nothing);
+    tcase_add_test(tests, a_smaller_request_for_a_pending_or_rejected_target_needs_a_person);
     tcase_add_test(tests, a_rejected_edit_bars_both_versions);
-    tcase_add_test(tests, a_persons_cancel_counts_as_a_refusal);
-    tcase_add_test(tests, max_pending_counts_what_is_pending);
+    tcase_add_test(tests, cancellation_by_a_person_counts_as_a_rejection);
+    tcase_add_test(tests, max_pending_counts_only_pending_requests);
     tcase_add_test(tests, recent_counts_live_requests_inside_its_window);
-    tcase_add_test(tests, a_new_recent_rule_counts_older_requests_and_is_unknown_until_it_can);
-    tcase_add_test(tests, a_track_record_is_earned_and_lost);
+    tcase_add_test(tests, a_new_recent_rule_is_unknown_until_older_requests_are_indexed);
+    tcase_add_test(tests, a_track_record_rises_with_approvals_and_falls_with_edits_and_incidents);
 }

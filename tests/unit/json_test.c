@@ -1,3 +1,4 @@
+/* Tests of the exact JSON reader, the canonical form and decimal comparison. */
 #include "suites.h"
 
 #include "util/decimal.h"
@@ -81,7 +82,7 @@ static const char *const refused[][2] = {
     {"{\n  \"a\": tru\n}", "line 2, column 8, in a"},
 };
 
-START_TEST(what_two_readers_could_take_differently_is_refused)
+START_TEST(invalid_or_ambiguous_json_is_refused)
 {
     assert_contains(canonical(refused[_i][0]), "Invalid JSON");
     assert_contains(canonical(refused[_i][0]), refused[_i][1]);
@@ -105,7 +106,7 @@ START_TEST(depth_is_limited)
 }
 END_TEST
 
-START_TEST(the_hash_is_of_the_canonical_form)
+START_TEST(the_action_hash_covers_the_canonical_form)
 {
     /* printf '{"amount":1.5,"type":"x"}' | sha256sum */
     ck_assert_str_eq(
@@ -116,76 +117,76 @@ END_TEST
 
 START_TEST(numbers_compare_exactly)
 {
-    const char *rising[] = {"-1e400",
-                            "-9007199254740993",
-                            "-9007199254740992",
-                            "-1.5",
-                            "-1e-400",
-                            "0",
-                            "1e-400",
-                            "0.1",
-                            "0.10000000000000000001",
-                            "0.99",
-                            "1",
-                            "1.01",
-                            "10",
-                            "10.5",
-                            "9007199254740992",
-                            "9007199254740993",
-                            "1e400"};
-    for (int a = 0; a < (int)G_N_ELEMENTS(rising); a++)
-        for (int b = 0; b < (int)G_N_ELEMENTS(rising); b++)
-            ck_assert_msg(CLAMP(decimal_compare(rising[a], rising[b]), -1, 1) ==
+    const char *ascending[] = {"-1e400",
+                               "-9007199254740993",
+                               "-9007199254740992",
+                               "-1.5",
+                               "-1e-400",
+                               "0",
+                               "1e-400",
+                               "0.1",
+                               "0.10000000000000000001",
+                               "0.99",
+                               "1",
+                               "1.01",
+                               "10",
+                               "10.5",
+                               "9007199254740992",
+                               "9007199254740993",
+                               "1e400"};
+    for (int a = 0; a < (int)G_N_ELEMENTS(ascending); a++)
+        for (int b = 0; b < (int)G_N_ELEMENTS(ascending); b++)
+            ck_assert_msg(CLAMP(decimal_compare(ascending[a], ascending[b]), -1, 1) ==
                               CLAMP(a - b, -1, 1),
-                          "%s, %s", rising[a], rising[b]);
+                          "%s, %s", ascending[a], ascending[b]);
     ck_assert_int_eq(decimal_compare("12.50", "1.25e1"), 0);
 }
 END_TEST
 
-static void append_random_string(GString *out, GRand *dice, int suffix)
+static void append_random_string(GString *out, GRand *rng, int suffix)
 {
     static const char *const pieces[] = {"a",       "Z", "\\n", "\\\"", "\\\\",
                                          "\\u00e9", "é", "上",  "😀",    "\\ud83d\\ude00",
                                          "/",       " ", "{",   ","};
     g_string_append_c(out, '"');
-    for (int count = g_rand_int_range(dice, 0, 5); count; count--)
-        g_string_append(out, pieces[g_rand_int_range(dice, 0, G_N_ELEMENTS(pieces))]);
+    for (int count = g_rand_int_range(rng, 0, 5); count; count--)
+        g_string_append(out, pieces[g_rand_int_range(rng, 0, G_N_ELEMENTS(pieces))]);
     g_string_append_printf(out, suffix < 0 ? "\"" : "%d\"", suffix);
 }
 
-static void append_random(GString *out, GRand *dice, int depth)
+static void append_random(GString *out, GRand *rng, int depth)
 {
-    int choice = g_rand_int_range(dice, 0, depth ? 6 : 4);
+    int choice = g_rand_int_range(rng, 0, depth ? 6 : 4);
     if (choice == 0)
-        g_string_append_printf(out, "%d", (int)g_rand_int(dice));
+        g_string_append_printf(out, "%d", (int)g_rand_int(rng));
     else if (choice == 1)
-        g_string_append_printf(out, "%d.%d5e-%d", g_rand_int_range(dice, -99, 99),
-                               g_rand_int_range(dice, 0, 999), g_rand_int_range(dice, 0, 30));
+        g_string_append_printf(out, "%d.%d5e-%d", g_rand_int_range(rng, -99, 99),
+                               g_rand_int_range(rng, 0, 999), g_rand_int_range(rng, 0, 30));
     else if (choice == 2)
-        append_random_string(out, dice, -1);
+        append_random_string(out, rng, -1);
     else if (choice == 3)
-        g_string_append(out, g_rand_boolean(dice) ? "true" : " null");
+        g_string_append(out, g_rand_boolean(rng) ? "true" : " null");
     if (choice < 4)
         return;
     g_string_append_c(out, choice == 4 ? '[' : '{');
-    for (int count = g_rand_int_range(dice, 0, 5); count; count--) {
+    for (int count = g_rand_int_range(rng, 0, 5); count; count--) {
         if (choice == 5) {
-            append_random_string(out, dice, count);
+            append_random_string(out, rng, count);
             g_string_append(out, " : ");
         }
-        append_random(out, dice, depth - 1);
+        append_random(out, rng, depth - 1);
         g_string_append(out, count > 1 ? ",\n" : "");
     }
     g_string_append_c(out, choice == 4 ? ']' : '}');
 }
 
-/* json-c is a second opinion, on input that it is known to read correctly. */
-START_TEST(canonical_form_means_the_same_and_is_stable)
+/* json-c serves as an independent reference, on input that it is known to parse correctly. */
+START_TEST(canonical_form_preserves_the_value_and_is_idempotent)
 {
-    g_autoptr(GRand) dice = g_rand_new_with_seed(test_seed());
+    g_autoptr(GRand) rng = g_rand_new_with_seed(test_seed());
     for (int round = 0; round < 3000; round++) {
         g_autoptr(GString) text = g_string_new("[");
-        append_random(text, dice, 4);
+        append_random(text, rng, 4);
         g_string_append_c(text, ']');
         const char *once = canonical(text->str);
         json_object *sent = json_tokener_parse(text->str);
@@ -196,8 +197,8 @@ START_TEST(canonical_form_means_the_same_and_is_stable)
         json_object_put(sent);
         json_object_put(kept);
 
-        /* Damaged, it is refused or is still JSON. */
-        text->str[g_rand_int_range(dice, 0, (int)text->len)] = (char)g_rand_int_range(dice, 1, 256);
+        /* After one byte is corrupted, the text must either be refused or still be valid JSON. */
+        text->str[g_rand_int_range(rng, 0, (int)text->len)] = (char)g_rand_int_range(rng, 1, 256);
         const char *damaged = canonical(text->str);
         if (!g_str_has_prefix(damaged, "Invalid JSON"))
             ck_assert_str_eq(canonical(damaged), damaged);
@@ -222,11 +223,11 @@ END_TEST
 void add_json_tests(TCase *tests)
 {
     ADD_TABLE(tests, canonical_form_keeps_every_digit, forms);
-    ADD_TABLE(tests, what_two_readers_could_take_differently_is_refused, refused);
+    ADD_TABLE(tests, invalid_or_ambiguous_json_is_refused, refused);
     tcase_add_test(tests, nul_does_not_end_the_text);
     tcase_add_test(tests, depth_is_limited);
-    tcase_add_test(tests, the_hash_is_of_the_canonical_form);
+    tcase_add_test(tests, the_action_hash_covers_the_canonical_form);
     tcase_add_test(tests, numbers_compare_exactly);
-    tcase_add_test(tests, canonical_form_means_the_same_and_is_stable);
+    tcase_add_test(tests, canonical_form_preserves_the_value_and_is_idempotent);
     tcase_add_test(tests, paths_are_read_and_set);
 }

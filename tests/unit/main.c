@@ -1,3 +1,4 @@
+/* The unit test runner, and the helpers that suites.h declares. */
 #include "suites.h"
 
 #include <sodium.h>

@@ -1,3 +1,4 @@
+/* Tests of how rules and triggers route a request, and of request validation. */
 #include "world.h"
 
 #include "policy/rules.h"
@@ -5,7 +6,7 @@
 #define REFUND(members, rest) \
     "{'action':{'type':'REFUND_TRANSACTION','target':'c1'," members "}," rest "}"
 #define VND(amount) "'currency':'VND','amount':" amount
-#define SURE "'confidence':0.99,'supporting_data':{'evidence_urls':['x']}"
+#define CONFIDENT "'confidence':0.99,'supporting_data':{'evidence_urls':['x']}"
 #define POST(body, rest) \
     "{'action':{'type':'PUBLISH_CONTENT','category':'product_update','body':" body "}," rest "}"
 #define BASH(line) "{'action':{'type':'Bash','input':{'command':" line "}}}"
@@ -13,7 +14,7 @@
 static const struct {
     const char *request;
     const char *outcome; /* Route, risk, status, group and rule. */
-    const char *says;
+    const char *message_part;
 } shop[] = {
     {"{'action':{'type':'read_order'}}", "allow low approved null READ_* rule 1",
      "Approved by the policy"},
@@ -24,39 +25,42 @@ static const struct {
     {"{'action':{'type':'DELETE_DATA'}}", "ask high pending privacy null", "0 of 2"},
 
     {REFUND(VND("1850000"), "'confidence':0.91"), "ask high pending leads null", ""},
-    {REFUND(VND("499999.99"), SURE), "allow low approved null small refund", ""},
-    {REFUND(VND("500000"), SURE), "ask high pending leads null", ""},
-    {REFUND(VND("5000000"), SURE), "ask high pending leads null", ""},
-    {REFUND(VND("5000000.0000000001"), SURE), "ask high pending finance large refund", ""},
-    {REFUND("'currency':'USD','amount':5", SURE), "ask high pending finance foreign currency", ""},
+    {REFUND(VND("499999.99"), CONFIDENT), "allow low approved null small refund", ""},
+    {REFUND(VND("500000"), CONFIDENT), "ask high pending leads null", ""},
+    {REFUND(VND("5000000"), CONFIDENT), "ask high pending leads null", ""},
+    {REFUND(VND("5000000.0000000001"), CONFIDENT), "ask high pending finance large refund", ""},
+    {REFUND("'currency':'USD','amount':5", CONFIDENT), "ask high pending finance foreign currency",
+     ""},
     {REFUND(VND("5"), "'confidence':0.79"), "escalate high pending finance unsure", ""},
     {REFUND(VND("5"), "'confidence':{'model':0.99,'anomaly':0.5}"),
      "escalate high pending finance unsure", ""},
     {REFUND(VND("5"), "'confidence':0.99"), "ask high pending leads null", ""},
 
-    /* Bad arguments do not skip the gate. */
-    {REFUND("'currency':'VND'", SURE), "ask high pending finance large refund",
+    /* Missing or malformed arguments do not let a request bypass approval. */
+    {REFUND("'currency':'VND'", CONFIDENT), "ask high pending finance large refund",
      "could not judge action.amount"},
-    {REFUND(VND("null"), SURE), "ask high pending finance large refund", "action.amount"},
-    {REFUND(VND("'900'"), SURE), "ask high pending finance large refund", "action.amount"},
-    {REFUND(VND("-900"), SURE), "ask high pending finance large refund", "action.amount"},
-    {REFUND("'currency':'vnd ','amount':5", SURE), "ask high pending finance foreign currency",
+    {REFUND(VND("null"), CONFIDENT), "ask high pending finance large refund", "action.amount"},
+    {REFUND(VND("'900'"), CONFIDENT), "ask high pending finance large refund", "action.amount"},
+    {REFUND(VND("-900"), CONFIDENT), "ask high pending finance large refund", "action.amount"},
+    {REFUND("'currency':'vnd ','amount':5", CONFIDENT), "ask high pending finance foreign currency",
      "action.currency"},
     {REFUND("'currency':'VND'", "'confidence':0.5"), "escalate high pending finance unsure",
      "action.amount"},
-    {"{'action':{'type':'REFUND_TRANSACTION'," VND("5") "}," SURE "}",
+    {"{'action':{'type':'REFUND_TRANSACTION'," VND("5") "}," CONFIDENT "}",
      "escalate high pending finance repeat refunds", "action.target"},
 
-    /* Signals, triggers and claimed risk only raise. */
-    {REFUND(VND("5"), SURE ",'signals':['FRAUD']"), "ask high pending leads suspected fraud", ""},
-    {REFUND(VND("5"), SURE ",'signals':['pii']"), "ask low pending leads small refund",
+    /* Signals, triggers and a claimed risk can only make the result stricter. */
+    {REFUND(VND("5"), CONFIDENT ",'signals':['FRAUD']"), "ask high pending leads suspected fraud",
+     ""},
+    {REFUND(VND("5"), CONFIDENT ",'signals':['pii']"), "ask low pending leads small refund",
      "raised a signal"},
-    {REFUND(VND("5"), SURE ",'signals':[]"), "allow low approved null small refund", ""},
-    {REFUND(VND("5"), SURE ",'signals':['wants-human']"),
+    {REFUND(VND("5"), CONFIDENT ",'signals':[]"), "allow low approved null small refund", ""},
+    {REFUND(VND("5"), CONFIDENT ",'signals':['wants-human']"),
      "takeover low pending leads customer wants a person", ""},
-    {REFUND(VND("5"), SURE ",'risk':'HIGH'"), "ask high pending leads small refund", "high risk"},
-    {REFUND(VND("5"), SURE ",'risk':'medium'"), "allow medium approved null small refund", ""},
-    {REFUND(VND("600000"), SURE ",'risk':'low'"), "ask high pending leads null", ""},
+    {REFUND(VND("5"), CONFIDENT ",'risk':'HIGH'"), "ask high pending leads small refund",
+     "high risk"},
+    {REFUND(VND("5"), CONFIDENT ",'risk':'medium'"), "allow medium approved null small refund", ""},
+    {REFUND(VND("600000"), CONFIDENT ",'risk':'low'"), "ask high pending leads null", ""},
     {"{'action':{'type':'DROP_DATABASE'},'signals':['wants_human']}",
      "deny high rejected null DROP_DATABASE rule 1", ""},
 
@@ -75,7 +79,7 @@ static const struct {
     {BASH("'ls\\u0000; rm'"), "ask high pending leads production", ""},
     {BASH("'deploy PROD'"), "ask high pending leads production", "action.input.command"},
 
-    /* The other kinds are never allowed without a person. */
+    /* Kinds other than authorize always need a person. */
     {"{'kind':'Review','action':{'type':'READ_X'}}", "ask low pending leads READ_* rule 1",
      "review request"},
     {"{'kind':'review','action':{'type':'LAUNCH'}}", "ask high pending leads null", ""},
@@ -83,16 +87,17 @@ static const struct {
     {"{'kind':'takeover'}", "ask high pending leads null", ""},
 };
 
-START_TEST(the_shop_routes_as_its_rules_read)
+START_TEST(the_sample_shop_policy_routes_each_request_as_written)
 {
     world_start(load_shop());
     world.now = at("2027-01-12T10:00:00+07:00");
     expect_ok(submit_as("coding-agent", shop[_i].request));
-    ck_assert_str_eq(quoted("%s %s %s %s %s", seen("route"), seen("risk"), seen("status"),
-                            seen("group"), seen("rule")),
+    ck_assert_str_eq(quoted("%s %s %s %s %s", view_field("route"), view_field("risk"),
+                            view_field("status"), view_field("group"), view_field("rule")),
                      shop[_i].outcome);
-    assert_contains(seen("message"), shop[_i].says);
-    ck_assert_int_eq(g_str_equal(seen("token"), "null"), !g_str_equal(seen("status"), "approved"));
+    assert_contains(view_field("message"), shop[_i].message_part);
+    ck_assert_int_eq(g_str_equal(view_field("token"), "null"),
+                     !g_str_equal(view_field("status"), "approved"));
 }
 END_TEST
 
@@ -100,7 +105,7 @@ static const struct {
     const char *test;
     const char *value;
     Truth truth;
-} truths[] = {
+} conditions[] = {
     {"5", "5.0", TRUTH_TRUE},
     {"5", "'5'", TRUTH_UNKNOWN},
     {"'5'", "'5'", TRUTH_TRUE},
@@ -133,22 +138,23 @@ static const struct {
     {"{exists: yes}", "false", TRUTH_TRUE},
 };
 
-/* An allow rule holds only if its test is true; an escalate rule unless it is false. */
-START_TEST(a_test_is_true_false_or_unknown)
+/* An allow rule matches only if its test is true. An escalate rule matches unless its test is
+ * false. */
+START_TEST(a_condition_is_true_false_or_unknown)
 {
     world_start(load(base_config(arena_printf(
         scratch,
         "actions:\n  A: {risk: low, rules: [{when: {action.v: %s}, then: allow}]}\n"
         "  B: {risk: low, rules: [{when: {action.v: %s}, then: escalate}, {then: allow}]}",
-        truths[_i].test, truths[_i].test))));
-    expect_ok(submit(quoted("{'action':{'type':'A','v':%s}}", truths[_i].value)));
-    expect("route", truths[_i].truth == TRUTH_TRUE ? "allow" : "ask");
-    expect_ok(submit(quoted("{'action':{'type':'B','v':%s}}", truths[_i].value)));
-    expect("route", truths[_i].truth == TRUTH_FALSE ? "allow" : "escalate");
+        conditions[_i].test, conditions[_i].test))));
+    expect_ok(submit(quoted("{'action':{'type':'A','v':%s}}", conditions[_i].value)));
+    expect("route", conditions[_i].truth == TRUTH_TRUE ? "allow" : "ask");
+    expect_ok(submit(quoted("{'action':{'type':'B','v':%s}}", conditions[_i].value)));
+    expect("route", conditions[_i].truth == TRUTH_FALSE ? "allow" : "escalate");
 }
 END_TEST
 
-START_TEST(an_exact_name_beats_the_first_glob)
+START_TEST(an_exact_action_name_takes_priority_over_the_first_matching_glob)
 {
     world_start(load(
         base_config("actions:\n  a*: {risk: low}\n  ab*: {risk: medium}\n  ABC: {risk: high}")));
@@ -159,7 +165,7 @@ START_TEST(an_exact_name_beats_the_first_glob)
 }
 END_TEST
 
-START_TEST(doubt_lowers_neither_risk_nor_approvals)
+START_TEST(an_unknown_condition_lowers_neither_risk_nor_approvals)
 {
     world_start(load(base_config("actions:\n  X: {approvals: 2, rules: [{when: {action.n: {lt: "
                                  "5}}, then: ask, risk: low, approvals: 1}]}")));
@@ -169,21 +175,21 @@ START_TEST(doubt_lowers_neither_risk_nor_approvals)
 }
 END_TEST
 
-START_TEST(leaving_a_field_out_escapes_no_later_rule)
+START_TEST(omitting_a_field_does_not_bypass_a_later_rule)
 {
     world_start(load(
         base_config("actions:\n  X:\n    rules:\n    - {when: {confidence: {lt: 0.5}}, then: ask}\n"
                     "    - {then: ask, decide_via: [web], mask: {action.n: []}, editable: [], "
                     "expires_in: 1m}")));
     submit("{'action':{'type':'X','n':1}}");
-    ck_assert_str_eq(seen_by(person("ann"), "action.n"), "[masked]");
+    ck_assert_str_eq(view_field_for(person("ann"), "action.n"), "[masked]");
     ck_assert_str_eq(approve("ann"), "not_entitled");
     expect("options", "['approve','reject','escalate']");
     expect("expires_at", "2027-01-12T10:01:00Z");
 }
 END_TEST
 
-START_TEST(a_search_that_would_take_too_long_is_unknown)
+START_TEST(a_regex_match_that_would_take_too_long_is_unknown)
 {
     world_start(load(base_config("actions:\n  X: {rules: [{when: {action.v: {matches: 'curl.*[|] "
                                  "*sh'}}, then: ask}, {then: allow, risk: low}]}")));
@@ -195,21 +201,21 @@ START_TEST(a_search_that_would_take_too_long_is_unknown)
 }
 END_TEST
 
-START_TEST(a_trigger_raises_but_keeps_the_ladder)
+START_TEST(a_trigger_raises_the_route_but_keeps_the_ladder)
 {
     world_start(load(base_config(
         "triggers: [{when: {action.n: {gt: 5}}, then: ask, risk: medium, approvals: 2}]\n"
         "actions:\n  X: {risk: low, ladder: finance, rules: [{then: allow}]}")));
     FOR_EACH_NAME(n, NAMES("6", "null")) {
         submit(quoted("{'action':{'type':'X','n':%s}}", n));
-        ck_assert_str_eq(quoted("%s %s %s %s", seen("route"), seen("risk"),
-                                seen("approvals.needed"), seen("group")),
+        ck_assert_str_eq(quoted("%s %s %s %s", view_field("route"), view_field("risk"),
+                                view_field("approvals.needed"), view_field("group")),
                          "ask medium 2 finance");
     }
 }
 END_TEST
 
-START_TEST(a_sample_asks_its_rate)
+START_TEST(a_sample_rule_asks_a_person_at_its_rate)
 {
     const Config *config =
         load(base_config("actions:\n  X: {risk: low, rules: [{then: sample, rate: 10%}]}"));
@@ -256,7 +262,7 @@ static const char *const malformed[][3] = {
     {WITH("'expires_at':'2027-06-01T10:00:00Z','expires_in':5"), "invalid_field", "both"},
 };
 
-START_TEST(bad_input_is_named_and_stores_nothing)
+START_TEST(an_invalid_request_gets_a_specific_error_and_is_not_stored)
 {
     world_start(load(base_config("")));
     ck_assert_str_eq(submit(malformed[_i][0]), malformed[_i][1]);
@@ -268,13 +274,13 @@ END_TEST
 
 void add_policy_tests(TCase *tests)
 {
-    ADD_TABLE(tests, the_shop_routes_as_its_rules_read, shop);
-    ADD_TABLE(tests, a_test_is_true_false_or_unknown, truths);
-    tcase_add_test(tests, an_exact_name_beats_the_first_glob);
-    tcase_add_test(tests, doubt_lowers_neither_risk_nor_approvals);
-    tcase_add_test(tests, leaving_a_field_out_escapes_no_later_rule);
-    tcase_add_loop_test(tests, a_search_that_would_take_too_long_is_unknown, 0, 2);
-    tcase_add_test(tests, a_trigger_raises_but_keeps_the_ladder);
-    tcase_add_test(tests, a_sample_asks_its_rate);
-    ADD_TABLE(tests, bad_input_is_named_and_stores_nothing, malformed);
+    ADD_TABLE(tests, the_sample_shop_policy_routes_each_request_as_written, shop);
+    ADD_TABLE(tests, a_condition_is_true_false_or_unknown, conditions);
+    tcase_add_test(tests, an_exact_action_name_takes_priority_over_the_first_matching_glob);
+    tcase_add_test(tests, an_unknown_condition_lowers_neither_risk_nor_approvals);
+    tcase_add_test(tests, omitting_a_field_does_not_bypass_a_later_rule);
+    tcase_add_loop_test(tests, a_regex_match_that_would_take_too_long_is_unknown, 0, 2);
+    tcase_add_test(tests, a_trigger_raises_the_route_but_keeps_the_ladder);
+    tcase_add_test(tests, a_sample_rule_asks_a_person_at_its_rate);
+    ADD_TABLE(tests, an_invalid_request_gets_a_specific_error_and_is_not_stored, malformed);
 }

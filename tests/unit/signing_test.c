@@ -1,3 +1,4 @@
+/* Tests of token signatures, and of the Slack, Twilio and webhook signatures. */
 #include "suites.h"
 
 #include "channels/slack/slack.h"
@@ -5,7 +6,7 @@
 #include "channels/webhook/webhook.h"
 #include "util/form.h"
 
-START_TEST(only_an_untouched_token_of_ours_verifies)
+START_TEST(only_an_unmodified_token_signed_with_our_key_verifies)
 {
     g_autoptr(Keyring) ours = keyring_new();
     g_autoptr(Keyring) theirs = keyring_new();
@@ -15,20 +16,21 @@ START_TEST(only_an_untouched_token_of_ours_verifies)
     ck_assert_int_eq(json_get_int(jwt_verify(ours, scratch, token), "version"), 1);
     ck_assert_ptr_null(jwt_verify(theirs, scratch, token));
 
-    for (char *letter = token; *letter; letter++) {
-        char was = *letter;
-        *letter = was == 'A' ? 'B' : 'A';
+    for (char *character = token; *character; character++) {
+        char original = *character;
+        *character = original == 'A' ? 'B' : 'A';
         ck_assert_ptr_null(jwt_verify(ours, scratch, token));
-        *letter = '\0';
+        *character = '\0';
         ck_assert_ptr_null(jwt_verify(ours, scratch, token));
-        *letter = was;
+        *character = original;
     }
     /* {"alg":"none"} */
     ck_assert_ptr_null(jwt_verify(ours, scratch, "eyJhbGciOiJub25lIn0.eyJ2ZXJzaW9uIjoxfQ."));
 }
 END_TEST
 
-/* Each case's `valid` is the verdict of the service's own SDK. */
+/* Returns a service's test vectors. Each vector's `valid` is the result from that service's own
+ * SDK. */
 static const Json *vectors(const char *service)
 {
     char *text = NULL;
@@ -40,8 +42,8 @@ static const Json *vectors(const char *service)
 }
 
 #define TEXT(name) json_get_text(vector, name)
-#define expect_verdict(verdict) \
-    ck_assert_msg((verdict) == json_get_bool(vector, "valid"), "%s", TEXT("name"))
+#define expect_validity(is_valid) \
+    ck_assert_msg((is_valid) == json_get_bool(vector, "valid"), "%s", TEXT("name"))
 
 START_TEST(slack_signatures_match_the_vectors)
 {
@@ -50,11 +52,11 @@ START_TEST(slack_signatures_match_the_vectors)
         g_autoptr(GString) body = g_string_new(TEXT("body"));
 
         Instant now = json_get_int(vector, "now") * SECOND;
-        expect_verdict(slack_signature_is_valid(TEXT("secret"), TEXT("signature"),
-                                                TEXT("timestamp"), body, now));
+        expect_validity(slack_signature_is_valid(TEXT("secret"), TEXT("signature"),
+                                                 TEXT("timestamp"), body, now));
         ck_assert_msg(!slack_signature_is_valid(TEXT("secret"), TEXT("signature"),
                                                 TEXT("timestamp"), body, now - HOUR),
-                      "one from the future passed");
+                      "a timestamp in the future was accepted");
     }
 }
 END_TEST
@@ -63,12 +65,13 @@ START_TEST(twilio_signatures_match_the_vectors)
 {
     const Json *cases = vectors("twilio");
     FOR_EACH(vector, cases->items, cases->length)
-        expect_verdict(twilio_signature_is_valid(
+        expect_validity(twilio_signature_is_valid(
             TEXT("secret"), TEXT("url"), form_read(scratch, TEXT("form_body")), TEXT("signature")));
 }
 END_TEST
 
-/* okayd only signs these, so the clock's part is the receiver's. */
+/* okayd only signs webhooks and never verifies them, so the test does the receiver's timestamp
+ * check itself. */
 START_TEST(webhook_signatures_match_the_vectors)
 {
     const Json *cases = vectors("standard_webhooks");
@@ -77,14 +80,14 @@ START_TEST(webhook_signatures_match_the_vectors)
             webhook_signature((Span){TEXT("key_text"), strlen(TEXT("key_text"))}, TEXT("id"),
                               TEXT("timestamp"), TEXT("body"));
         int64_t age = json_get_int(vector, "now") - g_ascii_strtoll(TEXT("timestamp"), NULL, 10);
-        expect_verdict(strstr(TEXT("signature"), ours) && ABS(age) <= 300);
+        expect_validity(strstr(TEXT("signature"), ours) && ABS(age) <= 300);
     }
 }
 END_TEST
 
 void add_signing_tests(TCase *tests)
 {
-    tcase_add_test(tests, only_an_untouched_token_of_ours_verifies);
+    tcase_add_test(tests, only_an_unmodified_token_signed_with_our_key_verifies);
     tcase_add_test(tests, slack_signatures_match_the_vectors);
     tcase_add_test(tests, twilio_signatures_match_the_vectors);
     tcase_add_test(tests, webhook_signatures_match_the_vectors);

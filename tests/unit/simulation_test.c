@@ -1,4 +1,5 @@
-/* Random histories through the pure core, with the safety rules checked after every event. */
+/* Runs random histories through the state machine, and checks the safety rules after every
+ * event. */
 #include "company.h"
 #include "suites.h"
 
@@ -8,28 +9,28 @@
 
 enum {
     ROUNDS = 500,
-    COMPANIES_A_ROUND = 4,
-    HISTORIES_A_ROUND = 200,
+    COMPANIES_PER_ROUND = 4,
+    HISTORIES_PER_ROUND = 200,
     MAX_EVENTS = 14,
     MAX_TICKS_TO_END = 40
 };
 
 typedef struct {
-    GRand *dice;
+    GRand *rng;
     Arena *arena;
     const Company *company;
     const Request *request;
     Instant now;
     int on_behalf_of;
     bool claims_high_risk;
-    unsigned said_yes; /* To the current version. */
+    unsigned approvers; /* Bit set of the people who approved the current version. */
     Message last_message;
 
     ConfigHistory history;
     DirectoryHistory people;
-    int64_t identities[PEOPLE]; /* The generation in which each began. */
+    int64_t identities[PEOPLE]; /* The generation in which each identity was created. */
     Duration clock_set_back;
-    bool clock_was_set; /* Since the request was made. */
+    bool clock_was_set; /* Whether the clock has jumped since the request was submitted. */
     Instant up_since;
     Instant steady_closed_at;
     int redeemed;
@@ -40,15 +41,15 @@ typedef struct {
 
 static const char *const people[PEOPLE] = {"p0", "p1", "p2", "p3", "p4"};
 
-#define ROLL(count) g_rand_int_range(sim->dice, 0, count)
+#define ROLL(count) g_rand_int_range(sim->rng, 0, count)
 #define ONE_OF(...) \
     ((const char *const[]){__VA_ARGS__})[ROLL(G_N_ELEMENTS(((const char *const[]){__VA_ARGS__})))]
 
-/* Check reports every passing assertion to its parent, which is too slow here. */
-#define REQUIRE(connection_counts, rule) \
-    ((connection_counts)                 \
-         ? (void)0                       \
-         : (void)ck_abort_msg("seed %u, history %d: %s", test_seed(), sim->number, rule))
+/* Used instead of ck_assert(), which reports every passing assertion to the parent process and is
+ * too slow here. */
+#define REQUIRE(condition, rule) \
+    ((condition) ? (void)0       \
+                 : (void)ck_abort_msg("seed %u, history %d: %s", test_seed(), sim->number, rule))
 
 static bool may_decide(const Simulation *sim, const Request *request, int person)
 {
@@ -75,15 +76,15 @@ static void check_approval(const Simulation *sim, const Request *before, const R
         REQUIRE(!before || (event->kind == EVENT_TICK &&
                             request->policy_result.settings.risk == RISK_LOW && !request->edits),
                 "only a timer approves a pending request, and only at low risk");
-        REQUIRE(!before || !sim->clock_was_set, "silence counts only in time that really passed");
+        REQUIRE(!before || !sim->clock_was_set, "no approval on expiry after a clock jump");
         return;
     }
     int entitled = 0;
     for (int person = 0; person < PEOPLE; person++)
-        entitled += sim->said_yes & ONLY(person) && may_decide(sim, request, person);
+        entitled += sim->approvers & ONLY(person) && may_decide(sim, request, person);
     REQUIRE(entitled >= request->policy_result.settings.approvals,
-            "enough entitled people approved this very version");
-    REQUIRE(sim->now < request->expires_at, "no late yes");
+            "enough entitled people approved this exact version");
+    REQUIRE(sim->now < request->expires_at, "no approval after expiry");
 }
 
 static bool is_anyone_at_work(const Simulation *sim, const char *group, Instant at)
@@ -103,18 +104,20 @@ static void check_messages(Simulation *sim, const Transition *transition)
             continue;
         const Json *payload = json_read_own(sim->arena, entry->payload->str);
         const Json *messaged = json_get(payload, "people");
-        if (!messaged) /* After a reload, a card is queued for each newcomer's own opening. */
+        /* After a reload, each newly added person's card is queued until their own working hours
+         * start. */
+        if (!messaged)
             continue;
         REQUIRE(messaged->length, "a step that begins has someone at work");
         FOR_EACH(name, messaged->items, messaged->length)
             REQUIRE(company_is_at_work(sim->company, json_get_text(payload, "group"),
                                        name->text[1] - '0', sim->now),
-                    "nobody is messaged while closed");
+                    "nobody is messaged outside working hours");
     }
     if (transition->messages->len)
         sim->last_message = g_array_index(transition->messages, Message, 0);
 
-    /* Nor by a retry. */
+    /* A retry must not message anyone outside working hours either. */
     const Message *message = &sim->last_message;
     Instant due = message->destination
                       ? delivery_due(sim->company->config, transition->request, message, sim->now)
@@ -122,7 +125,7 @@ static void check_messages(Simulation *sim, const Transition *transition)
     if (due != NEVER && message->purpose == PURPOSE_CARD)
         REQUIRE(is_anyone_at_work(
                     sim, request_ladder(transition->request)->steps[message->step].group, due),
-                "a retry waits for the opening");
+                "a retry waits for working hours");
 }
 
 static void check_status(const Simulation *sim, const Request *before, const Request *request,
@@ -131,7 +134,7 @@ static void check_status(const Simulation *sim, const Request *before, const Req
     if (request->status == STATUS_PENDING)
         REQUIRE(request->wake_at && request->wake_at <= request->expires_at &&
                     request->expires_at != NEVER,
-                "a pending request has a timer and an end");
+                "a pending request has a timer and an expiry");
     if (before && before->status != STATUS_PENDING) {
         bool withdrawn = status_permits(before->status) && request->status == STATUS_CANCELLED &&
                          event->kind == EVENT_CANCEL;
@@ -154,14 +157,15 @@ static void check_permission(Simulation *sim, const Request *before, const Reque
         return;
     sim->redeemed++;
     REQUIRE(steady_now - sim->steady_closed_at < request->policy_result.settings.token_ttl,
-            "no clock revives a token");
+            "no clock jump revives an expired token");
     FOR_EACH_NAME(id, request->deciders)
-        REQUIRE(sim->said_yes & ONLY(id[1] - '0'), "an approval ends with its approver's identity");
+        REQUIRE(sim->approvers & ONLY(id[1] - '0'),
+                "an approval ends with its approver's identity");
 }
 
-static void apply(Simulation *sim, Event *taken)
+static void apply(Simulation *sim, Event *owned_event)
 {
-    g_autoptr(Event) event = taken;
+    g_autoptr(Event) event = owned_event;
     const Config *config = sim->company->config;
     config_set_history(config, &sim->history);
     directory_set_history(config->directory, &sim->people);
@@ -172,22 +176,22 @@ static void apply(Simulation *sim, Event *taken)
     g_autoptr(Facts) facts = state_machine_facts_needed(config, before, event, sim->now);
     facts->clock_set_back = sim->clock_set_back;
     g_autoptr(Transition) transition = state_machine_apply(config, facts, before, event, sim->now);
-    REQUIRE(transition->request, "a sound request is taken");
+    REQUIRE(transition->request, "a valid request is accepted");
     sim->request = transition->request;
     arena_keep(sim->arena, sim->request->arena);
 
     if (before && before->version != sim->request->version)
-        sim->said_yes = 0;
+        sim->approvers = 0;
     if (event->kind == EVENT_DECIDE && !transition->refusal &&
         (event->decision == DECISION_APPROVE || event->decision == DECISION_MODIFY)) {
         REQUIRE(before && event->version == before->version,
                 "a vote is on the version that was seen");
-        sim->said_yes |= ONLY(event->caller.name[1] - '0');
+        sim->approvers |= ONLY(event->caller.name[1] - '0');
     }
     if (before && event->kind == EVENT_DECIDE && event->decision == DECISION_APPROVE &&
         !transition->refusal)
         REQUIRE(sim->request->expires_at >= before->expires_at,
-                "a yes takes no time from the others");
+                "an approval does not bring the expiry forward");
     check_status(sim, before, sim->request, event);
     check_permission(sim, before, sim->request);
     check_messages(sim, transition);
@@ -209,7 +213,7 @@ static void submit(Simulation *sim)
     Event *event =
         event_parse_submit((Caller){CALLER_AGENT, "bot"}, body, strlen(body), NULL, NULL);
     event->id = sim->number + 1;
-    event->draw = g_rand_int(sim->dice);
+    event->draw = g_rand_int(sim->rng);
     apply(sim, event);
 }
 
@@ -246,19 +250,19 @@ static void deliver(Simulation *sim)
 
 static void move_clock(Simulation *sim)
 {
-    static const Duration leaps[] = {1, SECOND, MINUTE, HOUR, DAY};
-    Duration leap = leaps[ROLL(G_N_ELEMENTS(leaps))];
-    int how = ROLL(6);
-    if (how <= 1) {
-        /* What the writer does when it notices that the clock was set. */
-        sim->now += how ? leap : -leap;
-        sim->clock_set_back += how ? 0 : leap;
+    static const Duration jumps[] = {1, SECOND, MINUTE, HOUR, DAY};
+    Duration jump = jumps[ROLL(G_N_ELEMENTS(jumps))];
+    int choice = ROLL(6);
+    if (choice <= 1) {
+        /* Do what the writer does when it detects a clock jump. */
+        sim->now += choice ? jump : -jump;
+        sim->clock_set_back += choice ? 0 : jump;
         sim->up_since = sim->now;
         sim->clock_was_set = true;
-    } else if (how == 2 || sim->request->wake_at < sim->now) {
-        sim->now += leap;
+    } else if (choice == 2 || sim->request->wake_at < sim->now) {
+        sim->now += jump;
     } else {
-        sim->now = sim->request->wake_at + (how == 3 ? leap : 0);
+        sim->now = sim->request->wake_at + (choice == 3 ? jump : 0);
     }
 }
 
@@ -266,12 +270,12 @@ static void replace_person(Simulation *sim)
 {
     int person = ROLL(PEOPLE);
     sim->identities[person] = ++sim->history.generation;
-    sim->said_yes &= ~ONLY(person);
+    sim->approvers &= ~ONLY(person);
 }
 
 static void reload(Simulation *sim, const Company *companies)
 {
-    sim->company = &companies[ROLL(COMPANIES_A_ROUND)];
+    sim->company = &companies[ROLL(COMPANIES_PER_ROUND)];
     sim->history.generation++;
 }
 
@@ -283,34 +287,34 @@ static void redeem(Simulation *sim)
     apply(sim, event);
 }
 
-static void live_history(Simulation *sim, const Company *companies)
+static void run_history(Simulation *sim, const Company *companies)
 {
     g_autoptr(Arena) arena = arena_new();
     sim->arena = arena;
     sim->request = NULL;
-    sim->said_yes = 0;
+    sim->approvers = 0;
     sim->last_message = (Message){0};
     sim->clock_was_set = false;
     sim->up_since = 0;
-    sim->company = &companies[ROLL(COMPANIES_A_ROUND)];
+    sim->company = &companies[ROLL(COMPANIES_PER_ROUND)];
     sim->now = FIRST_DAY + ROLL(25 * 24 * 60) * MINUTE;
     submit(sim);
 
     for (int events = ROLL(MAX_EVENTS); events; events--) {
-        int what = ROLL(48);
-        if (what < 16)
+        int choice = ROLL(48);
+        if (choice < 16)
             vote(sim);
-        else if (what < 24)
+        else if (choice < 24)
             tick(sim);
-        else if (what < 33)
+        else if (choice < 33)
             move_clock(sim);
-        else if (what < 37)
+        else if (choice < 37)
             deliver(sim);
-        else if (what < 39)
+        else if (choice < 39)
             reload(sim, companies);
-        else if (what < 44)
+        else if (choice < 44)
             replace_person(sim);
-        else if (what < 47)
+        else if (choice < 47)
             redeem(sim);
         else
             apply(sim, event_new(EVENT_CANCEL, (Caller){CALLER_AGENT, "bot"}, sim->request->id));
@@ -327,20 +331,20 @@ static void live_history(Simulation *sim, const Company *companies)
 
 START_TEST(no_history_breaks_a_safety_rule)
 {
-    g_autoptr(GRand) dice = g_rand_new_with_seed(test_seed());
+    g_autoptr(GRand) rng = g_rand_new_with_seed(test_seed());
     g_autoptr(GHashTable) identities = g_hash_table_new(g_str_hash, g_str_equal);
-    Simulation sim = {.dice = dice, .people.people = identities};
+    Simulation sim = {.rng = rng, .people.people = identities};
     for (int person = 0; person < PEOPLE; person++)
         g_hash_table_insert(identities, (void *)people[person], &sim.identities[person]);
     for (int round = 0; round < ROUNDS; round++) {
         g_autoptr(Arena) arena = arena_new();
-        Company companies[COMPANIES_A_ROUND];
-        FOR_EACH(company, companies, COMPANIES_A_ROUND)
-            *company = company_random(arena, dice);
-        for (int i = 0; i < HISTORIES_A_ROUND; i++, sim.number++)
-            live_history(&sim, companies);
+        Company companies[COMPANIES_PER_ROUND];
+        FOR_EACH(company, companies, COMPANIES_PER_ROUND)
+            *company = company_random(arena, rng);
+        for (int i = 0; i < HISTORIES_PER_ROUND; i++, sim.number++)
+            run_history(&sim, companies);
     }
-    /* The histories are worth something only if they reach every ending. */
+    /* The simulation is only meaningful if the histories reach every outcome. */
     ck_assert_int_gt(sim.redeemed, 100);
     ck_assert_int_gt(sim.approved_on_expiry, 5);
     for (Status status = STATUS_APPROVED; status <= STATUS_CANCELLED; status++)

@@ -1,3 +1,4 @@
+/* Tests of SMS reply parsing and reply codes. */
 #include "world.h"
 
 #include "auth/reply_codes.h"
@@ -36,7 +37,7 @@ static const char *const replies[][2] = {
     {"start", "in"},
 };
 
-START_TEST(nothing_but_the_exact_grammar_decides)
+START_TEST(only_a_reply_in_the_exact_grammar_is_a_decision)
 {
     SmsReply reply = sms_read_reply(scratch, replies[_i][0]);
     const char *read = NAMES("other", NULL, "out", "in")[reply.kind];
@@ -47,12 +48,12 @@ START_TEST(nothing_but_the_exact_grammar_decides)
 }
 END_TEST
 
-static int issue(const char *name, RequestId request, int version)
+static int issue_code(const char *name, RequestId request, int version)
 {
     return reply_codes_issue(world.db, world.keyring, name, request, version, world.now);
 }
 
-static CodeMatch try(const char *name, int code)
+static CodeMatch check_code(const char *name, int code)
 {
     return reply_codes_check(world.db, world.keyring, name, code);
 }
@@ -62,34 +63,34 @@ START_TEST(a_code_binds_person_request_and_version)
     world_start(load(base_config("")));
     g_autoptr(GHashTable) codes = g_hash_table_new(NULL, NULL);
     for (int request = 1; request <= 3000; request++)
-        ck_assert_msg(g_hash_table_add(codes, GINT_TO_POINTER(issue("ann", request, 1))),
+        ck_assert_msg(g_hash_table_add(codes, GINT_TO_POINTER(issue_code("ann", request, 1))),
                       "a code was given twice"); // NOLINT(performance-no-int-to-ptr)
-    int code = issue("ann", 7, 2);
-    ck_assert_int_eq(issue("ann", 7, 2), code);
-    ck_assert_int_ne(issue("ann", 7, 1), code);
-    CodeMatch match = try("ann", code);
+    int code = issue_code("ann", 7, 2);
+    ck_assert_int_eq(issue_code("ann", 7, 2), code);
+    ck_assert_int_ne(issue_code("ann", 7, 1), code);
+    CodeMatch match = check_code("ann", code);
     ck_assert(match.request == 7 && match.version == 2 && !match.is_locked);
-    ck_assert_int_eq(try("bob", code).request, 0);
+    ck_assert_int_eq(check_code("bob", code).request, 0);
 }
 END_TEST
 
-START_TEST(five_misses_lock_the_codes_that_a_number_has)
+START_TEST(five_wrong_codes_lock_a_persons_existing_codes)
 {
     world_start(load(base_config("")));
-    int code = issue("ann", 1, 1);
+    int code = issue_code("ann", 1, 1);
     for (int miss = 1; miss <= 5; miss++) {
-        ck_assert(!try("ann", code).is_locked);
-        ck_assert_int_eq(try("ann", 1).is_locked, miss == 5);
+        ck_assert(!check_code("ann", code).is_locked);
+        ck_assert_int_eq(check_code("ann", 1).is_locked, miss == 5);
     }
-    ck_assert(try("ann", code).is_locked);
-    int fresh = issue("ann", 1, 1);
-    ck_assert(try("ann", code).is_locked && !try("ann", fresh).is_locked);
+    ck_assert(check_code("ann", code).is_locked);
+    int fresh = issue_code("ann", 1, 1);
+    ck_assert(check_code("ann", code).is_locked && !check_code("ann", fresh).is_locked);
 }
 END_TEST
 
 void add_sms_tests(TCase *tests)
 {
-    ADD_TABLE(tests, nothing_but_the_exact_grammar_decides, replies);
+    ADD_TABLE(tests, only_a_reply_in_the_exact_grammar_is_a_decision, replies);
     tcase_add_test(tests, a_code_binds_person_request_and_version);
-    tcase_add_test(tests, five_misses_lock_the_codes_that_a_number_has);
+    tcase_add_test(tests, five_wrong_codes_lock_a_persons_existing_codes);
 }

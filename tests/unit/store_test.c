@@ -1,3 +1,4 @@
+/* Tests of the store: tamper detection, the outbox, batches, the data folder and sealing keys. */
 #include "world.h"
 
 #include "audit/verify.h"
@@ -17,13 +18,13 @@ static void start(void)
     expect_ok(submit("{'action':{'type':'X','n':1}}"));
 }
 
-static const char *fault_in_chain(void)
+static const char *verification_error(void)
 {
     db_begin(world.db, DB_READ);
-    VerifyResult verdict = verify_chain(world.db, NULL, NULL);
-    verdict.fault = verdict.fault ? verdict.fault : verify_requests(world.db);
+    VerifyResult verification = verify_chain(world.db, NULL, NULL);
+    verification.fault = verification.fault ? verification.fault : verify_requests(world.db);
     ck_assert(db_end(world.db, NULL));
-    return verdict.fault ? arena_adopt(scratch, verdict.fault, g_free) : "none";
+    return verification.fault ? arena_adopt(scratch, verification.fault, g_free) : "none";
 }
 
 static const char *const tampering[][2] = {
@@ -55,14 +56,14 @@ static const char *const tampering[][2] = {
     {"UPDATE configurations SET record = '{}'", "entry 1: the configuration"},
 };
 
-START_TEST(tampering_shows)
+START_TEST(verification_detects_tampering)
 {
     start();
     approve("ann");
     ck_assert_str_eq(sql("SELECT type FROM audit ORDER BY seq"),
                      "configuration submitted notified vote closed");
     db_script(world.db, tampering[_i][0]);
-    assert_contains(fault_in_chain(), tampering[_i][1]);
+    assert_contains(verification_error(), tampering[_i][1]);
 }
 END_TEST
 
@@ -99,7 +100,7 @@ static int due_count(const char *channel, Message *first)
     return (int)due->len;
 }
 
-START_TEST(a_requests_messages_go_in_order_and_a_lease_runs_out)
+START_TEST(a_requests_messages_are_sent_in_order_and_a_lease_expires)
 {
     start();
     Message message = {0};
@@ -117,7 +118,7 @@ START_TEST(a_requests_messages_go_in_order_and_a_lease_runs_out)
 }
 END_TEST
 
-START_TEST(a_message_that_waits_does_not_hold_up_the_next_steps)
+START_TEST(a_postponed_message_does_not_block_the_next_steps_message)
 {
     start();
     Message message = {0};
@@ -125,12 +126,12 @@ START_TEST(a_message_that_waits_does_not_hold_up_the_next_steps)
     message.attempts = 1;
     outbox_lease(world.db, &message, world.now);
     outbox_postpone(world.db, &message, world.now + 3 * DAY);
-    pass(15 * MINUTE);
+    advance_time(15 * MINUTE);
     ck_assert_int_eq(due_count("chat", &message), 1);
 }
 END_TEST
 
-START_TEST(the_max_urgent_message_goes_first)
+START_TEST(the_most_urgent_message_is_sent_first)
 {
     start();
     jump(SECOND);
@@ -141,7 +142,7 @@ START_TEST(the_max_urgent_message_goes_first)
 }
 END_TEST
 
-START_TEST(the_review_reaches_every_pending_request_once)
+START_TEST(a_config_review_visits_every_pending_request_once)
 {
     start();
     for (int i = 0; i < 4; i++)
@@ -155,7 +156,7 @@ START_TEST(the_review_reaches_every_pending_request_once)
 }
 END_TEST
 
-START_TEST(a_failing_command_does_not_sink_the_others)
+START_TEST(a_failing_command_does_not_fail_the_rest_of_its_batch)
 {
     start();
     db_script(world.db,
@@ -176,7 +177,7 @@ START_TEST(a_failing_command_does_not_sink_the_others)
                          i == 1 ? "unavailable" : "ok");
     }
     ck_assert_str_eq(sql("SELECT type FROM requests ORDER BY id"), "x before after");
-    ck_assert_str_eq(fault_in_chain(), "none");
+    ck_assert_str_eq(verification_error(), "none");
 }
 END_TEST
 
@@ -190,14 +191,14 @@ START_TEST(a_newer_database_is_refused)
 }
 END_TEST
 
-static const char *opening(const char *path)
+static const char *try_open(const char *path)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Store) store = store_open(&(Config){.data_dir = path}, &error);
     return store ? "opened" : arena_text(scratch, error->message);
 }
 
-START_TEST(the_data_folder_syncs_and_needs_its_own_secret)
+START_TEST(the_data_folder_is_synced_locked_and_needs_its_master_secret)
 {
     g_autofree char *path = g_dir_make_tmp("okayd-XXXXXX", NULL);
     const char *secret = arena_printf(scratch, "%s/master.key", path);
@@ -205,15 +206,15 @@ START_TEST(the_data_folder_syncs_and_needs_its_own_secret)
     world.db = store->db;
     ck_assert_str_eq(sql("PRAGMA journal_mode"), "wal");
     ck_assert_str_eq(sql("PRAGMA synchronous"), "2");
-    assert_contains(opening(path), "Another okayd");
+    assert_contains(try_open(path), "Another okayd");
     store_close(store);
-    ck_assert_str_eq(opening(path), "opened");
+    ck_assert_str_eq(try_open(path), "opened");
 
     g_autofree char *other = g_strnfill(64, 'a');
     g_file_set_contents(secret, other, -1, NULL);
-    assert_contains(opening(path), "not the master secret");
+    assert_contains(try_open(path), "not the master secret");
     g_unlink(secret);
-    assert_contains(opening(path), "needs the master secret");
+    assert_contains(try_open(path), "needs the master secret");
     FOR_EACH_NAME(file, NAMES("okayd.db", "okayd.db.reserve", "okayd.db.write-lock",
                               "high-water-mark", "lock", ""))
         ck_assert_int_eq(g_remove(arena_printf(scratch, "%s/%s", path, file)), 0);
@@ -246,13 +247,13 @@ END_TEST
 void add_store_tests(TCase *tests)
 {
     tcase_add_test(tests, an_older_sealing_key_still_opens_its_values);
-    ADD_TABLE(tests, tampering_shows, tampering);
+    ADD_TABLE(tests, verification_detects_tampering, tampering);
     ADD_TABLE(tests, a_damaged_request_is_not_approved, damage);
-    tcase_add_test(tests, a_requests_messages_go_in_order_and_a_lease_runs_out);
-    tcase_add_test(tests, a_message_that_waits_does_not_hold_up_the_next_steps);
-    tcase_add_test(tests, the_max_urgent_message_goes_first);
-    tcase_add_test(tests, the_review_reaches_every_pending_request_once);
-    tcase_add_test(tests, a_failing_command_does_not_sink_the_others);
+    tcase_add_test(tests, a_requests_messages_are_sent_in_order_and_a_lease_expires);
+    tcase_add_test(tests, a_postponed_message_does_not_block_the_next_steps_message);
+    tcase_add_test(tests, the_most_urgent_message_is_sent_first);
+    tcase_add_test(tests, a_config_review_visits_every_pending_request_once);
+    tcase_add_test(tests, a_failing_command_does_not_fail_the_rest_of_its_batch);
     tcase_add_test(tests, a_newer_database_is_refused);
-    tcase_add_test(tests, the_data_folder_syncs_and_needs_its_own_secret);
+    tcase_add_test(tests, the_data_folder_is_synced_locked_and_needs_its_master_secret);
 }

@@ -1,4 +1,4 @@
-/* Every suite, and what they share. */
+/* The list of unit test suites, and the helpers that they share. */
 #pragma once
 
 #include "util/arena.h"
@@ -6,19 +6,19 @@
 #include <check.h>
 #include <string.h>
 
-#undef fail /* Check's old name for ck_abort_msg() would hide ours. */
+#undef fail /* Check's deprecated fail() macro would hide okayd's fail(). */
 
 // clang-format off
 #define SUITES(X) \
-    X(json) X(loop) X(text) X(signing) X(config) X(policy) X(timeline) X(decision) X(edit) X(permit) \
-    X(view) X(history) X(session) X(store) X(disk) X(record) X(card) X(sms) X(clock) X(review) \
-    X(aliases) X(simulation)
+    X(json) X(loop) X(text) X(signing) X(config) X(policy) X(escalation) X(decision) X(edit) \
+    X(permission) X(view) X(history) X(session) X(store) X(disk) X(audit) X(card) X(sms) X(clock) \
+    X(reload) X(aliases) X(simulation)
 // clang-format on
 
 #define DECLARE_SUITE(name) void add_##name##_tests(TCase *tests);
 SUITES(DECLARE_SUITE)
 
-/* Emptied after each test. */
+/* An arena that is freed after each test. */
 extern Arena *scratch;
 
 #define ADD_TABLE(tests, test, rows) tcase_add_loop_test(tests, test, 0, G_N_ELEMENTS(rows))
@@ -26,8 +26,8 @@ extern Arena *scratch;
 #define assert_contains(text, part) check_contains(text, part, __LINE__)
 void check_contains(const char *text, const char *part, int line);
 
-/* JSON with ' for ", which is easier to read in C. */
+/* Formats a string and replaces each ' with ", so that JSON in C literals needs no escapes. */
 const char *quoted(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* For property tests: OKAYD_SEED, else always the same. */
+/* The random seed for property tests: OKAYD_SEED if it is set, otherwise 1. */
 guint32 test_seed(void);

@@ -1,3 +1,5 @@
+/* Tests of small parsers and formatters: durations, times, Unicode text, request IDs, URLs and the
+ * message catalogue. */
 #include "suites.h"
 
 #include "model/catalogue.h"
@@ -7,7 +9,7 @@
 
 static const struct {
     const char *text;
-    Duration meant; /* -1 if it is refused. */
+    Duration expected; /* -1 if the text is refused. */
 } durations[] = {
     {"90s", 90 * SECOND},
     {"1h30m", 90 * MINUTE},
@@ -29,15 +31,15 @@ static const struct {
     {"99999999999999999999d", -1},
 };
 
-START_TEST(durations_are_read_as_people_type_them)
+START_TEST(durations_parse_in_common_formats)
 {
     Duration duration = -1;
-    ck_assert_int_eq(duration_parse(durations[_i].text, &duration), durations[_i].meant >= 0);
-    ck_assert_int_eq(duration, durations[_i].meant);
+    ck_assert_int_eq(duration_parse(durations[_i].text, &duration), durations[_i].expected >= 0);
+    ck_assert_int_eq(duration, durations[_i].expected);
 }
 END_TEST
 
-START_TEST(a_time_needs_its_offset)
+START_TEST(a_time_without_a_utc_offset_is_refused)
 {
     Instant instant;
     FOR_EACH_NAME(text, NAMES("2027-01-12T10:00:00+07:00", "2027-01-12t03:00:00z",
@@ -51,7 +53,7 @@ START_TEST(a_time_needs_its_offset)
 }
 END_TEST
 
-START_TEST(only_a_time_that_can_be_written_is_read)
+START_TEST(a_time_after_the_year_9999_is_refused)
 {
     Instant instant;
     ck_assert(instant_parse("9999-12-31T23:59:59.999Z", NULL, &instant));
@@ -69,7 +71,7 @@ START_TEST(urgency_follows_the_time_left)
 }
 END_TEST
 
-START_TEST(invisible_characters_are_shown)
+START_TEST(invisible_characters_are_escaped)
 {
     // NOLINTBEGIN(misc-misleading-bidirectional): that is what is tested.
     g_autofree char *shown =
@@ -88,7 +90,7 @@ START_TEST(folding_ignores_case_spaces_and_composition)
 }
 END_TEST
 
-START_TEST(ids_grow_and_sort_whatever_the_clock_does)
+START_TEST(request_ids_increase_and_sort_even_if_the_clock_goes_back)
 {
     RequestId first = request_id_after(0, 1800000000000, 99);
     RequestId second = request_id_after(first, 1700000000000, 0);
@@ -102,7 +104,7 @@ START_TEST(ids_grow_and_sort_whatever_the_clock_does)
 }
 END_TEST
 
-START_TEST(loopback_is_this_machine_only)
+START_TEST(only_loopback_hosts_count_as_loopback)
 {
     FOR_EACH_NAME(url, NAMES("http://127.0.0.1:1/", "http://LOCALHOST", "http://[::1]:80"))
         ck_assert_msg(url_is_loopback(url), "%s", url);
@@ -125,12 +127,12 @@ END_TEST
 void add_text_tests(TCase *tests)
 {
     tcase_add_test(tests, catalogue_entries_have_only_numbered_placeholders);
-    ADD_TABLE(tests, durations_are_read_as_people_type_them, durations);
-    tcase_add_test(tests, a_time_needs_its_offset);
-    tcase_add_test(tests, only_a_time_that_can_be_written_is_read);
+    ADD_TABLE(tests, durations_parse_in_common_formats, durations);
+    tcase_add_test(tests, a_time_without_a_utc_offset_is_refused);
+    tcase_add_test(tests, a_time_after_the_year_9999_is_refused);
     tcase_add_test(tests, urgency_follows_the_time_left);
-    tcase_add_test(tests, invisible_characters_are_shown);
+    tcase_add_test(tests, invisible_characters_are_escaped);
     tcase_add_test(tests, folding_ignores_case_spaces_and_composition);
-    tcase_add_test(tests, ids_grow_and_sort_whatever_the_clock_does);
-    tcase_add_test(tests, loopback_is_this_machine_only);
+    tcase_add_test(tests, request_ids_increase_and_sort_even_if_the_clock_goes_back);
+    tcase_add_test(tests, only_loopback_hosts_count_as_loopback);
 }

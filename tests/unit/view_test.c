@@ -1,3 +1,4 @@
+/* Tests of who may see a request, and of which fields each viewer gets. */
 #include "world.h"
 
 #include "policy/access.h"
@@ -20,32 +21,32 @@ static void start(void)
 START_TEST(a_masked_value_is_shown_only_to_its_groups)
 {
     start();
-    ck_assert_str_eq(seen_by(person("ann"), "action"),
+    ck_assert_str_eq(view_field_for(person("ann"), "action"),
                      "{'Account':'[masked]','DB-Password':'[masked]','api_keys':['[masked]'],'max_"
                      "tokens':5,'reset_password':true,"
                      "'rows':[{'card':'[masked]','n':1}],'secret':{'command':'rm'},'type':'X'}");
-    ck_assert_str_eq(seen_by(person("cat"), "masked"),
+    ck_assert_str_eq(view_field_for(person("cat"), "masked"),
                      "['action.DB-Password','action.api_keys.0','action.rows.0.card','supporting_"
                      "data.accessToken']");
     Caller others[] = {person("ann"), person("eve"), agent("runner"), NOBODY};
     FOR_EACH(viewer, others, G_N_ELEMENTS(others))
         FOR_EACH_NAME(value, NAMES("'A1'", "'C1'", "'P1'", "'K1'", "'S1'", "'T1'"))
-            ck_assert_msg(!strstr(seen_by(*viewer, ""), value), "%s is shown", value);
+            ck_assert_msg(!strstr(view_field_for(*viewer, ""), value), "%s is shown", value);
     expect("action.DB-Password", "P1");
     expect("masked", "null");
 }
 END_TEST
 
-START_TEST(a_reload_adds_masks_and_lifts_none)
+START_TEST(a_reload_adds_masks_but_removes_none)
 {
     start();
     world_reload(load(base_config("actions:\n  X: {mask: {action.max_tokens: []}}")));
-    ck_assert_str_eq(seen_by(person("ann"), "action.max_tokens"), "[masked]");
-    ck_assert_str_eq(seen_by(person("ann"), "action.Account"), "[masked]");
+    ck_assert_str_eq(view_field_for(person("ann"), "action.max_tokens"), "[masked]");
+    ck_assert_str_eq(view_field_for(person("ann"), "action.Account"), "[masked]");
 }
 END_TEST
 
-START_TEST(only_its_agent_gets_the_token_and_the_checkpoint)
+START_TEST(only_the_requesting_agent_gets_the_token_and_the_checkpoint)
 {
     start();
     expect("checkpoint", "null");
@@ -53,15 +54,15 @@ START_TEST(only_its_agent_gets_the_token_and_the_checkpoint)
     expect("checkpoint", "{'at':'CP'}");
     Caller others[] = {person("ann"), person("bot"), agent("runner"), NOBODY};
     FOR_EACH(viewer, others, G_N_ELEMENTS(others)) {
-        ck_assert_str_eq(seen_by(*viewer, "token"), "null");
-        ck_assert_str_eq(seen_by(*viewer, "checkpoint"), "null");
+        ck_assert_str_eq(view_field_for(*viewer, "token"), "null");
+        ck_assert_str_eq(view_field_for(*viewer, "checkpoint"), "null");
     }
     ck_assert_str_eq(sql("SELECT seq FROM audit WHERE payload LIKE '%CP%' OR payload LIKE '%eyJ%'"),
                      "");
 }
 END_TEST
 
-START_TEST(who_may_see_a_request)
+START_TEST(only_its_agent_approvers_and_auditors_may_see_a_request)
 {
     start();
     Caller may[] = {agent("bot"), person("ann"), person("dan"), person("eve")};
@@ -76,7 +77,7 @@ END_TEST
 void add_view_tests(TCase *tests)
 {
     tcase_add_test(tests, a_masked_value_is_shown_only_to_its_groups);
-    tcase_add_test(tests, a_reload_adds_masks_and_lifts_none);
-    tcase_add_test(tests, only_its_agent_gets_the_token_and_the_checkpoint);
-    tcase_add_test(tests, who_may_see_a_request);
+    tcase_add_test(tests, a_reload_adds_masks_but_removes_none);
+    tcase_add_test(tests, only_the_requesting_agent_gets_the_token_and_the_checkpoint);
+    tcase_add_test(tests, only_its_agent_approvers_and_auditors_may_see_a_request);
 }

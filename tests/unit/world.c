@@ -26,7 +26,7 @@ static const char *const sections[][2] = {
                    "  own: {steps: [{group: owner, wait: 30m}]}\n"},
 };
 
-/* Used unless `more` defines the same name. */
+/* Each of these entries is added unless base_config()'s argument defines the same name. */
 static const char *const defaults[][3] = {
     {"agents:\n", "  bot:", " {key: bot-agent-key-01234567890123, owner: oz}\n"},
     {"groups:\n", "  leads:", " {people: [ann, bob]}\n"},
@@ -56,7 +56,7 @@ const char *base_config(const char *more)
     return arena_text(scratch, yaml->str);
 }
 
-static const Config *kept(const Config *config, const GError *error)
+static const Config *require_config(const Config *config, const GError *error)
 {
     ck_assert_msg(config, "%s", error ? error->message : "");
     return arena_adopt(scratch, (void *)config, (GDestroyNotify)config_unref);
@@ -66,14 +66,14 @@ const Config *load(const char *yaml)
 {
     g_autoptr(GError) error = NULL;
     const Config *config = config_parse("test.yaml", yaml, strlen(yaml), WITH_SECRETS, &error);
-    return kept(config, error);
+    return require_config(config, error);
 }
 
 const Config *load_shop(void)
 {
     g_autoptr(GError) error = NULL;
     const Config *config = config_load("config/shop.yaml", WITHOUT_SECRETS, &error);
-    return kept(config, error);
+    return require_config(config, error);
 }
 
 Instant at(const char *rfc3339)
@@ -90,7 +90,7 @@ static void commit(void)
     ck_assert_msg(committed, "%s", error ? error->message : "");
 }
 
-void look_at(RequestId id)
+void select_request(RequestId id)
 {
     db_begin(world.db, DB_WRITE);
     const Request *request = requests_load(world.db, id, NULL);
@@ -99,21 +99,21 @@ void look_at(RequestId id)
     world.request = arena_adopt(scratch, (void *)request, (GDestroyNotify)request_unref);
 }
 
-static const char *note(const GError *error, bool repeated)
+static const char *record_result(const GError *error, bool repeated)
 {
-    world.refusal = error ? problem_code(error) : repeated ? "repeated" : "ok";
+    world.result_code = error ? problem_code(error) : repeated ? "repeated" : "ok";
     world.detail = arena_text(scratch, error ? error->message : "");
-    return world.refusal;
+    return world.result_code;
 }
 
 const char *run(Event *event, GError *error)
 {
-    g_autoptr(GError) unparsed = error;
+    g_autoptr(GError) parse_error = error;
     if (!event)
-        return note(unparsed, false);
+        return record_result(parse_error, false);
     g_autoptr(Batch) batch = batch_new(NULL, world.config);
-    Command *taken = command_new((Command){.event = event});
-    g_ptr_array_add(batch->commands, taken);
+    Command *queued = command_new((Command){.event = event});
+    g_ptr_array_add(batch->commands, queued);
     batch->now = world.now;
     batch->clock_set_back = world.clock_set_back;
     if (!event->credential.type)
@@ -123,17 +123,17 @@ const char *run(Event *event, GError *error)
     Transaction transaction = transaction_start(world.db, batch, scheduler, audit_head(world.db),
                                                 requests_last_id(world.db));
     transaction_prefetch(&transaction);
-    transaction_apply(&transaction, event, &taken->result);
+    transaction_apply(&transaction, event, &queued->result);
     transaction_finish(&transaction);
     commit();
     scheduler_free(scheduler);
 
-    /* Always from the store, so that every test also tests what is stored. */
-    if (event->kind == EVENT_SUBMIT && taken->result.request)
-        look_at(taken->result.request->id);
+    /* Always reload the request from the store, so that every test also checks what was stored. */
+    if (event->kind == EVENT_SUBMIT && queued->result.request)
+        select_request(queued->result.request->id);
     else if (world.request)
-        look_at(world.request->id);
-    return note(taken->result.error, taken->result.repeated);
+        select_request(world.request->id);
+    return record_result(queued->result.error, queued->result.repeated);
 }
 
 static void tick_all(GArray *ids)
@@ -164,7 +164,7 @@ void world_reload(const Config *config)
     tick_all(pending);
 }
 
-/* `make test` runs the suites once more with this variable set. */
+/* `make test` runs the suites a second time on PostgreSQL, by setting OKAYD_TEST_DATABASE. */
 static Db *empty_database(void)
 {
     const char *url = g_getenv("OKAYD_TEST_DATABASE");
@@ -197,7 +197,7 @@ void fire_timers(void)
     tick_all(timers_due(world.db, world.now, 1000));
 }
 
-void pass(Duration duration)
+void advance_time(Duration duration)
 {
     Instant end = world.now + duration;
     for (Instant due; (due = timers_next_due(world.db)) <= end;) {
@@ -294,10 +294,10 @@ const char *redeem_with(const char *name, const char *token, const char *action,
 
 const char *redeem(void)
 {
-    return redeem_with("bot", seen("token"), seen("action"), NULL);
+    return redeem_with("bot", view_field("token"), view_field("action"), NULL);
 }
 
-const char *seen_by(Caller viewer, const char *path)
+const char *view_field_for(Caller viewer, const char *path)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     view_put(out, NULL, world.request,
@@ -311,9 +311,9 @@ const char *seen_by(Caller viewer, const char *path)
     return g_strdelimit((char *)json_canonical(scratch, value), "\"", '\'');
 }
 
-const char *seen(const char *path)
+const char *view_field(const char *path)
 {
-    return seen_by(agent(world.request->agent), path);
+    return view_field_for(agent(world.request->agent), path);
 }
 
 const char *sql(const char *query)

@@ -1,5 +1,6 @@
-/* A service without its loop: the real command path on a database in memory, with a clock that the
- * test moves. Each test has one world. JSON is written with ' for ". */
+/* The test fixture: a service without its event loop. It runs the real command path on an in-memory
+ * database, with a clock that the test controls. Each test has one world. JSON arguments are
+ * written with ' in place of ". */
 #pragma once
 
 #include "db/db.h"
@@ -13,16 +14,19 @@ typedef struct {
     Instant now;
     Instant up_since;
     Duration clock_set_back;
-    const Request *request; /* The last one submitted or named, as it now stands. */
-    const char *refusal;    /* The last command's code; "ok" or "repeated" if it was not refused. */
+    /* The current request: the last one submitted or selected, reloaded after each command. */
+    const Request *request;
+    /* The last command's error code, or "ok" or "repeated" if the command was not refused. */
+    const char *result_code;
     const char *detail;
 } World;
 
 extern World world;
 
-/* Agents bot, other and runner; people ann and bob (leads), cat (finance), dan (duty), eve (an
- * auditor) and oz (bot's owner); webhooks chat and pager; ladders default, finance and own. `more`
- * is further YAML, whose sections add to these. */
+/* Returns the YAML of a configuration with agents bot, other and runner; people ann and bob
+ * (leads), cat (finance), dan (duty), eve (an auditor) and oz (bot's owner); webhooks chat and
+ * pager; and ladders default, finance and own. `more` is extra YAML, whose sections are merged with
+ * these. */
 const char *base_config(const char *more);
 
 const Config *load(const char *yaml);
@@ -30,46 +34,49 @@ const Config *load_shop(void);
 Instant at(const char *rfc3339);
 Keyring *test_keyring(void);
 
-/* Starts on Tuesday 2027-01-12 at 10:00 UTC. */
+/* Resets the world to an empty database, with the clock at 10:00 UTC on Tuesday 2027-01-12. */
 void world_start(const Config *config);
 
-/* Like the service, it then indexes old requests and looks at every pending one. */
+/* Activates `config`. Like the service, it then indexes old requests and re-evaluates every pending
+ * request. */
 void world_reload(const Config *config);
 
-/* Moves the clock, firing each timer on time. */
-void pass(Duration duration);
+/* Advances the clock, firing each timer at the time when it is due. */
+void advance_time(Duration duration);
 
-/* Moves the clock without firing any. */
+/* Advances the clock without firing any timer. */
 void jump(Duration duration);
 void fire_timers(void);
 
-/* Takes the event, or notes `error` if it is NULL. Each command returns world.refusal. */
+/* Applies `event` and takes ownership of both arguments. If `event` is NULL, records the parse
+ * error `error` as the result. This function and the commands below return world.result_code. */
 const char *run(Event *event, GError *error);
 const char *submit_as(const char *name, const char *json);
 const char *submit(const char *json);
 const char *command(EventParser *parse, Caller caller, const char *json);
 const char *decide(const char *name, const char *json);
-const char *approve(const char *name); /* The current version. */
+const char *approve(const char *name); /* Approves the current version. */
 const char *reject(const char *name);
 const char *cancel(void);
 const char *deliver(const char *channel, DeliveryStatus delivery);
 const char *redeem_with(const char *name, const char *token, const char *action,
                         const char *execution_id);
-const char *redeem(void); /* As bot, with its current token and action. */
+const char *redeem(void); /* Redeems as bot, with the current request's token and action. */
 
 Caller agent(const char *name);
 Caller person(const char *name);
 
-/* Makes `id` the world's request. */
-void look_at(RequestId id);
+/* Makes request `id` the current request. */
+void select_request(RequestId id);
 
-/* A member of the request's view, as text, or as JSON if it is not a scalar. "null" if absent. */
-const char *seen_by(Caller viewer, const char *path);
-const char *seen(const char *path);
+/* Returns the value at `path` in the current request's API view: a string as plain text, any other
+ * value as JSON, and "null" if it is absent. view_field() uses the view of the request's agent. */
+const char *view_field_for(Caller viewer, const char *path);
+const char *view_field(const char *path);
 
-/* The first column of each row, joined by spaces. */
+/* Runs `query` and returns the first column of each row, joined by spaces. */
 const char *sql(const char *query);
 
-#define expect(path, value) ck_assert_str_eq(seen(path), value)
+#define expect(path, value) ck_assert_str_eq(view_field(path), value)
 #define expect_ok(command) \
-    ck_assert_msg(g_str_equal(command, "ok"), "%s: %s", world.refusal, world.detail)
+    ck_assert_msg(g_str_equal(command, "ok"), "%s: %s", world.result_code, world.detail)

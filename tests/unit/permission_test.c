@@ -1,3 +1,4 @@
+/* Tests of permissions: redeeming a token and reporting the execution. */
 #include "world.h"
 
 #define PLAIN "actions:\n  X: {risk: medium}"
@@ -8,9 +9,9 @@ static void start_approved(const char *config)
 {
     world_start(load(base_config(config)));
     expect_ok(submit("{'action':{'type':'X','id':9007199254740993,'n':1.5}}"));
-    if (g_str_equal(seen("status"), "pending"))
+    if (g_str_equal(view_field("status"), "pending"))
         expect_ok(approve("ann"));
-    token = seen("token");
+    token = view_field("token");
 }
 
 static const char *report(const char *name, const char *status)
@@ -32,39 +33,39 @@ START_TEST(a_token_redeems_once_for_exactly_its_action)
 }
 END_TEST
 
-START_TEST(only_its_agent_or_a_named_executor_redeems)
+START_TEST(only_the_requesting_agent_or_a_named_executor_can_redeem)
 {
     start_approved(PLAIN);
-    ck_assert_str_eq(redeem_with("other", token, seen("action"), NULL), "forbidden");
-    expect_ok(redeem_with("runner", token, seen("action"), NULL));
+    ck_assert_str_eq(redeem_with("other", token, view_field("action"), NULL), "forbidden");
+    expect_ok(redeem_with("runner", token, view_field("action"), NULL));
     ck_assert_str_eq(report("bot", "succeeded"), "forbidden");
     expect_ok(report("runner", "succeeded"));
 }
 END_TEST
 
-START_TEST(a_repeat_is_replayed_until_the_execution_is_reported)
+START_TEST(a_redemption_can_be_retried_until_the_execution_is_reported)
 {
     start_approved(PLAIN);
     ck_assert_str_eq(report("bot", "failed"), "not_redeemed");
-    expect_ok(redeem_with("bot", token, seen("action"), "e1"));
-    ck_assert_str_eq(redeem_with("bot", token, seen("action"), "e1"), "repeated");
-    ck_assert_str_eq(redeem_with("bot", token, seen("action"), "e2"), "already_redeemed");
-    ck_assert_str_eq(redeem_with("runner", token, seen("action"), "e1"), "already_redeemed");
+    expect_ok(redeem_with("bot", token, view_field("action"), "e1"));
+    ck_assert_str_eq(redeem_with("bot", token, view_field("action"), "e1"), "repeated");
+    ck_assert_str_eq(redeem_with("bot", token, view_field("action"), "e2"), "already_redeemed");
+    ck_assert_str_eq(redeem_with("runner", token, view_field("action"), "e1"), "already_redeemed");
     expect_ok(report("bot", "Failed"));
     ck_assert_str_eq(report("bot", "Failed"), "repeated");
     ck_assert_str_eq(report("bot", "succeeded"), "already_reported");
-    ck_assert_str_eq(redeem_with("bot", token, seen("action"), "e1"), "already_redeemed");
+    ck_assert_str_eq(redeem_with("bot", token, view_field("action"), "e1"), "already_redeemed");
     expect("execution", "failed");
 }
 END_TEST
 
-START_TEST(a_token_has_a_lifetime)
+START_TEST(a_token_expires_after_its_ttl)
 {
     start_approved(PLAIN);
     jump(30 * MINUTE - 1);
-    expect_ok(redeem_with("bot", token, seen("action"), "e1"));
+    expect_ok(redeem_with("bot", token, view_field("action"), "e1"));
     jump(1);
-    ck_assert_str_eq(redeem_with("bot", token, seen("action"), "e1"), "token_expired");
+    ck_assert_str_eq(redeem_with("bot", token, view_field("action"), "e1"), "token_expired");
 }
 END_TEST
 
@@ -73,7 +74,7 @@ START_TEST(cancelling_voids_the_token)
     start_approved(PLAIN);
     expect_ok(cancel());
     expect("token", "null");
-    ck_assert_str_eq(redeem_with("bot", token, seen("action"), NULL), "not_approved");
+    ck_assert_str_eq(redeem_with("bot", token, view_field("action"), NULL), "not_approved");
 }
 END_TEST
 
@@ -114,17 +115,17 @@ START_TEST(later_requests_do_not_void_a_permission)
     world_reload(load(base_config(ALLOWED)));
     submit("{'action':{'type':'X','n':1.5}}");
     world_reload(load(base_config(arena_printf(scratch, "%s\n  Y: {}", policy))));
-    look_at(first);
+    select_request(first);
     expect_ok(redeem());
 }
 END_TEST
 
-void add_permit_tests(TCase *tests)
+void add_permission_tests(TCase *tests)
 {
     tcase_add_test(tests, a_token_redeems_once_for_exactly_its_action);
-    tcase_add_test(tests, only_its_agent_or_a_named_executor_redeems);
-    tcase_add_test(tests, a_repeat_is_replayed_until_the_execution_is_reported);
-    tcase_add_test(tests, a_token_has_a_lifetime);
+    tcase_add_test(tests, only_the_requesting_agent_or_a_named_executor_can_redeem);
+    tcase_add_test(tests, a_redemption_can_be_retried_until_the_execution_is_reported);
+    tcase_add_test(tests, a_token_expires_after_its_ttl);
     tcase_add_test(tests, cancelling_voids_the_token);
     ADD_TABLE(tests, redeem_checks_people_and_policy_again, reloads);
     tcase_add_test(tests, later_requests_do_not_void_a_permission);

@@ -1,10 +1,11 @@
-/* What a new configuration does to a pending request. */
+/* Tests of how a configuration reload affects a pending request. */
 #include "world.h"
 
 #define MEDIUM(more) "actions:\n  X: {risk: medium" more "}"
 
 static const char *const reloads[][2] = {
-    /* The new policy; then the status, route, group, approvals needed and votes. */
+    /* Each row: the new policy, then the expected status, route, group, approvals needed and
+     * votes. */
     {MEDIUM(", rules: [{then: allow, risk: low}]"), "pending ask leads 2 ['ann']"},
     {MEDIUM(", approvals: 3"), "pending ask leads 3 ['ann']"},
     {"actions:\n  X: {risk: high}", "pending ask leads 2 []"},
@@ -14,14 +15,15 @@ static const char *const reloads[][2] = {
     {MEDIUM(", rules: [{then: deny}]"), "rejected deny leads null null"},
 };
 
-START_TEST(a_reload_makes_a_pending_request_stricter_and_never_milder)
+START_TEST(a_reload_can_tighten_a_pending_request_but_never_loosen_it)
 {
     world_start(load(base_config(MEDIUM(", approvals: 2"))));
     submit("{'action':{'type':'X'}}");
     expect_ok(approve("ann"));
     world_reload(load(base_config(reloads[_i][0])));
-    ck_assert_str_eq(arena_printf(scratch, "%s %s %s %s %s", seen("status"), seen("route"),
-                                  seen("group"), seen("approvals.needed"), seen("approvals.by")),
+    ck_assert_str_eq(arena_printf(scratch, "%s %s %s %s %s", view_field("status"),
+                                  view_field("route"), view_field("group"),
+                                  view_field("approvals.needed"), view_field("approvals.by")),
                      reloads[_i][1]);
 }
 END_TEST
@@ -59,9 +61,9 @@ START_TEST(a_group_can_change_without_a_new_policy)
 }
 END_TEST
 
-void add_review_tests(TCase *tests)
+void add_reload_tests(TCase *tests)
 {
-    ADD_TABLE(tests, a_reload_makes_a_pending_request_stricter_and_never_milder, reloads);
+    ADD_TABLE(tests, a_reload_can_tighten_a_pending_request_but_never_loosen_it, reloads);
     tcase_add_test(tests, a_command_from_before_a_reload_is_refused);
     tcase_add_test(tests, a_group_can_change_without_a_new_policy);
 }

@@ -1,3 +1,5 @@
+/* Tests of audit queries (periods, advice, replay and search), and of sampling and the fair
+ * queue. */
 #include "world.h"
 
 #include "audit/advice.h"
@@ -8,7 +10,8 @@
 #include "util/json_write.h"
 #include "util/zone.h"
 
-/* Typed; as a start; as an end. It is 10:00 UTC on 12 January 2027, and the zone is London's. */
+/* Each row: the typed text, its value as the start of a period, and its value as the end. The time
+ * is 10:00 UTC on 12 January 2027, and the zone is Europe/London. */
 static const char *const times[][3] = {
     {"2027-01-12", "2027-01-12T00:00:00Z", "2027-01-13T00:00:00Z"},
     {" 2026/7/4 ", "2026-07-03T23:00:00Z", "2026-07-04T23:00:00Z"},
@@ -28,21 +31,21 @@ static const char *const times[][3] = {
     {"9999-12-31", "between", "between"},
 };
 
-START_TEST(times_are_read_as_people_type_them)
+START_TEST(period_bounds_parse_in_common_formats)
 {
     g_autoptr(GTimeZone) london = zone_named("europe/london");
     for (PeriodEdge edge = EDGE_START; edge <= EDGE_END; edge++) {
         Instant read = 0;
-        const char *fault =
+        const char *error =
             period_read(times[_i][0], edge, london, at("2027-01-12T10:00:00Z"), &read);
-        assert_contains(fault ? fault : instant_text(read).text, times[_i][1 + edge]);
+        assert_contains(error ? error : instant_text(read).text, times[_i][1 + edge]);
     }
 }
 END_TEST
 
 static const struct {
     int judged, approved, quick, incidents;
-    const char *said;
+    const char *expected;
 } advice[] = {
     {19, 19, 0, 0, "[]"},
     {100, 99, 0, 0, "[]"},
@@ -53,7 +56,7 @@ static const struct {
     {100, 69, 0, 0, "only 69 of 100"},
 };
 
-START_TEST(advice_needs_evidence)
+START_TEST(advice_is_given_only_with_enough_evidence)
 {
     Stats stats = {.approved = advice[_i].approved,
                    .incidents_after_person = advice[_i].incidents,
@@ -62,7 +65,7 @@ START_TEST(advice_needs_evidence)
                               [TRAIT_INCIDENT] = advice[_i].incidents}};
     g_autoptr(GString) out = g_string_new("[");
     advice_put(out, "requests", &stats);
-    assert_contains(g_string_append_c(out, ']')->str, advice[_i].said);
+    assert_contains(g_string_append_c(out, ']')->str, advice[_i].expected);
 }
 END_TEST
 
@@ -74,35 +77,36 @@ END_TEST
     "    - {when: {action.n: {gte: 95}}, then: deny}\n"                               \
     "  Y: {}"
 
-/* Requests, each of which may be decided, edited, cancelled or regretted later on. */
+/* Submits random requests. Each may later be decided, edited, cancelled or reported as an
+ * incident. */
 static GArray *random_history(GRand *random, int steps)
 {
     GArray *ids = arena_adopt(scratch, g_array_new(FALSE, FALSE, sizeof(RequestId)),
                               (GDestroyNotify)g_array_unref);
     for (int step = 0; step < steps; step++) {
-        pass(g_rand_int_range(random, 1, 200) * SECOND);
-        int what = g_rand_int_range(random, 0, ids->len ? 20 : 1);
-        if (what < 10) {
+        advance_time(g_rand_int_range(random, 1, 200) * SECOND);
+        int choice = g_rand_int_range(random, 0, ids->len ? 20 : 1);
+        if (choice < 10) {
             expect_ok(submit_as(
-                what % 4 ? "bot" : "other",
+                choice % 4 ? "bot" : "other",
                 quoted("{'action':{'type':'%s','target':%d,'to':%d,'n':%d},'confidence':%g}",
-                       what == 9 ? "Y" : "X", g_rand_int_range(random, 0, 200),
+                       choice == 9 ? "Y" : "X", g_rand_int_range(random, 0, 200),
                        g_rand_int_range(random, 0, 15), g_rand_int_range(random, 0, 100),
                        g_rand_int_range(random, 0, 101) / 100.0)));
             g_array_append_val(ids, world.request->id);
             continue;
         }
-        look_at(g_array_index(ids, RequestId,
-                              ids->len - 1 -
-                                  (guint)g_rand_int_range(random, 0, (int)MIN(ids->len, 6))));
-        if (what < 16)
-            approve(what % 2 ? "ann" : "cat");
-        else if (what == 16)
+        select_request(g_array_index(
+            ids, RequestId,
+            ids->len - 1 - (guint)g_rand_int_range(random, 0, (int)MIN(ids->len, 6))));
+        if (choice < 16)
+            approve(choice % 2 ? "ann" : "cat");
+        else if (choice == 16)
             reject("cat");
-        else if (what == 17)
+        else if (choice == 17)
             decide("cat", quoted("{'decision':'modify','version':1,'changes':{'action.to':%d}}",
                                  step % 15));
-        else if (what == 18 && world.request->status == STATUS_PENDING)
+        else if (choice == 18 && world.request->status == STATUS_PENDING)
             cancel();
         else
             command(event_parse_incident, person("eve"), "{'comment':'Bad.'}");
@@ -121,7 +125,8 @@ static Replay replayed(const Config *policy)
     return replay;
 }
 
-/* It could not, if it saw any request, edit or incident sooner or later than the service did. */
+/* This fails if the replay sees any request, edit or incident earlier or later than the service
+ * did. */
 START_TEST(a_replay_of_the_same_policy_changes_nothing)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(test_seed());
@@ -135,7 +140,7 @@ START_TEST(a_replay_of_the_same_policy_changes_nothing)
 }
 END_TEST
 
-START_TEST(a_replay_sees_fewer_approvers_and_a_yes_on_expiry)
+START_TEST(a_replay_detects_fewer_approvals_and_approval_on_expiry)
 {
     world_start(load(base_config("actions:\n  X: {approvals: 2}\n  Y: {risk: low}")));
     submit("{'action':{'type':'X','n':1}}");
@@ -151,7 +156,7 @@ START_TEST(a_replay_sees_fewer_approvers_and_a_yes_on_expiry)
 }
 END_TEST
 
-START_TEST(what_was_erased_still_counts_as_recent)
+START_TEST(an_erased_request_still_counts_as_recent)
 {
     const char *yaml = base_config("actions:\n  X: {risk: low, rules: [{when: {recent: {same: "
                                    "action.to, within: 1d, gte: 1}}, then: ask}, {then: allow}]}");
@@ -202,7 +207,7 @@ static Search random_search(GRand *random, Instant first)
                     .until = SOMETIMES(since + 9 * HOUR, 0)};
 }
 
-START_TEST(pages_of_a_search_hold_just_what_matches_even_if_the_clock_was_set_back)
+START_TEST(search_pages_hold_exactly_the_matches_even_if_the_clock_was_set_back)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(test_seed());
     world_start(load(base_config(HISTORY_RULES)));
@@ -213,7 +218,7 @@ START_TEST(pages_of_a_search_hold_just_what_matches_even_if_the_clock_was_set_ba
     g_array_append_vals(ids, more->data, more->len);
     g_autoptr(GPtrArray) requests = g_ptr_array_new();
     for (guint i = ids->len; i-- > 0; g_ptr_array_add(requests, (void *)world.request))
-        look_at(g_array_index(ids, RequestId, i));
+        select_request(g_array_index(ids, RequestId, i));
 
     db_begin(world.db, DB_READ);
     for (int trial = 0; trial < 60; trial++) {
@@ -238,7 +243,7 @@ START_TEST(pages_of_a_search_hold_just_what_matches_even_if_the_clock_was_set_ba
 }
 END_TEST
 
-START_TEST(a_sampled_request_cannot_be_withdrawn_for_another_draw)
+START_TEST(cancelling_and_resubmitting_does_not_avoid_sampling)
 {
     world_start(
         load(base_config("actions:\n  X: {risk: low, rules: [{then: sample, rate: 50%}]}")));
@@ -253,7 +258,7 @@ START_TEST(a_sampled_request_cannot_be_withdrawn_for_another_draw)
 }
 END_TEST
 
-START_TEST(callers_take_turns)
+START_TEST(the_fair_queue_serves_callers_round_robin)
 {
     FairQueue queue = fair_queue_new();
     FOR_EACH_NAME(name, NAMES("a", "a", "a", "b", "a", "c", "b"))
@@ -272,14 +277,14 @@ START_TEST(callers_take_turns)
 }
 END_TEST
 
-void add_record_tests(TCase *tests)
+void add_audit_tests(TCase *tests)
 {
-    ADD_TABLE(tests, times_are_read_as_people_type_them, times);
-    ADD_TABLE(tests, advice_needs_evidence, advice);
+    ADD_TABLE(tests, period_bounds_parse_in_common_formats, times);
+    ADD_TABLE(tests, advice_is_given_only_with_enough_evidence, advice);
     tcase_add_test(tests, a_replay_of_the_same_policy_changes_nothing);
-    tcase_add_test(tests, pages_of_a_search_hold_just_what_matches_even_if_the_clock_was_set_back);
-    tcase_add_test(tests, a_sampled_request_cannot_be_withdrawn_for_another_draw);
-    tcase_add_test(tests, callers_take_turns);
-    tcase_add_test(tests, a_replay_sees_fewer_approvers_and_a_yes_on_expiry);
-    tcase_add_test(tests, what_was_erased_still_counts_as_recent);
+    tcase_add_test(tests, search_pages_hold_exactly_the_matches_even_if_the_clock_was_set_back);
+    tcase_add_test(tests, cancelling_and_resubmitting_does_not_avoid_sampling);
+    tcase_add_test(tests, the_fair_queue_serves_callers_round_robin);
+    tcase_add_test(tests, a_replay_detects_fewer_approvals_and_approval_on_expiry);
+    tcase_add_test(tests, an_erased_request_still_counts_as_recent);
 }

@@ -1,9 +1,12 @@
+/* Tests of a request's progress through its ladder over time: escalation, reminders, working hours
+ * and expiry. */
 #include "world.h"
 
 #include "policy/transitions/delivery.h"
 
-/* The request's entries of these types, as "Tue 10:00 notified 1, ...", in UTC. */
-static const char *story(void)
+/* Returns the request's audit entries of the types below, as "Tue 10:00 notified 1; ...", in
+ * UTC. */
+static const char *timeline(void)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(DbRows) rows =
@@ -34,12 +37,12 @@ static const char *story(void)
 #define SATURDAY "2027-01-16T10:00Z"
 
 static const struct {
-    const char *rule;
+    const char *description;
     const char *config;
     const char *submitted;
     const char *fields;
-    const char *story;
-} stories[] = {
+    const char *timeline;
+} timelines[] = {
     {"each step lasts its wait, and a rise in urgency reminds once", "", NULL, "",
      "Tue 10:00 notified 1; Tue 10:15 escalated 2; Tue 11:15 escalated 3; Tue 14:15 reminded 3; "
      "Tue 15:15 expired;"},
@@ -125,20 +128,21 @@ static void start(const char *config, const char *submitted, const char *fields)
     expect_ok(submit(quoted("{'action':{'type':'X'}%s}", fields)));
 }
 
-START_TEST(unanswered_it_goes_as_the_rules_say)
+START_TEST(an_unanswered_request_follows_the_expected_timeline)
 {
-    start(stories[_i].config, stories[_i].submitted, stories[_i].fields);
-    pass(30 * DAY);
-    ck_assert_msg(g_str_equal(story(), stories[_i].story), "%s: %s", stories[_i].rule, story());
+    start(timelines[_i].config, timelines[_i].submitted, timelines[_i].fields);
+    advance_time(30 * DAY);
+    ck_assert_msg(g_str_equal(timeline(), timelines[_i].timeline), "%s: %s",
+                  timelines[_i].description, timeline());
 }
 END_TEST
 
-START_TEST(with_nobody_in_time_it_is_rejected_with_the_next_opening)
+START_TEST(a_request_that_expires_before_working_hours_is_rejected_with_their_start)
 {
     start(OFFICE_LEADS ONE_STEP(""), SATURDAY, ",'expires_in':'2h'");
     expect("status", "rejected");
     expect("reason", "nobody_available");
-    assert_contains(seen("message"), "2027-01-18T09:00:00Z");
+    assert_contains(view_field("message"), "2027-01-18T09:00:00Z");
 }
 END_TEST
 
@@ -147,9 +151,9 @@ START_TEST(after_an_outage_a_step_gets_its_whole_wait)
     start(OFFICE_LEADS TWO_STEPS(""), SATURDAY, "");
     expect("queued_until", "2027-01-18T09:00:00Z");
     world.now = at("2027-01-18T09:05Z");
-    pass(DAY);
+    advance_time(DAY);
     ck_assert_str_eq(
-        story(),
+        timeline(),
         "Sat 10:00 queued 1; Mon 09:05 notified 1; Mon 09:35 escalated 2; Mon 10:05 expired;");
 }
 END_TEST
@@ -169,11 +173,11 @@ START_TEST(an_outage_past_the_expiry_messages_nobody)
     start("", NULL, ",'default_on_expiry':'escalate'");
     jump(2 * DAY);
     fire_timers();
-    ck_assert_str_eq(story(), "Tue 10:00 notified 1; Thu 10:00 expired;");
+    ck_assert_str_eq(timeline(), "Tue 10:00 notified 1; Thu 10:00 expired;");
 }
 END_TEST
 
-START_TEST(a_step_that_cannot_be_reached_hands_over_and_the_last_stays)
+START_TEST(an_unreachable_step_escalates_unless_it_is_the_last)
 {
     start("", NULL, "");
     jump(MINUTE - 1);
@@ -189,7 +193,7 @@ START_TEST(a_step_that_cannot_be_reached_hands_over_and_the_last_stays)
 }
 END_TEST
 
-START_TEST(a_retry_waits_for_the_opening_and_is_dropped_once_stale)
+START_TEST(a_retry_waits_for_working_hours_and_is_dropped_once_stale)
 {
     start(OFFICE_LEADS ONE_STEP(""), "2027-01-15T17:59Z", "");
     Message message = {world.request->id, "chat", .version = 1};
@@ -201,19 +205,19 @@ START_TEST(a_retry_waits_for_the_opening_and_is_dropped_once_stale)
 }
 END_TEST
 
-START_TEST(a_yes_does_not_shorten_the_others_time)
+START_TEST(an_approval_does_not_shorten_the_time_for_other_approvers)
 {
     start(OFFICE_LEADS "ladders:\n  default: {steps: [{group: duty, wait: 15m}, {group: "
                        "finance}]}\nactions:\n  X: {approvals: 2}",
           NULL, "");
     expect_ok(approve("cat"));
-    pass(HOUR);
+    advance_time(HOUR);
     expect("expires_at", "2027-01-12T11:15:00Z");
     expect_ok(approve("dan"));
 }
 END_TEST
 
-START_TEST(a_reload_moves_a_queued_request)
+START_TEST(a_reload_reschedules_a_queued_request)
 {
     start(OFFICE_LEADS ONE_STEP(""), SATURDAY, "");
     world_reload(load(base_config(ONE_STEP("") "actions:\n  X: {}")));
@@ -222,12 +226,12 @@ START_TEST(a_reload_moves_a_queued_request)
 }
 END_TEST
 
-#define LAPSING                                                                                 \
+#define APPROVE_ON_EXPIRY                                                                       \
     "triggers: [{when: {reversible: {exists: true}}}]\n"                                        \
     "actions:\n  X: {risk: low, on_expiry: approve, rules: [{when: {action.n: {gt: 5}}, then: " \
     "ask}]}"
 
-static const char *const lapses[][3] = {
+static const char *const expiry_cases[][3] = {
     {"", "", "approved"},
     {",'expires_in':'1d'", "", "approved"},
     {",'expires_in':'5h'", "", "expired"},
@@ -251,53 +255,55 @@ static const char *const lapses[][3] = {
     {",'reversible':false", "", "expired"},
 };
 
-START_TEST(only_a_clean_low_risk_request_is_approved_on_expiry)
+START_TEST(only_a_delivered_uncontested_low_risk_request_is_approved_on_expiry)
 {
-    const char *twist = lapses[_i][1];
-    const char *request = quoted("{'action':{'type':'X','n':%s}%s}",
-                                 g_str_equal(twist, "unknown") ? "null" : "1", lapses[_i][0]);
-    world_start(load(base_config(LAPSING)));
-    if (g_str_equal(twist, "asked before"))
+    const char *scenario = expiry_cases[_i][1];
+    const char *request =
+        quoted("{'action':{'type':'X','n':%s}%s}", g_str_equal(scenario, "unknown") ? "null" : "1",
+               expiry_cases[_i][0]);
+    world_start(load(base_config(APPROVE_ON_EXPIRY)));
+    if (g_str_equal(scenario, "asked before"))
         submit(request);
     expect_ok(submit(request));
-    if (g_str_has_prefix(twist, "delivered"))
-        pass(g_str_equal(twist, "delivered soon") ? 10 * MINUTE : 2 * HOUR);
-    if (g_str_equal(twist, "clock set back"))
+    if (g_str_has_prefix(scenario, "delivered"))
+        advance_time(g_str_equal(scenario, "delivered soon") ? 10 * MINUTE : 2 * HOUR);
+    if (g_str_equal(scenario, "clock set back"))
         world.clock_set_back = MINUTE;
-    if (!g_str_equal(twist, "undelivered"))
+    if (!g_str_equal(scenario, "undelivered"))
         deliver("chat", DELIVERY_DONE);
-    if (g_str_equal(twist, "escalated"))
+    if (g_str_equal(scenario, "escalated"))
         expect_ok(decide("ann", "{'decision':'escalate','version':1}"));
-    if (g_str_equal(twist, "restarted"))
+    if (g_str_equal(scenario, "restarted"))
         world.up_since = world.now + 1;
-    if (g_str_equal(twist, "refused no"))
+    if (g_str_equal(scenario, "refused no"))
         ck_assert_str_eq(decide("ann", "{'decision':'reject','version':7}"), "stale_version");
-    if (g_str_equal(twist, "lengthened"))
+    if (g_str_equal(scenario, "lengthened"))
         world_reload(
             load(base_config("actions:\n  X: {risk: low, on_expiry: approve, expires_in: 9h}")));
-    if (g_str_equal(twist, "tightened"))
+    if (g_str_equal(scenario, "tightened"))
         world_reload(load(base_config("actions:\n  X: {}")));
-    if (g_str_equal(twist, "down") || g_str_equal(twist, "late no"))
+    if (g_str_equal(scenario, "down") || g_str_equal(scenario, "late no"))
         world.now = world.request->expires_at + 1;
-    if (g_str_equal(twist, "down"))
+    if (g_str_equal(scenario, "down"))
         world.up_since = world.now;
-    if (g_str_equal(twist, "late no"))
+    if (g_str_equal(scenario, "late no"))
         reject("ann");
-    pass(2 * DAY);
-    expect("status", lapses[_i][2]);
+    advance_time(2 * DAY);
+    expect("status", expiry_cases[_i][2]);
 }
 END_TEST
 
-void add_timeline_tests(TCase *tests)
+void add_escalation_tests(TCase *tests)
 {
-    ADD_TABLE(tests, unanswered_it_goes_as_the_rules_say, stories);
-    tcase_add_test(tests, with_nobody_in_time_it_is_rejected_with_the_next_opening);
+    ADD_TABLE(tests, an_unanswered_request_follows_the_expected_timeline, timelines);
+    tcase_add_test(tests, a_request_that_expires_before_working_hours_is_rejected_with_their_start);
     tcase_add_test(tests, after_an_outage_a_step_gets_its_whole_wait);
     tcase_add_test(tests, a_timer_that_is_barely_late_does_not_shift_the_ladder);
     tcase_add_test(tests, an_outage_past_the_expiry_messages_nobody);
-    tcase_add_test(tests, a_step_that_cannot_be_reached_hands_over_and_the_last_stays);
-    tcase_add_test(tests, a_retry_waits_for_the_opening_and_is_dropped_once_stale);
-    tcase_add_test(tests, a_yes_does_not_shorten_the_others_time);
-    tcase_add_test(tests, a_reload_moves_a_queued_request);
-    ADD_TABLE(tests, only_a_clean_low_risk_request_is_approved_on_expiry, lapses);
+    tcase_add_test(tests, an_unreachable_step_escalates_unless_it_is_the_last);
+    tcase_add_test(tests, a_retry_waits_for_working_hours_and_is_dropped_once_stale);
+    tcase_add_test(tests, an_approval_does_not_shorten_the_time_for_other_approvers);
+    tcase_add_test(tests, a_reload_reschedules_a_queued_request);
+    ADD_TABLE(tests, only_a_delivered_uncontested_low_risk_request_is_approved_on_expiry,
+              expiry_cases);
 }
