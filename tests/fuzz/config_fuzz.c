@@ -1,4 +1,5 @@
-/* The configuration: whatever loads keeps the promise that doubt never approves. */
+/* Fuzzes the configuration loader. No configuration that loads may approve a high-risk action
+ * without a person, and no secret may leak into an error or the stored configuration. */
 #include "harness.h"
 
 #include "config/load.h"
@@ -7,7 +8,7 @@
 
 #define SECRET "what-is-in-every-secret-file"
 
-static void check_handling(const ApprovalSettings *settings)
+static void check_approval_settings(const ApprovalSettings *settings)
 {
     g_assert(settings->approvals >= 1);
     g_assert(settings->ladder.count >= 1);
@@ -16,9 +17,9 @@ static void check_handling(const ApprovalSettings *settings)
 
 static void check_policy(const ActionPolicy *policy)
 {
-    check_handling(&policy->settings);
+    check_approval_settings(&policy->settings);
     FOR_EACH(rule, policy->rules.rules, policy->rules.count) {
-        check_handling(&rule->settings);
+        check_approval_settings(&rule->settings);
         g_assert(rule->then >= ROUTE_ASK || rule->settings.risk != RISK_HIGH);
     }
 }

@@ -1,7 +1,7 @@
 # Fuzzing: each tests/fuzz/NAME_fuzz.c is a libFuzzer target, built with ASan and UBSan.
 #
-# make fuzz        runs each for FUZZ_SECONDS, one at a time; FUZZERS='json sms' picks some
-# make fuzz-quick  runs each on the same few thousand inputs every time
+# make fuzz        runs each target in turn for FUZZ_SECONDS; FUZZERS='json sms' selects targets
+# make fuzz-quick  runs each target on the same few thousand inputs every time
 #
 # A failing input is saved in build/fuzz, and `build/fuzz/NAME_fuzz FILE` runs it again.
 
@@ -9,7 +9,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(filter %_fuzz.c,$(FUZZ_SOURCES)))
 FUZZED := $(filter-out src/cli/%,$(SOURCES))
-# harness.c stands in for these.
+# harness.c replaces these functions.
 REPLACED := arena_alloc arena_copy arena_text g_file_get_contents g_getenv
 
 seeds_json := $(wildcard config/*.json)
@@ -21,7 +21,7 @@ lint: $(patsubst %,build/tidy/%.ok,$(FUZZ_SOURCES))
 
 .PHONY: fuzz fuzz-quick fuzzers
 
-# libFuzzer adds what it finds to the first folder. Only the end of its log is shown.
+# libFuzzer adds new inputs to the first folder that it is given. Only the end of its log is shown.
 define run_fuzzer
 @mkdir -p $(2)/$(1) && cp $(wildcard tests/fuzz/seeds/$(1)/*) $(seeds_$(1)) $(2)/$(1)
 @G_SLICE=always-malloc build/fuzz/$(1)_fuzz $(2)/$(1) $(3) -max_len=8192 -timeout=20 \
@@ -41,7 +41,7 @@ fuzz-quick: fuzzers
 fuzzers: | build/packages.fuzz
 	@$(MAKE) BUILD=build/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(FUZZERS:%=build/fuzz/%_fuzz)
 
-# An archive, so that a target links only what it reaches.
+# The sources go into an archive so that each target links only the objects that it uses.
 $(BUILD)/fuzzed.a: $(call objects,$(FUZZED))
 	@rm -f $@ && $(AR) rcs $@ $^
 

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With --wrap=NAME, the linker sends calls of NAME to the function that is marked so. */
+/* With --wrap=NAME, the linker redirects calls to NAME to the fake_NAME that this macro
+ * declares. */
 #define REPLACES(name) __typeof__(name) fake_##name __asm__("__wrap_" #name)
 REPLACES(arena_alloc);
 REPLACES(arena_copy);
@@ -16,12 +17,13 @@ REPLACES(g_file_get_contents);
 REPLACES(g_getenv);
 __typeof__(g_file_get_contents) real_file_contents __asm__("__real_g_file_get_contents");
 
-int LLVMFuzzerInitialize(int *count, char ***words);
+int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 const char *contents_of_every_file;
 
-/* One allocation for each, because ASan cannot see an overrun inside an arena's block. */
+/* Each object gets its own allocation, because ASan cannot detect an overrun inside an arena's
+ * block. */
 void *fake_arena_alloc(Arena *arena, size_t size)
 {
     return arena_adopt(arena, calloc(1, size), free);
@@ -38,7 +40,7 @@ char *fake_arena_text(Arena *arena, const char *text)
     return text ? fake_arena_copy(arena, text, strlen(text)) : NULL;
 }
 
-/* An input may name any path, a device or a pipe included. */
+/* File reads are faked because an input may name any path, including a device or a pipe. */
 gboolean fake_g_file_get_contents(const char *path, char **contents, gsize *length, GError **error)
 {
     if (g_str_equal(path, "/usr/share/zoneinfo/tzdata.zi"))
@@ -69,7 +71,8 @@ bool json_equal(Arena *arena, const Json *a, const Json *b)
     return g_str_equal(json_canonical(arena, a), json_canonical(arena, b));
 }
 
-/* GLib's own way of stopping is a trap, after which libFuzzer would not save the input. */
+/* GLib stops on a fatal message with a trap, after which libFuzzer would not save the input. Call
+ * abort() instead. */
 static void abort_on_warning(const char *domain, GLogLevelFlags level, const char *text, void *data)
 {
     g_log_default_handler(domain, level, text, data);
@@ -77,7 +80,7 @@ static void abort_on_warning(const char *domain, GLogLevelFlags level, const cha
         abort();
 }
 
-int LLVMFuzzerInitialize(int *count G_GNUC_UNUSED, char ***words G_GNUC_UNUSED)
+int LLVMFuzzerInitialize(int *count G_GNUC_UNUSED, char ***arguments G_GNUC_UNUSED)
 {
     g_log_set_default_handler(abort_on_warning, NULL);
     if (sodium_init() < 0)

@@ -1,4 +1,4 @@
-/* Exact JSON, and a request made of it. */
+/* Fuzzes the exact JSON reader, and the parsing of the same input as a submitted request. */
 #include "harness.h"
 
 #include "model/fields.h"
@@ -35,7 +35,7 @@ static void check_submission(Arena *arena, const Json *sent, const char *text, s
     const Json *action = json_get(sent, "action");
     g_assert_cmpstr(submission->action_hash, ==, action ? digest_of_action(action).text : NULL);
 
-    /* An edit checks the stored form again. */
+    /* An edit validates the stored form again, so that form must parse to the same body. */
     g_autoptr(SubmissionRef) again = submission_with_action(submission, action, &error);
     g_assert_no_error(error);
     g_assert_cmpstr(again->body, ==, submission->body);

@@ -1,4 +1,5 @@
-/* A line from an MCP client or server: what is passed on is what was judged. */
+/* Fuzzes a line from an MCP client or server. The message that the proxy forwards must be the one
+ * that the policy evaluated. */
 #include "harness.h"
 
 #include "gate/mcp_messages.h"
@@ -13,7 +14,8 @@ static const Json *read_line(Arena *arena, const char *line)
     return message;
 }
 
-/* What a server that ignores letter case, and takes the last of two members, would find. */
+/* Finds a member as a server that ignores letter case would. Asserts that at most one member
+ * matches, since such a server might take the last of two. */
 static const Json *get_leniently(const Json *object, const char *name)
 {
     const Json *found = NULL;
@@ -27,20 +29,20 @@ static const Json *get_leniently(const Json *object, const char *name)
     return json_is(found, JSON_NULL) ? NULL : found;
 }
 
-static void check_passed_on(Arena *arena, const Json *message, const char *line)
+static void check_forwarded(Arena *arena, const Json *message, const char *line)
 {
-    const Json *passed = read_line(arena, line);
-    g_assert(json_equal(arena, passed, message));
-    const Json *method = get_leniently(passed, "method");
+    const Json *forwarded = read_line(arena, line);
+    g_assert(json_equal(arena, forwarded, message));
+    const Json *method = get_leniently(forwarded, "method");
     if (!method || g_ascii_strcasecmp(method->text, "tools/call") != 0)
         return;
 
     g_assert(mcp_is_method(message, "tools/call"));
     const Json *action = json_get(mcp_request_for(arena, message, "server", "session"), "action");
-    const Json *params = get_leniently(passed, "params");
+    const Json *params = get_leniently(forwarded, "params");
     const Json *arguments = get_leniently(params, "arguments");
     if (!action)
-        return; /* Too deep, so it is refused. */
+        return; /* The call is nested too deeply, so it is refused. */
     g_assert(json_equal(arena, json_get(action, "type"), get_leniently(params, "name")));
     g_assert(json_equal(arena, json_get(action, "input"),
                         arguments ? arguments : &(Json){.type = JSON_OBJECT}));
@@ -56,11 +58,11 @@ void fuzz(Arena *arena, const char *text, size_t length)
     g_autoptr(GError) error = NULL;
     const Json *message = json_read(arena, text, length, JSON_OWN_DEPTH, &error);
     const Json *id = json_get(message, "id");
-    const char *fault = message ? mcp_fault_in(arena, message) : error->message;
-    if (fault)
-        check_keeps_id(arena, message, mcp_error(arena, id, RPC_INVALID_REQUEST, fault));
+    const char *error_text = message ? mcp_fault_in(arena, message) : error->message;
+    if (error_text)
+        check_keeps_id(arena, message, mcp_error(arena, id, RPC_INVALID_REQUEST, error_text));
     else
-        check_passed_on(arena, message, mcp_as_passed_on(arena, text, length));
+        check_forwarded(arena, message, mcp_as_passed_on(arena, text, length));
     if (!message)
         return;
     check_keeps_id(arena, message, mcp_refusal(arena, id, "No."));

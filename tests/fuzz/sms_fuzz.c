@@ -1,4 +1,5 @@
-/* A reply by SMS, as the value of a form's field: nothing but a word and its code is a yes. */
+/* Fuzzes an SMS reply, given as the value of a form field. Only a decision keyword followed by its
+ * code may count as an approval. */
 #include "harness.h"
 
 #include "channels/sms/sms.h"
@@ -6,7 +7,7 @@
 
 #include <string.h>
 
-static char *squeezed(const char *text)
+static char *without_spaces(const char *text)
 {
     GString *out = g_string_new(NULL);
     for (; *text; text = g_utf8_next_char(text))
@@ -15,12 +16,12 @@ static char *squeezed(const char *text)
     return g_string_free(out, FALSE);
 }
 
-static bool is_yes(Arena *arena, const char *text, Decision decision, int code)
+static bool is_exact_approval(Arena *arena, const char *text, Decision decision, int code)
 {
-    g_autofree char *letters = squeezed(text);
+    g_autofree char *letters = without_spaces(text);
     FOR_EACH_NAME(end, NAMES("", ".", "!")) {
-        const char *yes = arena_printf(arena, "%s%06d%s", decision_names[decision], code, end);
-        if (g_ascii_strcasecmp(letters, yes) == 0)
+        const char *expected = arena_printf(arena, "%s%06d%s", decision_names[decision], code, end);
+        if (g_ascii_strcasecmp(letters, expected) == 0)
             return true;
     }
     return false;
@@ -35,10 +36,10 @@ void fuzz(Arena *arena, const char *text, size_t length G_GNUC_UNUSED)
     SmsReply reply = sms_read_reply(arena, body);
     if (reply.kind != SMS_DECISION)
         return;
-    g_autofree char *letters = squeezed(body);
+    g_autofree char *letters = without_spaces(body);
     g_assert(strstr(letters, arena_printf(arena, "%06d", reply.code)));
     g_assert(!reply.remark || strstr(body, reply.remark));
     g_assert(reply.remark || reply.decision != DECISION_ANSWER);
     if (ONLY(reply.decision) & DECISIONS_THAT_SAY_YES)
-        g_assert(is_yes(arena, body, reply.decision, reply.code));
+        g_assert(is_exact_approval(arena, body, reply.decision, reply.code));
 }

@@ -1,9 +1,10 @@
-/* A message on the WebSocket: it becomes only the command that it spells out, as its sender. */
+/* Fuzzes a WebSocket message. It may produce only the command that it states, with its sender as
+ * the caller. */
 #include "harness.h"
 
 #include "api/socket_message.h"
 
-static bool says(const Json *sent, const char *name, const char *keyword)
+static bool has_keyword(const Json *sent, const char *name, const char *keyword)
 {
     const char *text = json_get_text(sent, name);
     return text && keyword_find(NAMES(keyword), text) == 0;
@@ -16,18 +17,18 @@ static void check_event(Arena *arena, const SocketState *state, const Json *sent
     g_assert(event->caller.role == state->caller.role && event->caller.name == state->caller.name);
     g_assert(event->via == VIA_API && !event->is_signed_in);
     if (event->kind == EVENT_SUBMIT) {
-        g_assert(says(sent, "op", "submit") && state->caller.role == CALLER_AGENT);
+        g_assert(has_keyword(sent, "op", "submit") && state->caller.role == CALLER_AGENT);
         g_assert_cmpstr(event->submission->agent, ==, state->caller.name);
         g_assert(json_equal(arena, event->submission->action, json_find(sent, "request.action")));
         return;
     }
     g_assert(event->id > 0 && event->id == request_id_parse(json_get_text(sent, "id")));
     if (event->kind == EVENT_CANCEL) {
-        g_assert(says(sent, "op", "cancel"));
+        g_assert(has_keyword(sent, "op", "cancel"));
         return;
     }
-    g_assert(event->kind == EVENT_DECIDE && says(sent, "op", "decide"));
-    g_assert(says(sent, "decision", decision_names[event->decision]));
+    g_assert(event->kind == EVENT_DECIDE && has_keyword(sent, "op", "decide"));
+    g_assert(has_keyword(sent, "decision", decision_names[event->decision]));
     g_assert(event->version > 0 && event->version == json_get_int(sent, "version"));
     g_assert((event->decision == DECISION_MODIFY) == (json_get(sent, "changes") != NULL));
 }
@@ -53,7 +54,7 @@ void fuzz(Arena *arena, const char *text, size_t length)
         if (event)
             check_event(arena, state, sent, event);
         else
-            g_assert(says(sent, "op", "subscribe") && message.cursor >= 0 &&
+            g_assert(has_keyword(sent, "op", "subscribe") && message.cursor >= 0 &&
                      message.cursor <= state->cursor);
     }
 }

@@ -1,4 +1,5 @@
-/* An operator's template: values stay escaped, and a card that loads shows the action. */
+/* Fuzzes an operator's template. Values must stay escaped, and any card template that loads must
+ * show the action. */
 #include "harness.h"
 
 #include "render/mustache.h"
@@ -6,16 +7,16 @@
 
 #include <string.h>
 
-/* Not UTF-8, so that no template holds it. */
+/* This marker is not valid UTF-8, so no template can contain it. */
 #define ACTION "\xFF"
 
-/* Lists have one item, since each nested section would multiply the output. */
+/* Lists have only one item, because with more, each nested section would multiply the output. */
 static const char *render(Arena *arena, const Templates *templates, const char *value)
 {
-    const char *words = arena_printf(
+    const char *vars = arena_printf(
         arena, "{\"a\":\"%1$s\",\"b\":[{\"a\":\"%1$s\",\"c\":1}],\"c\":false,\"type\":\"%1$s\"}",
         value);
-    TemplateInput input = {json_read_own(arena, words), escape_html,
+    TemplateInput input = {json_read_own(arena, vars), escape_html,
                            (RenderedVariable[]){{"action", ACTION}, {0}}};
     return template_render(arena, templates, "sms.txt", &input);
 }
@@ -28,7 +29,7 @@ static int count_markup(const char *text)
     return count;
 }
 
-static void check_language(Arena *arena, const char *text, const Node *node)
+static void check_escaping(Arena *arena, const char *text, const Node *node)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(by_name, "sms.txt", (void *)node);
@@ -51,7 +52,7 @@ void fuzz(Arena *arena, const char *text, size_t length G_GNUC_UNUSED)
     }
     /* Only the loader refuses a template that includes itself. */
     if (!strstr(text, "sms.txt"))
-        check_language(arena, text, node);
+        check_escaping(arena, text, node);
 
     contents_of_every_file = text; /* The folder holds one file, sms.txt. */
     g_autoptr(TemplatesRef) loaded = templates_load("tests/fuzz/seeds/template", &error);

@@ -1,4 +1,5 @@
-/* Durations and instants: what is read is in range, and reads the same after it is written. */
+/* Fuzzes durations and instants. A parsed value must be in range, and must survive being formatted
+ * and parsed again. */
 #include "harness.h"
 
 #include "util/instant.h"
@@ -20,7 +21,7 @@ static void check_instant(Instant instant, GTimeZone *zone)
     g_autofree char *described = instant_describe(instant, zone);
     g_assert(described);
     if (instant <= 0)
-        return; /* It is refused as past, and never written. */
+        return; /* Such an instant is refused as being in the past, so it is never written. */
     Instant again;
     g_assert(instant_parse(instant_text(instant).text, NULL, &again));
     g_assert_cmpint(again, ==, instant);

@@ -1,5 +1,5 @@
-/* Tokens: nothing verifies but the very text that was signed.
- * The input is tried as a token, as edits to a real one, and as the body of a redemption. */
+/* Fuzzes tokens. Only the exact text that was signed may verify. The input is tried as a token, as
+ * edits to a real token, and as the body of a redemption. */
 #include "harness.h"
 
 #include "model/event.h"
@@ -19,15 +19,17 @@ static void check_token(Arena *arena, const char *token)
     g_assert(!claims || json_equal(arena, claims, json_read_own(arena, CLAIMS)));
 }
 
-/* Each three bytes are a place, how much to take out there, and a byte to put in unless it is 0. */
+/* Applies `edits` to the signed token. Each edit is three bytes: a position, how many bytes to
+ * delete there, and a byte to insert (0 for none). */
 static const char *edited(Arena *arena, const char *edits, size_t length)
 {
     g_autoptr(GString) token = g_string_new(signed_token);
     for (const char *edit = edits; edit + 3 <= edits + length; edit += 3) {
-        size_t place = ((guchar)edit[0] + (edit[1] & 1) * 256U) % (token->len + 1);
-        g_string_erase(token, (gssize)place, (gssize)MIN((guchar)edit[1] / 2, token->len - place));
+        size_t position = ((guchar)edit[0] + (edit[1] & 1) * 256U) % (token->len + 1);
+        g_string_erase(token, (gssize)position,
+                       (gssize)MIN((guchar)edit[1] / 2, token->len - position));
         if (edit[2])
-            g_string_insert_c(token, (gssize)place, edit[2]);
+            g_string_insert_c(token, (gssize)position, edit[2]);
     }
     return arena_text(arena, token->str);
 }
