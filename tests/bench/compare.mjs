@@ -1,6 +1,6 @@
-// Usage: node compare.mjs [PEER...]. Measures okayd beside its peers (Restate by default), in turns
-// so that all meet the same machine, and prints the medians and their ratios.
-// SYNC_DELAY_MS=2 makes every engine's syncs that much slower, as on a cloud disk.
+// Usage: node compare.mjs [PEER...]. Measures okayd and its peers (Restate by default), and prints
+// the medians and their ratios. Runs are interleaved so that all see the same machine load.
+// SYNC_DELAY_MS=2 adds 2 ms to every engine's syncs, to imitate a cloud disk.
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { median } from './lib/stats.mjs';
@@ -20,8 +20,8 @@ const SLOW_DISK = delay
 
 function run(engine, ...options) {
   console.error(`Measuring ${engine}: ${options.join(' ')}`);
-  const [program, ...words] = [...SLOW_DISK, process.execPath, RUN, engine, ...options];
-  return JSON.parse(execFileSync(program, words, { encoding: 'utf8' }));
+  const [program, ...args] = [...SLOW_DISK, process.execPath, RUN, engine, ...options];
+  return JSON.parse(execFileSync(program, args, { encoding: 'utf8' }));
 }
 
 const speed = Object.fromEntries(engines.map((engine) => [engine, []]));

@@ -13,7 +13,7 @@ const MEMO = 'Quarterly invoice for managed database hosting, per the signed ord
   5,
 );
 
-/** About 700 bytes as JSON. */
+/** Returns a request of about 700 bytes of JSON. */
 export const makeRequest = () => ({
   id: randomUUID(),
   summary: 'Pay invoice 2291 to Example Hosting: 4,200.00 EUR',
@@ -79,7 +79,7 @@ export async function load(adapter, concurrency, seconds, rampSeconds = RAMP_SEC
   };
 }
 
-/** Where an adapter's engine sends its notifications. */
+/** Starts the HTTP server that receives the notifications of an adapter's engine. */
 export const startSink = (adapter) => serve(0, (_, body) => onNotification(adapter, body));
 
 async function footprint(adapter) {

@@ -1,5 +1,6 @@
-// Usage: node interfaces.mjs [STORED]. One call at a time through each interface, by the size of the
-// action, on an empty store and then on a full one. Slack, Twilio and SMTP are the tests' fakes.
+// Usage: node interfaces.mjs [STORED]. Times single calls through each interface, for several sizes
+// of action, on an empty store and then on a full store. Slack, Twilio and SMTP are the fake
+// servers from the tests.
 import { execFileSync } from 'node:child_process';
 import { randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -22,7 +23,7 @@ import { median, timed } from './lib/stats.mjs';
 
 const STORED = Number(process.argv[2] ?? 1_000_000);
 const [RUNS, PACED_RUNS, BACKLOG, PHONE] = [11, 5, 100_000, '+15555550101'];
-const PAUSE_MS = 1300; // Otherwise this would measure the services' rate limits.
+const PAUSE_MS = 1300; // Without a pause, this would measure the services' rate limits.
 const text = (size) => 'Hoàn "tiền"\n'.repeat(size / 18);
 const rows = (size) =>
   Array.from({ length: size / 38 }, (_, i) => ({ sku: `A-${i}`, price: i + 0.25, n: 1 }));
@@ -88,7 +89,7 @@ const okayd = (args, input) =>
 const command = (...args) => okayd([...args, '-c', file]);
 const approve = ({ id }) =>
   approver.post(`/v1/requests/${id}/decision`, { decision: 'approve', version: 1 });
-/** Resolves with what a fake next puts in `list`. */
+/** Resolves with the next item that a fake server pushes onto `list`. */
 const arrival = (list) =>
   new Promise((resolve) => {
     list.push = (item) => setImmediate(resolve, item) && Array.prototype.push.call(list, item);
@@ -100,8 +101,8 @@ async function page(path) {
   return body.text();
 }
 
-/** Each way is timed as a whole or, if it is a pair, from the end of its first half. */
-function waysWith(content) {
+/** Returns the operations to time. For a [prepare, task] pair, only the task is timed. */
+function operationsWith(content) {
   const action = (type) => ({ type, target: randomUUID(), content });
   const ask = (type = 'pay') => agent.post('/v1/requests', { action: action(type) });
   const saved = (value) =>
@@ -159,7 +160,7 @@ function waysWith(content) {
   };
 }
 
-/** From a submit to its message, and from the person's answer to the agent's. */
+/** Times a submit until its message arrives, and a rejection until the agent gets the result. */
 async function timeChannels(content, note) {
   const answers = {
     async slack(card) {
@@ -195,8 +196,8 @@ async function timeAll(title) {
   const times = {};
   for (const [size, content] of Object.entries(CONTENTS)) {
     const note = (name, ms) => ((times[name] ??= {})[size] ??= []).push(ms);
-    for (const [name, way] of Object.entries(waysWith(content))) {
-      const [prepare, task] = Array.isArray(way) ? way : [() => {}, way];
+    for (const [name, operation] of Object.entries(operationsWith(content))) {
+      const [prepare, task] = Array.isArray(operation) ? operation : [() => {}, operation];
       for (let run = 0; run < RUNS; run++) {
         const prepared = await prepare();
         note(name, await timed(1, () => task(prepared)));

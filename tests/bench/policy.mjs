@@ -1,5 +1,5 @@
-// Usage: node policy.mjs [STORED]. What a large policy and a long history cost a submit, and how long
-// `explain` takes. Each service is measured in turn, in short spells, so all meet the same machine.
+// Usage: node policy.mjs [STORED]. Measures how a large policy and a long history slow a submit,
+// and how long `explain` takes. Short runs are interleaved so that all see the same machine load.
 import { execFileSync } from 'node:child_process';
 import { randomInt, randomUUID } from 'node:crypto';
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -19,7 +19,7 @@ const byAmount = [
 ];
 const recent = { when: { recent: { same: 'action.target', within: '30d', gte: 50 } }, then: 'ask' };
 const small = { 'payments.*': { rules: byAmount } };
-// Half are globs, and the one that is used comes last.
+// Half of the action names are globs, and the action that the benchmark submits comes last.
 const large = {
   ...Object.fromEntries(
     Array.from({ length: ACTIONS - 1 }, (_, i) => [

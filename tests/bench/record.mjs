@@ -1,5 +1,6 @@
-// Usage: node record.mjs [STORED [FOLDER]]. Searching, reporting on, verifying and replaying a large
-// record, and what that does to decisions meanwhile. A FOLDER is filled once, and kept.
+// Usage: node record.mjs [STORED [FOLDER]]. Measures search, reports, verification and replay on a
+// large audit log, and the latency of decisions while they run. If FOLDER is given, it is filled
+// once and kept for later runs.
 import { spawn } from 'node:child_process';
 import { randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -18,7 +19,7 @@ const root = process.argv[3] ?? mkdtempSync(join(tmpdir(), 'record-bench-'));
 const keyOf = (name) => `benchmark-key-of-${name}-not-a-secret`;
 const AGENTS = ['billing', 'support', 'ops', 'rare'];
 const PEOPLE = ['lead', 'manager', 'locum'];
-const holders = (names) => Object.fromEntries(names.map((name) => [name, { key: keyOf(name) }]));
+const withKeys = (names) => Object.fromEntries(names.map((name) => [name, { key: keyOf(name) }]));
 const policy = (limit, ...first) => ({
   '*': {
     rules: [
@@ -29,12 +30,12 @@ const policy = (limit, ...first) => ({
   },
 });
 const settings = {
-  agents: holders(AGENTS),
-  people: holders(PEOPLE),
+  agents: withKeys(AGENTS),
+  people: withKeys(PEOPLE),
   groups: { approvers: { people: [...PEOPLE, 'approver'] } },
 };
 
-/** The last of `names` comes once in 20,000 times, so a filter for it finds few. */
+/** Picks a random name. The last is picked once in 20,000 times, so filtering on it finds few. */
 const skewed = (names) => (randomInt(20_000) ? names[randomInt(names.length - 1)] : names.at(-1));
 
 async function fill({ port }) {
@@ -71,11 +72,11 @@ async function fill({ port }) {
   });
 }
 
-/** Times a command, while deciding one request at a time. */
-async function command(service, ...words) {
+/** Times an okayd command, and meanwhile times decisions on one request at a time. */
+async function command(service, ...args) {
   const began = performance.now();
-  const child = spawn(BIN, [...words, '-c', service.file], {
-    stdio: ['ignore', words.includes('--json') && words[0] === 'audit' ? 'pipe' : 'ignore', 2],
+  const child = spawn(BIN, [...args, '-c', service.file], {
+    stdio: ['ignore', args.includes('--json') && args[0] === 'audit' ? 'pipe' : 'ignore', 2],
   });
   let [output, rssMb, seconds] = ['', 0];
   child.stdout?.on('data', (text) => (output += text));
@@ -93,7 +94,7 @@ async function command(service, ...words) {
     );
   }
   await closed;
-  if (child.exitCode > 1) throw new Error(`${words[0]} failed`);
+  if (child.exitCode > 1) throw new Error(`${args[0]} failed`);
   return {
     seconds,
     output,
@@ -150,14 +151,14 @@ try {
   };
   const trusted = { when: { track_record: { gte: 0.99 } }, then: 'allow', risk: 'low' };
   const jobs = {};
-  for (const [name, ...words] of [
+  for (const [name, ...args] of [
     ['audit verify (entries)', 'audit', 'verify', '--json'],
     ['replay', 'replay', policyFile('looser.yaml', policy(800))],
     ['replay with recent', 'replay', policyFile('recent.yaml', policy(800, recent))],
     ['replay with track_record', 'replay', policyFile('trusted.yaml', policy(800, trusted))],
     ['audit as CSV (a tenth)', 'audit', '--format=csv', `--limit=${STORED / 10}`],
   ]) {
-    const { seconds, output, ...rest } = await command(service, ...words);
+    const { seconds, output, ...rest } = await command(service, ...args);
     const count = output
       ? JSON.parse(output).entries
       : name.includes('tenth')

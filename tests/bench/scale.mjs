@@ -1,5 +1,5 @@
-// Usage: node scale.mjs [PENDING]. The approval cycle beside many pending requests and many waiting
-// clients, and decisions while a weekend's queue is released.
+// Usage: node scale.mjs [PENDING]. Measures the approval cycle with many pending requests and with
+// many waiting clients, and measures decisions while a weekend's queued requests are released.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -20,37 +20,37 @@ const folders = [];
 const newFolder = () => folders[folders.push(mkdtempSync(join(tmpdir(), 'scale-bench-'))) - 1];
 const sinkPort = (await startSink(okayd)).address().port;
 const start = (dir, settings) => okayd.start({ dir, sinkPort, ...settings });
-const report = (name, figure) => console.log(`${name}: ${Number(figure.toPrecision(3))}`);
+const report = (name, value) => console.log(`${name}: ${Number(value.toPrecision(3))}`);
 
-async function askAndHear() {
+async function submitAndAwaitNotification() {
   const request = { ...makeRequest(), lasts: '3d' };
   return (await Promise.all([okayd.submit(request), notificationFor(request.id)]))[0];
 }
 
-/** The median of `service`'s rate over that of an empty one, in short spells and in turns. */
-async function shareOfEmpty(service) {
+/** The median ratio of `service`'s rate to an empty service's, over short interleaved runs. */
+async function rateRelativeToEmpty(service) {
   const empty = await start(newFolder());
   const rateOn = async (each) => okayd.use(each) && (await load(okayd, 64, 3, 1)).perSecond;
-  const shares = [];
+  const ratios = [];
   for (let round = 0; round < ROUNDS; round++)
-    shares.push((await rateOn(service)) / (await rateOn(empty)));
+    ratios.push((await rateOn(service)) / (await rateOn(empty)));
   await empty.crash();
-  return median(shares);
+  return median(ratios);
 }
 
 async function manyPending() {
   const dir = newFolder();
   const first = await start(dir);
-  await rateOf(PENDING, askAndHear);
+  await rateOf(PENDING, submitAndAwaitNotification);
   report(`MiB with ${PENDING} pending`, first.rssMb());
   await first.crash();
   execFileSync('sync');
   const service = await start(dir);
   report(
     'From a kill -9 to the first new request, ms',
-    service.startMs + (await timed(1, askAndHear)),
+    service.startMs + (await timed(1, submitAndAwaitNotification)),
   );
-  report("Cycles a second, as a share of an empty store's", await shareOfEmpty(service));
+  report("Cycles a second, as a share of an empty store's", await rateRelativeToEmpty(service));
   report('MiB afterwards', service.rssMb());
   await service.crash();
 }
@@ -79,13 +79,13 @@ async function manyWaiting() {
   });
   await sleep(2000);
   report(`MiB that ${WAITERS} waiting clients take`, service.rssMb() - before);
-  report('Cycles a second, as a share of the rate with none', await shareOfEmpty(service));
+  report('Cycles a second, as a share of the rate with none', await rateRelativeToEmpty(service));
   if (answered) throw new Error(`${answered} clients were not kept waiting`);
   sockets.forEach((socket) => socket.destroy());
   await service.crash();
 }
 
-async function mondayMorning() {
+async function weekendQueueRelease() {
   const MINUTE = 60_000;
   const opening = Math.ceil(Date.now() / MINUTE + 0.6) * MINUTE;
   const clock = (time) => new Date(time).toISOString().slice(11, 16);
@@ -121,7 +121,7 @@ async function mondayMorning() {
 
 try {
   await manyWaiting();
-  await mondayMorning();
+  await weekendQueueRelease();
   await manyPending();
 } finally {
   await okayd.stop();

@@ -1,6 +1,7 @@
-// Usage: [FUZZ=COUNT] [OKAYD_SEED=N] node shapes.mjs [NAME]. Awkward requests of 200 KB and 2 MB, through every
-// path that reads one. Ten times the size may take 15 times as long, and nothing more than 250 ms.
-// With FUZZ, it tries that many random shapes instead.
+// Usage: [FUZZ=COUNT] [OKAYD_SEED=N] node shapes.mjs [NAME]. Sends worst-case requests of 200 KB
+// and 2 MB through every path that reads a request. The larger size may take at most 15 times as
+// long as the smaller, and no operation may take more than 250 ms. With FUZZ, the benchmark tries
+// COUNT random shapes instead.
 import { readFileSync, readdirSync } from 'node:fs';
 import { startShop } from '../e2e/lib/shop.mjs';
 import { seededRandom } from '../e2e/lib/process.mjs';
@@ -17,7 +18,7 @@ function wide(size, prefix, value) {
   return `{${Array.from({ length: count }, (_, i) => `"${prefix}${i}":${value}`)}}`;
 }
 
-/** Each makes a JSON value of about `size` bytes. */
+/** Each function returns a JSON value of about `size` bytes. */
 const SHAPES = {
   'plain text': (size) => `"${fill(size, 'Some words. ')}"`,
   'long key, long list': (size) => `{"${fill(size / 2, '7')}":${list(size / 2, '0')}}`,

@@ -1,4 +1,5 @@
-// Usage: node web.mjs. How fast the pages are with many pending, and how fast news reaches many inboxes.
+// Usage: node web.mjs. Measures how fast pages load with many pending requests, and how fast a
+// change reaches many open inboxes.
 import { once } from 'node:events';
 import { Pool } from 'undici';
 import WebSocket from 'ws';
@@ -35,7 +36,7 @@ const [lead, outsider] = [
   (await signedIn(service, 'outsider')).cookie(),
 ];
 
-// Each inbox does as its script does: it hears of a request, and fetches that row.
+// Each client imitates the inbox page's script: when notified of a request, it fetches that row.
 const sockets = [];
 for (let i = 0; i < INBOXES; i++) {
   const ws = new WebSocket(`${service.url.replace('http', 'ws')}/v1/socket`, {

@@ -1,4 +1,4 @@
-// One okayd node, on the same PostgreSQL as DBOS has.
+// One okayd node on PostgreSQL, with the same database settings as the DBOS adapter.
 import { startPostgres } from '../lib/postgres.mjs';
 import { start as startOkayd } from './okayd.mjs';
 

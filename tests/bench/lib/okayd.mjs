@@ -1,4 +1,4 @@
-// An okayd of its own for a benchmark. With DATABASE=postgres it is on PostgreSQL.
+// Starts a private okayd for a benchmark. With DATABASE=postgres, it uses PostgreSQL.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HOST, client } from './http.mjs';
@@ -11,7 +11,7 @@ export const PERSON_KEY = 'benchmark-person-key-not-a-secret';
 
 const databases = new Map();
 
-/** A URL, or undefined for SQLite. */
+/** Resolves with the database URL, or with undefined for SQLite. */
 export async function databaseIn(dir) {
   if (process.env.DATABASE !== 'postgres') return undefined;
   if (!existsSync(join(dir, 'pg'))) await prepare({ dir });
@@ -19,7 +19,7 @@ export async function databaseIn(dir) {
   return databases.get(dir);
 }
 
-/** Serves `actions` from `dir`, with whatever an earlier service left there. */
+/** Starts okayd with the policy `actions` in `dir`, keeping any data that is already there. */
 export async function startOkayd(dir, actions, settings = {}, env = {}) {
   const port = await freePort();
   const file = join(dir, 'okayd.yaml');
@@ -52,7 +52,7 @@ export async function startOkayd(dir, actions, settings = {}, env = {}) {
   };
 }
 
-/** Runs `task` `count` times, 64 at once, and returns how many a second. */
+/** Runs `task` `count` times, 64 at once, and returns the rate per second. */
 export async function rateOf(count, task) {
   const began = performance.now();
   let next = 0;

@@ -14,7 +14,7 @@ export async function prepare({ dir }) {
   await runToEnd('initdb', args, { ...user, cwd: dir });
 }
 
-/** Resolves with its URL. */
+/** Starts PostgreSQL and resolves with its connection URL. */
 export async function startPostgres(dir) {
   const port = await freePort();
   const settings = {
