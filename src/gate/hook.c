@@ -1,5 +1,7 @@
-/* The host runs the tool when a hook fails or overruns. So this ends in a decision on standard
- * output, or with exit code 2, which also blocks; and it ends before the host's limit. */
+/* `okayd hook`: gates the tool calls of a coding agent, called the host here. The host runs the
+ * tool if a hook fails or times out. So every path that refuses a call either prints a decision on
+ * standard output or exits with code 2, which also blocks the tool, and does so before the host's
+ * timeout. */
 #include "console/api_client.h"
 #include "gate/gate.h"
 
@@ -9,11 +11,11 @@
 #include <poll.h>
 #include <unistd.h>
 
-#define DEFAULT_TIMEOUT (9 * MINUTE) /* The host's default limit is ten. */
-#define MARGIN (30 * SECOND)
-#define BEFORE "PreToolUse"
-#define AFTER "PostToolUse"
-#define AFTER_FAILURE "PostToolUseFailure"
+#define DEFAULT_TIMEOUT (9 * MINUTE) /* The host's default timeout is ten minutes. */
+#define HOST_TIMEOUT_MARGIN (30 * SECOND)
+#define PRE_TOOL_USE "PreToolUse"
+#define POST_TOOL_USE "PostToolUse"
+#define POST_TOOL_USE_FAILURE "PostToolUseFailure"
 enum { MAX_REASON_LENGTH = 4000, MAX_HAND_OFFS = 10 };
 
 static Exit print_settings(const ApiClient *api, Duration timeout)
@@ -25,14 +27,15 @@ static Exit print_settings(const ApiClient *api, Duration timeout)
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_open_object(out, "hooks");
-    FOR_EACH_NAME(event, NAMES(BEFORE, AFTER, AFTER_FAILURE)) {
+    FOR_EACH_NAME(event, NAMES(PRE_TOOL_USE, POST_TOOL_USE, POST_TOOL_USE_FAILURE)) {
         json_open_array(out, event);
         json_open_object(out, NULL);
         json_put_text(out, "matcher", "Bash|Write|Edit|NotebookEdit|mcp__.*");
         json_open_array(out, "hooks");
         json_open_object(out, NULL);
         json_put_text(out, "type", "command");
-        /* One line for a shell, which every version of the host reads. Any failure then blocks. */
+        /* Use a single shell command line, which every version of the host accepts. "|| exit 2"
+         * makes any failure block the tool. */
         json_put_text(
             out, "command",
             arena_printf(cli->arena, "%s hook claude-code --timeout %ds%s%s%s%s || exit 2",
@@ -40,8 +43,8 @@ static Exit print_settings(const ApiClient *api, Duration timeout)
                          config ? " -c " : "", config ? cli_quote(cli, config) : "",
                          api->agent ? " --agent " : "",
                          api->agent ? cli_quote(cli, api->agent) : ""));
-        json_put_int(out, "timeout", (timeout + MARGIN) / SECOND);
-        if (g_str_equal(event, BEFORE))
+        json_put_int(out, "timeout", (timeout + HOST_TIMEOUT_MARGIN) / SECOND);
+        if (g_str_equal(event, PRE_TOOL_USE))
             json_put_text(out, "onFailure", "block");
         for (int level = 0; level < 2; level++) {
             json_close_object(out);
@@ -56,16 +59,16 @@ static Exit print_settings(const ApiClient *api, Duration timeout)
 
 static Exit print_decision(const char *decision, const char *reason, const Json *input)
 {
-    g_autofree char *brief = text_shorten(reason, MAX_REASON_LENGTH);
+    g_autofree char *short_reason = text_shorten(reason, MAX_REASON_LENGTH);
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_open_object(out, "hookSpecificOutput");
-    json_put_text(out, "hookEventName", BEFORE);
+    json_put_text(out, "hookEventName", PRE_TOOL_USE);
     json_put_text(out, "permissionDecision", decision);
-    json_put_text(out, "permissionDecisionReason", brief);
+    json_put_text(out, "permissionDecisionReason", short_reason);
     if (input) {
         json_put(out, "updatedInput", input);
-        json_put_text(out, "additionalContext", brief);
+        json_put_text(out, "additionalContext", short_reason);
     }
     json_close_object(out);
     json_close_object(out);
@@ -88,9 +91,10 @@ static const Json *request_for(Arena *arena, const Json *call, Duration timeout)
     return json_reread(arena, out);
 }
 
-static bool host_has_left(void *unused)
+static bool is_host_gone(void *unused)
 {
-    /* With no events asked for, this finds only that nobody reads the answer any more. */
+    /* With no events requested, poll() reports only errors and hang-ups, which mean that the host
+     * is no longer reading the hook's output. */
     return gate_was_signalled(unused) || poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) > 0;
 }
 
@@ -108,29 +112,31 @@ static Exit before_tool(const ApiClient *api, const Json *call, Duration timeout
                  "input",
                  json_get_text(call, "tool_use_id"),
                  .timeout = timeout,
-                 .caller_has_left = host_has_left};
-    GateResult passage = gate_pass(&gate, arena);
-    const Json *input = json_get(passage.action, "input");
-    if (!passage.action)
+                 .is_caller_gone = is_host_gone};
+    GateResult result = gate_pass(&gate, arena);
+    const Json *input = json_get(result.action, "input");
+    if (!result.action)
         return print_decision(
-            "deny", arena_printf(arena, "okayd did not approve this. %s", passage.message), NULL);
+            "deny", arena_printf(arena, "okayd did not approve this. %s", result.message), NULL);
     if (!json_is(input, JSON_OBJECT))
         return print_decision("deny", "It was approved with an input that is not an object.", NULL);
-    /* With no output, the host's own prompts stay in place. */
-    return passage.by_person
-               ? print_decision("allow", passage.message, passage.is_edited ? input : NULL)
+    /* If the policy alone approved the call, print nothing, so that the host's own permission
+     * prompts still apply. */
+    return result.by_person
+               ? print_decision("allow", result.message, result.is_edited ? input : NULL)
                : EXIT_YES;
 }
 
-/* The tool has run, so nothing that goes wrong here is the model's concern. */
+/* Reports the execution. The tool has already run, so this always succeeds: a failure to report is
+ * of no use to the model. */
 static Exit after_tool(ApiClient *api, const Json *call, bool has_succeeded)
 {
     Arena *arena = api->cli->arena;
-    const char *use = json_get_text(call, "tool_use_id");
+    const char *tool_use_id = json_get_text(call, "tool_use_id");
     okayd_set_patience(api->client, 2);
-    for (int hand_offs = 0; use && hand_offs < MAX_HAND_OFFS; hand_offs++) {
+    for (int hand_offs = 0; tool_use_id && hand_offs < MAX_HAND_OFFS; hand_offs++) {
         g_autofree char *escaped =
-            g_uri_escape_string(gate_request_id(arena, use, hand_offs), NULL, FALSE);
+            g_uri_escape_string(gate_request_id(arena, tool_use_id, hand_offs), NULL, FALSE);
         const okayd_reply *found = api_client_keep(
             api, okayd_list(api->client, arena_printf(arena, "request_id=%s", escaped)));
         const Json *view = json_find(api_client_json(api, found), "requests.0");
@@ -146,7 +152,7 @@ static Exit after_tool(ApiClient *api, const Json *call, bool has_succeeded)
 
 static Exit run(Invocation *cli)
 {
-    ApiClient api = {cli, .acting = AS_AGENT, .is_gate = true};
+    ApiClient api = {cli, .key_role = AS_AGENT, .is_gate = true};
     const char *timeout_text = NULL;
     gboolean wants_settings = false;
     cli_text(cli, "timeout", &timeout_text, "DURATION",
@@ -165,11 +171,12 @@ static Exit run(Invocation *cli)
     okayd_observe(api.client, NULL, NULL);
     const Json *call = cli_read_json(cli, "-");
     const char *event = json_get_text(call, "hook_event_name");
-    if (g_strcmp0(event, BEFORE) == 0)
+    if (g_strcmp0(event, PRE_TOOL_USE) == 0)
         return before_tool(&api, call, timeout);
-    if (event && names_contain(NAMES(AFTER, AFTER_FAILURE), event))
-        return after_tool(&api, call, g_str_equal(event, AFTER));
-    return call ? cli_fail("This hook is for " BEFORE ", " AFTER " and " AFTER_FAILURE ".")
+    if (event && names_contain(NAMES(POST_TOOL_USE, POST_TOOL_USE_FAILURE), event))
+        return after_tool(&api, call, g_str_equal(event, POST_TOOL_USE));
+    return call ? cli_fail("This hook is for " PRE_TOOL_USE ", " POST_TOOL_USE
+                           " and " POST_TOOL_USE_FAILURE ".")
                 : EXIT_ERROR;
 }
 

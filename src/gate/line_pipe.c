@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CHUNK = 64 * 1024, MAX_LINE_LENGTH = 64 * 1024 * 1024 };
+enum { READ_SIZE = 64 * 1024, MAX_LINE_LENGTH = 64 * 1024 * 1024 };
 
 void line_pipe_init(LinePipe *lines, uv_loop_t *loop)
 {
@@ -11,15 +11,15 @@ void line_pipe_init(LinePipe *lines, uv_loop_t *loop)
     lines->pipe.data = lines;
 }
 
-static void make_room(uv_handle_t *pipe, size_t wanted G_GNUC_UNUSED, uv_buf_t *room)
+static void on_alloc(uv_handle_t *pipe, size_t suggested_size G_GNUC_UNUSED, uv_buf_t *buffer)
 {
     GString *unread = ((LinePipe *)pipe->data)->unread;
     size_t length = unread->len;
-    g_string_truncate(g_string_set_size(unread, length + CHUNK), length);
-    *room = uv_buf_init(unread->str + length, CHUNK);
+    g_string_truncate(g_string_set_size(unread, length + READ_SIZE), length);
+    *buffer = uv_buf_init(unread->str + length, READ_SIZE);
 }
 
-static void on_bytes(uv_stream_t *pipe, ssize_t count, const uv_buf_t *room)
+static void on_read(uv_stream_t *pipe, ssize_t count, const uv_buf_t *buffer)
 {
     LinePipe *lines = pipe->data;
     GString *unread = lines->unread;
@@ -31,7 +31,7 @@ static void on_bytes(uv_stream_t *pipe, ssize_t count, const uv_buf_t *room)
     g_string_set_size(unread, unread->len + (size_t)count);
     char *line = unread->str;
     char *last = unread->str + unread->len;
-    for (char *end = room->base; (end = memchr(end, '\n', (size_t)(last - end))); line = ++end) {
+    for (char *end = buffer->base; (end = memchr(end, '\n', (size_t)(last - end))); line = ++end) {
         *end = '\0';
         lines->reader(line, (size_t)(end - line), lines->data);
     }
@@ -43,7 +43,7 @@ void line_pipe_read(LinePipe *lines, LineReader *reader, void *data)
 {
     lines->reader = reader;
     lines->data = data;
-    uv_read_start((uv_stream_t *)&lines->pipe, make_room, on_bytes);
+    uv_read_start((uv_stream_t *)&lines->pipe, on_alloc, on_read);
 }
 
 static void on_written(uv_write_t *write, int status G_GNUC_UNUSED)

@@ -4,8 +4,8 @@
 #include <glib.h>
 #include <uv.h>
 
-/* Gets each line without its break, with a NUL after it. `line` is NULL, once, when the pipe has
- * ended or a line has passed 64 MiB. */
+/* Receives each line, NUL-terminated and without its newline. It is called once with a NULL `line`
+ * when the pipe has ended or a line has exceeded 64 MiB. */
 typedef void LineReader(const char *line, size_t length, void *data);
 
 typedef struct {
@@ -15,12 +15,12 @@ typedef struct {
     void *data;
 } LinePipe;
 
-/* Open `pipe` between these two. */
+/* Call line_pipe_init(), then open `lines->pipe`, and then call line_pipe_read(). */
 void line_pipe_init(LinePipe *lines, uv_loop_t *loop);
 void line_pipe_read(LinePipe *lines, LineReader *reader, void *data);
 
-/* Copies the line, and adds its break. What cannot be written is lost. */
+/* Copies the line, appends a newline and queues it for writing. Write errors are ignored. */
 void line_pipe_write(LinePipe *lines, const char *line, size_t length);
 
-/* At once, and harmless if repeated. */
+/* Closes the pipe without waiting for queued writes. It is safe to call more than once. */
 void line_pipe_close(LinePipe *lines);

@@ -25,11 +25,11 @@ const char *mcp_fault_in(Arena *arena, const Json *message)
     if (message->type != JSON_OBJECT)
         return "A message must be one JSON object: okayd does not pass on batches.";
     if (json_member(message, "method") && !json_get_text(message, "method"))
-        return "A method must be a text.";
-    const char *fault = unknown_member(
+        return "A method must be a string.";
+    const char *error = unknown_member(
         arena, message, NAMES("jsonrpc", "id", "method", "params", "result", "error"));
-    if (fault || !mcp_is_method(message, "tools/call"))
-        return fault;
+    if (error || !mcp_is_method(message, "tools/call"))
+        return error;
     const Json *params = json_get(message, "params");
     if (!json_get(message, "id") || !json_get_text(params, "name"))
         return "tools/call needs an id and params.name.";
@@ -44,7 +44,7 @@ const char *mcp_as_passed_on(Arena *arena, const char *line, size_t length)
     return json_compact(arena, (Span){start, length - (size_t)(start - line)});
 }
 
-static const char *finish(Arena *arena, GString *out)
+static const char *end_message(Arena *arena, GString *out)
 {
     json_close_object(out);
     return arena_adopt(arena, g_string_free(out, FALSE), g_free);
@@ -65,10 +65,10 @@ const Json *mcp_request_for(Arena *arena, const Json *call, const char *server, 
         if (json_get(params, name))
             json_put(out, name, json_get(params, name));
     json_close_object(out);
-    return json_read_own(arena, finish(arena, out));
+    return json_read_own(arena, end_message(arena, out));
 }
 
-static GString *start(void)
+static GString *begin_message(void)
 {
     GString *out = g_string_new(NULL);
     json_open_object(out, NULL);
@@ -79,13 +79,13 @@ static GString *start(void)
 const char *mcp_error(Arena *arena, const Json *id, int code, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *out = start();
+    GString *out = begin_message();
     json_put(out, "id", id);
     json_open_object(out, "error");
     json_put_int(out, "code", code);
     json_put_text(out, "message", valid);
     json_close_object(out);
-    return finish(arena, out);
+    return end_message(arena, out);
 }
 
 static void put_content(GString *out, const char *key, const Json *earlier, const char *text)
@@ -102,34 +102,34 @@ static void put_content(GString *out, const char *key, const Json *earlier, cons
 
 const char *mcp_refusal(Arena *arena, const Json *id, const char *text)
 {
-    GString *out = start();
+    GString *out = begin_message();
     json_put(out, "id", id);
     json_open_object(out, "result");
     put_content(out, "content", NULL, text);
     json_put_bool(out, "isError", true);
     json_put_text(out, "resultType", "complete");
     json_close_object(out);
-    return finish(arena, out);
+    return end_message(arena, out);
 }
 
 const char *mcp_progress(Arena *arena, const Json *token, int progress)
 {
-    GString *out = start();
+    GString *out = begin_message();
     json_put_text(out, "method", "notifications/progress");
     json_open_object(out, "params");
     json_put(out, "progressToken", token);
     json_put_int(out, "progress", progress);
     json_put_text(out, "message", "Waiting for approval");
     json_close_object(out);
-    return finish(arena, out);
+    return end_message(arena, out);
 }
 
 const char *mcp_progress_after(Arena *arena, const Json *notification, int sent)
 {
     FOR_EACH_NAME(path, NAMES("params.progress", "params.total")) {
         const Json *old = json_find(notification, path);
-        double moved = json_is(old, JSON_NUMBER) ? g_ascii_strtod(old->text, NULL) + sent + 1 : 0;
-        const Json *number = json_read_own(arena, arena_printf(arena, "%.15g", moved));
+        double shifted = json_is(old, JSON_NUMBER) ? g_ascii_strtod(old->text, NULL) + sent + 1 : 0;
+        const Json *number = json_read_own(arena, arena_printf(arena, "%.15g", shifted));
         if (json_is(old, JSON_NUMBER) && number)
             notification = json_with_path(arena, notification, path, number);
     }

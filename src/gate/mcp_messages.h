@@ -1,4 +1,5 @@
-/* The JSON-RPC messages that the MCP proxy reads, makes and changes. Texts are in the arena. */
+/* The JSON-RPC messages that the MCP proxy reads, builds and rewrites. Returned strings are
+ * allocated in the arena. */
 #pragma once
 
 #include "util/json.h"
@@ -7,27 +8,29 @@ enum { RPC_PARSE_ERROR = -32700, RPC_INVALID_REQUEST = -32600 };
 
 bool mcp_is_method(const Json *message, const char *method);
 
-/* Why a client's message cannot be passed on; NULL if it can. Some servers read names in any letter
- * case, so a member that is not known here might be a second `method` or `arguments` there. */
+/* Returns the reason why a client's message cannot be forwarded, or NULL if it can. Unknown members
+ * are refused because some servers ignore the case of member names, and could read such a member as
+ * a second `method` or `arguments`. */
 const char *mcp_fault_in(Arena *arena, const Json *message);
 
-/* A line that has no fault, without its white space: some servers take a carriage return for the
- * end of a message. */
+/* Returns the line to forward for a message that mcp_fault_in() accepted. White space between
+ * tokens is removed, because some servers treat a carriage return as the end of a message. */
 const char *mcp_as_passed_on(Arena *arena, const char *line, size_t length);
 
-/* The request for a tools/call. */
+/* Builds the approval request for a tools/call message. */
 const Json *mcp_request_for(Arena *arena, const Json *call, const char *server,
                             const char *session);
 
 const char *mcp_error(Arena *arena, const Json *id, int code, const char *text);
 
-/* A failed tool result, which the model reads. */
+/* Builds a tool result with isError set, so that the model reads `text`. */
 const char *mcp_refusal(Arena *arena, const Json *id, const char *text);
 
 const char *mcp_progress(Arena *arena, const Json *token, int progress);
 
-/* A server's progress, moved above the `sent` that the proxy has reported. */
+/* Rewrites a server's progress notification so that its values are above `sent`, the last progress
+ * value that the proxy itself reported. MCP requires progress to increase. */
 const char *mcp_progress_after(Arena *arena, const Json *notification, int sent);
 
-/* A tool's response, with one more text in its content. */
+/* Returns a tool's response with `text` appended to its content. */
 const char *mcp_with_note(Arena *arena, const Json *response, const char *text);

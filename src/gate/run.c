@@ -1,3 +1,4 @@
+/* `okayd run`: runs a command once it is approved, and reports its result. */
 #include "console/api_client.h"
 #include "gate/gate.h"
 
@@ -14,10 +15,11 @@ typedef struct {
     const char *description;
     const char *expires_in;
     Names files;
-    Names texts;
+    Names data_files;
 } RunOptions;
 
-/* NULL after saying why. A file may be larger than memory. */
+/* Returns a file's SHA-256 digest, or prints an error and returns NULL. The file is read in chunks
+ * because it may be larger than memory. */
 static const char *digest_file(Arena *arena, const char *path)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -25,12 +27,12 @@ static const char *digest_file(Arena *arena, const char *path)
     guchar chunk[BUFSIZ];
     for (size_t length; file && (length = fread(chunk, 1, sizeof chunk, file));)
         g_checksum_update(sum, chunk, (gssize)length);
-    int fault = !file || ferror(file) ? errno : 0;
+    int error_number = !file || ferror(file) ? errno : 0;
     if (file)
         fclose(file);
-    if (fault)
-        cli_fail("Cannot read %s: %s.", path, g_strerror(fault));
-    return fault ? NULL : arena_printf(arena, "sha256:%s", g_checksum_get_string(sum));
+    if (error_number)
+        cli_fail("Cannot read %s: %s.", path, g_strerror(error_number));
+    return error_number ? NULL : arena_printf(arena, "sha256:%s", g_checksum_get_string(sum));
 }
 
 static const char *read_text(Invocation *cli, const char *path)
@@ -43,7 +45,8 @@ static const char *read_text(Invocation *cli, const char *path)
     return text ? text->str : NULL;
 }
 
-/* Each path with its digest, or with its text. NULL after saying why. */
+/* Returns an object that maps each path to the file's digest or, with `as_text`, to its contents.
+ * Prints an error and returns NULL on failure. */
 static const Json *describe_files(Invocation *cli, Names paths, bool as_text)
 {
     const Json *files = json_read_own(cli->arena, "{}");
@@ -60,8 +63,8 @@ static const Json *build_request(const RunOptions *run)
 {
     Invocation *cli = run->api.cli;
     const Json *files = describe_files(cli, run->files, false);
-    const Json *texts = files ? describe_files(cli, run->texts, true) : NULL;
-    if (!texts)
+    const Json *data_files = files ? describe_files(cli, run->data_files, true) : NULL;
+    if (!data_files)
         return NULL;
     g_autofree char *folder = g_get_current_dir();
     g_autoptr(GString) out = g_string_new(NULL);
@@ -74,7 +77,7 @@ static const Json *build_request(const RunOptions *run)
     json_put_text(out, "cwd", folder);
     json_put(out, "files", files);
     json_close_object(out);
-    json_put(out, "supporting_data", texts->length ? texts : NULL);
+    json_put(out, "supporting_data", data_files->length ? data_files : NULL);
     json_put_text(out, "expires_in", run->expires_in);
     json_close_object(out);
     const Json *request = json_reread(cli->arena, out);
@@ -83,29 +86,29 @@ static const Json *build_request(const RunOptions *run)
     return request;
 }
 
-/* NULL unless it is a list of texts, as an edit may not be. */
-static char **vars_of(Arena *arena, const Json *list)
+/* Returns NULL unless `list` is a non-empty array of strings, which an edited argv may not be. */
+static char **argv_from_json(Arena *arena, const Json *list)
 {
     if (!json_is(list, JSON_ARRAY) || !list->length)
         return NULL;
-    char **words = ARENA_NEW(arena, char *, list->length + 1);
+    char **argv = ARENA_NEW(arena, char *, list->length + 1);
     for (uint32_t i = 0; i < list->length; i++) {
         const Json *word = &list->items[i];
         if (!json_is_c_string(word))
             return NULL;
-        words[i] = arena_text(arena, word->text);
+        argv[i] = arena_text(arena, word->text);
     }
-    return words;
+    return argv;
 }
 
-/* Why it could not be started; NULL if it was. */
-static const char *start(const RunOptions *run, const Json *action, GPid *process)
+/* Starts the command. Returns NULL, or the reason why it could not be started. */
+static const char *start_command(const RunOptions *run, const Json *action, GPid *process)
 {
     Invocation *cli = run->api.cli;
-    char **words = vars_of(cli->arena, json_get(action, "argv"));
+    char **argv = argv_from_json(cli->arena, json_get(action, "argv"));
     const Json *files = describe_files(cli, run->files, false);
-    if (!words)
-        return "The edited argv is not a list of texts.";
+    if (!argv)
+        return "The edited argv is not a list of strings.";
     if (!files || !g_str_equal(json_canonical(cli->arena, files),
                                json_canonical(cli->arena, json_get(action, "files"))))
         return "A file has changed since it was asked about.";
@@ -115,22 +118,21 @@ static const char *start(const RunOptions *run, const Json *action, GPid *proces
     g_autoptr(GError) error = NULL;
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                         G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-    return g_spawn_async(NULL, words, environment, flags, NULL, NULL, process, &error)
+    return g_spawn_async(NULL, argv, environment, flags, NULL, NULL, process, &error)
                ? NULL
                : arena_text(cli->arena, error->message);
 }
 
-static Exit execute(const RunOptions *run, const GateResult *passage)
+static Exit execute(const RunOptions *run, const GateResult *result)
 {
     Arena *arena = run->api.cli->arena;
-    if (passage->is_edited)
-        cli_note("It was approved as %s.",
-                 json_canonical(arena, json_get(passage->action, "argv")));
+    if (result->is_edited)
+        cli_note("It was approved as %s.", json_canonical(arena, json_get(result->action, "argv")));
     GPid process = 0;
-    const char *obstacle = start(run, passage->action, &process);
-    if (obstacle) {
-        cli_fail("Not run. %s", obstacle);
-        gate_report(run->api.client, passage->id, false, obstacle, 0);
+    const char *failure = start_command(run, result->action, &process);
+    if (failure) {
+        cli_fail("Not run. %s", failure);
+        gate_report(run->api.client, result->id, false, failure, 0);
         return EXIT_NOT_RUN;
     }
     gate_pass_signals_to(process);
@@ -139,33 +141,32 @@ static Exit execute(const RunOptions *run, const GateResult *passage)
         continue;
     gate_pass_signals_to(0);
     int code = WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
-    gate_report(run->api.client, passage->id, code == 0, arena_printf(arena, "exit %d", code),
+    gate_report(run->api.client, result->id, code == 0, arena_printf(arena, "exit %d", code),
                 MINUTE);
     return (Exit)code;
 }
 
 static Exit run_gated(Invocation *cli)
 {
-    RunOptions run = {.api = {cli, .acting = AS_AGENT, .is_gate = true}};
+    RunOptions run = {.api = {cli, .key_role = AS_AGENT, .is_gate = true}};
     cli_text(cli, "type", &run.type, "TYPE", "The action's type (run)");
     cli_text(cli, "description", &run.description, "TEXT", "The action in one line");
     cli_texts(cli, "file", &run.files, "PATH",
               "Bind the permission to this file's digest (repeatable)");
-    cli_texts(cli, "data", &run.texts, "FILE", "Show this text to the approver (repeatable)");
+    cli_texts(cli, "data", &run.data_files, "FILE", "Show this text to the approver (repeatable)");
     cli_text(cli, "expires-in", &run.expires_in, "DURATION", "The deadline, such as 30m");
     cli_takes_command(cli);
     const Json *request = api_client_open(&run.api, 1, G_MAXINT) ? build_request(&run) : NULL;
     if (!request)
         return EXIT_NOT_RUN;
 
-    signal(SIGCHLD, SIG_DFL); /* If it is ignored, the command's exit code is lost. */
+    signal(SIGCHLD, SIG_DFL); /* If SIGCHLD is ignored, the command's exit code is lost. */
     gate_catch_signals();
-    GateResult passage =
-        gate_pass(&(Gate){run.api.client, request, "argv", .caller_has_left = gate_was_signalled},
-                  cli->arena);
-    if (passage.action)
-        return execute(&run, &passage);
-    cli_fail("Not run. %s", passage.message);
+    GateResult result = gate_pass(
+        &(Gate){run.api.client, request, "argv", .is_caller_gone = gate_was_signalled}, cli->arena);
+    if (result.action)
+        return execute(&run, &result);
+    cli_fail("Not run. %s", result.message);
     return EXIT_NOT_RUN;
 }
 
