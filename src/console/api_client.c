@@ -5,14 +5,15 @@
 
 #include <string.h>
 
-static const char *variable(const char *name)
+static const char *nonempty_env(const char *name)
 {
     const char *value = g_getenv(name);
     return value && *value ? value : NULL;
 }
 
-/* The key of `name`; without a name, of the only one whose key the configuration gives in full. */
-static const char *key_in(const Config *config, bool of_agent, const char *name)
+/* Returns the key of the agent or person `name`. If `name` is NULL, returns the only key that the
+ * configuration gives in full, or NULL if there is not exactly one. */
+static const char *key_from_config(const Config *config, bool of_agent, const char *name)
 {
     const char *found = NULL;
     g_autoptr(Arena) arena = arena_new();
@@ -32,7 +33,7 @@ static const char *key_in(const Config *config, bool of_agent, const char *name)
 static const char *named_key(const ApiClient *api, const Config *config)
 {
     const char *name = api->agent ? api->agent : api->person;
-    const char *key = config ? key_in(config, api->agent, name) : NULL;
+    const char *key = config ? key_from_config(config, api->agent, name) : NULL;
     if (!key)
         cli_fail(config ? "The configuration does not give the key of %s."
                         : "To act as %s, name the configuration with -c.",
@@ -44,13 +45,13 @@ static const char *find_key(const ApiClient *api, const Config *config)
 {
     if (api->agent || api->person)
         return named_key(api, config);
-    bool as_agent = api->acting == AS_AGENT || api->acting == AS_AGENT_OR_PERSON;
+    bool as_agent = api->key_role == AS_AGENT || api->key_role == AS_AGENT_OR_PERSON;
     const char *wanted = as_agent ? "OKAYD_KEY" : "OKAYD_PERSON_KEY";
-    const char *key = variable(wanted);
-    if (!key && api->acting >= AS_AGENT_OR_PERSON)
-        key = variable(as_agent ? "OKAYD_PERSON_KEY" : "OKAYD_KEY");
+    const char *key = nonempty_env(wanted);
+    if (!key && api->key_role >= AS_AGENT_OR_PERSON)
+        key = nonempty_env(as_agent ? "OKAYD_PERSON_KEY" : "OKAYD_KEY");
     if (!key && config)
-        key = key_in(config, as_agent, NULL);
+        key = key_from_config(config, as_agent, NULL);
     if (!key)
         cli_fail("Set %s to %s key, or use -c FILE with %s NAME.", wanted,
                  as_agent ? "an agent's" : "a person's", as_agent ? "--agent" : "--as");
@@ -65,8 +66,8 @@ static Names with_key(Arena *arena, Names keys, const char *key)
 
 static Names all_keys(Arena *arena, const Config *config)
 {
-    Names keys =
-        with_key(arena, with_key(arena, NULL, variable("OKAYD_KEY")), variable("OKAYD_PERSON_KEY"));
+    Names keys = with_key(arena, with_key(arena, NULL, nonempty_env("OKAYD_KEY")),
+                          nonempty_env("OKAYD_PERSON_KEY"));
     FOR_EACH_NAME(id, config ? names_of_table(arena, config->agents) : NULL)
         keys = with_key(arena, keys, config_agent(config, id)->key);
     FOR_EACH_NAME(id, config ? directory_person_ids(arena, config->directory) : NULL)
@@ -114,17 +115,17 @@ bool api_client_open(ApiClient *api, int min, int max)
 {
     Invocation *cli = api->cli;
     cli_takes_config(cli);
-    if (api->acting != AS_PERSON)
+    if (api->key_role != AS_PERSON)
         cli_text(cli, "agent", &api->agent, "NAME", "Use this agent's key from the configuration");
-    if (api->acting != AS_AGENT)
+    if (api->key_role != AS_AGENT)
         cli_text(cli, "as", &api->person, "PERSON", "Use this person's key from the configuration");
     cli_text(cli, "retry", &api->retry, "DURATION",
-             "How long to keep trying an absent service (30s)");
+             "How long to retry if the service is unreachable (30s)");
     if (!api->is_gate)
         cli_takes_json(cli);
     double timeout;
     if (!cli_parse(cli, min, max) ||
-        (api->retry && !read_seconds("--retry", api->retry, &api->retries_for)) ||
+        (api->retry && !read_seconds("--retry", api->retry, &api->retry_seconds)) ||
         (api->timeout && !read_seconds("--timeout", api->timeout, &timeout)))
         return false;
 
@@ -136,7 +137,7 @@ bool api_client_open(ApiClient *api, int min, int max)
     const char *key = error ? NULL : find_key(api, config);
     if (!key)
         return false;
-    const char *url = variable("OKAYD_URL");
+    const char *url = nonempty_env("OKAYD_URL");
     api->url = arena_text(cli->arena, url || !config ? url : config->local_url);
     api->key = arena_text(cli->arena, key);
     api->known_keys = api->is_gate ? all_keys(cli->arena, config) : NULL;
@@ -150,7 +151,7 @@ okayd_client *api_client_new_client(const ApiClient *api)
 {
     okayd_client *client = okayd_client_new(api->url, api->key);
     if (api->retry)
-        okayd_set_patience(client, api->retries_for);
+        okayd_set_patience(client, api->retry_seconds);
     return client;
 }
 
@@ -180,8 +181,9 @@ Exit api_client_fail(ApiClient *api, const okayd_reply *reply)
     return is_refusal && reply->json ? EXIT_REFUSED : EXIT_ERROR;
 }
 
-/* The view's `message` speaks to the agent. This is for the person who just acted. */
-static void print_standing(const okayd_reply *reply, const Json *view)
+/* Prints the status for the person who just acted. The view's `message` is not used because it is
+ * addressed to the agent. */
+static void print_status(const okayd_reply *reply, const Json *view)
 {
     g_autofree char *people = print_join(json_get(view, "waiting_for"), "or");
     if (g_strcmp0(reply->status, "pending") == 0)
@@ -199,11 +201,11 @@ Exit api_client_report(ApiClient *api, okayd_reply *reply)
     if (api->cli->json)
         print_json(reply->json);
     else
-        print_standing(reply, api_client_json(api, reply));
+        print_status(reply, api_client_json(api, reply));
     return EXIT_YES;
 }
 
-static Exit exit_for(const okayd_reply *reply, const Json *view)
+static Exit exit_code_for(const okayd_reply *reply, const Json *view)
 {
     const char *status = reply->status;
     const char *permission = json_get_text(view, "permission");
@@ -230,7 +232,7 @@ Exit api_client_finish(ApiClient *api, const okayd_reply *reply)
         return EXIT_ERROR;
     }
     const Json *view = api_client_json(api, reply);
-    Exit code = exit_for(reply, view);
+    Exit code = exit_code_for(reply, view);
     if (api->cli->json) {
         print_json(reply->json);
         return code;

@@ -1,4 +1,5 @@
-/* For commands that call a running service: finding it, choosing a key, and reporting a reply. */
+/* Shared code for the commands that call a running service: finding the service, choosing a key,
+ * and printing a reply. */
 #pragma once
 
 #include "console/options.h"
@@ -14,49 +15,57 @@ typedef enum { AS_AGENT, AS_PERSON, AS_AGENT_OR_PERSON, AS_PERSON_OR_AGENT } Key
 
 typedef struct {
     Invocation *cli;
-    KeyRole acting;
+    KeyRole key_role;
     const char *agent;
     const char *person;
     const char *retry;
     const char *timeout;
     const char *last_progress;
-    bool is_gate; /* Its output is not its own, so it takes no --json. */
+    /* A gate's output belongs to the program that it wraps, so a gate has no --json option. */
+    bool is_gate;
     const char *url;
     const char *key;
-    Names known_keys; /* For a gate: all that its variables and its configuration give. */
-    double retries_for;
+    Names known_keys; /* For a gate: every key found in the environment and the configuration. */
+    double retry_seconds;
     okayd_client *client;
 } ApiClient;
 
-/* Adds the shared options, does cli_parse(), and makes the client. False after saying why. */
+/* Declares the shared options, calls cli_parse(), and creates the client. Prints an error and
+ * returns false on failure. */
 bool api_client_open(ApiClient *api, int min, int max);
 
-/* Another client like the first, which shows no progress. Any thread may call it. Caller frees. */
+/* Creates another client with the same settings, but without progress output. Any thread may call
+ * it. Caller frees. */
 okayd_client *api_client_new_client(const ApiClient *api);
 
 /* Adds --timeout, for api_client_wait(). Call it before api_client_open(). */
 void api_client_takes_timeout(ApiClient *api);
 
-/* Keeps the reply until the command ends. */
+/* Takes ownership of the reply, and frees it when the command ends. */
 const okayd_reply *api_client_keep(ApiClient *api, okayd_reply *reply);
 
-/* Its JSON, read. */
+/* Returns the reply's parsed JSON. */
 const Json *api_client_json(ApiClient *api, const okayd_reply *reply);
 
-/* Says what went wrong. A refusal of a sound call is EXIT_REFUSED; anything else EXIT_ERROR. */
+/* Prints the reply's error. Returns EXIT_REFUSED if the service refused a valid call, and otherwise
+ * EXIT_ERROR. */
 Exit api_client_fail(ApiClient *api, const okayd_reply *reply);
 
-/* Prints where a view stands, or with --json all of it. Any view is EXIT_YES. */
+/* Takes ownership of the reply, and prints the request's status or, with --json, its whole view.
+ * Returns EXIT_YES for any status, unless the reply is an error. */
 Exit api_client_report(ApiClient *api, okayd_reply *reply);
 
 /* Prints a view, and returns the exit code for its status. */
 Exit api_client_finish(ApiClient *api, const okayd_reply *reply);
 
-/* Waits until it is final or --timeout is over, saying for whom, and concludes. */
+/* Waits until the request's status is final or --timeout has passed, and reports whom it is waiting
+ * for. Then calls api_client_finish(). */
 Exit api_client_wait(ApiClient *api, const char *id);
 
-/* " -c FILE" and whatever else a command that it prints would need to act as this one does. */
+/* Returns the options, such as " -c FILE", that a suggested command needs in order to use the same
+ * configuration and key as this command. */
 const char *api_client_repeat_options(ApiClient *api);
 
-/* The value of a PATH=VALUE option: JSON if it reads as JSON, else text. NULL after saying why. */
+/* Parses a PATH=VALUE option and sets `path`. Returns VALUE as JSON if it is valid JSON, and
+ * otherwise as a string. Prints an error and returns NULL if the option is malformed. */
 const Json *api_client_assignment(ApiClient *api, const char *option, const char **path);

@@ -9,7 +9,8 @@
 #define DEFAULT_CONFIG "okayd.yaml"
 enum { MAX_FILE_SIZE = 32 * MAX_BODY_BYTES };
 
-/* Texts are taken as file names, which GLib leaves as they are whatever the locale. */
+/* String options are declared as file names, because GLib does not convert those from the locale's
+ * character set. */
 static void add_option(Invocation *cli, GOptionEntry option)
 {
     g_option_context_add_main_entries(cli->options, (GOptionEntry[]){option, {0}}, NULL);
@@ -21,17 +22,18 @@ void cli_flag(Invocation *cli, const char *name, gboolean *value, const char *de
     add_option(cli, (GOptionEntry){name, 0, 0, G_OPTION_ARG_NONE, value, description, NULL});
 }
 
-void cli_text(Invocation *cli, const char *name, const char **value, const char *what,
+void cli_text(Invocation *cli, const char *name, const char **value, const char *placeholder,
               const char *description)
 {
-    add_option(cli, (GOptionEntry){name, 0, 0, G_OPTION_ARG_FILENAME, value, description, what});
+    add_option(cli,
+               (GOptionEntry){name, 0, 0, G_OPTION_ARG_FILENAME, value, description, placeholder});
 }
 
-void cli_texts(Invocation *cli, const char *name, Names *values, const char *what,
+void cli_texts(Invocation *cli, const char *name, Names *values, const char *placeholder,
                const char *description)
 {
-    add_option(cli,
-               (GOptionEntry){name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, values, description, what});
+    add_option(cli, (GOptionEntry){name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, values, description,
+                                   placeholder});
 }
 
 void cli_takes_config(Invocation *cli)
@@ -62,7 +64,7 @@ static void adopt_values(Invocation *cli)
 
 bool cli_parse(Invocation *cli, int min, int max)
 {
-    if (cli->only_declares)
+    if (cli->declare_only)
         return false;
     const CliCommand *command = cli->command;
     char **words = g_strdupv((char **)cli->words);
@@ -114,12 +116,12 @@ const GString *cli_read(Invocation *cli, const char *path)
     for (size_t length;
          file && text->len <= MAX_FILE_SIZE && (length = fread(chunk, 1, sizeof chunk, file));)
         g_string_append_len(text, chunk, (gssize)length);
-    int fault = !file || ferror(file) ? errno : text->len > MAX_FILE_SIZE ? EFBIG : 0;
+    int error_number = !file || ferror(file) ? errno : text->len > MAX_FILE_SIZE ? EFBIG : 0;
     if (file && file != stdin)
         fclose(file);
-    if (!fault)
+    if (!error_number)
         return text;
-    cli_fail("Cannot read %s: %s.", path, g_strerror(fault));
+    cli_fail("Cannot read %s: %s.", path, g_strerror(error_number));
     return NULL;
 }
 
@@ -135,7 +137,7 @@ const Json *cli_read_json(Invocation *cli, const char *path)
 }
 
 G_GNUC_PRINTF(2, 0)
-static void say(const char *prefix, const char *format, va_list arguments)
+static void print_to_stderr(const char *prefix, const char *format, va_list arguments)
 {
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     g_autofree char *visible = text_visible(line);
@@ -146,7 +148,7 @@ void cli_note(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("", format, arguments);
+    print_to_stderr("", format, arguments);
     va_end(arguments);
 }
 
@@ -154,7 +156,7 @@ Exit cli_fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("okayd: ", format, arguments);
+    print_to_stderr("okayd: ", format, arguments);
     va_end(arguments);
     return EXIT_ERROR;
 }
@@ -175,7 +177,7 @@ Exit cli_run(const CliCommand *command, char **words)
 GPtrArray *cli_declared_options(Arena *arena, const CliCommand *command)
 {
     g_autoptr(GOptionContext) options = g_option_context_new(NULL);
-    Invocation cli = {command, NULL, arena, options, g_ptr_array_new(), .only_declares = true};
+    Invocation cli = {command, NULL, arena, options, g_ptr_array_new(), .declare_only = true};
     command->run(&cli);
     return cli.values;
 }

@@ -1,4 +1,4 @@
-/* What every command shares: its description, its options, and how it fails. */
+/* The code that all commands share: their description, option parsing and error reporting. */
 #pragma once
 
 #include "util/json.h"
@@ -12,7 +12,7 @@ typedef enum {
     EXIT_PENDING = 4,
     EXIT_CHANGED = 5,
     EXIT_NOT_RUN = 77,
-    EXIT_SIGNALLED = 128, /* Plus the signal. */
+    EXIT_SIGNALLED = 128, /* The signal number is added to this. */
 } Exit;
 
 #define CLI_KEY_PREFIX "okayd_"
@@ -31,43 +31,47 @@ typedef struct {
 
 struct Invocation {
     const CliCommand *command;
-    const char *program; /* As it was typed, for the commands that it prints. */
+    const char *program; /* The program's name as it was typed, for use in suggested commands. */
     Arena *arena;        /* Lasts until the command ends. */
     GOptionContext *options;
-    GPtrArray *values;  /* Of the options, to be freed. */
-    Names words;        /* After cli_parse(): the arguments that are not options. */
-    bool only_declares; /* Makes cli_parse() fail silently. */
+    GPtrArray *values; /* The declared options, so that their values can be freed. */
+    Names words;       /* After cli_parse(): the arguments that are not options. */
+    bool declare_only; /* Makes cli_parse() fail silently. */
 
     const char *config_file; /* NULL unless -c or OKAYD_CONFIG names one. */
     gboolean json;
 };
 
-/* Each declares an option, whose value cli_parse() stores. Texts stay NULL if not given. */
+/* Each function declares an option, whose value cli_parse() stores. A string stays NULL if its
+ * option is not given. */
 void cli_flag(Invocation *cli, const char *name, gboolean *value, const char *description);
-void cli_text(Invocation *cli, const char *name, const char **value, const char *what,
+void cli_text(Invocation *cli, const char *name, const char **value, const char *placeholder,
               const char *description);
-void cli_texts(Invocation *cli, const char *name, Names *values, const char *what,
+void cli_texts(Invocation *cli, const char *name, Names *values, const char *placeholder,
                const char *description);
 void cli_takes_config(Invocation *cli);
 void cli_takes_json(Invocation *cli);
-void cli_takes_command(Invocation *cli); /* Options end at its first word, or at "--". */
+/* Makes the options end at the first argument or at "--", so that the rest can be another
+ * command. */
+void cli_takes_command(Invocation *cli);
 
-/* False, after saying why, unless the options are valid and there are `min` to `max` words. */
+/* Parses the command line. Prints an error and returns false unless the options are valid and there
+ * are `min` to `max` other arguments. */
 bool cli_parse(Invocation *cli, int min, int max);
 
-/* The configuration's file, or the default name. */
+/* Returns the configuration file that was named, or the default name. */
 const char *cli_config_file(const Invocation *cli);
 
-/* A word as a shell needs it typed. */
+/* Quotes a word for the shell, if it needs quoting. */
 const char *cli_quote(Invocation *cli, const char *word);
 
 /* "amount" and "action.amount" both mean the action's amount. */
 const char *cli_action_path(Invocation *cli, const char *path);
 
-/* A whole file, or standard input for "-". NULL, after saying why, if it cannot be read. */
+/* Reads a whole file, or standard input for "-". Prints an error and returns NULL on failure. */
 const GString *cli_read(Invocation *cli, const char *path);
 
-/* The same, read as JSON. */
+/* Like cli_read(), but parses the contents as JSON. */
 const Json *cli_read_json(Invocation *cli, const char *path);
 
 /* Each prints a line on standard error, with control characters as escapes. */

@@ -37,7 +37,7 @@ static int width_of(const char *text)
     return width;
 }
 
-static void cut_to(GString *text, int width)
+static void truncate_to(GString *text, int width)
 {
     const char *end = text->str;
     for (int used = 1; (used += columns_of(g_utf8_get_char(end))) <= width;)
@@ -52,10 +52,10 @@ void print_row(Names cells, const int *widths)
         g_autoptr(GString) cell = g_string_new(NULL);
         text_append_visible(cell, cells[i], strlen(cells[i]));
         if (widths[i] > 0 && width_of(cell->str) > widths[i])
-            cut_to(cell, widths[i]);
-        int room = MAX(ABS(widths[i]) - width_of(cell->str), 0);
-        g_string_append_printf(line, "%*s%s%*s  ", widths[i] < 0 ? room : 0, "", cell->str,
-                               widths[i] < 0 ? 0 : room, "");
+            truncate_to(cell, widths[i]);
+        int padding = MAX(ABS(widths[i]) - width_of(cell->str), 0);
+        g_string_append_printf(line, "%*s%s%*s  ", widths[i] < 0 ? padding : 0, "", cell->str,
+                               widths[i] < 0 ? 0 : padding, "");
     }
     puts(g_strchomp(line->str));
 }
@@ -134,7 +134,7 @@ static void print_list(const char *label, const Json *list)
     print_field(label, *text ? text : NULL);
 }
 
-static void print_prospects(const Json *view)
+static void print_pending_fields(const Json *view)
 {
     print_field("urgency", json_get_text(view, "urgency"));
     print_time("queued until", view, "queued_until");
@@ -168,7 +168,7 @@ void print_view(const Json *view)
         print_field("last edited by", json_get_text(&edits->items[edits->length - 1], "by"));
     print_field("risk", json_get_text(view, "risk"));
     if (is_pending)
-        print_prospects(view);
+        print_pending_fields(view);
     print_time("decided", json_get(view, "decision"), "at");
     print_time("redeemed", view, "redeemed_at");
     print_field("execution", json_get_text(view, "execution"));
