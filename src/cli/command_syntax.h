@@ -15,9 +15,9 @@ typedef struct {
 
 typedef struct {
     const char *name; /* As the usage line has it, such as "[ID | head]". */
-    Names words;      /* The fixed words that it may be. */
+    Names words;      /* The keywords that this argument accepts. */
     bool takes_file;
-    bool is_command; /* The rest of the line is another program's. */
+    bool is_command; /* The rest of the line is another program's command. */
 } ArgumentSyntax;
 
 typedef struct {
@@ -27,7 +27,8 @@ typedef struct {
     size_t argument_count;
 } CommandSyntax;
 
-/* The options are those that the command's run function declares, and the arguments those of its
- * usage line. An argument's words are the lower-case ones there, or those that a line of the help
- * lists in the form "DECISION is approve, reject or modify." All of it lives in the arena. */
+/* Returns a command's syntax, allocated in the arena. The options are those that its run function
+ * declares, and the arguments come from its usage line. An argument's keywords are the lower-case
+ * words in the usage line, or the words that a line of the help lists in the form "DECISION is
+ * approve, reject or modify." */
 CommandSyntax command_syntax(Arena *arena, const CliCommand *command);

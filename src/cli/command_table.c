@@ -6,12 +6,12 @@ const CommandSection command_sections[] = {
       &doctor_command, &serve_command, &reload_command}},
     {"Ask, with an agent's key in OKAYD_KEY",
      {&ask_command, &wait_command, &cancel_command, &redeem_command}},
-    {"Gate what has no code for it, with the same key",
+    {"Put approval in front of another program, with an agent's key",
      {&run_command, &hook_command, &mcp_command}},
     {"Decide, with a person's key in OKAYD_PERSON_KEY",
      {&inbox_command, &show_command, &decide_command, &incident_command, &login_command}},
-    {"Read the record, with -c FILE", {&audit_command, &report_command, &replay_command}},
-    {"Look after the store, with -c FILE",
+    {"Read the audit log, with -c FILE", {&audit_command, &report_command, &replay_command}},
+    {"Maintain the store, with -c FILE",
      {&erase_command, &backup_command, &restore_command, &migrate_command, &rotate_command}},
 };
 

@@ -13,7 +13,7 @@ EMBED(fish_script, "src/cli/completions.fish.in");
 
 #define ZSH_CONTINUATION " \\\n        "
 
-/* Adds an item to a list that is kept as one text. An empty item adds nothing. */
+/* Appends an item to a list that is stored as one string. An empty item adds nothing. */
 static const char *append(Arena *arena, const char *list, const char *separator, const char *item)
 {
     return arena_printf(arena, "%s%s%s", list, *list && *item ? separator : "", item);
@@ -24,7 +24,7 @@ static const char *join_words(Arena *arena, Names words)
     return words ? arena_take(arena, g_strjoinv(" ", (char **)words)) : "";
 }
 
-/* All three shells read this as one word. */
+/* Quotes text so that bash, zsh and fish all read it as one word. */
 static const char *quote(Arena *arena, const char *text)
 {
     return arena_take(arena, g_shell_quote(text));

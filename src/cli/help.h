@@ -1,4 +1,4 @@
-/* What okayd says about itself as a whole. GLib writes each command's own --help. */
+/* The help for the program as a whole. GLib generates each command's own --help. */
 #pragma once
 
 #include "console/options.h"

@@ -1,3 +1,4 @@
+/* The program's entry point, which finds the command and runs it. */
 #include "cli/command_table.h"
 #include "cli/help.h"
 

@@ -12,7 +12,8 @@ static const char *replace_all(Arena *arena, const char *text, const char *patte
     return arena_take(arena, g_regex_replace(regex, text, -1, 0, replacement, 0, NULL));
 }
 
-/* Keeps roff from obeying the text or prettifying what people copy, and makes `code` bold. */
+/* Escapes text so that roff neither reads it as requests nor replaces the hyphens and quotes that
+ * people copy. Also makes `code` bold. */
 static const char *escape(Arena *arena, const char *text)
 {
     text = replace_all(arena, text, "\\\\", "\\\\e");

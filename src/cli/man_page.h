@@ -3,5 +3,5 @@
 
 #include "util/arena.h"
 
-/* Prints it on standard output, as roff. */
+/* Prints the man page on standard output, as roff. */
 void man_page_print(Arena *arena);

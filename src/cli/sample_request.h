@@ -1,16 +1,18 @@
-/* For the commands that work offline on a request's file: explain, preview and doctor. */
+/* Shared code for the commands that use a sample request instead of the store: explain, preview and
+ * doctor. */
 #pragma once
 
 #include "console/options.h"
 #include "engine/outbox/attempt.h"
 #include "policy/forecast.h"
 
-/* `agent` may be NULL if the request names one, or there is only one. NULL after saying why. It
- * lasts until the command ends. */
+/* Reads a request from a file. `agent` may be NULL if the request names its agent or only one agent
+ * is configured. The result lasts until the command ends. Prints an error and returns NULL on
+ * failure. */
 const Submission *sample_read(Invocation *cli, const Config *config, const char *file,
                               const char *agent);
 
-/* An attempt at a card for a request that is in no store, so its links and code lead nowhere.
- * Caller frees. */
+/* Creates a send attempt for the card of a request that is not stored, so the card's links and
+ * reply code do not work. Caller frees. */
 SendAttempt *sample_attempt(Invocation *cli, const Config *config, const Request *request,
                             const char *destination);

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define SHOW_EVERY (SECOND / 5)
+#define PROGRESS_INTERVAL (SECOND / 5)
 
-/* Filter, what it takes, and its help. */
+/* Each row is a filter's name, the placeholder for its value, and its help text. */
 static const char *const options[][3] = {
     {"request", "ID", "One request"},
     {"agent", "NAME", "Asked by this agent"},
@@ -18,44 +18,44 @@ static const char *const options[][3] = {
     {"outcome", "LIST", "Such as approved_by_person, approved_by_policy, rejected or expired"},
     {"min_confidence", "NUMBER", "At least this confident, from 0 to 1"},
     {"max_confidence", "NUMBER", "At most this confident"},
-    {"since", "TIME", "Made from then on: 2027-01-12, 2027-01, 2027-01-12T10:00, today, 7d"},
-    {"until", "TIME", "Made up to then, a whole day or month included"},
+    {"since", "TIME", "Submitted at or after: 2027-01-12, 2027-01, 2027-01-12T10:00, today, 7d"},
+    {"until", "TIME", "Submitted up to this time, including the whole day or month"},
     {"zone", "NAME", "The IANA zone of dates (default: this machine's)"},
     {"limit", "COUNT", "At most this many"},
-    {"after", "ID", "Go on after this request or, in an export, this entry"},
+    {"after", "ID", "Continue after this request or, in an export, this entry"},
     {"as", "PERSON", "Show the masked values that this person may see"},
-    {"review_time", "DURATION", "What one review is taken to cost (default 2m)"},
+    {"review_time", "DURATION", "How long one review is assumed to take (default 2m)"},
 };
 
-static void declare(StoreCommand *records)
+static void declare_filters(StoreCommand *command)
 {
-    Invocation *cli = records->cli;
-    G_STATIC_ASSERT(G_N_ELEMENTS(options) <= MAX_RECORD_OPTIONS);
+    Invocation *cli = command->cli;
+    G_STATIC_ASSERT(G_N_ELEMENTS(options) <= MAX_FILTER_OPTIONS);
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        if (names_contain(records->filters, options[i][0]))
+        if (names_contain(command->filters, options[i][0]))
             cli_text(cli, g_strdelimit(arena_text(cli->arena, options[i][0]), "_", '-'),
-                     &records->values[i], options[i][1], options[i][2]);
+                     &command->values[i], options[i][1], options[i][2]);
 }
 
-static bool fill_query(StoreCommand *records)
+static bool fill_query(StoreCommand *command)
 {
-    Arena *arena = records->cli->arena;
+    Arena *arena = command->cli->arena;
     const Json *given = json_read_own(arena, "{}");
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        if (records->values[i])
+        if (command->values[i])
             given =
-                json_with(arena, given, options[i][0], json_new_string(arena, records->values[i]));
+                json_with(arena, given, options[i][0], json_new_string(arena, command->values[i]));
     const char *name = json_get_text(given, "as");
-    const Person *person = name ? directory_find(records->config->directory, name) : NULL;
+    const Person *person = name ? directory_find(command->config->directory, name) : NULL;
     if (name && !person) {
         g_autofree char *hint =
-            names_suggest(directory_person_ids(arena, records->config->directory), name);
+            names_suggest(directory_person_ids(arena, command->config->directory), name);
         cli_fail("--as \"%s\" is not a person in the configuration. %s", name, hint);
         return false;
     }
-    records->query =
+    command->query =
         (Query){arena,
-                records->config,
+                command->config,
                 {person ? CALLER_PERSON : CALLER_NOBODY, person ? person->id : NULL},
                 acl_filter_all,
                 instant_now(),
@@ -64,35 +64,36 @@ static bool fill_query(StoreCommand *records)
     return true;
 }
 
-bool store_command_open(StoreCommand *records, int min, int max)
+bool store_command_open(StoreCommand *command, int min, int max)
 {
-    Invocation *cli = records->cli;
+    Invocation *cli = command->cli;
     cli_takes_config(cli);
-    declare(records);
+    declare_filters(command);
     if (!cli_parse(cli, min, max))
         return false;
     g_autoptr(GError) error = NULL;
-    records->config = config_load(cli_config_file(cli), WITHOUT_SECRETS, &error);
-    if (!records->config) {
+    command->config = config_load(cli_config_file(cli), WITHOUT_SECRETS, &error);
+    if (!command->config) {
         cli_fail("%s", error->message);
         return false;
     }
-    arena_adopt(cli->arena, (void *)records->config, (GDestroyNotify)config_unref);
-    return fill_query(records);
+    arena_adopt(cli->arena, (void *)command->config, (GDestroyNotify)config_unref);
+    return fill_query(command);
 }
 
-Db *store_command_connect(StoreCommand *records, DbAccess access)
+Db *store_command_connect(StoreCommand *command, DbAccess access)
 {
     g_autoptr(GError) error = NULL;
-    Db *db = store_connect(records->config, access, &error);
-    records->query.now = instant_now(); /* Now by the database's clock. */
+    Db *db = store_connect(command->config, access, &error);
+    /* Read again, since it now follows the database's clock. */
+    command->query.now = instant_now();
     if (!db) {
         cli_fail("%s", error->message);
         return NULL;
     }
-    arena_adopt(records->cli->arena, db, (GDestroyNotify)db_close);
+    arena_adopt(command->cli->arena, db, (GDestroyNotify)db_close);
     db_begin(db, DB_READ);
-    config_history_load(db, records->config);
+    config_history_load(db, command->config);
     return store_command_end(db, NULL) ? db : NULL;
 }
 
@@ -113,7 +114,7 @@ static bool is_shown;
 
 static void show_progress(int64_t done, int64_t total)
 {
-    if (instant_monotonic() - shown_at < SHOW_EVERY)
+    if (instant_monotonic() - shown_at < PROGRESS_INTERVAL)
         return;
     shown_at = instant_monotonic();
     is_shown = true;

@@ -1,31 +1,37 @@
-/* For the commands that work on the store itself, whether or not the service is running. */
+/* Shared code for the commands that open the store directly, whether or not the service is
+ * running. */
 #pragma once
 
 #include "audit/query.h"
 #include "console/options.h"
 #include "store_admin/open.h"
 
-enum { MAX_RECORD_OPTIONS = 16 };
+enum { MAX_FILTER_OPTIONS = 16 };
 
 typedef struct {
     Invocation *cli;
     Names filters; /* Declared as options, with "-" for "_". */
-    const char *values[MAX_RECORD_OPTIONS];
+    const char *values[MAX_FILTER_OPTIONS];
     const Config *config;
-    Query query; /* Sees every request. Every mask applies, unless --as lifts it. */
+    /* Covers every request. All masks apply, except those that the --as person may see through. */
+    Query query;
 } StoreCommand;
 
-/* Adds -c and the filters, does cli_parse() and loads the configuration; or says why not. */
-bool store_command_open(StoreCommand *records, int min, int max);
+/* Declares -c and the filters, calls cli_parse() and loads the configuration. Prints an error and
+ * returns false on failure. */
+bool store_command_open(StoreCommand *command, int min, int max);
 
-/* A connection that lasts until the command ends. NULL after saying why. */
-Db *store_command_connect(StoreCommand *records, DbAccess access);
+/* Opens a connection that lasts until the command ends. Prints an error and returns NULL on
+ * failure. */
+Db *store_command_connect(StoreCommand *command, DbAccess access);
 
-/* Ends the transaction, and says what went wrong: in the store, or else `error` if it is set. */
+/* Ends the transaction. If it failed, prints the database's error; otherwise prints `error` if that
+ * is set. Returns true if there was no error. */
 bool store_command_end(Db *db, const GError *error);
 
-/* For a long job, named such as "Checking". NULL unless standard error is a terminal. */
+/* Returns a progress callback for a long job with a label such as "Checking", or NULL if standard
+ * error is not a terminal. */
 Progress *store_command_progress(const char *job);
 
-/* Before printing anything, takes its line away. */
+/* Erases the progress line. Call it before printing anything else. */
 void store_command_clear_progress(void);

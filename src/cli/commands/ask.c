@@ -1,3 +1,4 @@
+/* `okayd ask`: builds a request from a file and options, submits it, and waits for the decision. */
 #include "console/api_client.h"
 
 #include "util/json_write.h"
@@ -7,25 +8,26 @@
 typedef struct {
     const char *option;
     const char *path;
-    const char *what;
+    const char *placeholder;
     const char *description;
 } Flag;
 
 static const Flag flags[] = {
     {"type", "action.type", "TYPE", "What kind of action it is"},
     {"description", "action.description", "TEXT", "The action in one line"},
-    {"amount", "action.amount", "NUMBER", "How much"},
-    {"currency", "action.currency", "CODE", "In what"},
+    {"amount", "action.amount", "NUMBER", "The amount of the action"},
+    {"currency", "action.currency", "CODE", "The currency of the amount"},
     {"target", "action.target", "TEXT", "Whom or what it acts on"},
     {"reasoning", "reasoning", "TEXT", "Why the agent wants to do it"},
-    {"confidence", "confidence", "NUMBER", "How sure it is, from 0 to 1"},
+    {"confidence", "confidence", "NUMBER", "How sure the agent is, from 0 to 1"},
     {"risk", "risk", "RISK", "Raise the risk to medium or high"},
     {"expires-in", "expires_in", "DURATION", "The deadline, such as 30m"},
     {"request-id", "request_id", "ID", "Asking again with this id returns the same request"},
     {"session-id", "session_id", "ID", "The agent's session"},
-    {"on-behalf-of", "on_behalf_of", "PERSON", "Someone who therefore cannot decide it"},
+    {"on-behalf-of", "on_behalf_of", "PERSON",
+     "Whom the agent acts for; that person cannot decide"},
     {"kind", "kind", "KIND", "authorize (the default), review, clarify or takeover"},
-    {"question", "question", "TEXT", "For clarify"},
+    {"question", "question", "TEXT", "The question, for the kind clarify"},
 };
 
 typedef struct {
@@ -38,8 +40,8 @@ typedef struct {
     const Json *request;
 } Ask;
 
-/* Makes any parents that are missing. */
-static bool set(Ask *ask, const char *path, const Json *value)
+/* Sets the value at `path` in the request, creating any parent objects that are missing. */
+static bool set_path(Ask *ask, const char *path, const Json *value)
 {
     static const Json empty = {.type = JSON_OBJECT};
     Arena *arena = ask->api.cli->arena;
@@ -50,17 +52,17 @@ static bool set(Ask *ask, const char *path, const Json *value)
     }
     ask->request = ask->request ? json_with_path(arena, ask->request, path, value) : NULL;
     if (!ask->request)
-        cli_fail("The request has no place for %s.", path);
+        cli_fail("Cannot set %s in the request.", path);
     return ask->request;
 }
 
 static bool set_flag(Ask *ask, const Flag *flag, const char *text)
 {
     Arena *arena = ask->api.cli->arena;
-    bool is_number = g_str_equal(flag->what, "NUMBER");
+    bool is_number = g_str_equal(flag->placeholder, "NUMBER");
     const Json *value = is_number ? json_read_own(arena, text) : json_new_string(arena, text);
     if (!is_number || json_is(value, JSON_NUMBER))
-        return set(ask, flag->path, value);
+        return set_path(ask, flag->path, value);
     cli_fail("--%s must be a number such as 1200.50, not \"%s\".", flag->option, text);
     return false;
 }
@@ -70,7 +72,7 @@ static bool set_list(Ask *ask, const char *path, Names texts)
     Arena *arena = ask->api.cli->arena;
     g_autoptr(GString) list = g_string_new(NULL);
     json_put_texts(list, NULL, texts);
-    return !texts || set(ask, path, json_reread(arena, list));
+    return !texts || set_path(ask, path, json_reread(arena, list));
 }
 
 static bool apply_flags(Ask *ask)
@@ -81,13 +83,14 @@ static bool apply_flags(Ask *ask)
     FOR_EACH_NAME(assignment, ask->assignments) {
         const char *path;
         const Json *value = api_client_assignment(&ask->api, assignment, &path);
-        if (!value || !set(ask, cli_action_path(ask->api.cli, path), value))
+        if (!value || !set_path(ask, cli_action_path(ask->api.cli, path), value))
             return false;
     }
     return set_list(ask, "signals", ask->signals) && set_list(ask, "choices", ask->choices);
 }
 
-/* What no flag touched is sent as it was written, so that a checkpoint comes back the same. */
+/* Members that no option changed are sent exactly as they were written, so that a checkpoint comes
+ * back unchanged. */
 static char *request_text(const Json *request)
 {
     GString *out = g_string_new(NULL);
@@ -105,7 +108,7 @@ static char *request_text(const Json *request)
 static bool read_options(Ask *ask, Invocation *cli)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
-        cli_text(cli, flags[i].option, &ask->values[i], flags[i].what, flags[i].description);
+        cli_text(cli, flags[i].option, &ask->values[i], flags[i].placeholder, flags[i].description);
     cli_texts(cli, "choice", &ask->choices, "TEXT", "An answer to offer (repeatable)");
     cli_texts(cli, "signal", &ask->signals, "WORD", "A reason to stop, such as fraud (repeatable)");
     cli_texts(cli, "set", &ask->assignments, "NAME=VALUE",
@@ -117,7 +120,7 @@ static bool read_options(Ask *ask, Invocation *cli)
 
 static Exit run(Invocation *cli)
 {
-    Ask ask = {.api = {cli, .acting = AS_AGENT}};
+    Ask ask = {.api = {cli, .key_role = AS_AGENT}};
     if (!read_options(&ask, cli))
         return EXIT_ERROR;
     const char *file = cli->words[0];

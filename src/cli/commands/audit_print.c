@@ -1,4 +1,4 @@
-/* Dossiers in a terminal. */
+/* Prints audit records for a terminal. */
 #include "cli/commands/audit.h"
 
 #include "console/print.h"
@@ -20,7 +20,7 @@ static const char *time_at(Arena *arena, const Json *object, const char *key, GT
     return arena_take(arena, instant_format(at, zone, format));
 }
 
-static const char *plainly(Arena *arena, const Json *value)
+static const char *format_value(Arena *arena, const Json *value)
 {
     if (!value)
         return "";
@@ -48,9 +48,9 @@ void audit_print_heading(void)
 void audit_print_row(const Json *audit_record, GTimeZone *zone)
 {
     g_autoptr(Arena) arena = arena_new();
-    const char *by = plainly(arena, json_find(audit_record, "decision.by"));
+    const char *by = format_value(arena, json_find(audit_record, "decision.by"));
     const char *notes = arena_printf(
-        arena, "%s%s%s%s", *by ? by : plainly(arena, json_get(audit_record, "rule")),
+        arena, "%s%s%s%s", *by ? by : format_value(arena, json_get(audit_record, "rule")),
         g_strcmp0(json_get_text(json_get(audit_record, "execution"), "status"), "failed")
             ? ""
             : " (failed)",
@@ -60,13 +60,13 @@ void audit_print_row(const Json *audit_record, GTimeZone *zone)
                     time_at(arena, audit_record, "created_at", zone, "%Y-%m-%d %H:%M"),
                     json_get_text(audit_record, "agent_id"),
                     json_get_text(audit_record, json_get(audit_record, "type") ? "type" : "kind"),
-                    plainly(arena, json_find(audit_record, "action.target")),
+                    format_value(arena, json_find(audit_record, "action.target")),
                     json_get_text(audit_record, "outcome"), time_taken(arena, audit_record),
                     notes + (*notes == ' ')),
               widths);
 }
 
-/* What is worth reading of a payload, in order, and how it is put. */
+/* The payload members to show, in order, each with its format. */
 static const char *const details[][2] = {
     {"decision", "%s"},
     {"status", "%s"},
@@ -99,19 +99,19 @@ static const char *describe(Arena *arena, const Json *entry)
     const char *actor = json_get_text(entry, "actor");
     g_autoptr(GString) out =
         g_string_new(actor && strchr(actor, ':') ? strchr(actor, ':') + 1 : NULL);
-    bool has_begun = false;
+    bool needs_comma = false;
     if (g_strcmp0(json_get_text(payload, "purpose"), "update") == 0) {
         g_string_append(out, "an update");
-        has_begun = true;
+        needs_comma = true;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
-        const char *text = plainly(arena, json_get(payload, details[i][0]));
+        const char *text = format_value(arena, json_get(payload, details[i][0]));
         if (!*text)
             continue;
         g_autoptr(GString) part = g_string_new(details[i][1]);
         g_string_replace(part, "%s", arena_take(arena, text_shorten(text, MAX_DETAIL_LENGTH)), 1);
-        g_string_append_printf(out, "%s%s", has_begun ? ", " : out->len ? ": " : "", part->str);
-        has_begun = true;
+        g_string_append_printf(out, "%s%s", needs_comma ? ", " : out->len ? ": " : "", part->str);
+        needs_comma = true;
     }
     return arena_text(arena, out->str);
 }
@@ -152,6 +152,6 @@ void audit_print_history(const Json *audit_record, GTimeZone *zone)
         {"action hash", "action_hash"}, {"erased", "erased_at"}};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         if (json_get(audit_record, fields[i][1]))
-            print_field(fields[i][0], plainly(arena, json_get(audit_record, fields[i][1])));
+            print_field(fields[i][0], format_value(arena, json_get(audit_record, fields[i][1])));
     print_entries(arena, audit_record, zone);
 }

@@ -7,10 +7,10 @@
 #include "console/print.h"
 #include "util/json_write.h"
 
-Exit audit_print_head(StoreCommand *records)
+Exit audit_print_head(StoreCommand *command)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Store) store = store_join(records->config, DB_READ, &error);
+    g_autoptr(Store) store = store_join(command->config, DB_READ, &error);
     if (!store)
         return cli_fail("%s", error->message);
     db_begin(store->db, DB_READ);
@@ -23,24 +23,25 @@ Exit audit_print_head(StoreCommand *records)
     return EXIT_YES;
 }
 
-static void print_verdict(const Invocation *cli, const VerifyResult *verdict, const GArray *kept)
+static void print_verdict(const Invocation *cli, const VerifyResult *result,
+                          const GArray *saved_heads)
 {
-    if (!cli->json && verdict->fault) {
-        print_line("The record has been tampered with: %s.", verdict->fault);
+    if (!cli->json && result->fault) {
+        print_line("The audit log has been tampered with: %s.", result->fault);
     } else if (!cli->json) {
-        print_line("The record is intact: %s entries, ending in %s.",
-                   count_text(cli->arena, verdict->head.seq),
-                   digest_text(&verdict->head.hash).text);
-        if (kept && kept->len)
-            print_line("Kept heads vouch for the first %s.",
-                       count_text(cli->arena, g_array_index(kept, AuditHead, kept->len - 1).seq));
+        print_line("The audit log is intact: %s entries, ending in %s.",
+                   count_text(cli->arena, result->head.seq), digest_text(&result->head.hash).text);
+        if (saved_heads && saved_heads->len)
+            print_line("The saved heads confirm the first %s entries.",
+                       count_text(cli->arena,
+                                  g_array_index(saved_heads, AuditHead, saved_heads->len - 1).seq));
     } else {
         g_autoptr(GString) out = g_string_new(NULL);
         json_open_object(out, NULL);
-        json_put_bool(out, "intact", !verdict->fault);
-        json_put_int(out, "entries", verdict->head.seq);
-        json_put_text(out, "head", digest_text(&verdict->head.hash).text);
-        json_put_text(out, "fault", verdict->fault);
+        json_put_bool(out, "intact", !result->fault);
+        json_put_int(out, "entries", result->head.seq);
+        json_put_text(out, "head", digest_text(&result->head.hash).text);
+        json_put_text(out, "fault", result->fault);
         json_close_object(out);
         print_json(out->str);
     }
@@ -51,40 +52,41 @@ static void *check_requests(void *db)
     return verify_requests(db);
 }
 
-/* Each half takes about as long as the other. A broken chain is the fault to name. */
-static VerifyResult verify_side_by_side(Db *db, Db *other, const GArray *kept)
+/* Verifies the chain and the requests on two threads, since they take about equally long. If both
+ * fail, the error in the chain is reported. */
+static VerifyResult verify_in_parallel(Db *db, Db *other, const GArray *saved_heads)
 {
     GThread *thread = g_thread_new("requests", check_requests, other);
-    VerifyResult verdict = verify_chain(db, kept, store_command_progress("Checking"));
+    VerifyResult result = verify_chain(db, saved_heads, store_command_progress("Checking"));
     g_autofree char *fault = g_thread_join(thread);
-    if (!verdict.fault)
-        verdict.fault = g_steal_pointer(&fault);
-    return verdict;
+    if (!result.fault)
+        result.fault = g_steal_pointer(&fault);
+    return result;
 }
 
-Exit audit_verify(StoreCommand *records, const char *head_file)
+Exit audit_verify(StoreCommand *command, const char *head_file)
 {
-    const GString *text = head_file ? cli_read(records->cli, head_file) : NULL;
-    Db *db = head_file && !text ? NULL : store_command_connect(records, DB_READ);
-    Db *other = db ? store_command_connect(records, DB_READ) : NULL;
+    const GString *text = head_file ? cli_read(command->cli, head_file) : NULL;
+    Db *db = head_file && !text ? NULL : store_command_connect(command, DB_READ);
+    Db *other = db ? store_command_connect(command, DB_READ) : NULL;
     if (!other)
         return EXIT_ERROR;
     db_begin(db, DB_READ);
     db_begin(other, DB_READ);
     g_autoptr(GError) error = NULL;
     g_autoptr(Keyring) keyring = keys_public(db);
-    g_autoptr(GArray) kept = text ? heads_read(text->str, keyring, &error) : NULL;
-    VerifyResult verdict = {0};
+    g_autoptr(GArray) saved_heads = text ? heads_read(text->str, keyring, &error) : NULL;
+    VerifyResult result = {0};
     if (!error) {
-        verdict = verify_side_by_side(db, other, kept);
+        result = verify_in_parallel(db, other, saved_heads);
     } else if (error->code == PROBLEM_INVALID_TOKEN) {
-        verdict.fault = g_strdup(error->message);
+        result.fault = g_strdup(error->message);
         g_clear_error(&error);
     }
     g_prefix_error(&error, "%s: ", head_file);
-    g_autofree char *fault = verdict.fault;
+    g_autofree char *fault = result.fault;
     if (!store_command_end(db, error) || !store_command_end(other, NULL))
         return EXIT_ERROR;
-    print_verdict(records->cli, &verdict, kept);
+    print_verdict(command->cli, &result, saved_heads);
     return fault ? EXIT_REFUSED : EXIT_YES;
 }

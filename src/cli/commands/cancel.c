@@ -1,10 +1,11 @@
+/* `okayd cancel`: cancels a request, or a permission that has not been redeemed. */
 #include "console/api_client.h"
 
 static Exit run(Invocation *cli)
 {
-    ApiClient api = {cli, .acting = AS_AGENT_OR_PERSON};
+    ApiClient api = {cli, .key_role = AS_AGENT_OR_PERSON};
     const char *comment = NULL;
-    cli_text(cli, "comment", &comment, "TEXT", "Why");
+    cli_text(cli, "comment", &comment, "TEXT", "The reason for cancelling");
     if (!api_client_open(&api, 1, 1))
         return EXIT_ERROR;
     return api_client_report(&api, okayd_cancel(api.client, cli->words[0], comment));

@@ -1,3 +1,4 @@
+/* `okayd check`: validates a configuration and its templates. */
 #include "console/options.h"
 
 #include "config/load.h"
@@ -51,5 +52,5 @@ const CliCommand check_command = {"check", "[FILE]", "Check a configuration with
                                   "Examples:\n"
                                   "  okayd check -c okayd.yaml\n"
                                   "  okayd check -c config/shop.yaml --without-secrets\n\n"
-                                  "Exit: 0 valid; 2 not.",
+                                  "Exit: 0 valid; 2 invalid.",
                                   run};

@@ -1,3 +1,4 @@
+/* `okayd decide`: sends a person's decision, with any edits. */
 #include "console/api_client.h"
 
 #include "util/json_write.h"
@@ -5,22 +6,25 @@
 
 #include <string.h>
 
-/* `assigned` is what was typed, read as JSON if it can be. The present value decides the type. */
-static const Json *with_type_of(Arena *arena, const Json *present, const char *path,
+/* Converts the typed value to the type of the `current` value. `assigned` is `typed` parsed as
+ * JSON, or as a string if it is not JSON. Prints an error and returns NULL if the value does not
+ * fit the type. */
+static const Json *with_type_of(Arena *arena, const Json *current, const char *path,
                                 const char *typed, const Json *assigned)
 {
-    if (json_is(present, JSON_STRING) && assigned->type != JSON_STRING)
+    if (json_is(current, JSON_STRING) && assigned->type != JSON_STRING)
         return json_new_string(arena, typed);
-    if (!json_is(present, JSON_NUMBER) && !json_is(present, JSON_BOOL))
+    if (!json_is(current, JSON_NUMBER) && !json_is(current, JSON_BOOL))
         return assigned;
     g_autoptr(GError) error = NULL;
-    const Json *value = typed_value_read(arena, path, present->type, typed, &error);
+    const Json *value = typed_value_read(arena, path, current->type, typed, &error);
     if (!value)
         cli_fail("%s", error->message);
     return value;
 }
 
-/* A mistyped name would add a member, and so approve the value that it was meant to change. */
+/* Checks that `path` exists. A mistyped name would otherwise add a new member, and approve the
+ * action with the old value that the person meant to change. */
 static bool is_in_action(Arena *arena, const Json *view, const char *path)
 {
     const char *name = strrchr(path, '.') + 1;
@@ -35,7 +39,8 @@ static bool is_in_action(Arena *arena, const Json *view, const char *path)
     return false;
 }
 
-/* NULL after saying why, with `status` set. */
+/* Builds the `changes` object from the --set options. On failure, prints an error, sets `status`
+ * and returns NULL. */
 static const Json *read_changes(ApiClient *api, Names assignments, bool may_add, Exit *status)
 {
     Arena *arena = api->cli->arena;
@@ -66,27 +71,30 @@ static const Json *read_changes(ApiClient *api, Names assignments, bool may_add,
 
 static Exit run(Invocation *cli)
 {
-    ApiClient api = {cli, .acting = AS_PERSON};
+    ApiClient api = {cli, .key_role = AS_PERSON};
     const char *comment = NULL;
     const char *answer = NULL;
     const char *version = NULL;
     Names assignments = NULL;
     gboolean is_not_needed = FALSE;
     gboolean may_add = FALSE;
-    cli_text(cli, "comment", &comment, "TEXT", "Why; the agent is told");
-    cli_text(cli, "answer", &answer, "TEXT", "For the decision answer");
-    cli_texts(cli, "set", &assignments, "NAME=VALUE", "For the decision modify (repeatable)");
+    cli_text(cli, "comment", &comment, "TEXT", "The reason, which is passed to the agent");
+    cli_text(cli, "answer", &answer, "TEXT", "The answer, when DECISION is answer");
+    cli_texts(cli, "set", &assignments, "NAME=VALUE",
+              "A change, when DECISION is modify (repeatable)");
     cli_flag(cli, "add", &may_add, "Let --set add a member that the action does not have");
     cli_text(cli, "version", &version, "NUMBER", "The version that you read (1)");
     cli_flag(cli, "not-needed", &is_not_needed, "Tell the report that this needed no review");
     if (!api_client_open(&api, 2, 2))
         return EXIT_ERROR;
-    /* Never the latest by default: that could approve an edit that the person has not seen. */
+    /* The default is version 1, not the latest version, which could be an edit that the person has
+     * not seen. */
     guint64 seen = 1;
     if (version && !g_ascii_string_to_unsigned(version, 10, 1, G_MAXINT, &seen, NULL))
         return cli_fail("--version must be a whole number from 1 up.");
     if (!assignments != (keyword_find(NAMES("modify"), cli->words[1]) < 0))
-        return cli_fail("The decision modify, and no other, takes --set NAME=VALUE.");
+        return cli_fail(
+            "The decision modify needs --set NAME=VALUE, and no other decision accepts it.");
     Exit status = EXIT_ERROR;
     const Json *changes = assignments ? read_changes(&api, assignments, may_add, &status) : NULL;
     if (assignments && !changes)

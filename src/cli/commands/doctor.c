@@ -1,3 +1,4 @@
+/* `okayd doctor`: checks each channel's configuration, and can send a test card. */
 #include "console/options.h"
 
 #include "channels/channels.h"
@@ -10,7 +11,8 @@
 #include <curl/curl.h>
 #include <string.h>
 
-/* Pending on the default ladder, whatever the policy and the hour. */
+/* Builds a request that is pending on the default ladder, regardless of the policy and of working
+ * hours. */
 static const Request *test_request(Invocation *cli, const Config *config)
 {
     const char *body = "{\"action\":{\"type\":\"test\",\"description\":\"A test from okayd doctor. "
@@ -28,7 +30,8 @@ static const Request *test_request(Invocation *cli, const Config *config)
     return request;
 }
 
-/* A webhook; a group's Slack channel; or a person, on each channel that can reach them. */
+/* Returns the destinations for `name`, which may be a webhook, a group with a Slack channel, or a
+ * person. A person has one destination for each channel that can reach them. */
 static Names destinations_of(Arena *arena, const Config *config, const char *name)
 {
     const Channel *webhook = config_channel(config, name);
@@ -49,8 +52,8 @@ static Names destinations_of(Arena *arena, const Config *config, const char *nam
     return destinations;
 }
 
-static GArray *examine(Invocation *cli, const Config *config, const Templates *templates,
-                       Names destinations)
+static GArray *run_checks(Invocation *cli, const Config *config, const Templates *templates,
+                          Names destinations)
 {
     uv_loop_t loop;
     uv_loop_init(&loop);
@@ -124,7 +127,7 @@ static Exit run(Invocation *cli)
 
     FOR_EACH_NAME(warning, config->warnings)
         cli_note("%s", warning);
-    const GArray *findings = examine(cli, config, g_steal_pointer(&templates), destinations);
+    const GArray *findings = run_checks(cli, config, g_steal_pointer(&templates), destinations);
     (cli->json ? print_findings_json : print_findings)(findings);
     FOR_EACH(finding, &g_array_index(findings, Finding, 0), findings->len)
         if (finding->problem)
@@ -134,9 +137,9 @@ static Exit run(Invocation *cli)
 
 const CliCommand doctor_command = {
     "doctor", "", "Try each channel's credentials, scopes and people.",
-    "It says how to mend what is wrong, and messages nobody unless asked to.\n\n"
+    "It says how to fix what is wrong, and messages nobody unless asked to.\n\n"
     "Examples:\n"
     "  okayd doctor -c okayd.yaml\n"
     "  okayd doctor --send lead-a\n\n"
-    "Exit: 0 all is well; 1 something is not; 2 error.",
+    "Exit: 0 all checks passed; 1 a check failed; 2 error.",
     run};

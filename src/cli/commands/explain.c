@@ -1,3 +1,4 @@
+/* `okayd explain`: shows offline how the policy would handle a request. */
 #include "console/options.h"
 
 #include "cli/commands/explain_print.h"
@@ -6,7 +7,7 @@
 
 #include <string.h>
 
-#define LAST_EXPLAINED (250 * 365 * DAY) /* An id holds no later time. */
+#define MAX_SUBMIT_TIME (250 * 365 * DAY) /* A request id cannot encode a later time. */
 
 typedef struct {
     const char *at;
@@ -15,7 +16,8 @@ typedef struct {
     const char *expect;
 } ExplainOptions;
 
-/* That of the default ladder's first calendar, unless another is named. */
+/* Returns the time zone `name`. If `name` is NULL, returns the zone of the first calendar on the
+ * default ladder, or UTC. */
 static GTimeZone *find_zone(const Config *config, const char *name)
 {
     if (name)
@@ -42,7 +44,7 @@ static Exit explain(Invocation *cli, const Config *config, const ExplainOptions 
     if (!zone)
         return cli_fail("--zone takes an IANA name, such as Asia/Ho_Chi_Minh.");
     Instant at = instant_now() / SECOND * SECOND;
-    if (options->at && (!instant_parse(options->at, zone, &at) || at < DAY || at > LAST_EXPLAINED))
+    if (options->at && (!instant_parse(options->at, zone, &at) || at < DAY || at > MAX_SUBMIT_TIME))
         return cli_fail(
             "--at takes a time such as 2027-01-12T10:00:00+07:00 or \"2027-01-12 10:00\".");
     const Submission *submission = sample_read(cli, config, cli->words[0], options->agent);
@@ -84,7 +86,8 @@ static Exit run(Invocation *cli)
 
 const CliCommand explain_command = {
     "explain", "FILE", "Show how a request would be routed, and who is messaged when.",
-    "It works offline, needs no secrets, and runs the service's own core with an empty history.\n\n"
+    "It works offline, needs no secrets, and runs the service's own policy code with an empty "
+    "history.\n\n"
     "Examples:\n"
     "  okayd explain config/refund.json -c config/shop.yaml --at '2027-01-15 17:55'\n"
     "  okayd explain cases/large-refund.json --expect ask\n\n"

@@ -29,66 +29,67 @@ static void describe_subject(GString *out, const Condition *condition, const Sub
         g_string_append_printf(out, "%s is %s", path, shown);
 }
 
-/* NULL for a rule that holds. */
-static char *describe_failure(const RuleResult *trial, const Submission *submission)
+/* Explains why a rule was false or unknown. Returns NULL for a rule that matched. */
+static char *describe_failure(const RuleResult *rule_result, const Submission *submission)
 {
-    if (!trial->because)
+    if (!rule_result->because)
         return NULL;
     GString *out = g_string_new(NULL);
-    describe_subject(out, trial->because, submission);
+    describe_subject(out, rule_result->because, submission);
     g_string_append(out, "; the test is ");
-    test_describe(out, &trial->because->test);
-    if (trial->truth == TRUTH_UNKNOWN)
-        g_string_append(out, trial->rule->then >= ROUTE_ASK ? ". In doubt, it holds"
-                                                            : ". In doubt, it is skipped");
+    test_describe(out, &rule_result->because->test);
+    if (rule_result->truth == TRUTH_UNKNOWN)
+        g_string_append(out, rule_result->rule->then >= ROUTE_ASK ? ". In doubt, it holds"
+                                                                  : ". In doubt, it is skipped");
     return g_string_free(out, FALSE);
 }
 
-static void print_trials(const Forecast *forecast, bool of_triggers, const char *heading)
+static void print_rule_results(const Forecast *forecast, bool of_triggers, const char *heading)
 {
     int width = 0;
-    FOR_EACH(trial, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len)
-        width = MAX(width, (int)g_utf8_strlen(trial->rule->name, -1));
-    FOR_EACH(trial, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len) {
-        if (trial->is_trigger != of_triggers)
+    FOR_EACH(rule_result, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len)
+        width = MAX(width, (int)g_utf8_strlen(rule_result->rule->name, -1));
+    FOR_EACH(rule_result, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len) {
+        if (rule_result->is_trigger != of_triggers)
             continue;
         if (heading) {
             putchar('\n');
             print_line("%s", (const char *)g_steal_pointer(&heading));
         }
-        g_autofree char *failure = describe_failure(trial, forecast->submitted->submission);
-        print_line("  %-7s  %s%*s  %s%s", results[trial->truth], trial->rule->name,
-                   width - (int)g_utf8_strlen(trial->rule->name, -1), "",
-                   failure ? "" : "then: ", failure ? failure : route_names[trial->rule->then]);
+        g_autofree char *failure = describe_failure(rule_result, forecast->submitted->submission);
+        print_line(
+            "  %-7s  %s%*s  %s%s", results[rule_result->truth], rule_result->rule->name,
+            width - (int)g_utf8_strlen(rule_result->rule->name, -1), "",
+            failure ? "" : "then: ", failure ? failure : route_names[rule_result->rule->then]);
     }
 }
 
-static bool is_ending(const TimelineEntry *moment)
+static bool is_final_status(const TimelineEntry *entry)
 {
-    return names_contain(status_names, moment->event);
+    return names_contain(status_names, entry->event);
 }
 
-static char *describe_moment(const Config *config, const TimelineEntry *moment, GTimeZone *zone)
+static char *describe_entry(const Config *config, const TimelineEntry *entry, GTimeZone *zone)
 {
-    const Request *request = moment->request;
-    if (is_ending(moment))
+    const Request *request = entry->request;
+    if (is_final_status(entry))
         return status_text_outcome(config, request);
     GString *out = g_string_new(NULL);
     g_string_printf(out, "step %d, %s", request->step + 1, request_step(request)->group);
-    if (!moment->people) {
-        bool is_queued = g_str_equal(moment->event, "queued");
+    if (!entry->people) {
+        bool is_queued = g_str_equal(entry->event, "queued");
         g_autofree char *until =
             instant_describe(is_queued ? request->queued_until : request->expires_at, zone);
         g_string_append_printf(out, ", until %s", until);
         return g_string_free(out, FALSE);
     }
-    g_autofree char *people = status_text_people(config, moment->request, moment->people);
-    g_autofree char *via = names_join(moment->via, "and");
+    g_autofree char *people = status_text_people(config, entry->request, entry->people);
+    g_autofree char *via = names_join(entry->via, "and");
     g_string_append_printf(out, ": %s, %s%s", people, *via ? "by " : "in the inbox only", via);
     return g_string_free(out, FALSE);
 }
 
-static void print_terms(const Config *config, const Request *request, GTimeZone *zone)
+static void print_policy_result(const Config *config, const Request *request, GTimeZone *zone)
 {
     g_autoptr(Arena) arena = arena_new();
     const PolicyResult *policy_result = &request->policy_result;
@@ -112,44 +113,43 @@ void explanation_print(const Config *config, const Forecast *forecast, GTimeZone
     const Request *request = forecast->submitted;
     const ActionPolicy *action = config_action(config, request->submission->folded_type);
     g_autofree char *heading = g_strconcat("Rules of ", action->name, NULL);
-    print_terms(config, request, zone);
-    print_trials(forecast, false, heading);
-    print_trials(forecast, true, "Triggers");
+    print_policy_result(config, request, zone);
+    print_rule_results(forecast, false, heading);
+    print_rule_results(forecast, true, "Triggers");
 
     puts(request->status == STATUS_PENDING ? "\nIf nobody answers" : "\nTimeline");
-    FOR_EACH(moment, &g_array_index(forecast->timeline, TimelineEntry, 0),
-             forecast->timeline->len) {
-        g_autofree char *at = instant_describe(moment->at, zone);
-        g_autofree char *what = describe_moment(config, moment, zone);
-        print_line("  %-25s  %-8s  %s", at, moment->event, what);
+    FOR_EACH(entry, &g_array_index(forecast->timeline, TimelineEntry, 0), forecast->timeline->len) {
+        g_autofree char *at = instant_describe(entry->at, zone);
+        g_autofree char *what = describe_entry(config, entry, zone);
+        print_line("  %-25s  %-8s  %s", at, entry->event, what);
     }
 }
 
 static void put_timeline(GString *out, const GArray *timeline)
 {
     json_open_array(out, "timeline");
-    FOR_EACH(moment, &g_array_index(timeline, TimelineEntry, 0), timeline->len) {
+    FOR_EACH(entry, &g_array_index(timeline, TimelineEntry, 0), timeline->len) {
         json_open_object(out, NULL);
-        json_put_instant(out, "at", moment->at);
-        json_put_text(out, "event", moment->event);
-        view_put_step(out, moment->request);
-        json_put_texts(out, "via", moment->via);
-        json_put_texts(out, "people", moment->people);
+        json_put_instant(out, "at", entry->at);
+        json_put_text(out, "event", entry->event);
+        view_put_step(out, entry->request);
+        json_put_texts(out, "via", entry->via);
+        json_put_texts(out, "people", entry->people);
         json_close_object(out);
     }
     json_close_array(out);
 }
 
-static void put_trials(GString *out, const Forecast *forecast)
+static void put_rule_results(GString *out, const Forecast *forecast)
 {
     json_open_array(out, "rules");
-    FOR_EACH(trial, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len) {
-        g_autofree char *failure = describe_failure(trial, forecast->submitted->submission);
+    FOR_EACH(rule_result, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len) {
+        g_autofree char *failure = describe_failure(rule_result, forecast->submitted->submission);
         json_open_object(out, NULL);
-        json_put_text(out, "name", trial->rule->name);
-        json_put_bool(out, "trigger", trial->is_trigger);
-        json_put_text(out, "then", route_names[trial->rule->then]);
-        json_put_text(out, "holds", results[trial->truth]);
+        json_put_text(out, "name", rule_result->rule->name);
+        json_put_bool(out, "trigger", rule_result->is_trigger);
+        json_put_text(out, "then", route_names[rule_result->rule->then]);
+        json_put_text(out, "holds", results[rule_result->truth]);
         json_put_text(out, "because", failure);
         json_close_object(out);
     }
@@ -166,7 +166,7 @@ void explanation_print_json(const Config *config, const Forecast *forecast)
     json_put_text(out, "action_hash", request->submission->action_hash);
     json_put_text(out, "ladder", request_ladder(request)->name);
     json_put_int(out, "approvals", request->policy_result.settings.approvals);
-    put_trials(out, forecast);
+    put_rule_results(out, forecast);
     put_timeline(out, forecast->timeline);
     json_close_object(out);
     print_json(out->str);

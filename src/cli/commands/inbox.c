@@ -1,3 +1,4 @@
+/* `okayd inbox`: lists the pending requests on a person's ladders. */
 #include "console/api_client.h"
 
 #include "console/print.h"
@@ -32,7 +33,7 @@ static void print_request(const Json *view)
 
 static Exit run(Invocation *cli)
 {
-    ApiClient api = {cli, .acting = AS_PERSON};
+    ApiClient api = {cli, .key_role = AS_PERSON};
     const char *limit = NULL;
     cli_text(cli, "limit", &limit, "COUNT", "How many to list, up to 500 (50)");
     if (!api_client_open(&api, 0, 0))

@@ -1,10 +1,11 @@
+/* `okayd incident`: reports that an approved action went wrong. */
 #include "console/api_client.h"
 
 #include "console/print.h"
 
 static Exit run(Invocation *cli)
 {
-    ApiClient api = {cli, .acting = AS_PERSON};
+    ApiClient api = {cli, .key_role = AS_PERSON};
     if (!api_client_open(&api, 2, 2))
         return EXIT_ERROR;
     const okayd_reply *reply =
@@ -14,7 +15,7 @@ static Exit run(Invocation *cli)
     if (cli->json)
         print_json(reply->json);
     else
-        print_line("An incident is on record against %s.", reply->id);
+        print_line("Recorded an incident for %s.", reply->id);
     return EXIT_YES;
 }
 

@@ -1,3 +1,4 @@
+/* `okayd init`: writes the starter configuration with new keys. */
 #include "console/options.h"
 
 #include "config/load.h"
@@ -27,7 +28,8 @@ static GString *fresh_config(const char *listen)
     return text;
 }
 
-/* Private, and never over another file. Leaves the reason in errno. */
+/* Creates a file that only its owner can read, and never overwrites an existing file. Sets errno on
+ * failure. */
 static bool write_new(const char *file, const GString *text)
 {
     g_autofree char *folder = g_path_get_dirname(file);
@@ -36,11 +38,11 @@ static bool write_new(const char *file, const GString *text)
     if (fd < 0)
         return false;
     bool written = write(fd, text->str, text->len) == (ssize_t)text->len && fsync(fd) == 0;
-    int fault = errno;
+    int saved_errno = errno;
     close(fd);
     if (!written)
         unlink(file);
-    errno = fault;
+    errno = saved_errno;
     return written;
 }
 

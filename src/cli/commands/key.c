@@ -1,3 +1,4 @@
+/* `okayd key`: generates an API key or a webhook secret. */
 #include "console/options.h"
 
 #include "console/print.h"

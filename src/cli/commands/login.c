@@ -1,3 +1,4 @@
+/* `okayd login`: prints a single-use link that signs a person in to the web pages. */
 #include "console/options.h"
 
 #include "auth/login_token.h"

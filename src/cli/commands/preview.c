@@ -1,3 +1,4 @@
+/* `okayd preview`: prints the card that a channel would send for a request. */
 #include "console/options.h"
 
 #include "channels/providers.h"
@@ -15,14 +16,14 @@ typedef struct {
     gboolean html;
 } PreviewOptions;
 
-/* When someone is first told of it, or else as it ends. */
+/* Returns the first timeline entry that notifies someone, or the last entry if there is none. */
 static const TimelineEntry *first_card(const Forecast *forecast)
 {
-    const TimelineEntry *moments = &g_array_index(forecast->timeline, TimelineEntry, 0);
-    FOR_EACH(moment, moments, forecast->timeline->len)
-        if (moment->people)
-            return moment;
-    return &moments[forecast->timeline->len - 1];
+    const TimelineEntry *entries = &g_array_index(forecast->timeline, TimelineEntry, 0);
+    FOR_EACH(entry, entries, forecast->timeline->len)
+        if (entry->people)
+            return entry;
+    return &entries[forecast->timeline->len - 1];
 }
 
 static const Channel *sample_channel(Arena *arena, const char *name,
@@ -88,12 +89,12 @@ static Exit preview(Invocation *cli, const Config *config, const PreviewOptions 
         !forecast_run(cli->arena, config, submission, instant_now(), &forecast, &error))
         return cli_fail("%s", error->message);
 
-    const TimelineEntry *moment = first_card(&forecast);
-    SendAttempt *attempt = sample_attempt(cli, config, moment->request, channel->name);
-    attempt->now = moment->at;
+    const TimelineEntry *entry = first_card(&forecast);
+    SendAttempt *attempt = sample_attempt(cli, config, entry->request, channel->name);
+    attempt->now = entry->at;
     attempt->to = (Destination){.channel = channel};
-    if (channel_reaches_people(channel) && moment->people)
-        attempt->to.person = directory_person(config->directory, moment->people[0]);
+    if (channel_reaches_people(channel) && entry->people)
+        attempt->to.person = directory_person(config->directory, entry->people[0]);
     print_preview(cli, attempt, provider_of(channel)->compose(templates, attempt, options->html));
     attempt_free(attempt);
     return EXIT_YES;

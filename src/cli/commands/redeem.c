@@ -1,3 +1,4 @@
+/* `okayd redeem`: spends a permission on the action that is about to run. */
 #include "console/api_client.h"
 
 #include "console/print.h"
@@ -5,13 +6,14 @@
 
 #include <string.h>
 
-/* The view or the {token, action} that the argument stands for. Sets `status` if there is none. */
-static const Json *find_permission(ApiClient *api, const char *word, Exit *status)
+/* Returns the view or the {token, action} object that the argument names, which is a request id or
+ * a file. On failure, sets `status` and returns NULL. */
+static const Json *find_permission(ApiClient *api, const char *argument, Exit *status)
 {
     *status = EXIT_ERROR;
-    if (g_ascii_strncasecmp(word, "req_", 4) != 0 || strpbrk(word, "./"))
-        return cli_read_json(api->cli, word);
-    const okayd_reply *reply = api_client_keep(api, okayd_wait(api->client, word, 0));
+    if (g_ascii_strncasecmp(argument, "req_", 4) != 0 || strpbrk(argument, "./"))
+        return cli_read_json(api->cli, argument);
+    const okayd_reply *reply = api_client_keep(api, okayd_wait(api->client, argument, 0));
     if (!reply->error)
         return api_client_json(api, reply);
     *status = api_client_fail(api, reply);
@@ -32,7 +34,7 @@ static Exit redeem(ApiClient *api, const char *token, const Json *action)
 
 static Exit run(Invocation *cli)
 {
-    ApiClient api = {cli, .acting = AS_AGENT};
+    ApiClient api = {cli, .key_role = AS_AGENT};
     const char *token = NULL;
     const char *action_file = NULL;
     cli_text(cli, "token", &token, "TOKEN", "The token, if there is no ID or FILE");
@@ -49,20 +51,22 @@ static Exit run(Invocation *cli)
     if (action_file && !action)
         return EXIT_ERROR;
 
-    const char *standing = json_get_text(permission, "status");
+    const char *request_status = json_get_text(permission, "status");
     const char *message = json_get_text(permission, "message");
     token = token ? token : json_get_text(permission, "token");
-    if (!token && standing) {
-        cli_fail("There is no token to redeem. %s", message ? message : standing);
+    if (!token && request_status) {
+        cli_fail("There is no token to redeem. %s", message ? message : request_status);
         return EXIT_REFUSED;
     }
     if (!token || !action)
         return cli_fail(
             "Give a request's id, a file with a token and an action, or --token and --action.");
     status = redeem(&api, token, action);
-    /* A script that did not say what it will run may be about to run the original. */
-    return status == EXIT_YES && !action_file && g_strcmp0(standing, "modified") == 0 ? EXIT_CHANGED
-                                                                                      : status;
+    /* Without --action, the calling script may be about to run the original action, so use a
+     * different exit code if the action was edited. */
+    return status == EXIT_YES && !action_file && g_strcmp0(request_status, "modified") == 0
+               ? EXIT_CHANGED
+               : status;
 }
 
 const CliCommand redeem_command = {

@@ -1,3 +1,4 @@
+/* `okayd reload`: tells the running service to reload its configuration, and prints the result. */
 #include "console/options.h"
 
 #include "console/print.h"
@@ -9,11 +10,11 @@ static Exit run(Invocation *cli)
     if (!cli_parse(cli, 0, 0))
         return EXIT_ERROR;
     g_autoptr(GError) error = NULL;
-    const char *answer = reload_socket_ask(cli->arena, cli_config_file(cli), &error);
-    if (!answer)
+    const char *response = reload_socket_ask(cli->arena, cli_config_file(cli), &error);
+    if (!response)
         return cli_fail("Not reloaded. %s", error->message);
-    if (!g_str_equal(answer, RELOAD_OK)) {
-        cli_fail("Not reloaded; the old configuration is still in force. %s", answer);
+    if (!g_str_equal(response, RELOAD_OK)) {
+        cli_fail("Not reloaded; the old configuration is still in force. %s", response);
         return EXIT_REFUSED;
     }
     print_line("Reloaded.");
@@ -26,5 +27,5 @@ const CliCommand reload_command = {
     "Run it on the service's machine, as root or the service's user, with the service's file.\n\n"
     "Example:\n"
     "  okayd reload -c /etc/okayd/okayd.yaml\n\n"
-    "Exit: 0 in force; 1 the service refused it; 2 error, or no service is running.",
+    "Exit: 0 reloaded; 1 the service refused it; 2 error, or no service is running.",
     run};

@@ -1,3 +1,4 @@
+/* `okayd replay`: evaluates past requests under another policy, and prints the differences. */
 #include "cli/store_command.h"
 
 #include "audit/replay.h"
@@ -9,12 +10,12 @@
 
 #include <stdio.h>
 
-enum { WARNINGS_SHOWN = 50, CHANGES_SHOWN = 50 };
+enum { MAX_WARNINGS_SHOWN = 50, MAX_CHANGES_SHOWN = 50 };
 
 static const int warning_widths[] = {0, 17, 20, 30, 0};
 static const int change_widths[] = {0, -9, 20, 34, 17, 0};
 
-static const char *history_of(Arena *arena, const Request *request)
+static const char *describe_outcome(Arena *arena, const Request *request)
 {
     return arena_printf(arena, "%s%s", outcome_names[request_outcome(request)],
                         request->incident_at ? ", incident" : "");
@@ -30,9 +31,9 @@ static void print_warning(const Request *request, const PolicyResult *policy_res
              "incident:");
         print_row(NAMES("", "ID", "TYPE", "WHAT HAPPENED", "NEW ROUTE"), warning_widths);
     }
-    if (replay->warnings <= WARNINGS_SHOWN)
+    if (replay->warnings <= MAX_WARNINGS_SHOWN)
         print_row(NAMES("", request_id_text(request->id).text, request->submission->type,
-                        history_of(arena, request),
+                        describe_outcome(arena, request),
                         policy_result->route <= ROUTE_SAMPLE
                             ? arena_printf(arena, "%s (%s)", route_names[policy_result->route],
                                            policy_result->rule)
@@ -42,7 +43,8 @@ static void print_warning(const Request *request, const PolicyResult *policy_res
                   warning_widths);
 }
 
-/* One a line, as they are found, so that any number takes no memory. */
+/* Prints each warning on its own line as soon as it is found, so that memory use does not grow with
+ * their number. */
 static void print_warning_json(const Request *request, const PolicyResult *policy_result,
                                void *data)
 {
@@ -62,13 +64,13 @@ static void print_warning_json(const Request *request, const PolicyResult *polic
     print_json(out->str);
 }
 
-static void put_treatment(GString *out, const char *key, ReplayedRouting treatment)
+static void put_routing(GString *out, const char *key, ReplayedRouting routing)
 {
     json_open_object(out, key);
-    json_put_text(out, "route", route_names[treatment.route]);
-    json_put_text(out, "fate", replayed_outcome_names[treatment.outcome]);
-    json_put_int(out, "approvals", treatment.approvals);
-    json_put_bool(out, "approves_on_expiry", treatment.approves_on_expiry);
+    json_put_text(out, "route", route_names[routing.route]);
+    json_put_text(out, "fate", replayed_outcome_names[routing.outcome]);
+    json_put_int(out, "approvals", routing.approvals);
+    json_put_bool(out, "approves_on_expiry", routing.approves_on_expiry);
     json_close_object(out);
 }
 
@@ -83,8 +85,8 @@ static void print_result_json(const Replay *replay, Duration review_time)
         const Change *change = replay->changes->pdata[i];
         json_open_object(out, NULL);
         json_put_text(out, "type", change->type);
-        put_treatment(out, "was", change->was);
-        put_treatment(out, "would_be", change->would_be);
+        put_routing(out, "was", change->was);
+        put_routing(out, "would_be", change->would_be);
         json_put_text(out, "rule", change->rule);
         json_put_int(out, "count", change->count);
         request_id_put(out, "example", change->example);
@@ -100,32 +102,32 @@ static void print_result_json(const Replay *replay, Duration review_time)
     print_json(out->str);
 }
 
-static const char *way_of(Arena *arena, ReplayedRouting treatment)
+static const char *describe_routing(Arena *arena, ReplayedRouting routing)
 {
-    return arena_printf(
-        arena, "%s%s%s%s", route_names[treatment.route],
-        treatment.route != ROUTE_SAMPLE       ? ""
-        : treatment.outcome == REPLAYED_ASKED ? " (asked)"
-                                              : " (allowed)",
-        treatment.approvals > 1 ? arena_printf(arena, " %d people", treatment.approvals) : "",
-        treatment.approves_on_expiry ? ", yes on expiry" : "");
+    return arena_printf(arena, "%s%s%s%s", route_names[routing.route],
+                        routing.route != ROUTE_SAMPLE       ? ""
+                        : routing.outcome == REPLAYED_ASKED ? " (asked)"
+                                                            : " (allowed)",
+                        routing.approvals > 1 ? arena_printf(arena, " %d people", routing.approvals)
+                                              : "",
+                        routing.approves_on_expiry ? ", approved on expiry" : "");
 }
 
 static void print_changes(Arena *arena, const GPtrArray *changes)
 {
     if (changes->len)
         print_row(NAMES("", "REQUESTS", "TYPE", "ROUTE", "FOR EXAMPLE", "NEW RULE"), change_widths);
-    for (guint i = 0; i < MIN(changes->len, CHANGES_SHOWN); i++) {
+    for (guint i = 0; i < MIN(changes->len, MAX_CHANGES_SHOWN); i++) {
         const Change *change = changes->pdata[i];
         print_row(NAMES("", count_text(arena, change->count), change->type,
-                        arena_printf(arena, "%s -> %s", way_of(arena, change->was),
-                                     way_of(arena, change->would_be)),
+                        arena_printf(arena, "%s -> %s", describe_routing(arena, change->was),
+                                     describe_routing(arena, change->would_be)),
                         request_id_text(change->example).text, change->rule ? change->rule : "-"),
                   change_widths);
     }
-    if (changes->len > CHANGES_SHOWN)
+    if (changes->len > MAX_CHANGES_SHOWN)
         print_line("  And %u more kinds of change, which --json lists.",
-                   changes->len - CHANGES_SHOWN);
+                   changes->len - MAX_CHANGES_SHOWN);
 }
 
 static void print_result(Arena *arena, const Replay *replay, Duration review_time)
@@ -133,10 +135,10 @@ static void print_result(Arena *arena, const Replay *replay, Duration review_tim
     if (!replay->warnings)
         puts("It would let nothing through that a person refused or changed, or that led to an "
              "incident.");
-    if (replay->warnings > WARNINGS_SHOWN)
+    if (replay->warnings > MAX_WARNINGS_SHOWN)
         print_line("  And %s more, which --json lists.",
-                   count_text(arena, replay->warnings - WARNINGS_SHOWN));
-    printf("\n%s of %s requests would go another way.\n", count_text(arena, replay->changed),
+                   count_text(arena, replay->warnings - MAX_WARNINGS_SHOWN));
+    printf("\n%s of %s requests would be routed differently.\n", count_text(arena, replay->changed),
            count_text(arena, replay->replayed));
     print_changes(arena, replay->changes);
     if (replay->erased)
@@ -152,22 +154,22 @@ static void print_result(Arena *arena, const Replay *replay, Duration review_tim
 
 static Exit run(Invocation *cli)
 {
-    StoreCommand records = {cli, .filters = NAMES(REPORT_FILTERS)};
+    StoreCommand command = {cli, .filters = NAMES(REPORT_FILTERS)};
     cli_takes_json(cli);
-    if (!store_command_open(&records, 1, 1))
+    if (!store_command_open(&command, 1, 1))
         return EXIT_ERROR;
     g_autoptr(GError) error = NULL;
     g_autoptr(ConfigRef) policy = config_load(cli->words[0], WITHOUT_SECRETS, &error);
     Duration review_time;
-    if (!policy || !report_review_time(&records.query, &review_time, &error))
+    if (!policy || !report_review_time(&command.query, &review_time, &error))
         return cli_fail("%s", error->message);
-    Db *db = store_command_connect(&records, DB_READ);
+    Db *db = store_command_connect(&command, DB_READ);
     if (!db)
         return EXIT_ERROR;
     Replay replay = {cli->json ? print_warning_json : print_warning, &replay,
                      .progress = store_command_progress("Replaying")};
     db_begin(db, DB_READ);
-    replay_run(&replay, &records.query, policy, db, &error);
+    replay_run(&replay, &command.query, policy, db, &error);
     if (!store_command_end(db, error))
         return EXIT_ERROR;
     if (cli->json)
@@ -182,7 +184,6 @@ const CliCommand replay_command = {
     "-c names the configuration whose store is read. Nothing is changed.\n\n"
     "Example:\n"
     "  okayd replay looser.yaml -c okayd.yaml --since 90d\n\n"
-    "Exit: 0; 1 it would let through something that a person refused or changed, or that led to "
-    "an\n"
-    "incident; 2 error.",
+    "Exit: 0 no warnings; 1 it would let through something that a person refused or changed, or\n"
+    "that led to an incident; 2 error.",
     run};

@@ -1,3 +1,4 @@
+/* `okayd report`: prints statistics on past requests, and advice on the policy. */
 #include "cli/store_command.h"
 
 #include "audit/report.h"
@@ -9,8 +10,8 @@
 
 enum { NAME_WIDTH = 20, LABEL_WIDTH = 38 };
 
-/* With NULL for `stats`, the headings. */
-static void print_figures(Arena *arena, const char *name, const Json *stats)
+/* Prints one row of statistics, or the headings if `stats` is NULL. */
+static void print_stats_row(Arena *arena, const char *name, const Json *stats)
 {
     const char **cells = ARENA_NEW(arena, const char *, statistic_count + 2);
     int *widths = ARENA_NEW(arena, int, statistic_count + 1);
@@ -30,15 +31,15 @@ static void print_table(const Query *query, const Json *report, const char *list
 {
     const Json *rows = json_get(report, list);
     putchar('\n');
-    print_figures(query->arena,
-                  arena_printf(query->arena, "By %s", key ? key : json_get_text(report, "unit")),
-                  NULL);
+    print_stats_row(query->arena,
+                    arena_printf(query->arena, "By %s", key ? key : json_get_text(report, "unit")),
+                    NULL);
     FOR_EACH(row, rows->items, rows->length)
         if (json_get_int(row, "requests"))
-            print_figures(query->arena,
-                          key ? json_get_text(row, key)
-                              : period_text(query->arena, report, row, query->zone),
-                          row);
+            print_stats_row(query->arena,
+                            key ? json_get_text(row, key)
+                                : period_text(query->arena, report, row, query->zone),
+                            row);
 }
 
 static void print_report(const Query *query, const Json *report)
@@ -48,7 +49,7 @@ static void print_report(const Query *query, const Json *report)
     const Json *advice = json_get(report, "advice");
     print_line("%s", span_text(arena, report, query->zone));
     if (!json_get_int(total, "requests")) {
-        print_line("No request was made then.");
+        print_line("No request was made in that period.");
         return;
     }
     putchar('\n');
@@ -67,27 +68,27 @@ static void print_report(const Query *query, const Json *report)
         print_line("- %s", sentence->text);
     putchar('\n');
     print_line(
-        "Hours take each review as %s.",
+        "The hours assume that each review takes %s.",
         arena_take(arena, duration_describe(json_get_int(report, "review_seconds") * SECOND)));
 }
 
 static Exit run(Invocation *cli)
 {
-    StoreCommand records = {cli, .filters = NAMES(REPORT_FILTERS)};
+    StoreCommand command = {cli, .filters = NAMES(REPORT_FILTERS)};
     cli_takes_json(cli);
-    Db *db = store_command_open(&records, 0, 0) ? store_command_connect(&records, DB_READ) : NULL;
+    Db *db = store_command_open(&command, 0, 0) ? store_command_connect(&command, DB_READ) : NULL;
     if (!db)
         return EXIT_ERROR;
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
     db_begin(db, DB_READ);
-    report_put(out, &records.query, db, &error);
+    report_put(out, &command.query, db, &error);
     if (!store_command_end(db, error))
         return EXIT_ERROR;
     if (cli->json)
         print_json(out->str);
     else
-        print_report(&records.query, json_read_own(cli->arena, out->str));
+        print_report(&command.query, json_read_own(cli->arena, out->str));
     return EXIT_YES;
 }
 

@@ -1,3 +1,4 @@
+/* `okayd serve`: runs the service. */
 #include "console/options.h"
 
 #include "service/service.h"
@@ -22,7 +23,7 @@ static Exit run(Invocation *cli)
 const CliCommand serve_command = {
     "serve", "", "Run the service.",
     "It logs to standard error. `okayd reload` or SIGHUP reloads the configuration. SIGTERM or\n"
-    "Ctrl-C stops it, and pending requests go on at the next start.\n\n"
+    "Ctrl-C stops it, and pending requests continue at the next start.\n\n"
     "Example:\n"
     "  okayd serve -c /etc/okayd/okayd.yaml",
     run};

@@ -1,10 +1,11 @@
+/* `okayd show`: prints a request, and the commands that would decide it. */
 #include "console/api_client.h"
 
 #include "console/print.h"
 
 #include <stdio.h>
 
-static const char *what_it_needs(const char *decision)
+static const char *options_for_decision(const char *decision)
 {
     if (g_str_equal(decision, "modify"))
         return " --set NAME=VALUE";
@@ -22,12 +23,12 @@ static void print_decisions(ApiClient *api, const okayd_reply *reply, const Json
     FOR_EACH(option, options->items, options->length)
         if (option->type == JSON_STRING)
             print_line("  %s decide%s %s %s%s%s", cli->program, api_client_repeat_options(api),
-                       reply->id, option->text, version, what_it_needs(option->text));
+                       reply->id, option->text, version, options_for_decision(option->text));
 }
 
 static Exit run(Invocation *cli)
 {
-    ApiClient api = {cli, .acting = AS_PERSON_OR_AGENT};
+    ApiClient api = {cli, .key_role = AS_PERSON_OR_AGENT};
     if (!api_client_open(&api, 1, 1))
         return EXIT_ERROR;
     const okayd_reply *reply = api_client_keep(&api, okayd_wait(api.client, cli->words[0], 0));
@@ -44,7 +45,7 @@ static Exit run(Invocation *cli)
     return EXIT_YES;
 }
 
-const CliCommand show_command = {"show", "ID", "Show a request whole, and how to decide it.",
+const CliCommand show_command = {"show", "ID", "Show a request in full, and how to decide it.",
                                  "Example:\n"
                                  "  okayd show req_1mcq3f8k2v7xd",
                                  run};

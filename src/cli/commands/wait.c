@@ -1,8 +1,9 @@
+/* `okayd wait`: waits until a request's status is final. */
 #include "console/api_client.h"
 
 static Exit run(Invocation *cli)
 {
-    ApiClient api = {cli, .acting = AS_AGENT_OR_PERSON};
+    ApiClient api = {cli, .key_role = AS_AGENT_OR_PERSON};
     api_client_takes_timeout(&api);
     return api_client_open(&api, 1, 1) ? api_client_wait(&api, cli->words[0]) : EXIT_ERROR;
 }
