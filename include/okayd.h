@@ -11,10 +11,11 @@
  *     if (!permit->error)
  *         run(permit->action);
  *
- * Calls ride out a restart of the service: one that cannot reach it, or gets 502, 503 or 504, is
- * tried again, and a repeat never makes a second request or spends a token twice.
+ * Calls survive a restart of the service. A call that cannot reach the service, or that gets 502,
+ * 503 or 504, is retried. A retry never creates a second request or spends a token twice.
  *
- * A client is for one thread at a time. Text is UTF-8. No call returns NULL; free each reply. */
+ * Only one thread may use a client at a time. All strings are UTF-8. No call returns NULL, and each
+ * reply must be freed with okayd_reply_free(). */
 #pragma once
 
 #ifdef __cplusplus
@@ -29,20 +30,19 @@ extern "C" {
 
 typedef struct okayd_client okayd_client;
 
-/* The texts belong to the reply. Each is NULL if the answer did not have it. */
+/* The reply owns its strings. Each is NULL if the response did not include it. */
 typedef struct okayd_reply {
-    /* NULL on success. Else the problem's `code`, or "unreachable", "interrupted", "bad_answer" or
-     * "bad_argument".
-     */
+    /* NULL on success. Otherwise the `code` of the service's error, or one of "unreachable",
+     * "interrupted", "bad_answer" and "bad_argument". */
     const char *error;
     const char *message; /* The view's `message`, or what went wrong. */
-    long http_status;    /* 0 if there was no answer. */
-    const char *json;    /* The whole answer. */
+    long http_status;    /* 0 if there was no response. */
+    const char *json;    /* The whole response body. */
 
     const char *id;
     const char *status;
     int version;
-    const char *action; /* JSON. After `modified`, it is the changed one. */
+    const char *action; /* JSON. If the status is `modified`, this is the edited action. */
     const char *token;
 } okayd_reply;
 
@@ -50,31 +50,35 @@ typedef struct okayd_reply {
 okayd_client *okayd_client_new(const char *url, const char *key);
 void okayd_client_free(okayd_client *client);
 
-/* For how many seconds a call is tried again. 30 unless set. */
+/* Sets for how many seconds a call is retried. The default is 30. */
 void okayd_set_patience(okayd_client *client, double seconds);
 
-/* Shows progress. `observer` borrows each pending view that okayd_wait() sees, and the first
- * failure of each outage. */
+/* Sets a callback for showing progress. `observer` is called with each pending view that
+ * okayd_wait() receives, and with the first failure of each outage. The reply is valid only during
+ * the callback. */
 typedef void okayd_observer(const okayd_reply *reply, void *data);
 void okayd_observe(okayd_client *client, okayd_observer *observer, void *data);
 
-/* `should_stop` is asked about once a second during every call. When it says so, the call fails
- * with "interrupted", and may or may not have reached the service. NULL removes it. */
+/* Sets a callback that is called about once a second during every call. If it returns non-zero, the
+ * call fails with "interrupted", and may or may not have reached the service. NULL removes the
+ * callback. */
 void okayd_set_interrupt(okayd_client *client, int (*should_stop)(void *data), void *data);
 
-/* Submits a request, and returns its view without waiting. One without a `request_id` gets a random
- * one. */
+/* Submits a request, and returns its view without waiting for a decision. A request without a
+ * `request_id` is given a random one. */
 okayd_reply *okayd_submit(okayd_client *client, const char *request_json);
 
-/* The view once its status is final, or when `seconds` are over. With 0, it only reads. Once it has
- * seen the request, it outlasts any outage that ends before the request's deadline. */
+/* Returns the request's view once its status is final, or after `seconds`. With 0 it returns the
+ * current view without waiting. Once it has read the request, it keeps waiting through any outage
+ * that ends before the request's deadline. */
 okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds);
 
-/* One page, in `json`. `query` is encoded already, such as "status=pending&limit=100"; or NULL. */
+/* Returns one page of requests in the reply's `json`. `query` is NULL or an already encoded query
+ * string, such as "status=pending&limit=100". */
 okayd_reply *okayd_list(okayd_client *client, const char *query);
 
-/* `decision_json` is {decision, version, comment?, changes?, answer?}. If the first answer was
- * lost, the repeat fails with "closed", and its message says who decided. */
+/* `decision_json` is {decision, version, comment?, changes?, answer?}. If the first response is
+ * lost, the retry fails with "closed", and its message says who decided. */
 okayd_reply *okayd_decide(okayd_client *client, const char *id, const char *decision_json);
 
 /* `comment` may be NULL. */
@@ -86,7 +90,7 @@ okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *a
 /* `report_json` is {status, result?, side_effects?}. */
 okayd_reply *okayd_report_execution(okayd_client *client, const char *id, const char *report_json);
 
-/* With a person's key: an approved action went wrong. */
+/* Reports that an approved action went wrong. It needs a person's key. */
 okayd_reply *okayd_report_incident(okayd_client *client, const char *id, const char *comment);
 
 void okayd_reply_free(okayd_reply *reply);

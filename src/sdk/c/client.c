@@ -1,3 +1,4 @@
+/* libokayd, the C client library. include/okayd.h documents its functions. */
 #include "okayd.h"
 
 #include "util/digest.h"
@@ -10,12 +11,12 @@
 
 #define DEFAULT_TIMEOUT (30 * SECOND)
 #define CONNECT_TIMEOUT (5 * SECOND)
-#define ANSWER_TIMEOUT (30 * SECOND)
-#define POLL (30 * SECOND) /* Below the usual proxy's limit of 60 s. */
-#define OBSERVED_POLL (5 * SECOND)
-#define FIRST_PAUSE (SECOND / 20)
-#define MAX_PAUSE SECOND
-enum { MAX_ANSWER_SIZE = 64 * 1024 * 1024 };
+#define RESPONSE_TIMEOUT (30 * SECOND)
+#define LONG_POLL (30 * SECOND) /* Below the usual proxy timeout of 60 s. */
+#define OBSERVED_LONG_POLL (5 * SECOND)
+#define FIRST_RETRY_DELAY (SECOND / 20)
+#define MAX_RETRY_DELAY SECOND
+enum { MAX_RESPONSE_SIZE = 64 * 1024 * 1024 };
 
 struct okayd_client {
     CURL *curl;
@@ -29,17 +30,18 @@ struct okayd_client {
 };
 
 typedef struct {
-    okayd_reply shown;
+    okayd_reply fields;
     Arena *arena;
     const Json *root;
-    bool is_passing; /* The failure may be over soon. */
+    bool is_transient; /* The failure may be temporary, so the call can be retried. */
 } ClientReply;
 
 typedef struct {
     const char *path;
     const char *body; /* NULL for a GET. */
     const char *idempotency_key;
-    const char *action_hash; /* What a redeem must be answered with. */
+    /* For a redemption: the hash that the action in the response must have. */
+    const char *action_hash;
     bool is_listing;
     Duration wait;
     Duration timeout;
@@ -112,18 +114,18 @@ static ClientReply *reply_new(void)
 static okayd_reply *bad_argument(const char *message)
 {
     ClientReply *reply = reply_new();
-    reply->shown.error = "bad_argument";
-    reply->shown.message = arena_text(reply->arena, message);
-    return &reply->shown;
+    reply->fields.error = "bad_argument";
+    reply->fields.message = arena_text(reply->arena, message);
+    return &reply->fields;
 }
 
-static size_t collect(const char *bytes, size_t size, size_t count, void *data)
+static size_t append_to_response(const char *bytes, size_t size, size_t count, void *data)
 {
-    GString *answer = g_string_append_len(data, bytes, (gssize)(size * count));
-    return answer->len > MAX_ANSWER_SIZE ? 0 : size * count;
+    GString *response = g_string_append_len(data, bytes, (gssize)(size * count));
+    return response->len > MAX_RESPONSE_SIZE ? 0 : size * count;
 }
 
-static CURLcode perform(okayd_client *client, const ClientCall *call, GString *answer)
+static CURLcode perform(okayd_client *client, const ClientCall *call, GString *response)
 {
     g_autofree char *url = g_strconcat(client->url, call->path, NULL);
     g_autofree char *authorization = g_strconcat("Authorization: Bearer ", client->key, NULL);
@@ -142,10 +144,10 @@ static CURLcode perform(okayd_client *client, const ClientCall *call, GString *a
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     if (call->body)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_to_response);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, response);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(call->wait + ANSWER_TIMEOUT));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(call->wait + RESPONSE_TIMEOUT));
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!client->should_stop);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_interrupt);
@@ -155,8 +157,9 @@ static CURLcode perform(okayd_client *client, const ClientCall *call, GString *a
     return result;
 }
 
-/* Whatever else answers 200, such as a proxy's own page, must not pass for a yes. */
-static bool is_sound(const Json *root, const ClientCall *call)
+/* Checks that a 2xx response really came from okayd. Another response, such as a proxy's own page,
+ * must not be mistaken for an approval. */
+static bool is_valid_response(const Json *root, const ClientCall *call)
 {
     if (call->is_listing)
         return json_is(json_get(root, "requests"), JSON_ARRAY);
@@ -168,54 +171,55 @@ static bool is_sound(const Json *root, const ClientCall *call)
            g_str_equal(digest_of_action(json_get(root, "action")).text, call->action_hash);
 }
 
-static void read_answer(ClientReply *reply, const ClientCall *call)
+static void parse_response(ClientReply *reply, const ClientCall *call)
 {
-    okayd_reply *shown = &reply->shown;
+    okayd_reply *fields = &reply->fields;
     const Json *root = reply->root;
-    bool is_success = shown->http_status / 100 == 2;
-    reply->is_passing = shown->http_status >= 502 && shown->http_status <= 504;
-    if (is_success ? !is_sound(root, call) : !json_get_text(root, "code")) {
-        shown->json = NULL;
-        shown->error = "bad_answer";
-        shown->message =
-            arena_printf(reply->arena, "The answer (HTTP %ld) is not okayd's.", shown->http_status);
+    bool is_success = fields->http_status / 100 == 2;
+    reply->is_transient = fields->http_status >= 502 && fields->http_status <= 504;
+    if (is_success ? !is_valid_response(root, call) : !json_get_text(root, "code")) {
+        fields->json = NULL;
+        fields->error = "bad_answer";
+        fields->message = arena_printf(
+            reply->arena, "The response (HTTP %ld) did not come from okayd.", fields->http_status);
     } else if (!is_success) {
         const char *detail = json_get_text(root, "detail");
-        shown->error = json_get_text(root, "code");
-        shown->message = detail ? detail : shown->error;
+        fields->error = json_get_text(root, "code");
+        fields->message = detail ? detail : fields->error;
     } else {
         const Json *action = json_get(root, "action");
-        shown->message = json_get_text(root, "message");
-        shown->id = json_get_text(root, "id");
-        shown->status = json_get_text(root, "status");
-        shown->version = (int)json_get_int(root, "version");
-        shown->action = action ? json_canonical(reply->arena, action) : NULL;
-        shown->token = json_get_text(root, "token");
+        fields->message = json_get_text(root, "message");
+        fields->id = json_get_text(root, "id");
+        fields->status = json_get_text(root, "status");
+        fields->version = (int)json_get_int(root, "version");
+        fields->action = action ? json_canonical(reply->arena, action) : NULL;
+        fields->token = json_get_text(root, "token");
     }
 }
 
 static ClientReply *try_once(okayd_client *client, const ClientCall *call)
 {
     ClientReply *reply = reply_new();
-    g_autoptr(GString) answer = g_string_new(NULL);
+    g_autoptr(GString) response = g_string_new(NULL);
     bool is_stopped = client->should_stop && client->should_stop(client->stop_data);
-    CURLcode result = is_stopped ? CURLE_ABORTED_BY_CALLBACK : perform(client, call, answer);
+    CURLcode result = is_stopped ? CURLE_ABORTED_BY_CALLBACK : perform(client, call, response);
     if (result == CURLE_ABORTED_BY_CALLBACK) {
-        reply->shown.error = "interrupted";
-        reply->shown.message = "The service did not answer in time.";
+        reply->fields.error = "interrupted";
+        reply->fields.message = "The service did not answer in time.";
         return reply;
     }
     if (result != CURLE_OK) {
-        reply->is_passing = result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_WRITE_ERROR;
-        reply->shown.error = "unreachable";
-        reply->shown.message = arena_printf(reply->arena, "Cannot reach okayd at %s: %s.",
-                                            client->url, curl_easy_strerror(result));
+        reply->is_transient =
+            result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_WRITE_ERROR;
+        reply->fields.error = "unreachable";
+        reply->fields.message = arena_printf(reply->arena, "Cannot reach okayd at %s: %s.",
+                                             client->url, curl_easy_strerror(result));
         return reply;
     }
-    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &reply->shown.http_status);
-    reply->shown.json = g_strchomp(arena_copy(reply->arena, answer->str, answer->len));
-    reply->root = json_read_own(reply->arena, reply->shown.json);
-    read_answer(reply, call);
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &reply->fields.http_status);
+    reply->fields.json = g_strchomp(arena_copy(reply->arena, response->str, response->len));
+    reply->root = json_read_own(reply->arena, reply->fields.json);
+    parse_response(reply, call);
     return reply;
 }
 
@@ -225,44 +229,45 @@ static void observe(const okayd_client *client, const okayd_reply *reply)
         client->observer(reply, client->observer_data);
 }
 
-static okayd_reply *make(okayd_client *client, ClientCall call)
+static okayd_reply *call_api(okayd_client *client, ClientCall call)
 {
     if (!url_is_web(client->url))
         return bad_argument("The service's URL must start with http:// or https://.");
     if (!*client->key || strpbrk(client->key, "\r\n"))
         return bad_argument("The key is missing, or is more than one line.");
     Instant gives_up_at = 0;
-    for (Duration pause = FIRST_PAUSE;; pause = MIN(pause * 2, MAX_PAUSE)) {
+    for (Duration delay = FIRST_RETRY_DELAY;; delay = MIN(delay * 2, MAX_RETRY_DELAY)) {
         ClientReply *reply = try_once(client, &call);
         Instant now = instant_monotonic();
         bool is_first = !gives_up_at;
         if (is_first)
             gives_up_at = now + (call.timeout ? call.timeout : client->timeout);
-        if (!reply->is_passing || now >= gives_up_at)
-            return &reply->shown;
+        if (!reply->is_transient || now >= gives_up_at)
+            return &reply->fields;
         if (is_first)
-            observe(client, &reply->shown);
-        okayd_reply_free(&reply->shown);
-        g_usleep((gulong)MIN(pause, gives_up_at - now) * 1000);
+            observe(client, &reply->fields);
+        okayd_reply_free(&reply->fields);
+        g_usleep((gulong)MIN(delay, gives_up_at - now) * 1000);
     }
 }
 
-static okayd_reply *make_about(okayd_client *client, const char *id, const char *suffix,
-                               ClientCall call)
+static okayd_reply *call_request_api(okayd_client *client, const char *id, const char *suffix,
+                                     ClientCall call)
 {
     g_autofree char *escaped = g_uri_escape_string(id, NULL, FALSE);
     g_autofree char *path = g_strconcat("/v1/requests/", escaped, suffix, NULL);
     call.path = path;
-    return make(client, call);
+    return call_api(client, call);
 }
 
 okayd_reply *okayd_submit(okayd_client *client, const char *request_json)
 {
     g_autofree char *key = random_text("");
-    return make(client, (ClientCall){"/v1/requests", request_json, .idempotency_key = key});
+    return call_api(client, (ClientCall){"/v1/requests", request_json, .idempotency_key = key});
 }
 
-/* How long an outage is worth sitting out for a pending request. */
+/* Returns the time until a pending request expires, which is how long it is worth retrying during
+ * an outage. */
 static Duration time_to_deadline(const ClientReply *reply)
 {
     const char *text = json_get_text(reply->root, "expires_at");
@@ -276,17 +281,17 @@ static Duration time_to_deadline(const ClientReply *reply)
 okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds)
 {
     Instant ends_at = instant_monotonic() + from_seconds(seconds);
-    okayd_reply *reply = make_about(
+    okayd_reply *reply = call_request_api(
         client, id, "", (ClientCall){.timeout = MIN(from_seconds(seconds), client->timeout)});
     for (Duration left;
          g_strcmp0(reply->status, "pending") == 0 && (left = ends_at - instant_monotonic()) > 0;) {
         observe(client, reply);
-        Duration worth = time_to_deadline((ClientReply *)reply) + client->timeout;
-        ClientCall call = {.wait = MIN(left, client->observer ? OBSERVED_POLL : POLL),
-                           .timeout = MIN(left, worth)};
+        Duration retry_for = time_to_deadline((ClientReply *)reply) + client->timeout;
+        ClientCall call = {.wait = MIN(left, client->observer ? OBSERVED_LONG_POLL : LONG_POLL),
+                           .timeout = MIN(left, retry_for)};
         g_autofree char *query = g_strdup_printf("?wait=%dms", (int)call.wait);
         okayd_reply_free(reply);
-        reply = make_about(client, id, query, call);
+        reply = call_request_api(client, id, query, call);
     }
     return reply;
 }
@@ -294,12 +299,12 @@ okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds)
 okayd_reply *okayd_list(okayd_client *client, const char *query)
 {
     g_autofree char *path = g_strconcat("/v1/requests", query ? "?" : NULL, query, NULL);
-    return make(client, (ClientCall){path, .is_listing = true});
+    return call_api(client, (ClientCall){path, .is_listing = true});
 }
 
 okayd_reply *okayd_decide(okayd_client *client, const char *id, const char *decision_json)
 {
-    return make_about(client, id, "/decision", (ClientCall){.body = decision_json});
+    return call_request_api(client, id, "/decision", (ClientCall){.body = decision_json});
 }
 
 static okayd_reply *comment_on(okayd_client *client, const char *id, const char *route,
@@ -309,7 +314,7 @@ static okayd_reply *comment_on(okayd_client *client, const char *id, const char 
     json_open_object(body, NULL);
     json_put_text(body, "comment", comment);
     json_close_object(body);
-    return make_about(client, id, route, (ClientCall){.body = body->str});
+    return call_request_api(client, id, route, (ClientCall){.body = body->str});
 }
 
 okayd_reply *okayd_cancel(okayd_client *client, const char *id, const char *comment)
@@ -329,7 +334,7 @@ okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *a
     const Json *action = json_read(arena, action_json, strlen(action_json), JSON_OWN_DEPTH, &error);
     if (!action)
         return bad_argument(error->message);
-    /* The same id on every try, so that a repeat of one whose answer was lost succeeds. */
+    /* Every attempt uses the same id, so that a retry succeeds if the first response was lost. */
     g_autofree char *execution_id = random_text("");
     g_autoptr(GString) body = g_string_new(NULL);
     json_open_object(body, NULL);
@@ -338,10 +343,10 @@ okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *a
     json_put_text(body, "execution_id", execution_id);
     json_close_object(body);
     DigestText hash = digest_of_action(action);
-    return make(client, (ClientCall){"/v1/redeem", body->str, .action_hash = hash.text});
+    return call_api(client, (ClientCall){"/v1/redeem", body->str, .action_hash = hash.text});
 }
 
 okayd_reply *okayd_report_execution(okayd_client *client, const char *id, const char *report_json)
 {
-    return make_about(client, id, "/execution", (ClientCall){.body = report_json});
+    return call_request_api(client, id, "/execution", (ClientCall){.body = report_json});
 }
