@@ -2,12 +2,12 @@
 # make run      serves a starter configuration on loopback
 # make install  installs under DESTDIR and PREFIX; `make deb` builds a Debian package
 # make test     runs every suite, plain and under ASan and UBSan
-# make lint     runs the linters; `make format` mends the layout
-# make torture  does the long runs of faults, ThreadSanitizer (`make races`) and the fuzzers
+# make lint     runs the linters; `make format` fixes the formatting
+# make torture  runs the long fault-injection tests, ThreadSanitizer (`make races`) and the fuzzers
 # make fuzz     fuzzes each parser for ten minutes; `make fuzz-quick` takes seconds
-# make bench    measures okayd beside its peers; docs/performance.md has the other benchmarks
+# make bench    compares okayd with other engines; docs/performance.md has the other benchmarks
 #
-# Each installs the Debian packages that it is missing.
+# Each target first installs any Debian packages that it needs.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto -D_FORTIFY_SOURCE=2
@@ -26,13 +26,14 @@ LIBRARIES := glib-2.0 libsodium libuv libwebsockets libmicrohttpd libcurl sqlite
 TEST_LIBRARIES := check
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-# Expanded late, once the packages are there.
+# These are expanded when they are used, so that pkg-config runs after the packages are installed.
 LANGUAGE = -std=c17 -D_GNU_SOURCE -Isrc -Iinclude \
 	$(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(LIBRARIES)))
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
 LIBS = $(shell pkg-config --libs $(LIBRARIES))
 
-# Apart from CFLAGS, so that setting that does not drop them. The compiler is asked once.
+# The hardening flags are kept separate from CFLAGS, so that overriding CFLAGS does not drop them.
+# The compiler is probed for them only once.
 if_supported = $(shell $(CC) -Werror $(1) -S -o /dev/null -x c /dev/null 2>/dev/null && echo $(1))
 HARDENING = $(eval HARDENING := -fstack-protector-strong $(foreach flag,-fstack-clash-protection \
 	-fcf-protection -mbranch-protection=standard,$(call if_supported,$(flag))))$(HARDENING)
@@ -67,7 +68,8 @@ $(BUILD)/%.o: %.c Makefile $(BUILD)/compiler
 	@mkdir -p $(@D)
 	@$(COMPILE) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 
-# The compiler and its flags. Written only when they change, which then rebuilds everything.
+# This file records the compiler and its flags. It is rewritten only when they change, which
+# rebuilds everything.
 $(BUILD)/compiler: always | build/packages.build
 	@mkdir -p $(@D)
 	@line='$(subst ','\'',$(strip $(LINK)))'; [ "$$line" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$line" >$@

@@ -5,12 +5,12 @@
 listen: 127.0.0.1:8470
 data_dir: data                # Beside this file. It holds the database and the master secret.
 
-# Agents ask, and cannot decide.
+# Agents submit requests, and cannot decide them.
 agents:
   agent:
     key: ${AGENT_KEY}
 
-# People decide, and cannot ask.
+# People decide requests, and cannot submit them.
 people:
   me:
     name: The approver
@@ -19,7 +19,7 @@ people:
 groups:
   approvers:
     people: [me]
-    # calendar: office        # Outside these hours, requests wait for the opening.
+    # calendar: office        # Outside these hours, requests wait until work begins.
 
 # calendars:
 #   office:
@@ -40,7 +40,7 @@ ladders:
         wait: 4h
         # via: [feed]         # Without `via`, a request only waits in `okayd inbox`.
 
-# The first rule that holds decides; with none, a person is asked.
+# The first rule that matches decides. If no rule matches, a person is asked.
 # A type that is not listed here is high risk, and goes to a person.
 actions:
   read_*:
