@@ -2,6 +2,7 @@
 # make run      serves a starter configuration on loopback
 # make install  installs under DESTDIR and PREFIX; `make deb` builds a Debian package
 # make test     runs every suite, plain and under ASan and UBSan
+# make test-matrix  runs the end-to-end tests under ASan and UBSan on PostgreSQL
 # make lint     runs the linters; `make format` fixes the formatting
 # make torture  runs the long fault-injection tests, ThreadSanitizer (`make races`) and the fuzzers
 # make fuzz     fuzzes each parser for ten minutes; `make fuzz-quick` takes seconds

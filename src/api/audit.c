@@ -96,7 +96,7 @@ static void on_chunk(const CommandOutcome *outcome, void *data)
                                                                   : "application/jsonl",
                           on_chunk_wanted, audit_read);
     audit_read->is_streaming = true;
-    http_stream_write(http_request, chunk, audit_read->export.is_over);
+    http_stream_write(http_request, chunk, audit_read->export.is_finished);
 }
 
 void api_audit(RouteCall *call)

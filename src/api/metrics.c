@@ -46,7 +46,7 @@ static void put_counts(GString *out, Arena *arena, const Counters *counts)
                    i < DECISION_BOUNDS ? arena_printf(arena, "%g", seconds(decision_bounds[i]))
                                        : "+Inf",
                    (double)counts->decided_within[i]);
-    put_sample(out, "decision_seconds_sum", NULL, NULL, seconds(counts->deciding));
+    put_sample(out, "decision_seconds_sum", NULL, NULL, seconds(counts->total_decision_time));
     put_sample(out, "decision_seconds_count", NULL, NULL,
                (double)counts->decided_within[DECISION_BOUNDS]);
 

@@ -115,7 +115,7 @@ static void put_audit_record(GString *out, Db *db, const Request *request, const
 {
     Outcome outcome = request_outcome(request);
     EnumSet traits = request_traits(request);
-    g_autofree char *why = status_text_why(request);
+    g_autofree char *why = status_text_route_reason(request);
     json_open_object(out, NULL);
     request_id_put(out, "id", request->id);
     json_put_text(out, "type", request->submission->type);

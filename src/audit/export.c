@@ -74,7 +74,7 @@ static bool put_audit_records(Export *export, Db *db, GString *out, GError **err
         json_close_object(out);
     }
     export->remaining -= count;
-    export->is_over = is_page || !export->place || !export->remaining;
+    export->is_finished = is_page || !export->place || !export->remaining;
     return count >= 0;
 }
 
@@ -135,8 +135,8 @@ static bool put_chain(Export *export, Db *db, GString *out, GError **error)
     RecentRequest recent[RECENT_REQUESTS] = {0};
     g_autoptr(Arena) arena = arena_new();
     while (out->len < MAX_CHUNK_SIZE) {
-        export->is_over = !export->remaining || !rows_next(rows);
-        if (export->is_over)
+        export->is_finished = !export->remaining || !rows_next(rows);
+        if (export->is_finished)
             break;
         StoredEntry entry = audit_read(rows, arena);
         if (entry.seq > export->place) {
@@ -154,12 +154,12 @@ static bool put_chain(Export *export, Db *db, GString *out, GError **error)
 
 bool export_next(Export *export, Db *db, GString *out, GError **error)
 {
-    if (!export->has_begun) {
+    if (!export->has_started) {
         if (!read_paging(export, error) || !query_read(&export->query, db, error))
             return false;
         if (export->format == EXPORT_CSV)
             csv_put_heading(out);
-        export->has_begun = true;
+        export->has_started = true;
     }
     return (export->format == EXPORT_CHAIN ? put_chain : put_audit_records)(export, db, out, error);
 }

@@ -15,9 +15,9 @@ extern const char *const export_format_names[]; /* Only the formats for audit re
 typedef struct {
     Query query; /* Not yet parsed. Its `given` may also contain `limit` and `after`. */
     ExportFormat format;
-    bool is_over;
+    bool is_finished;
 
-    bool has_begun;
+    bool has_started;
     int64_t remaining;
     int64_t place; /* The current position: a request id, or an entry's sequence number. */
 } Export;

@@ -74,7 +74,7 @@ static bool reevaluate(ReplayRun *run, const Request *request, const Request *fi
     Replay *replay = run->replay;
     g_autoptr(Facts) facts = facts_new();
     facts_need_history(facts, run->policy, first->submission, first->id,
-                       first->policy_result.judged_at);
+                       first->policy_result.evaluated_at);
     facts->is_replay = true;
     facts->duplicate = first->policy_result.duplicate;
     if (!history_load_facts(run->db, facts, error))
@@ -141,7 +141,7 @@ static bool replay_request(ReplayRun *run, const Request *request, GError **erro
             replay_index_add(run->replay_index, run->policy, version, until);
         if (number == 1)
             return true;
-        until = version->policy_result.judged_at;
+        until = version->policy_result.evaluated_at;
     }
 }
 

@@ -190,7 +190,7 @@ static void begin(Db *db, DbAccess access)
         try_begin(postgres, access);
     }
     if (!db->failure)
-        instant_follow(db->now);
+        instant_set_clock(db->now);
 }
 
 static void end(Db *db)

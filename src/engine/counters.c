@@ -10,7 +10,7 @@ void counters_note_closed(Counters *counts, const Request *request)
     if (!(OUTCOMES_BY_PERSON & ONLY(outcome)))
         return;
     Duration elapsed = MAX(request->closed_at - request->created_at, 0);
-    counts->deciding += elapsed;
+    counts->total_decision_time += elapsed;
     for (int i = 0; i <= DECISION_BOUNDS; i++)
         counts->decided_within[i] += i == DECISION_BOUNDS || elapsed <= decision_bounds[i];
 }

@@ -17,7 +17,7 @@ typedef struct {
     int64_t ended[OUTCOME_COUNT];
     /* Histogram of the time that people took to decide. The last bucket has no upper bound. */
     int64_t decided_within[DECISION_BOUNDS + 1];
-    Duration deciding;                            /* The sum of those decision times. */
+    Duration total_decision_time;                 /* The sum of those decision times. */
     ChannelCounters channels[CHANNEL_TYPE_COUNT]; /* In the order of their first sends. */
 } Counters;
 

@@ -211,9 +211,9 @@ static void on_client_line(const char *line, size_t length, void *data)
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
     const Json *message = json_read(arena, line, length, JSON_OWN_DEPTH, &error);
-    const char *refusal = message ? mcp_fault_in(arena, message) : error->message;
+    const char *refusal = message ? mcp_validate_message(arena, message) : error->message;
     if (!refusal) {
-        const char *compact = mcp_as_passed_on(arena, line, length);
+        const char *compact = mcp_line_to_forward(arena, line, length);
         const char *cancelled = mcp_is_method(message, "notifications/cancelled")
                                     ? json_text_at(arena, message, "params.requestId")
                                     : NULL;

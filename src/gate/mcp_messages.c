@@ -20,7 +20,7 @@ static const char *unknown_member(Arena *arena, const Json *object, Names known)
     return NULL;
 }
 
-const char *mcp_fault_in(Arena *arena, const Json *message)
+const char *mcp_validate_message(Arena *arena, const Json *message)
 {
     if (message->type != JSON_OBJECT)
         return "A message must be one JSON object: okayd does not pass on batches.";
@@ -38,7 +38,7 @@ const char *mcp_fault_in(Arena *arena, const Json *message)
         NAMES("name", "arguments", "_meta", "task", "inputResponses", "requestState"));
 }
 
-const char *mcp_as_passed_on(Arena *arena, const char *line, size_t length)
+const char *mcp_line_to_forward(Arena *arena, const char *line, size_t length)
 {
     const char *start = strchr(line, '{');
     return json_compact(arena, (Span){start, length - (size_t)(start - line)});

@@ -11,11 +11,12 @@ bool mcp_is_method(const Json *message, const char *method);
 /* Returns the reason why a client's message cannot be forwarded, or NULL if it can. Unknown members
  * are refused because some servers ignore the case of member names, and could read such a member as
  * a second `method` or `arguments`. */
-const char *mcp_fault_in(Arena *arena, const Json *message);
+const char *mcp_validate_message(Arena *arena, const Json *message);
 
-/* Returns the line to forward for a message that mcp_fault_in() accepted. White space between
- * tokens is removed, because some servers treat a carriage return as the end of a message. */
-const char *mcp_as_passed_on(Arena *arena, const char *line, size_t length);
+/* Returns the line to forward for a message that mcp_validate_message() accepted. White space
+ * between tokens is removed, because some servers treat a carriage return as the end of a message.
+ */
+const char *mcp_line_to_forward(Arena *arena, const char *line, size_t length);
 
 /* Builds the approval request for a tools/call message. */
 const Json *mcp_request_for(Arena *arena, const Json *call, const char *server,

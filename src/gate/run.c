@@ -73,7 +73,7 @@ static const Json *build_request(const RunOptions *run)
     json_put_text(out, "type", run->type ? run->type : "run");
     if (run->description)
         json_put_text(out, "description", run->description);
-    json_put_texts(out, "argv", cli->words);
+    json_put_strings(out, "argv", cli->words);
     json_put_text(out, "cwd", folder);
     json_put(out, "files", files);
     json_close_object(out);

@@ -144,7 +144,7 @@ TEXT(WHY_SAMPLED, "It was picked at random for a check.")
 TEXT(WHY_RULE, "It falls under \"{1}\".")
 TEXT(WHY_KIND, "A {1} request always goes to a person.")
 TEXT(WHY_NO_RULE, "No rule lets it through without a person.")
-TEXT(COULD_NOT_JUDGE, "The policy could not judge {1}.")
+TEXT(COULD_NOT_EVALUATE, "The policy could not judge {1}.")
 TEXT(SEE_DUPLICATE, "See {1}, which was pending or refused.")
 
 /* The rest of a view's `message`. */

@@ -90,7 +90,7 @@ const char *fields_text(Fields *fields, const char *name, long max_length)
     return fields->error ? NULL : value->text;
 }
 
-Names fields_texts(Fields *fields, Arena *arena, const char *name)
+Names fields_strings(Fields *fields, Arena *arena, const char *name)
 {
     const Json *list = fields_get(fields, name, JSON_ARRAY);
     if (!list)

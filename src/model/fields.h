@@ -43,7 +43,7 @@ const Json *fields_get(Fields *fields, const char *name, JsonType type);
 const char *fields_text(Fields *fields, const char *name, long max_length);
 
 /* A list of strings with no NUL in them. NULL if absent. */
-Names fields_texts(Fields *fields, Arena *arena, const char *name);
+Names fields_strings(Fields *fields, Arena *arena, const char *name);
 
 /* Returns the index of `word` in `keywords`. Returns `absent` if `word` is NULL. If `word` is not a
  * keyword, records an error and returns `absent`. */

@@ -50,7 +50,7 @@ typedef enum {
 extern const char *const decision_names[];
 
 /* The decisions that approve. They may be offered only where the whole action is shown. */
-#define DECISIONS_THAT_SAY_YES \
+#define APPROVING_DECISIONS \
     (ONLY(DECISION_APPROVE) | ONLY(DECISION_ACCEPT) | ONLY(DECISION_MODIFY) | ONLY(DECISION_RESUME))
 
 /* The decisions that can ever apply to a kind. */

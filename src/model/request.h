@@ -17,7 +17,7 @@ typedef struct {
     RouteRaiser raised_by;
     const char *unknown; /* A field that could not be evaluated, or NULL. */
     RequestId duplicate; /* An earlier duplicate of this request that is pending or was refused. */
-    Instant judged_at;
+    Instant evaluated_at;
     /* The random number used for sampling. It is kept so that evaluating the policy again gives the
      * same result. */
     int64_t draw;

@@ -120,7 +120,7 @@ static void check_question(Draft *draft, Kind kind)
 {
     Fields *fields = &draft->fields;
     bool has_question = fields_get(fields, "question", JSON_STRING);
-    bool has_choices = fields_texts(fields, draft->arena, "choices");
+    bool has_choices = fields_strings(fields, draft->arena, "choices");
     if (kind == KIND_CLARIFY)
         fields_require(fields, "question");
     else if (has_question || has_choices)
@@ -129,7 +129,7 @@ static void check_question(Draft *draft, Kind kind)
 
 static void normalize_signals(Draft *draft)
 {
-    Names written = fields_texts(&draft->fields, draft->arena, "signals");
+    Names written = fields_strings(&draft->fields, draft->arena, "signals");
     if (names_count(written) > MAX_SIGNALS) {
         fields_fail(&draft->fields, "signals", TEXT_TOO_MANY_ITEMS,
                     NAMES(int_text(MAX_SIGNALS).text));
@@ -151,7 +151,7 @@ static void normalize_signals(Draft *draft)
 
 static void normalize_options(Draft *draft, Kind kind)
 {
-    Names written = fields_texts(&draft->fields, draft->arena, "options");
+    Names written = fields_strings(&draft->fields, draft->arena, "options");
     EnumSet options = 0;
     FOR_EACH_NAME(word, written) {
         int option = fields_match(&draft->fields, "options", word, decision_names, DECISION_REJECT);

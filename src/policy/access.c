@@ -78,7 +78,7 @@ static Denial check_offered(const Request *request, const Decider *decider, Deci
 {
     if (!(request_options(request) & ONLY(decision)))
         return DENIAL_NOT_OFFERED;
-    if (!(DECISIONS_THAT_SAY_YES & ONLY(decision)))
+    if (!(APPROVING_DECISIONS & ONLY(decision)))
         return DENIAL_NONE;
     if (request->policy_result.settings.risk == RISK_HIGH &&
         (decider->is_in_batch || (decider->via == VIA_LINK && !decider->is_signed_in)))

@@ -52,7 +52,7 @@ static bool apply_event(ForecastRun *run, Event *owned_event, Instant now, GErro
     g_autoptr(Event) event = owned_event;
     g_autoptr(Facts) facts = state_machine_facts_needed(run->config, run->request, event, now);
     if (!run->request)
-        policy_evaluate(run->config, facts, event->draw, run->forecast->trials);
+        policy_evaluate(run->config, facts, event->draw, run->forecast->rule_results);
     g_autoptr(Transition) transition =
         state_machine_apply(run->config, facts, run->request, event, now);
     if (transition->refusal) {

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const Request *submitted; /* The request's state just after submission. */
-    GArray *trials;           /* RuleResult */
+    GArray *rule_results;     /* RuleResult */
     GArray *timeline;         /* TimelineEntry */
 } Forecast;
 

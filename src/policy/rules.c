@@ -79,7 +79,7 @@ static bool evaluate_rule(Evaluation *evaluation, RuleResult *result)
         Truth truth = test_condition(condition, evaluation->facts);
         if (truth < result->truth) {
             result->truth = truth;
-            result->because = condition;
+            result->deciding_condition = condition;
         }
         if (truth == TRUTH_FALSE)
             break;
@@ -89,7 +89,7 @@ static bool evaluate_rule(Evaluation *evaluation, RuleResult *result)
     if (result->truth != TRUTH_UNKNOWN)
         return result->truth == TRUTH_TRUE;
 
-    const Condition *unknown = result->because;
+    const Condition *unknown = result->deciding_condition;
     bool applies = result->rule->then >= ROUTE_ASK;
     if (applies || !evaluation->policy_result.unknown) {
         /* If `recent` is unknown because the request has no value at its path, report that path. */
@@ -230,7 +230,7 @@ PolicyResult policy_evaluate(const Config *config, const Facts *facts, uint32_t 
     Evaluation evaluation = {
         facts,
         rule_results,
-        {.duplicate = facts->duplicate, .judged_at = facts->as_of, .draw = draw},
+        {.duplicate = facts->duplicate, .evaluated_at = facts->as_of, .draw = draw},
         0};
     PolicyResult *policy_result = &evaluation.policy_result;
 

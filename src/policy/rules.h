@@ -9,7 +9,8 @@ typedef struct {
     const Rule *rule;
     bool is_trigger;
     Truth truth;
-    const Condition *because; /* The first false test, else the first unknown one, else NULL. */
+    const Condition
+        *deciding_condition; /* The first false test, else the first unknown one, else NULL. */
 } RuleResult;
 
 /* Evaluates the policy for `facts->subject`. `draw` is a uniformly random number, used for

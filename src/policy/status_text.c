@@ -90,7 +90,7 @@ char *status_text_outcome(const Config *config, const Request *request)
 static void append_unknown_field(GString *out, const PolicyResult *policy_result)
 {
     if (policy_result->unknown)
-        catalogue_append(out, TEXT_COULD_NOT_JUDGE, NAMES(policy_result->unknown));
+        catalogue_append(out, TEXT_COULD_NOT_EVALUATE, NAMES(policy_result->unknown));
 }
 
 static void append_route_reason(GString *out, const Request *request)
@@ -119,7 +119,7 @@ static void append_route_reason(GString *out, const Request *request)
                          NAMES(request_id_text(policy_result->duplicate).text));
 }
 
-char *status_text_why(const Request *request)
+char *status_text_route_reason(const Request *request)
 {
     GString *out = g_string_new(NULL);
     append_route_reason(out, request);

@@ -12,7 +12,7 @@ char *status_text_message(const Config *config, const Request *request, Permissi
 char *status_text_outcome(const Config *config, const Request *request);
 
 /* Why the request got its route, such as "It falls under "large refund"." */
-char *status_text_why(const Request *request);
+char *status_text_route_reason(const Request *request);
 
 /* People who acted on the request, by name, such as "Support lead A and Finance manager". */
 char *status_text_people(const Config *config, const Request *request, Names ids);

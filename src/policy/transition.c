@@ -101,7 +101,7 @@ void transition_close(Transition *transition, Status status, Reason reason)
     json_put_text(payload, "reason", reason_names[reason]);
     json_put_int(payload, "version", request->version);
     json_put_text(payload, "action_hash", request->submission->action_hash);
-    json_put_texts(payload, "by", request->deciders);
+    json_put_strings(payload, "by", request->deciders);
     if (request->comment)
         json_put_text(payload, "comment", request->comment);
 }

@@ -173,7 +173,7 @@ static void put_status_vars(VarsWriter *vars, const Request *request, const Json
     put_var_and_free(vars, "waiting_for",
                      waiting_for ? names_join(waiting_for, "or") : g_strdup("another approver"));
     put_var_and_free(vars, "outcome", status_text_outcome(card_context->config, request));
-    put_var_and_free(vars, "why", status_text_why(request));
+    put_var_and_free(vars, "why", status_text_route_reason(request));
     put_var(vars, "comment", request->comment);
     put_var(vars, "answer", request->answer);
     put_deadline(vars, request, card_context);

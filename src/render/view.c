@@ -69,12 +69,12 @@ static void put_pending_details(GString *out, const Request *request,
         json_put_text(out, NULL, directory_display_name(view_context->config->directory, id));
     json_close_array(out);
 
-    g_autofree char *why = status_text_why(request);
+    g_autofree char *why = status_text_route_reason(request);
     json_put_text(out, "why", why);
-    json_put_texts(out, "options", set_names(arena, request_options(request), decision_names));
+    json_put_strings(out, "options", set_names(arena, request_options(request), decision_names));
     json_open_object(out, "approvals");
     json_put_int(out, "needed", request->policy_result.settings.approvals);
-    json_put_texts(out, "by", request->deciders);
+    json_put_strings(out, "by", request->deciders);
     json_close_object(out);
     if (request->escalation)
         json_put_text(out, "escalation_comment", request->escalation);
@@ -123,7 +123,7 @@ static const char *decided_via(const Request *request)
 static void put_decision(Masker *masker, GString *out, const Request *request)
 {
     json_open_object(out, "decision");
-    json_put_texts(out, "by", request->deciders);
+    json_put_strings(out, "by", request->deciders);
     json_put_text(out, "via", decided_via(request));
     json_put_instant(out, "at", request->closed_at);
     json_put_text(out, "comment", request->comment);
@@ -222,7 +222,7 @@ void view_put(GString *out, const char *key, const Request *request,
         put_agent_only(out, request, view_context);
     if (masker.hidden->len) {
         g_ptr_array_add(masker.hidden, NULL);
-        json_put_texts(out, "masked", (Names)masker.hidden->pdata);
+        json_put_strings(out, "masked", (Names)masker.hidden->pdata);
         if (masked)
             *masked = g_strdupv((char **)masker.hidden->pdata);
     }
@@ -240,6 +240,6 @@ void view_put_redeem_result(GString *out, const Request *request, bool replayed)
     json_put_int(out, "version", request->version);
     json_put_span(out, "action", request->submission->action_text);
     json_put_text(out, "action_hash", request->submission->action_hash);
-    json_put_texts(out, "approvers", request->deciders);
+    json_put_strings(out, "approvers", request->deciders);
     json_close_object(out);
 }

@@ -131,7 +131,7 @@ void reload_socket_close(ReloadSocket *reload_socket)
     close(reload_socket->listener);
 }
 
-const char *reload_socket_ask(Arena *arena, const char *config_file, GError **error)
+const char *reload_socket_request(Arena *arena, const char *config_file, GError **error)
 {
     int fd = open_socket(config_file, false);
     if (fd < 0) {

@@ -26,4 +26,4 @@ void reload_socket_close(ReloadSocket *reload_socket);
 
 /* For `okayd reload`: requests a reload from the service that was started with this file, and
  * returns its response. */
-const char *reload_socket_ask(Arena *arena, const char *config_file, GError **error);
+const char *reload_socket_request(Arena *arena, const char *config_file, GError **error);

@@ -99,7 +99,7 @@ static const Field policy_result_fields[] = {
     FIELD("floor", PolicyResult, raised_by, AS_KEYWORD, route_raiser_names),
     FIELD("unknown", PolicyResult, unknown, AS_TEXT),
     FIELD("twin", PolicyResult, duplicate, AS_INT64),
-    FIELD("judged_at", PolicyResult, judged_at, AS_INT64),
+    FIELD("judged_at", PolicyResult, evaluated_at, AS_INT64),
     FIELD("draw", PolicyResult, draw, AS_INT64),
     FIELD("policy", PolicyResult, policy, AS_TEXT),
     FIELD("risk", PolicyResult, settings.risk, AS_KEYWORD, risk_names),
@@ -184,7 +184,7 @@ static void write_field(GString *out, const Field *field, const void *at)
         json_put_text(out, field->name, *(const char *const *)at);
         break;
     case AS_NAMES:
-        json_put_texts(out, field->name, *(const Names *)at);
+        json_put_strings(out, field->name, *(const Names *)at);
         break;
     case AS_KEY:
         json_put_text(out, field->name, sodium_bin2hex(hex, sizeof hex, at, sizeof(IndexKey)));

@@ -22,10 +22,10 @@ static void record_mask(const MaskRecorder *recorder, const char *types, Names o
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_object(out, NULL);
     json_put_text(out, "types", types);
-    json_put_texts(out, "except", overridden);
+    json_put_strings(out, "except", overridden);
     json_put_text(out, "when", when);
     json_put_text(out, "path", mask->path);
-    json_put_texts(out, "groups", mask->groups);
+    json_put_strings(out, "groups", mask->groups);
     json_close_object(out);
     Digest key = digest_of(out->str, out->len);
     if (!db_changes(recorder->db, "UPDATE added_masks SET seq = ?2 WHERE key = ?1 AND seq >= ?3",

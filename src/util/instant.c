@@ -31,7 +31,7 @@ Instant instant_now(void)
     return g_get_real_time() / 1000 - clock_offset;
 }
 
-void instant_follow(Instant now)
+void instant_set_clock(Instant now)
 {
     clock_offset = g_get_real_time() / 1000 - now;
 }

@@ -21,7 +21,7 @@ Instant instant_now(void);
 
 /* Adjusts instant_now() for this process, without changing the machine's clock, so that all nodes
  * follow the database's clock. */
-void instant_follow(Instant now);
+void instant_set_clock(Instant now);
 
 /* A monotonic clock, for timeouts. Only differences between its readings are meaningful. */
 Instant instant_monotonic(void);

@@ -134,7 +134,7 @@ void json_put_instant(GString *out, const char *key, Instant at)
     json_put_text(out, key, at ? instant_text(at).text : NULL);
 }
 
-void json_put_texts(GString *out, const char *key, const char *const *strings)
+void json_put_strings(GString *out, const char *key, const char *const *strings)
 {
     json_open_array(out, key);
     for (; strings && *strings; strings++)

@@ -22,7 +22,7 @@ void json_put_instant(GString *out, const char *key, Instant at); /* RFC 3339; 0
 void json_put_ratio(GString *out, const char *key, int64_t part, int64_t whole, int decimals);
 
 /* Writes an array of strings from a NULL-terminated list. A NULL list gives an empty array. */
-void json_put_texts(GString *out, const char *key, const char *const *strings);
+void json_put_strings(GString *out, const char *key, const char *const *strings);
 
 /* A value in canonical form: RFC 8785, with every significant digit. NULL is null. */
 void json_put(GString *out, const char *key, const Json *value);

@@ -112,7 +112,7 @@ static void read_inbox(WebRequest *web, Db *db)
         .id = only ? MAX(request_id_parse(only), 1) : 0,
         .after = page_cursor_read(web_field(web, "after")),
         .limit = ROWS_PER_PAGE,
-        .wants = query ? has_text : NULL,
+        .predicate = query ? has_text : NULL,
         .data = &(InboxSearch){web, folded},
     };
     g_autoptr(GArray) found = request_events_new();

@@ -58,11 +58,11 @@ void fuzz(Arena *arena, const char *text, size_t length)
     g_autoptr(GError) error = NULL;
     const Json *message = json_read(arena, text, length, JSON_OWN_DEPTH, &error);
     const Json *id = json_get(message, "id");
-    const char *error_text = message ? mcp_fault_in(arena, message) : error->message;
+    const char *error_text = message ? mcp_validate_message(arena, message) : error->message;
     if (error_text)
         check_keeps_id(arena, message, mcp_error(arena, id, RPC_INVALID_REQUEST, error_text));
     else
-        check_forwarded(arena, message, mcp_as_passed_on(arena, text, length));
+        check_forwarded(arena, message, mcp_line_to_forward(arena, text, length));
     if (!message)
         return;
     check_keeps_id(arena, message, mcp_refusal(arena, id, "No."));

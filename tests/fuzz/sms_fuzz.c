@@ -40,6 +40,6 @@ void fuzz(Arena *arena, const char *text, size_t length G_GNUC_UNUSED)
     g_assert(strstr(letters, arena_printf(arena, "%06d", reply.code)));
     g_assert(!reply.remark || strstr(body, reply.remark));
     g_assert(reply.remark || reply.decision != DECISION_ANSWER);
-    if (ONLY(reply.decision) & DECISIONS_THAT_SAY_YES)
+    if (ONLY(reply.decision) & APPROVING_DECISIONS)
         g_assert(is_exact_approval(arena, body, reply.decision, reply.code));
 }

@@ -154,13 +154,13 @@ START_TEST(a_disk_fault_loses_no_acknowledged_write_and_invents_none)
     world.config = load(base_config("actions:\n  X: {}"));
     world.keyring = test_keyring();
     g_autoptr(GRand) random = g_rand_new_with_seed(test_seed());
-    int trials = 0;
+    int rule_results = 0;
     for (int pass = 0; pass < (g_getenv("OKAYD_TORTURE") ? 20 : 1); pass++)
         for (int at = 0; run_trial(faults[_i], at, random); at++)
-            trials++;
-    ck_assert_int_gt(trials, 100);
+            rule_results++;
+    ck_assert_int_gt(rule_results, 100);
     if (g_getenv("OKAYD_TORTURE"))
-        g_print("disk: %d trials of fault %d\n", trials, _i);
+        g_print("disk: %d trials of fault %d\n", rule_results, _i);
 }
 END_TEST
 

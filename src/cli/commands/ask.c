@@ -71,7 +71,7 @@ static bool set_list(Ask *ask, const char *path, Names texts)
 {
     Arena *arena = ask->api.cli->arena;
     g_autoptr(GString) list = g_string_new(NULL);
-    json_put_texts(list, NULL, texts);
+    json_put_strings(list, NULL, texts);
     return !texts || set_path(ask, path, json_reread(arena, list));
 }
 

@@ -59,7 +59,7 @@ static Exit print_export(StoreCommand *command, ExportFormat format, bool is_tab
     Export export = {*query, .format = format};
     Listing listing = {command, .is_table = is_table};
     Progress *progress = store_command_progress("Written");
-    while (!export.is_over && !ferror(stdout)) {
+    while (!export.is_finished && !ferror(stdout)) {
         g_autoptr(GString) chunk = g_string_new(NULL);
         g_autoptr(GError) error = NULL;
         db_begin(db, DB_READ);

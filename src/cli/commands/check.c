@@ -12,7 +12,7 @@ static void print_result(const Config *config, const GError *error)
     json_open_object(out, NULL);
     json_put_bool(out, "valid", config);
     json_put_text(out, "error", error ? error->message : NULL);
-    json_put_texts(out, "warnings", config ? config->warnings : NULL);
+    json_put_strings(out, "warnings", config ? config->warnings : NULL);
     json_close_object(out);
     print_json(out->str);
 }

@@ -65,7 +65,7 @@ static void print_erased(const Invocation *cli, Names erased)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     json_open_object(out, NULL);
-    json_put_texts(out, "erased", erased);
+    json_put_strings(out, "erased", erased);
     json_close_object(out);
     if (cli->json)
         print_json(out->str);

@@ -32,12 +32,12 @@ static void describe_subject(GString *out, const Condition *condition, const Sub
 /* Explains why a rule was false or unknown. Returns NULL for a rule that matched. */
 static char *describe_failure(const RuleResult *rule_result, const Submission *submission)
 {
-    if (!rule_result->because)
+    if (!rule_result->deciding_condition)
         return NULL;
     GString *out = g_string_new(NULL);
-    describe_subject(out, rule_result->because, submission);
+    describe_subject(out, rule_result->deciding_condition, submission);
     g_string_append(out, "; the test is ");
-    test_describe(out, &rule_result->because->test);
+    test_describe(out, &rule_result->deciding_condition->test);
     if (rule_result->truth == TRUTH_UNKNOWN)
         g_string_append(out, rule_result->rule->then >= ROUTE_ASK ? ". In doubt, it holds"
                                                                   : ". In doubt, it is skipped");
@@ -47,9 +47,11 @@ static char *describe_failure(const RuleResult *rule_result, const Submission *s
 static void print_rule_results(const Forecast *forecast, bool of_triggers, const char *heading)
 {
     int width = 0;
-    FOR_EACH(rule_result, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len)
+    FOR_EACH(rule_result, &g_array_index(forecast->rule_results, RuleResult, 0),
+             forecast->rule_results->len)
         width = MAX(width, (int)g_utf8_strlen(rule_result->rule->name, -1));
-    FOR_EACH(rule_result, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len) {
+    FOR_EACH(rule_result, &g_array_index(forecast->rule_results, RuleResult, 0),
+             forecast->rule_results->len) {
         if (rule_result->is_trigger != of_triggers)
             continue;
         if (heading) {
@@ -93,7 +95,7 @@ static void print_policy_result(const Config *config, const Request *request, GT
 {
     g_autoptr(Arena) arena = arena_new();
     const PolicyResult *policy_result = &request->policy_result;
-    g_autofree char *why = policy_result->needs_person ? status_text_why(request)
+    g_autofree char *why = policy_result->needs_person ? status_text_route_reason(request)
                                                        : status_text_outcome(config, request);
     print_line("Route: %s. %s", route_names[policy_result->route], why);
     print_field("risk", risk_names[policy_result->settings.risk]);
@@ -133,8 +135,8 @@ static void put_timeline(GString *out, const GArray *timeline)
         json_put_instant(out, "at", entry->at);
         json_put_text(out, "event", entry->event);
         view_put_step(out, entry->request);
-        json_put_texts(out, "via", entry->via);
-        json_put_texts(out, "people", entry->people);
+        json_put_strings(out, "via", entry->via);
+        json_put_strings(out, "people", entry->people);
         json_close_object(out);
     }
     json_close_array(out);
@@ -143,7 +145,8 @@ static void put_timeline(GString *out, const GArray *timeline)
 static void put_rule_results(GString *out, const Forecast *forecast)
 {
     json_open_array(out, "rules");
-    FOR_EACH(rule_result, &g_array_index(forecast->trials, RuleResult, 0), forecast->trials->len) {
+    FOR_EACH(rule_result, &g_array_index(forecast->rule_results, RuleResult, 0),
+             forecast->rule_results->len) {
         g_autofree char *failure = describe_failure(rule_result, forecast->submitted->submission);
         json_open_object(out, NULL);
         json_put_text(out, "name", rule_result->rule->name);

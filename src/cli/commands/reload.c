@@ -10,7 +10,7 @@ static Exit run(Invocation *cli)
     if (!cli_parse(cli, 0, 0))
         return EXIT_ERROR;
     g_autoptr(GError) error = NULL;
-    const char *response = reload_socket_ask(cli->arena, cli_config_file(cli), &error);
+    const char *response = reload_socket_request(cli->arena, cli_config_file(cli), &error);
     if (!response)
         return cli_fail("Not reloaded. %s", error->message);
     if (!g_str_equal(response, RELOAD_OK)) {

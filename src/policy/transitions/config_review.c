@@ -77,8 +77,8 @@ static void record_voided_votes(Transition *transition)
         if (!names_contain(transition->request->deciders, id))
             voided = names_with(transition->arena, voided, id);
     if (voided)
-        json_put_texts(transition_record(transition, ENTRY_VOTES_VOIDED, "request.voted"), "voters",
-                       voided);
+        json_put_strings(transition_record(transition, ENTRY_VOTES_VOIDED, "request.voted"),
+                         "voters", voided);
 }
 
 static void deny(Transition *transition, const PolicyResult *fresh)
@@ -134,7 +134,7 @@ static void apply_current_policy(Transition *transition)
             : policy_evaluate(transition->config, transition->facts,
                               (uint32_t)request->policy_result.draw, NULL);
     fresh.duplicate = request->policy_result.duplicate;
-    fresh.judged_at = request->policy_result.judged_at;
+    fresh.evaluated_at = request->policy_result.evaluated_at;
 
     if (fresh.route == ROUTE_DENY) {
         deny(transition, &fresh);

@@ -98,7 +98,7 @@ void delivery_send_missing_cards(Transition *transition)
     GString *payload = transition_record(transition, ENTRY_NOTIFIED, NULL);
     json_put_int(payload, "step", request->step + 1);
     json_put_text(payload, "group", request_step(request)->group);
-    json_put_texts(payload, "to", missing);
+    json_put_strings(payload, "to", missing);
     json_put_int(payload, "version", request->version);
     /* Restart the window for approval on expiry, because the new recipients have had no chance to
      * object. */

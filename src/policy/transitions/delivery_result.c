@@ -26,7 +26,7 @@ static void put_result(GString *payload, const Message *message,
     if (delivery_result->delivery == DELIVERY_DONE && delivery_result->shown != SHOWN_NONE)
         json_put_text(payload, "shown", shown_part_names[delivery_result->shown]);
     if (delivery_result->delivery == DELIVERY_DONE && delivery_result->masked)
-        json_put_texts(payload, "masked", delivery_result->masked);
+        json_put_strings(payload, "masked", delivery_result->masked);
     if (delivery_result->detail)
         json_put_text(payload, "detail", delivery_result->detail);
     if (entry_type(delivery_result->delivery) == ENTRY_DELIVERY_FAILED)
@@ -129,5 +129,5 @@ void delivery_record_opened(Transition *transition)
     GString *payload = transition_record(transition, ENTRY_OPENED, NULL);
     json_put_int(payload, "version", transition->event->version);
     json_put_text(payload, "via", via_names[transition->event->via]);
-    json_put_texts(payload, "masked", transition->event->delivery_result.masked);
+    json_put_strings(payload, "masked", transition->event->delivery_result.masked);
 }

@@ -27,8 +27,8 @@ static void notify_step(Transition *transition, AuditEntryType type, const char 
     Names people = ladder_people_at_work(transition->arena, transition->config, request,
                                          request->step, transition->now);
     GString *payload = record_step(transition, type, event);
-    json_put_texts(payload, "via", request_step(request)->via);
-    json_put_texts(payload, "people", people);
+    json_put_strings(payload, "via", request_step(request)->via);
+    json_put_strings(payload, "people", people);
     json_put_int(payload, "version", request->version);
     request->messaged_at = counted_at;
     request->asked_at = request->asked_at ? request->asked_at : transition->now;
@@ -181,7 +181,7 @@ static bool approves_on_expiry(const Transition *transition)
     if (!is_silence_reliable || request->edits || request->objected ||
         !policy_result_may_approve_on_expiry(&request->policy_result, request->submission))
         return false;
-    Instant policy_end = ladder_own_end(transition->config, request);
+    Instant policy_end = ladder_policy_expiry(transition->config, request);
     return request->expires_at >= policy_end && was_delivered_in_time(request, policy_end) &&
            permission_policy_still_allows(transition);
 }

@@ -148,7 +148,7 @@ PolicyResult intake_hand_off_policy_result(const Config *config, const Request *
         .route = ROUTE_ASK,
         .rule = limit_names[limit],
         .needs_person = true,
-        .judged_at = now,
+        .evaluated_at = now,
         .policy = config->digest,
         .settings = {.risk = RISK_MEDIUM,
                      .ladder = agent && agent->session ? *agent->session->ladders[limit]

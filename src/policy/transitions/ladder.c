@@ -168,7 +168,7 @@ Instant ladder_expiry(const Config *config, const Request *request)
     }
 }
 
-Instant ladder_own_end(const Config *config, const Request *request)
+Instant ladder_policy_expiry(const Config *config, const Request *request)
 {
     if (request->policy_result.settings.expires_in)
         return request->created_at + request->policy_result.settings.expires_in;

@@ -45,7 +45,7 @@ Instant ladder_expiry(const Config *config, const Request *request);
 
 /* When the request would expire under the policy alone, ignoring any deadline that the agent
  * gave. */
-Instant ladder_own_end(const Config *config, const Request *request);
+Instant ladder_policy_expiry(const Config *config, const Request *request);
 
 /* When the current step's next reminder is due, no earlier than `now`; NEVER if there is none. */
 Instant ladder_next_reminder(const Config *config, const Request *request, Instant now);

@@ -19,7 +19,7 @@ char *permission_claims(const Config *config, const Request *request)
     json_put_int(out, "exp", request_token_expiry(request) / SECOND);
     json_put_int(out, "version", request->version);
     json_put_text(out, "action_hash", request->submission->action_hash);
-    json_put_texts(out, "approvers", request->deciders);
+    json_put_strings(out, "approvers", request->deciders);
     json_close_object(out);
     return g_string_free(out, FALSE);
 }
@@ -28,7 +28,7 @@ void permission_facts_needed(Facts *facts, const Config *config, const Request *
 {
     if (!g_str_equal(request->policy_result.policy, config->digest))
         facts_need_history(facts, config, request->submission, request->id,
-                           request->policy_result.judged_at);
+                           request->policy_result.evaluated_at);
 }
 
 /* `candidate` is a copy of the request with the new policy result. */
@@ -63,7 +63,7 @@ bool permission_policy_still_allows(const Transition *transition)
     candidate.first_step = policy_result_first_step(&candidate.policy_result);
     if (!is_approved || request->reason == REASON_APPROVED_ON_EXPIRY)
         return policy_result_may_approve_on_expiry(&policy_result, request->submission) &&
-               ladder_own_end(transition->config, &candidate) <= request->expires_at;
+               ladder_policy_expiry(transition->config, &candidate) <= request->expires_at;
     return deciders_suffice(transition, &candidate);
 }
 

@@ -135,7 +135,7 @@ static GString *record_vote(Transition *transition, const char *event_name)
 {
     const Event *event = transition->event;
     Request *request = transition_edit(transition);
-    Instant asked_at = request->asked_at ? request->asked_at : request->policy_result.judged_at;
+    Instant asked_at = request->asked_at ? request->asked_at : request->policy_result.evaluated_at;
     keep_comment(transition);
     request->reviews++;
     request->too_quick |=

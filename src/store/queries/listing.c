@@ -104,7 +104,7 @@ PageCursor listing_requests(Db *db, const Config *config, Caller caller, const L
         g_autoptr(RequestRef) request = load_if_visible(&scan, rows);
         if (!request)
             continue;
-        bool is_wanted = !filter->wants || filter->wants(request, filter->data);
+        bool is_wanted = !filter->predicate || filter->predicate(request, filter->data);
         bool is_full = (int)found->len == filter->limit || scan.size > MAX_PAGE_SIZE;
         if ((is_wanted && is_full) || ++searched > MAX_SEARCHED)
             return last;

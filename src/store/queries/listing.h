@@ -30,7 +30,7 @@ typedef struct {
     const char *risk;
     Stage stage;
     RequestId id; /* Only this request, if it passes the other filters. */
-    bool (*wants)(const Request *request, void *data); /* An extra filter, or NULL. */
+    bool (*predicate)(const Request *request, void *data); /* An extra filter, or NULL. */
     void *data;
     PageCursor after;
     int limit;
@@ -47,8 +47,8 @@ typedef struct {
 GArray *request_events_new(void);
 
 /* Appends a RequestEvent with no `event` for each request. Returns the cursor of the next page,
- * whose `id` is 0 if this page is the last. One call runs `wants` on at most 5,000 requests, so a
- * page may be empty without being the last. */
+ * whose `id` is 0 if this page is the last. One call runs `predicate` on at most 5,000 requests, so
+ * a page may be empty without being the last. */
 PageCursor listing_requests(Db *db, const Config *config, Caller caller, const ListFilter *filter,
                             GArray *found);
 

@@ -44,7 +44,7 @@ void replay_index_add(ReplayIndex *replay_index, const Config *config, const Req
         if (recent_keys(recent_index, version->submission, &keys))
             db_run(replay_index->db, ADD, index_id_of(recent_index), db_key(&keys.loose),
                    db_int(version->created_at), db_int(++replay_index->added), db_key(&keys.exact),
-                   db_int(version->policy_result.judged_at), db_int(until));
+                   db_int(version->policy_result.evaluated_at), db_int(until));
     }
 }
 
