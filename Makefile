@@ -1,7 +1,7 @@
 # make          builds build/okayd
 # make run      serves a starter configuration on loopback
 # make install  installs under DESTDIR and PREFIX; `make deb` builds a Debian package
-# make test     runs every suite, plain and under ASan and UBSan
+# make test     runs the unit tests, and the end-to-end tests on the default deployment
 # make test-matrix  runs the end-to-end tests under ASan and UBSan on PostgreSQL
 # make lint     runs the linters; `make format` fixes the formatting
 # make torture  runs the long fault-injection tests, ThreadSanitizer (`make races`) and the fuzzers
