@@ -1,6 +1,6 @@
 /* The HTTP API's routes for the audit log: GET /v1/audit, its export and head, and GET
  * /v1/report. */
-#include "api/context.h"
+#include "api/server.h"
 
 #include "audit/export.h"
 #include "audit/report.h"

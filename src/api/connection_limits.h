@@ -1,7 +1,7 @@
 /* Counts the connections that each caller keeps open, so that no caller can use them all. */
 #pragma once
 
-#include "api/context.h"
+#include "api/server.h"
 
 typedef enum { CONNECTION_WAIT, CONNECTION_SOCKET, CONNECTION_PAGE } ConnectionKind;
 

@@ -1,6 +1,6 @@
 /* GET /metrics, for Prometheus. No label value comes from a request, so the number of series is
  * bounded. */
-#include "api/context.h"
+#include "api/server.h"
 
 #include "channels/providers.h"
 #include "engine/reads.h"

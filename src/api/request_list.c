@@ -1,5 +1,5 @@
 /* GET /v1/requests */
-#include "api/context.h"
+#include "api/server.h"
 
 #include "engine/reads.h"
 #include "model/fields.h"

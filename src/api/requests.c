@@ -1,5 +1,5 @@
 /* The HTTP API's routes for one request: submit, read or wait, and the commands. */
-#include "api/context.h"
+#include "api/server.h"
 
 #include "api/body_parser.h"
 #include "api/connection_limits.h"

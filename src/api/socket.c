@@ -1,5 +1,5 @@
 /* GET /v1/socket: the same commands as the HTTP API, and a feed of events. */
-#include "api/context.h"
+#include "api/server.h"
 
 #include "api/body_parser.h"
 #include "api/connection_limits.h"

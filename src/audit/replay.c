@@ -1,7 +1,7 @@
 #include "audit/replay.h"
 
 #include "policy/rules.h"
-#include "store/history.h"
+#include "store/policy_facts.h"
 #include "store/queries/replay_index.h"
 #include "store/requests.h"
 #include "util/problem.h"

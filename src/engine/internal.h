@@ -1,5 +1,5 @@
-/* The private definition of Engine, shared by engine.c, reads.c, state.c and subscriptions.c. Its
- * state belongs to the event loop's thread. */
+/* The private definition of Engine, shared by engine.c, reads.c, accessors.c and subscriptions.c.
+ * Its state belongs to the event loop's thread. */
 #pragma once
 
 #include "engine/fair_queue.h"

@@ -2,8 +2,8 @@
 
 #include "auth/reply_codes.h"
 #include "auth/sign_ins.h"
-#include "store/history.h"
 #include "store/nodes.h"
+#include "store/policy_facts.h"
 #include "store/rate_limit.h"
 #include "store/requests.h"
 #include "store/timers.h"

@@ -5,7 +5,7 @@
 #include "policy/state_machine.h"
 #include "policy/transitions/config_review.h"
 #include "store/active_config.h"
-#include "store/history.h"
+#include "store/policy_facts.h"
 #include "store/queries/listing.h"
 #include "store/requests.h"
 #include "store/timers.h"

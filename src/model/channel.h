@@ -6,7 +6,7 @@
 #include "directory/directory.h"
 #include "model/keywords.h"
 
-/* How fast one send queue may run. */
+/* The rate limit of one send queue. All zeros means one send at a time, with no delay. */
 typedef struct {
     int max_in_flight;
     Duration interval; /* The average time between sends. */

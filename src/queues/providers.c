@@ -4,7 +4,7 @@
 
 static const QueueProvider *const providers[] = {&redis_provider};
 
-/* The metrics count a queue's results under the label "webhook". */
+/* The name is the documented label under which the metrics count a queue's results. */
 const ChannelType queue_channel_type = {.name = "webhook", .updates = UPDATE_WHEN_CLOSED};
 
 QueueSettings *queue_configure(Channel *channel, Setting url)
@@ -13,7 +13,7 @@ QueueSettings *queue_configure(Channel *channel, Setting url)
     channel->settings = queue;
     channel->limits = (SendLimits){.max_in_flight = 512, .burst = 1};
     queue->url = setting_secret(url);
-    /* The first provider also reports an unknown scheme. */
+    /* If no provider has the URL's scheme, the first one refuses the URL and shows its format. */
     queue->provider = providers[0];
     if (!queue->url)
         return queue;

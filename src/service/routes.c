@@ -1,7 +1,7 @@
 #include "service/routes.h"
 
 #include "api/body_parser.h"
-#include "api/context.h"
+#include "api/server.h"
 #include "audit/report.h"
 #include "model/catalogue.h"
 #include "model/fields.h"

@@ -1,7 +1,7 @@
 #include "store_admin/copy.h"
 
 #include "store/migrations/schema.h"
-#include "store_admin/rollback.h"
+#include "store_admin/rollback_guard.h"
 #include "util/problem.h"
 
 #include <errno.h>

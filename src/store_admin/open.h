@@ -3,7 +3,7 @@
 
 #include "auth/keys.h"
 #include "model/config.h"
-#include "store_admin/rollback.h"
+#include "store_admin/rollback_guard.h"
 
 typedef struct {
     int lock; /* The lock file that allows only one service to use an SQLite store. */

@@ -1,7 +1,7 @@
 /* The route handlers of the web pages. */
 #pragma once
 
-#include "api/context.h"
+#include "api/server.h"
 
 RouteHandler page_report;
 RouteHandler page_inbox;

@@ -98,7 +98,7 @@ test('an invalid filter gets an error that names it', async (t) => {
     ['type', 'pya', /neither the configuration nor the audit log/],
     ['outcome', 'aproved', /Did you mean "approved"/],
     ['request', 'req_1', /not a request's id/],
-    ['request', 'req_1mcq3f8k2v7xd', /no request/],
+    ['request', 'req_1mcq3f8k2v7xd', /does not exist/],
     ['since', '01/02/2027', /day first or month first/],
     ['since', '2027-02-30', /not a day/],
     ['since', '2999-01-01', /between 1970/],

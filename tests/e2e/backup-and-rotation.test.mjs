@@ -56,7 +56,7 @@ test('after a restore, pending requests continue, and spent tokens cannot be red
   writeFileSync(`${file}.bad`, 'not a database');
   assert.equal((await service.runLocal('restore', `${file}.bad`)).code, 2);
   assert.equal((await service.runLocal('restore', file)).code, 0);
-  assert.match((await service.runLocal('restore', file)).stderr, /must be a new one/);
+  assert.match((await service.runLocal('restore', file)).stderr, /must be new/);
   await checkRestored(service);
 });
 

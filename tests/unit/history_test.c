@@ -2,7 +2,7 @@
  * records. */
 #include "world.h"
 
-#include "store/history.h"
+#include "store/policy_facts.h"
 
 #define BY_AMOUNT "actions:\n  X: {rules: [{when: {action.n: {lt: 10}}, then: allow, risk: low}]}"
 #define REPEATS                                                                                   \

@@ -30,7 +30,7 @@ static bool is_in_action(Arena *arena, const Json *view, const char *path)
     const char *name = strrchr(path, '.') + 1;
     const Json *parent = json_find(view, arena_copy(arena, path, (size_t)(name - 1 - path)));
     if (!json_is(parent, JSON_OBJECT) || json_member(parent, name))
-        return true; /* The service refuses a path without a parent. */
+        return true; /* If the parent is missing too, the service reports it. */
     const char **names = ARENA_NEW(arena, const char *, parent->length + 1);
     for (uint32_t i = 0; i < parent->length; i++)
         names[i] = parent->members[i].key;

@@ -85,7 +85,8 @@ static void print_findings(const GArray *findings)
             print_line("      %s", finding->remedy);
     }
     if (!findings->len)
-        print_line("Slack, email and SMS are not configured. To try a webhook, use --send NAME.");
+        print_line(
+            "No configured channel can be checked without sending. To try one, use --send NAME.");
 }
 
 static void print_findings_json(const GArray *findings)

@@ -8,7 +8,7 @@ const char *send_queue_name(const Config *config, const Message *message)
     return is_shared ? channel->name : message->destination;
 }
 
-SendLimits send_limits_of(const Config *config, const char *queue)
+static SendLimits declared_limits(const Config *config, const char *queue)
 {
     /* Messages for a channel that was removed are only recorded as failed. */
     static const SendLimits removed = {.max_in_flight = 64, .burst = 1};
@@ -18,4 +18,12 @@ SendLimits send_limits_of(const Config *config, const char *queue)
     if (g_str_equal(queue, to.channel->name))
         return to.channel->type->update_limits;
     return to.person_id ? to.channel->type->person_limits : to.channel->type->group_limits;
+}
+
+SendLimits send_limits_of(const Config *config, const char *queue)
+{
+    SendLimits limits = declared_limits(config, queue);
+    limits.max_in_flight = MAX(limits.max_in_flight, 1);
+    limits.burst = MAX(limits.burst, 1);
+    return limits;
 }

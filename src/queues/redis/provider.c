@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define GROUP "okayd"
-#define BLOCK_MS "500"       /* This is also the longest that a read delays a shutdown. */
+#define BLOCK_MS "500"       /* A shutdown may wait this long for a read to return. */
 #define ABANDONED_MS "30000" /* Another consumer's entry is claimed after this long. */
 enum { DEFAULT_PORT = 6379 };
 

@@ -19,7 +19,7 @@ static const char sql[] =
     "CREATE TABLE renamed_groups (name TEXT PRIMARY KEY, new_name TEXT NOT NULL) WITHOUT ROWID;"
 
     /* Each of these two tables has at most one row. See store/clock.h and
-     * store_admin/rollback.h. */
+     * store_admin/rollback_guard.h. */
     "CREATE TABLE clock (id INTEGER PRIMARY KEY, latest INTEGER NOT NULL,"
     " trusted INTEGER NOT NULL, set_back INTEGER NOT NULL);"
     "INSERT INTO clock SELECT 1, 0, at, 0 FROM audit ORDER BY seq DESC LIMIT 1;"

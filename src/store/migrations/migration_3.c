@@ -1,4 +1,4 @@
-/* Schema 3: tables and columns get standard names. No row changes. */
+/* Schema 3: tables and columns get standard names. The data stays the same. */
 #include "store/migrations/migration.h"
 
 static const char sql[] = "ALTER TABLE watches RENAME TO recent_indexes;"

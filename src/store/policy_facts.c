@@ -1,4 +1,4 @@
-#include "store/history.h"
+#include "store/policy_facts.h"
 
 #include "store/codec.h"
 #include "store/requests.h"

@@ -1,4 +1,4 @@
-#include "store_admin/rollback.h"
+#include "store_admin/rollback_guard.h"
 
 #include "store/audit_log.h"
 #include "util/log.h"

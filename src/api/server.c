@@ -1,4 +1,4 @@
-#include "api/context.h"
+#include "api/server.h"
 
 void call_refuse(RouteCall *call, GError *error)
 {
