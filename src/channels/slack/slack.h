@@ -63,8 +63,8 @@ void slack_send(ChannelContext *context, SendAttempt *attempt);
 /* Acknowledges an interaction to Slack. `body` is JSON, or empty. */
 typedef void SlackAcknowledge(const char *body, void *data);
 
-/* Copies the payload. Calls `acknowledge` once, either now or after the commit. */
-void slack_interact(ChannelContext *context, const Json *payload, SlackAcknowledge *acknowledge,
+/* Copies the payload. Calls `done` once, either now or after the commit. */
+void slack_interact(ChannelContext *context, const Json *payload, SlackAcknowledge *done,
                     void *data);
 
 /* receive.c: interactions that arrive over HTTP. */

@@ -66,7 +66,7 @@ typedef struct {
 
 /* Copies the event, and handles it once however often it arrives. `done` gets an error only if the
  * store fails. */
-void sms_handle_event(ChannelContext *context, const SmsEvent *event, EngineDone *done, void *data);
+void sms_handle_event(ChannelContext *context, const SmsEvent *sms, EngineDone *done, void *data);
 
 /* receive.c: Twilio's webhooks. */
 
