@@ -43,7 +43,7 @@ LINK = $(COMPILE) -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
-C_FILES := $(SOURCES) $(UNIT_SOURCES) $(shell find src -name '*.h') $(wildcard include/*.h tests/unit/*.h)
+C_FILES := $(SOURCES) $(UNIT_SOURCES) tests/bench/routing.c $(shell find src -name '*.h') $(wildcard include/*.h tests/unit/*.h)
 NODE_BIN := tests/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --config tests/package.json --log-level warn '{tests,docs}/**/*.mjs' 'templates/web/*.{js,css}'
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -75,7 +75,7 @@ $(BUILD)/compiler: always | build/packages.build
 	@mkdir -p $(@D)
 	@line='$(subst ','\'',$(strip $(LINK)))'; [ "$$line" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$line" >$@
 
-$(BUILD)/src/cli/commands/init.o: config/starter.yaml
+$(BUILD)/src/cli/commands/init.o: config/starter.yaml config/coding.yaml
 $(BUILD)/src/cli/completions.o: $(wildcard src/cli/completions.*.in)
 $(BUILD)/src/service/routes.o: docs/openapi.json
 $(call objects,src/render/template.c src/web/web_request.c): $(wildcard templates/* templates/web/*)
@@ -84,7 +84,7 @@ $(call objects,$(UNIT_SOURCES)): | build/packages.test
 TEMPLATES := $(wildcard templates/*.txt templates/*.html templates/web/*.html)
 $(BUILD)/src/render/template.o build/tidy/src/render/template.c.ok: LANGUAGE += \
 	-D'TEMPLATE_FILES(X)=$(foreach file,$(TEMPLATES),X($(subst /,_,$(subst .,_,$(file))), "$(file)"))'
--include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))
+-include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES) tests/bench/routing.c))
 
 build/packages.%: config/debian/install-dependencies tests/tools/servers
 	@mkdir -p build
@@ -148,7 +148,7 @@ run: $(BUILD)/okayd
 	@echo
 	@exec $< serve -c $(STARTER)
 
-lint: $(call objects,$(SOURCES)) $(patsubst %,build/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES)) tests/node_modules/.package-lock.json
+lint: $(call objects,$(SOURCES)) $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) tests/node_modules/.package-lock.json
 	@clang-format --dry-run --Werror $(C_FILES)
 	@tests/tools/check-layers $(call objects,$(SOURCES))
 	$(NODE_BIN)/eslint --config tests/eslint.config.mjs tests templates docs
@@ -166,6 +166,10 @@ format: tests/node_modules/.package-lock.json | build/packages.lint
 
 bench: $(BUILD)/okayd tests/bench/node_modules/.package-lock.json | build/packages.bench
 	OKAYD_BIN=$(abspath $<) node tests/bench/compare.mjs $(PEERS)
+
+bench-policy: $(BUILD)/routing-bench
+$(BUILD)/routing-bench: $(call objects,tests/bench/routing.c $(filter-out src/cli/main.c,$(SOURCES)))
+	@$(LINK) -o $@ $^ $(LIBS)
 
 bench-%: $(BUILD)/okayd $(addsuffix /node_modules/.package-lock.json,tests tests/bench) | build/packages.bench
 	OKAYD_BIN=$(abspath $<) node tests/bench/$*.mjs

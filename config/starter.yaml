@@ -44,16 +44,27 @@ ladders:
 # A type that is not listed here is high risk, and goes to a person.
 actions:
   read_*:
-    risk: low
+    risk: medium
     rules:
-      - then: allow
+      - name: plain read      # read_order, but not read_and_delete_all. It is safest to list each type by name.
+        when: {action.type: {matches: "(?i)^read_[a-z]+$"}}
+        then: allow
+        risk: low
 
   refund:
     risk: high
     editable: [action.amount]
     rules:
+      - name: many refunds to one customer
+        when:
+          action.target: {exists: true}
+          recent: {same: action.target, sum: action.amount, within: 24h, gt: 60}
+        then: ask
       - name: small refund
-        when: {action.amount: {lte: 20}, action.currency: USD}
+        when:
+          action.amount: {lte: 20}
+          action.currency: USD
+          recent: {sum: action.amount, within: 24h, lte: 500}   # All refunds together, including this one.
         then: allow
         risk: low
 

@@ -77,8 +77,8 @@ okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds);
  * string, such as "status=pending&limit=100". */
 okayd_reply *okayd_list(okayd_client *client, const char *query);
 
-/* `decision_json` is {decision, version, comment?, changes?, answer?}. If the first response is
- * lost, the retry fails with "closed", and its message says who decided. */
+/* `decision_json` is {decision, version, comment?, changes?, answer?, grant?, grant_scope?}. If the
+ * first response is lost, the retry fails with "closed", and its message says who decided. */
 okayd_reply *okayd_decide(okayd_client *client, const char *id, const char *decision_json);
 
 /* `comment` may be NULL. */
@@ -92,6 +92,10 @@ okayd_reply *okayd_report_execution(okayd_client *client, const char *id, const 
 
 /* Reports that an approved action went wrong. It needs a person's key. */
 okayd_reply *okayd_report_incident(okayd_client *client, const char *id, const char *comment);
+
+/* These need a person's key. `query` is as for okayd_list(). */
+okayd_reply *okayd_list_grants(okayd_client *client, const char *query);
+okayd_reply *okayd_revoke_grant(okayd_client *client, const char *id);
 
 void okayd_reply_free(okayd_reply *reply);
 

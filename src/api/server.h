@@ -55,6 +55,8 @@ RouteHandler api_get;
 RouteHandler api_command;
 RouteHandler api_redeem;
 RouteHandler api_list;
+RouteHandler api_list_grants;
+RouteHandler api_revoke_grant;
 RouteHandler api_audit;
 RouteHandler api_audit_export;
 RouteHandler api_audit_head;

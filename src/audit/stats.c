@@ -35,9 +35,9 @@ static void add_handoff(Stats *stats, Arena *arena, const char *reason)
 
 void stats_add(Stats *stats, Arena *arena, const Summary *summary)
 {
-    static const EnumSet permitting = ONLY(OUTCOME_APPROVED_BY_POLICY) |
-                                      ONLY(OUTCOME_APPROVED_ON_EXPIRY) |
-                                      ONLY(OUTCOME_APPROVED_BY_PERSON) | ONLY(OUTCOME_MODIFIED);
+    static const EnumSet permitting =
+        ONLY(OUTCOME_APPROVED_BY_POLICY) | ONLY(OUTCOME_APPROVED_ON_EXPIRY) |
+        ONLY(OUTCOME_APPROVED_BY_GRANT) | ONLY(OUTCOME_APPROVED_BY_PERSON) | ONLY(OUTCOME_MODIFIED);
     Outcome outcome = summary->outcome;
     EnumSet traits = summary->traits & (ONLY(TRAIT_COUNT) - 1);
     stats->requests++;
@@ -102,6 +102,7 @@ void stats_put(GString *out, const Stats *stats, Duration review_time)
     put_percentile(out, "median", stats, 50);
     put_percentile(out, "p90", stats, 90);
     json_close_object(out);
+    json_put_int(out, "interruptions_saved", stats->outcomes[OUTCOME_APPROVED_BY_GRANT]);
     json_put_int(out, "too_quick", traits[TRAIT_TOO_QUICK]);
     json_put_int(out, "not_needed", traits[TRAIT_NOT_NEEDED]);
     json_open_object(out, "incidents");

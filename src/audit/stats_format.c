@@ -14,6 +14,7 @@ const Statistic statistics[] = {
     {"Hours", "Reviewer hours", "reviewer_hours", STATISTIC_HOURS},
     {"Incidents", NULL, "incidents", STATISTIC_COUNT},
     {NULL, "Nine in ten decided within", "seconds_to_decision.p90", STATISTIC_TIME},
+    {NULL, "Interruptions saved by grants", "interruptions_saved", STATISTIC_COUNT},
     {NULL, "Approvals too quick to have been read", "too_quick", STATISTIC_COUNT},
     {NULL, "Reviews marked as not needed", "not_needed", STATISTIC_COUNT},
     {NULL, "Incidents after a person's approval", "incidents.after_person", STATISTIC_COUNT},

@@ -8,7 +8,7 @@
 #define DEFAULT_TOKEN_TTL (30 * MINUTE)
 #define APPROVAL_SETTING_KEYS                                                            \
     "risk", "ladder", "approvals", "expires_in", "on_expiry", "token_ttl", "decide_via", \
-        "editable", "mask"
+        "editable", "mask", "grant"
 
 /* A rule's masks are added to those of its action. */
 static void load_masks(Loader *loader, Setting map, ApprovalSettings *settings)
@@ -50,6 +50,12 @@ static ApprovalSettings load_approval_settings(Loader *loader, Setting entry,
                                    "This list is empty, so nobody could decide.");
     load_editable(loader, setting_get(entry, "editable"), &settings);
     load_masks(loader, setting_get(entry, "mask"), &settings);
+    Setting grant = setting_get(entry, "grant");
+    const char *longest = setting_text(grant);
+    if (longest)
+        settings.max_grant = keyword_find(NAMES("none", "never", "no", "false", "off"), longest) < 0
+                                 ? setting_duration(grant, 0)
+                                 : 0;
     return settings;
 }
 
@@ -76,6 +82,11 @@ static void check_safety(const Loader *loader, Setting entry, Route route,
                       "on_expiry: approve is only for low risk, and this is "
                       "%s risk.",
                       risk_names[settings->risk]);
+    if (settings->max_grant && route >= ROUTE_ASK && route != ROUTE_TAKEOVER &&
+        (settings->risk == RISK_HIGH || settings->approvals > 1))
+        setting_error(error_location(entry, "grant"),
+                      "There are no grants at high risk or with several approvals. Lower the risk, "
+                      "or set grant: none here.");
     int first_step =
         policy_result_first_step(&(PolicyResult){.route = route, .settings = *settings});
     int people = load_count_people(loader, &settings->ladder, first_step);
@@ -85,6 +96,53 @@ static void check_safety(const Loader *loader, Setting entry, Route route,
                       "ladder %s%s.",
                       settings->approvals, people, settings->ladder.name,
                       first_step ? " once its first step is passed over" : "");
+}
+
+/* Tests on a command's words are useless on a field that is never read as a command. */
+static void check_command_tests(Setting entry, const Rule *rule, const ActionPolicy *action,
+                                const Loader *loader)
+{
+    FOR_EACH(condition, rule->conditions, setting_given(entry) ? rule->count : 0) {
+        TestKind kind = test_innermost(&condition->test)->kind;
+        bool is_declared = !action && names_contain(loader->command_paths, condition->path);
+        if (kind >= TEST_RUNS && kind <= TEST_WITHOUT && !is_declared &&
+            !action_has_command_at(action ? action : &loader->config->unlisted, condition->path))
+            setting_error(
+                setting_get(entry, "when"),
+                "%s tests a shell command, and %s is not one. List it in the action's `commands`.",
+                test_names[kind], condition->path);
+    }
+}
+
+/* Covers everything that decides which requests the rule asks about, and who is asked. */
+static void set_fingerprint(Loader *loader, Rule *rule, Setting action, Setting entry)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s\n%s\n%s", action.name, setting_record(action, NAMES("rules")),
+                    setting_record(entry, NAMES("name")));
+    FOR_EACH(step, rule->settings.ladder.steps, rule->settings.ladder.count)
+        g_string_append_printf(text, "\n%s", step->group ? step->group : "");
+    IndexKey key = index_key_of(NAMES(text->str));
+    rule->fingerprint = arena_take(loader->arena, base64url_encode(&key, sizeof key));
+    if (rule->settings.max_grant)
+        g_hash_table_add(loader->config->grant_rules, (void *)rule->fingerprint);
+}
+
+static Names load_command_paths(Loader *loader, Setting list)
+{
+    if (!setting_given(list))
+        return NULL;
+    Settings items = setting_items(list);
+    const char **paths = ARENA_NEW(loader->arena, const char *, items.count + 1);
+    const char *only = items.count == 1 ? setting_text(items.items[0]) : NULL;
+    if (only && keyword_find(NAMES("none", "false", "no"), only) >= 0)
+        return paths;
+    for (int i = 0; i < items.count; i++) {
+        paths[i] = load_path(loader, items.items[i], setting_text(items.items[i]));
+        if (paths[i])
+            loader->command_paths = names_with(loader->arena, loader->command_paths, paths[i]);
+    }
+    return paths;
 }
 
 static void load_rule(Loader *loader, Setting entry, const char *types, Rule *rule)
@@ -99,9 +157,10 @@ static void load_rule(Loader *loader, Setting entry, const char *types, Rule *ru
     rule->rate = setting_fraction(rate, 0);
 }
 
-static Rules load_rules(Loader *loader, Setting list, const ActionPolicy *action, const char *types)
+static Rules load_rules(Loader *loader, Setting action_entry, ActionPolicy *action,
+                        const char *types)
 {
-    Settings items = setting_items(list);
+    Settings items = setting_items(setting_get(action_entry, "rules"));
     Rule *rules = ARENA_NEW(loader->arena, Rule, items.count);
     for (int i = 0; i < items.count; i++) {
         Setting entry = items.items[i];
@@ -111,8 +170,10 @@ static Rules load_rules(Loader *loader, Setting list, const ActionPolicy *action
         rules[i].settings = load_approval_settings(loader, entry, action->settings);
         load_rule(loader, entry, types, &rules[i]);
         check_safety(loader, entry, rules[i].then, &rules[i].settings);
-        if (i && !rules[i - 1].count)
-            setting_warn(entry, "This rule is never reached: the rule before it always matches.");
+        check_command_tests(entry, &rules[i], action, loader);
+        load_check_rule_is_reached(entry, rules, i);
+        set_fingerprint(loader, &rules[i], action_entry, entry);
+        action->has_grants |= rules[i].settings.max_grant > 0;
     }
     return (Rules){rules, items.count};
 }
@@ -128,21 +189,31 @@ void load_actions(Loader *loader, Setting section)
         .settings = {RISK_HIGH, *ladder, .approvals = 1, .on_expiry = EXPIRY_UNSTATED,
                      .token_ttl = DEFAULT_TOKEN_TTL, .decide_via = EVERYTHING},
     };
+    config->unlisted.fallback =
+        (Rule){.then = ROUTE_ASK, .settings = config->unlisted.settings, .fingerprint = ""};
 
     Settings entries = setting_entries(section);
     FOR_EACH(entry, entries.items, entries.count) {
-        setting_allow_keys(*entry, NAMES("rules", "cooldown", APPROVAL_SETTING_KEYS));
+        setting_allow_keys(*entry, NAMES("rules", "cooldown", "commands", APPROVAL_SETTING_KEYS));
         char *types = arena_take(loader->arena, text_fold(entry->name));
         ActionPolicy *action = ARENA_NEW(loader->arena, ActionPolicy, 1);
         action->name = entry->name;
+        if (strchr(entry->name, ','))
+            setting_error(*entry, "An entry is for one type or one pattern, so it cannot have a "
+                                  "comma. Give each its own entry.");
+        load_check_literal(*entry, entry->name, false);
+        action->commands = load_command_paths(loader, setting_get(*entry, "commands"));
         action->cooldown = setting_duration(setting_get(*entry, "cooldown"), loader->cooldown);
         action->settings = load_approval_settings(loader, *entry, config->unlisted.settings);
         check_safety(loader, *entry, ROUTE_ASK, &action->settings);
-        action->rules = load_rules(loader, setting_get(*entry, "rules"), action, types);
+        action->fallback = (Rule){.then = ROUTE_ASK, .settings = action->settings};
+        set_fingerprint(loader, &action->fallback, *entry, (Setting){.document = entry->document});
+        action->has_grants = action->settings.max_grant > 0;
+        action->rules = load_rules(loader, *entry, action, types);
 
         if (strpbrk(types, "*?")) {
-            action->pattern = arena_adopt(loader->arena, g_pattern_spec_new(types),
-                                          (GDestroyNotify)g_pattern_spec_free);
+            action->pattern = load_glob(loader, types);
+            load_check_action_is_reached(loader, *entry, action);
             g_ptr_array_add(config->glob_actions, action);
         } else {
             g_hash_table_insert(config->exact_actions, types, action);
@@ -163,6 +234,7 @@ static void load_trigger(Loader *loader, Setting entry, Rule *trigger)
     trigger->settings.risk = setting_keyword(setting_get(entry, "risk"), risk_names, RISK_LOW);
     trigger->settings.approvals = setting_count(setting_get(entry, "approvals"), 1);
     load_rule(loader, entry, "*", trigger);
+    check_command_tests(entry, trigger, NULL, loader);
     if (trigger->then < ROUTE_ASK && trigger->settings.risk == RISK_HIGH)
         setting_error(setting_get(entry, "then"), "At high risk a person must decide: use ask.");
     if (trigger->settings.approvals > (int)g_hash_table_size(loader->people))

@@ -15,6 +15,22 @@ static Names load_agent_names(Loader *loader, Setting list)
     return names;
 }
 
+static GPtrArray *load_types(Loader *loader, Setting list)
+{
+    if (!setting_given(list))
+        return NULL;
+    GPtrArray *types =
+        arena_adopt(loader->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    Settings items = setting_items(list);
+    FOR_EACH(item, items.items, items.count) {
+        const char *type = setting_text(*item);
+        g_autofree char *folded = text_fold(type ? type : "");
+        load_check_literal(*item, folded, true);
+        g_ptr_array_add(types, load_glob(loader, folded));
+    }
+    return types;
+}
+
 void load_agents(Loader *loader, Setting section)
 {
     Settings entries = load_named(section);
@@ -27,7 +43,7 @@ void load_agents(Loader *loader, Setting section)
         Setting entry = entries.items[i];
         Agent *agent = &agents[i];
         setting_allow_keys(entry, NAMES("key", "owner", "callback", "queue", "session",
-                                        "redeems_for", "max_pending"));
+                                        "redeems_for", "max_pending", "actions"));
         agent->key =
             load_key(loader, setting_require(entry, "key"), (Caller){CALLER_AGENT, agent->id}).text;
         const Person *owner = setting_lookup(setting_get(entry, "owner"), loader->people, "person");
@@ -35,6 +51,7 @@ void load_agents(Loader *loader, Setting section)
             OWNER_GROUP, .members = owner ? names_with(loader->arena, NULL, owner->id) : NULL};
         agent->callback = load_callback(loader, setting_get(entry, "callback"), agent->id);
         agent->redeems_for = load_agent_names(loader, setting_get(entry, "redeems_for"));
+        agent->types = load_types(loader, setting_get(entry, "actions"));
         agent->max_pending = setting_count(setting_get(entry, "max_pending"), DEFAULT_MAX_PENDING);
         agent->queue = load_queue(loader, setting_get(entry, "queue"), agent->id);
     }

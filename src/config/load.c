@@ -119,7 +119,7 @@ static void load_all(Loader *loader, Setting root)
     setting_allow_keys(root, NAMES("listen", "public_url", "data_dir", "database", "retention",
                                    "metrics_key", "cooldown", "templates", "trusted_proxy",
                                    "channels", "agents", "people", "calendars", "groups", "ladders",
-                                   "triggers", "actions"));
+                                   "triggers", "actions", "examples"));
     if (!setting_is_map(root))
         setting_error(root, "The file is empty. `okayd init` writes one to start from.");
     load_listen(loader, setting_get(root, "listen"));
@@ -142,6 +142,7 @@ static void load_all(Loader *loader, Setting root)
     load_sessions(loader, setting_get(root, "agents"));
     load_actions(loader, setting_get(root, "actions"));
     load_triggers(loader, setting_get(root, "triggers"));
+    load_examples(loader, setting_get(root, "examples"));
 }
 
 static GPtrArray *new_list(Arena *arena)
@@ -165,6 +166,8 @@ const Config *config_parse(const char *file, const char *text, size_t length, Se
         .exact_actions = arena_new_table(arena),
         .glob_actions = new_list(arena),
         .recent_indexes = new_list(arena),
+        .tested_paths = new_list(arena),
+        .grant_rules = arena_new_table(arena),
     };
     Loader loader = {arena,
                      config,
@@ -182,8 +185,8 @@ const Config *config_parse(const char *file, const char *text, size_t length, Se
         return NULL;
     config->warnings = document_warnings(document);
     /* Leave out the settings that may differ between the nodes of one service. */
-    config->record =
-        document_record(document, NAMES("listen", "data_dir", "database"), &config->fingerprint);
+    config->record = document_record(document, NAMES("listen", "data_dir", "database", "examples"),
+                                     &config->fingerprint);
     config->digest_bytes = digest_of(config->record, strlen(config->record));
     config->digest = arena_text(arena, digest_text(&config->digest_bytes).text);
     return config_ref(config);

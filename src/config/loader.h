@@ -16,6 +16,7 @@ typedef struct {
     GHashTable *ladders;
     GHashTable *holders; /* The owner of each address or key, to detect one that is shared. */
     Duration cooldown;
+    Names command_paths; /* Every path that some action declares to be a command. */
 } Loader;
 
 void load_calendars(Loader *loader, Setting section);
@@ -27,6 +28,8 @@ void load_ladders(Loader *loader, Setting section);
 void load_sessions(Loader *loader, Setting agents);
 void load_actions(Loader *loader, Setting section);
 void load_triggers(Loader *loader, Setting section);
+/* Fails unless the policy gives each example the route that it expects. */
+void load_examples(Loader *loader, Setting section);
 
 /* Functions that several sections use. */
 
@@ -54,3 +57,17 @@ void load_conditions(Loader *loader, Setting when, const char *types, Rule *rule
 
 /* Replaces `editable` and `bounds` in `settings`, if the setting is given. */
 void load_editable(Loader *loader, Setting setting, ApprovalSettings *settings);
+
+GPatternSpec *load_glob(Loader *loader, const char *folded);
+
+/* Each loads one test on `path`. `depth` counts the `not` tests around it. */
+Test load_test(Loader *loader, Setting setting, TestKind kind, const char *path, int depth);
+Test load_one_of(Loader *loader, Setting setting, const char *path);
+
+/* Refuses unquoted text that has typographic quotes or, if it `may_be_list`, a comma. */
+void load_check_literal(Setting setting, const char *text, bool may_be_list);
+
+/* Each refuses an entry that an earlier, less strict one always takes the place of. If the hidden
+ * entry is not stricter, it only warns. */
+void load_check_rule_is_reached(Setting entry, const Rule *rules, int index);
+void load_check_action_is_reached(const Loader *loader, Setting entry, const ActionPolicy *action);

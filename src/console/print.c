@@ -134,6 +134,24 @@ static void print_list(const char *label, const Json *list)
     print_field(label, *text ? text : NULL);
 }
 
+char *print_grant_scope(const char *scope, const char *covers)
+{
+    if (!covers)
+        return g_strdup("the same action");
+    return g_strcmp0(scope, "folder") == 0
+               ? g_strdup_printf("files under %s", covers)
+               : g_strdup_printf("commands that start with \"%s\"", covers);
+}
+
+static void print_grant(const Json *grant)
+{
+    g_autofree char *covers =
+        print_grant_scope(json_get_text(grant, "scope"), json_get_text(grant, "covers"));
+    g_autofree char *text = g_strdup_printf("%s (%s)", covers, json_get_text(grant, "status"));
+    print_field("grant", text);
+    print_time("grant ends", grant, json_get(grant, "ended_at") ? "ended_at" : "expires_at");
+}
+
 static void print_pending_fields(const Json *view)
 {
     print_field("urgency", json_get_text(view, "urgency"));
@@ -170,6 +188,9 @@ void print_view(const Json *view)
     if (is_pending)
         print_pending_fields(view);
     print_time("decided", json_get(view, "decision"), "at");
+    if (json_get(view, "grant"))
+        print_grant(json_get(view, "grant"));
+    print_field("under grant", json_get_text(view, "grant_id"));
     print_time("redeemed", view, "redeemed_at");
     print_field("execution", json_get_text(view, "execution"));
     print_list("masked", json_get(view, "masked"));

@@ -30,3 +30,6 @@ char *print_join(const Json *list, const char *last);
 
 /* Returns the time left until the view's timestamp `key`, such as "3h59m". Caller frees. */
 char *print_time_left(const Json *view, const char *key);
+
+/* What a grant covers, such as "files under /srv/app". Caller frees. */
+char *print_grant_scope(const char *scope, const char *covers);

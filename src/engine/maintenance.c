@@ -2,6 +2,7 @@
 
 #include "auth/reply_codes.h"
 #include "auth/sign_ins.h"
+#include "store/grants.h"
 #include "store/nodes.h"
 #include "store/policy_facts.h"
 #include "store/rate_limit.h"
@@ -152,6 +153,7 @@ static void prune(Maintenance *maintenance, Transaction *transaction)
     rate_limit_prune(db, batch->trusted_now);
     nodes_prune(db, batch->now);
     sign_ins_prune(db, transaction_steady_now(transaction));
+    grants_prune(db, transaction_steady_now(transaction));
     Duration retention = batch->config->retention;
     maintenance->prune_due =
         batch->now + (retention ? CLAMP(retention / 4, SECOND, PRUNE_INTERVAL) : PRUNE_INTERVAL);

@@ -5,6 +5,7 @@
 #include "policy/state_machine.h"
 #include "policy/transitions/config_review.h"
 #include "store/active_config.h"
+#include "store/grants.h"
 #include "store/policy_facts.h"
 #include "store/queries/listing.h"
 #include "store/requests.h"
@@ -64,6 +65,7 @@ static void save_state(Transaction *transaction, const Transition *transition)
     if (request == transition->before)
         return;
     requests_save(transaction->db, transition->before, request);
+    grants_save(transaction->db, transition);
     int change = (request->status == STATUS_PENDING) -
                  (transition->before && transition->before->status == STATUS_PENDING);
     if (change)
@@ -108,7 +110,9 @@ static void count_review(ReviewCounts *counts, const Transition *transition)
         counts->rerouted += !is_rejected && entry->type == ENTRY_REROUTED;
 }
 
-/* `result` is NULL for a follow-up, which needs only facts that were just written. */
+static void apply_internal_event(Transaction *transaction, const Event *event);
+
+/* `result` is NULL for an internal event. */
 static void apply_event(Transaction *transaction, const Request *request, const Event *event,
                         CommandResult *result)
 {
@@ -121,6 +125,7 @@ static void apply_event(Transaction *transaction, const Request *request, const 
         facts->pending_count = *pending_of(transaction, facts->subject->agent);
     if (!history_load_facts(transaction->db, facts, result ? &result->error : NULL))
         return;
+    grants_load_facts(transaction->db, facts);
     g_autoptr(Transition) transition =
         state_machine_apply(batch->config, facts, request, event, batch->now);
     if (transition->request) {
@@ -130,13 +135,22 @@ static void apply_event(Transaction *transaction, const Request *request, const 
     if (transition->request && event->kind == EVENT_REVIEW)
         count_review(&transaction->batch->reviews, transition);
     if (transition->follow_up)
-        apply_event(transaction, NULL, transition->follow_up, NULL);
+        apply_internal_event(transaction, transition->follow_up);
     if (!result)
         return;
     result->repeated = transition->repeated;
     result->error = g_steal_pointer(&transition->refusal);
     if (!result->error)
         result->request = request_ref(transition->request);
+}
+
+/* Applies an event that no caller waits for. */
+static void apply_internal_event(Transaction *transaction, const Event *event)
+{
+    bool is_new = event->kind == EVENT_HAND_OFF;
+    g_autoptr(RequestRef) request = is_new ? NULL : transaction_load(transaction, event->id, NULL);
+    if (is_new || request)
+        apply_event(transaction, request, event, NULL);
 }
 
 /* After a reload, pending requests are reviewed a few at a time. This function reviews a request at
@@ -224,6 +238,11 @@ void transaction_activate_config(Transaction *transaction, const Keyring *keyrin
     active_config_save(db, keyring, config, transaction->head.seq);
     config_history_load(db, config);
     history_activate_config(db, config);
+    g_autoptr(GArray) grants = grants_active(db, transaction_steady_now(transaction));
+    FOR_EACH(id, &g_array_index(grants, RequestId, 0), grants->len) {
+        g_autoptr(Event) review = event_new(EVENT_REVIEW_GRANT, (Caller){CALLER_NOBODY, NULL}, *id);
+        apply_internal_event(transaction, review);
+    }
 }
 
 int64_t transaction_record(Transaction *transaction, const AuditEntry *entry)

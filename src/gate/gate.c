@@ -1,6 +1,7 @@
 #include "gate/gate.h"
 
 #include "console/options.h"
+#include "gate/real_paths.h"
 #include "util/json_write.h"
 
 #include <signal.h>
@@ -116,8 +117,11 @@ static void redeem(const Gate *gate, Arena *arena, const okayd_reply *decision, 
         result->action = action;
 }
 
-GateResult gate_pass(const Gate *gate, Arena *arena)
+GateResult gate_pass(const Gate *given, Arena *arena)
 {
+    Gate resolved = *given;
+    const Gate *gate = &resolved;
+    resolved.request = real_paths_add(arena, given->request);
     StopCondition stop = {gate, gate->timeout ? instant_monotonic() + gate->timeout : NEVER, 0};
     okayd_set_interrupt(gate->client, should_stop, &stop);
     GateResult result = {0};

@@ -34,7 +34,7 @@ typedef struct {
 
 /* Submits the request, waits for the decision and redeems the permission. If a loop guard has
  * paused the session, waits for the hand-off to be resumed and then submits the request again. */
-GateResult gate_pass(const Gate *gate, Arena *arena);
+GateResult gate_pass(const Gate *given, Arena *arena);
 
 /* Parses the value of --timeout, leaving `timeout` unchanged if `text` is NULL. Prints an error and
  * returns false if the value is invalid. */

@@ -86,7 +86,7 @@ static const Json *request_for(Arena *arena, const Json *call, Duration timeout)
     json_put(out, "cwd", json_get(call, "cwd"));
     json_close_object(out);
     json_put(out, "session_id", json_get(call, "session_id"));
-    json_put_int(out, "expires_in", MAX(timeout / SECOND, 1));
+    json_put_int(out, "timeout", MAX(timeout / SECOND, 1));
     json_close_object(out);
     return json_reread(arena, out);
 }

@@ -1,80 +1,126 @@
 #include "model/condition.h"
 
+#include "model/shell_match.h"
 #include "util/decimal.h"
 #include "util/json_write.h"
-#include "util/text.h"
 
 #include <string.h>
 
 const char *const test_names[] = {
-    "lt", "lte", "gt", "gte", "not", "contains", "matches", "more_words_than", "exists", NULL};
+    "lt",     "lte",       "gt",    "gte",  "not",  "contains", "matches", "more_words_than",
+    "exists", "not_empty", "under", "runs", "with", "without",  NULL};
 
-static Truth truth_of(bool is_true)
+/* Converts the subject's string and each of its other readings. */
+static Names convert_readings(const TestSubject *subject, char *(*convert)(const char *))
 {
-    return is_true ? TRUTH_TRUE : TRUTH_FALSE;
+    const char **converted = ARENA_NEW(subject->arena, const char *, MAX_OTHER_READINGS + 2);
+    int count = 0;
+    converted[count++] = arena_take(subject->arena, convert(subject->value->text));
+    FOR_EACH_NAME(reading, subject->readings)
+        converted[count++] = arena_take(subject->arena, convert(reading));
+    return converted;
 }
 
-/* `folded` is the case-folded form of `scalar` if that is a string, and otherwise NULL. */
-static Truth equals(const Json *item, const Json *scalar, const char *folded)
+static Names folded_readings(TestSubject *subject)
 {
-    if (item->type != scalar->type)
-        return TRUTH_UNKNOWN;
-    if (item->length == scalar->length && memcmp(item->text, scalar->text, item->length) == 0)
-        return TRUTH_TRUE;
-    g_autofree char *folded_item = folded ? text_fold(item->text) : NULL;
-    return folded && g_str_equal(folded, folded_item) ? TRUTH_UNKNOWN : TRUTH_FALSE;
+    if (!subject->folded)
+        subject->folded = convert_readings(subject, text_fold_visible);
+    return subject->folded;
 }
 
-static Truth equals_any(const Json *scalar, const Json *list)
+static Names plain_readings(TestSubject *subject)
 {
-    g_autofree char *folded = scalar->type == JSON_STRING ? text_fold(scalar->text) : NULL;
+    if (!subject->plain)
+        subject->plain = convert_readings(subject, text_plain);
+    return subject->plain;
+}
+
+static bool is_identical(const Json *a, const Json *b)
+{
+    return a->type == b->type && a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+}
+
+static Truth is_one_of(TestSubject *subject, const Test *test)
+{
+    const Json *value = subject->value;
     Truth best = TRUTH_FALSE;
-    FOR_EACH(item, list->items, list->length) {
-        Truth truth = equals(item, scalar, folded);
-        best = MAX(best, truth);
+    for (uint32_t i = 0; i < test->operand->length; i++) {
+        const Json *item = &test->operand->items[i];
+        if (is_identical(item, value) ||
+            (item->type == JSON_STRING && g_strcmp0(item->text, subject->written) == 0))
+            return TRUTH_TRUE;
+        if (item->type != value->type || (value->type == JSON_STRING &&
+                                          names_contain(folded_readings(subject), test->folded[i])))
+            best = TRUTH_UNKNOWN;
     }
     return best;
 }
 
-static Truth compare_to_bound(TestKind kind, const Json *value, const Json *bound)
+static Truth compare_to_bound(const Test *test, const Json *value)
 {
-    if (value->type != JSON_NUMBER)
+    TestKind kind = test->kind;
+    if (value->type != JSON_NUMBER || (value->text[0] == '-' && !test->expects_negatives))
         return TRUTH_UNKNOWN;
-    int order = decimal_compare(value->text, bound->text);
+    int order = decimal_compare(value->text, test->operand->text);
     if (order == 0)
         return truth_of(kind == TEST_LTE || kind == TEST_GTE);
     return truth_of((order < 0) == (kind == TEST_LT || kind == TEST_LTE));
 }
 
-static Truth contains(const Json *value, const Json *part)
+static Truth has_item(const Json *list, const Test *test)
 {
-    if (value->type == JSON_ARRAY)
-        return equals_any(part, value);
-    if (!json_is_c_string(value) || part->type != JSON_STRING)
-        return TRUTH_UNKNOWN;
-    if (strstr(value->text, part->text))
-        return TRUTH_TRUE;
-    g_autofree char *folded = g_utf8_casefold(value->text, -1);
-    g_autofree char *folded_part = g_utf8_casefold(part->text, -1);
-    return strstr(folded, folded_part) ? TRUTH_UNKNOWN : TRUTH_FALSE;
+    Truth best = TRUTH_FALSE;
+    FOR_EACH(item, list->items, list->length) {
+        if (is_identical(item, test->operand))
+            return TRUTH_TRUE;
+        g_autofree char *folded =
+            best == TRUTH_FALSE && item->type == JSON_STRING ? text_fold_visible(item->text) : NULL;
+        if (item->type != test->operand->type || g_strcmp0(folded, test->folded[0]) == 0)
+            best = TRUTH_UNKNOWN;
+    }
+    return best;
 }
 
-static Truth search(const GRegex *pattern, const char *text)
+static Truth contains(TestSubject *subject, const Test *test)
 {
+    const Json *value = subject->list ? subject->list : subject->value;
+    if (value->type == JSON_ARRAY)
+        return has_item(value, test);
+    if (!json_is_c_string(value) || test->operand->type != JSON_STRING)
+        return TRUTH_UNKNOWN;
+    const char *part = test->operand->text;
+    if (strstr(value->text, part))
+        return TRUTH_TRUE;
+    /* Folding trims, but the spaces around a part such as " rm " matter. */
+    g_autofree char *spaced =
+        g_strconcat(g_ascii_isspace(*part) ? " " : "", test->folded[0],
+                    *part && g_ascii_isspace(part[strlen(part) - 1]) ? " " : "", NULL);
+    FOR_EACH_NAME(folded, folded_readings(subject))
+        if (strstr(folded, *test->folded[0] ? spaced : part))
+            return TRUTH_UNKNOWN;
+    return strcasestr(value->text, part) ? TRUTH_UNKNOWN : TRUTH_FALSE;
+}
+
+static Truth search(const Test *test, const GRegex *pattern, const char *text)
+{
+    if (g_ascii_strncasecmp(text, test->prefix.start, test->prefix.length) != 0)
+        return TRUTH_FALSE;
     g_autoptr(GError) error = NULL;
     bool found = g_regex_match_full(pattern, text, -1, 0, 0, NULL, &error);
     return error ? TRUTH_UNKNOWN : truth_of(found);
 }
 
-static Truth matches(const Test *test, const Json *value)
+static Truth matches(TestSubject *subject, const Test *test)
 {
-    if (!json_is_c_string(value))
+    if (!subject->command && !json_is_c_string(subject->value))
         return TRUTH_UNKNOWN;
-    Truth exact = search(test->pattern, value->text);
+    Truth exact = search(test, test->pattern, subject->value->text);
     if (exact != TRUTH_FALSE)
         return exact;
-    g_autofree char *trimmed = text_trim(value->text);
-    return search(test->caseless_pattern, trimmed) == TRUTH_FALSE ? TRUTH_FALSE : TRUTH_UNKNOWN;
+    FOR_EACH_NAME(plain, plain_readings(subject))
+        if (search(test, test->caseless_pattern, plain) != TRUTH_FALSE)
+            return TRUTH_UNKNOWN;
+    return TRUTH_FALSE;
 }
 
 static Truth has_more_words(const Json *value, const Json *bound)
@@ -91,30 +137,77 @@ static Truth has_more_words(const Json *value, const Json *bound)
     return truth_of(words > g_ascii_strtoll(bound->text, NULL, 10));
 }
 
-Truth test_value(const Test *test, const Json *value)
+static bool has_content(const Json *value)
 {
-    if (!value && test->kind != TEST_EXISTS && test->kind != TEST_NOT)
-        return TRUTH_UNKNOWN;
+    if (json_is(value, JSON_STRING)) {
+        for (const char *at = value->text; *at; at = g_utf8_next_char(at))
+            if (*at != ' ' && text_is_visible(g_utf8_get_char(at)))
+                return true;
+    } else if (json_is(value, JSON_ARRAY) || json_is(value, JSON_OBJECT)) {
+        for (uint32_t i = 0; i < value->length; i++)
+            if (has_content(value->type == JSON_ARRAY ? &value->items[i]
+                                                      : &value->members[i].value))
+                return true;
+    }
+    return json_is(value, JSON_NUMBER) || (json_is(value, JSON_BOOL) && value->text[0] == 't');
+}
+
+static Truth is_under(const TestSubject *subject, const Json *folders)
+{
+    const Json *value = subject->value;
+    if (subject->command)
+        return path_arguments_under(subject->paths, subject->command, folders);
+    if (json_is_c_string(value) && value->length)
+        return path_under(subject->paths, subject->written ? subject->written : value->text,
+                          folders);
+    Truth all = TRUTH_UNKNOWN;
+    for (uint32_t i = 0; value->type == JSON_ARRAY && i < value->length; i++) {
+        Truth truth =
+            is_under(&(TestSubject){.value = &value->items[i], .paths = subject->paths}, folders);
+        all = i ? truth_agreed(all, truth) : truth;
+    }
+    return all;
+}
+
+Truth test_value(const Test *test, TestSubject *subject)
+{
+    const Json *value = subject->value;
+    const ShellCommand *command = subject->command;
     switch (test->kind) {
+    case TEST_NOT:
+        return TRUTH_TRUE - test_value(test->negated, subject);
+    case TEST_EXISTS:
+    case TEST_NOT_EMPTY:
+        return truth_of((test->kind == TEST_EXISTS ? value != NULL : has_content(value)) ==
+                        g_str_equal(test->operand->text, "true"));
+    case TEST_RUNS:
+        return command ? shell_runs(command, subject->is_launcher, &test->commands) : TRUTH_UNKNOWN;
+    case TEST_WITH:
+        return command ? shell_has_option(command, test->operand) : TRUTH_UNKNOWN;
+    case TEST_WITHOUT:
+        return command ? TRUTH_TRUE - shell_has_option(command, test->operand) : TRUTH_UNKNOWN;
     case TEST_LT:
     case TEST_LTE:
     case TEST_GT:
     case TEST_GTE:
-        return compare_to_bound(test->kind, value, test->operand);
-    case TEST_NOT:
-        return TRUTH_TRUE - test_value(test->negated, value);
+        return value ? compare_to_bound(test, value) : TRUTH_UNKNOWN;
     case TEST_CONTAINS:
-        return contains(value, test->operand);
+        return value ? contains(subject, test) : TRUTH_UNKNOWN;
     case TEST_MATCHES:
-        return matches(test, value);
+        return value ? matches(subject, test) : TRUTH_UNKNOWN;
     case TEST_MORE_WORDS_THAN:
         return has_more_words(value, test->operand);
-    case TEST_EXISTS:
-        return truth_of((value != NULL) == g_str_equal(test->operand->text, "true"));
+    case TEST_UNDER:
+        return value ? is_under(subject, test->operand) : TRUTH_UNKNOWN;
     case TEST_ONE_OF:
-        return equals_any(value, test->operand);
+        return value ? is_one_of(subject, test) : TRUTH_UNKNOWN;
     }
     return TRUTH_UNKNOWN;
+}
+
+const Test *test_innermost(const Test *test)
+{
+    return test->kind == TEST_NOT ? test_innermost(test->negated) : test;
 }
 
 void test_describe(GString *out, const Test *test)

@@ -1,5 +1,7 @@
 #include "model/config.h"
 
+#include "model/action_fields.h"
+
 const Config *config_ref(const Config *config)
 {
     arena_ref(config->arena);
@@ -75,4 +77,11 @@ const ActionPolicy *config_action(const Config *config, const char *folded_type)
             return action;
     }
     return &config->unlisted;
+}
+
+bool action_has_command_at(const ActionPolicy *action, const char *path)
+{
+    bool has_opted_out = action->commands && !*action->commands;
+    return !has_opted_out && (names_contain(action->commands, path) ||
+                              (g_str_has_prefix(path, "action.") && field_is_command(path)));
 }

@@ -9,6 +9,7 @@
 #include "model/condition.h"
 #include "model/keywords.h"
 #include "model/request_id.h"
+#include "util/decimal.h"
 #include "util/digest.h"
 
 /* The built-in group whose one member is the asking agent's owner. */
@@ -48,6 +49,7 @@ typedef struct {
     const Json *bounds; /* See policy/transitions/edit_rules.h. NULL for none. */
     const Mask *masks;
     int mask_count;
+    Duration max_grant; /* The longest grant that a person may give. 0 for none. */
 } ApprovalSettings;
 
 /* An index for the `recent` condition. It covers the value at `path` in each request whose action
@@ -55,7 +57,9 @@ typedef struct {
 typedef struct {
     const char *types;
     GPatternSpec *pattern;
-    const char *path;
+    const char *path;     /* NULL for a sum over all requests of a type. */
+    const char *sum_path; /* The number that it also stores, or NULL. */
+    const char *name;     /* Identifies both paths in the store. */
 } RecentIndex;
 
 typedef enum { SUBJECT_PATH, SUBJECT_RECENT, SUBJECT_TRACK_RECORD } Subject;
@@ -63,11 +67,13 @@ typedef enum { SUBJECT_PATH, SUBJECT_RECENT, SUBJECT_TRACK_RECORD } Subject;
 typedef struct {
     Subject subject;
     const char *path; /* For subjects other than SUBJECT_PATH, the subject's name. */
+    int field;        /* For SUBJECT_PATH: the index of `path` in Config.tested_paths. */
     Test test;
     /* For SUBJECT_RECENT: the index, how far back to count, and the count at which to stop. */
     const RecentIndex *recent_index;
     Duration within;
     int count_up_to;
+    FixedPoint sum_up_to; /* The same for a sum. */
 } Condition;
 
 typedef struct {
@@ -77,6 +83,8 @@ typedef struct {
     Route then;
     double rate;               /* ROUTE_SAMPLE */
     ApprovalSettings settings; /* A trigger sets only the minimum risk and approvals. */
+    /* Changes whenever the rule does, which ends the grants that were given under it. */
+    const char *fingerprint;
 } Rule;
 
 typedef struct {
@@ -90,6 +98,11 @@ typedef struct {
     ApprovalSettings settings;
     Duration cooldown;
     Rules rules;
+    Rule fallback; /* Applies when no rule does. */
+    /* The paths of shell commands besides the usual ones. An empty list means that no field is a
+     * command. */
+    Names commands;
+    bool has_grants;
 } ActionPolicy;
 
 typedef struct {
@@ -115,6 +128,7 @@ typedef struct {
     const Channel *callback;
     const Channel *queue;
     Names redeems_for;
+    GPtrArray *types; /* GPatternSpec: the action types that it may ask for. NULL for any. */
     int max_pending;
     const SessionLimits *session;
 } Agent;
@@ -188,6 +202,8 @@ typedef struct {
     ActionPolicy unlisted;
     Rules triggers;
     GPtrArray *recent_indexes;
+    GPtrArray *tested_paths; /* Each distinct path that a rule or a trigger tests. */
+    GHashTable *grant_rules; /* The fingerprints of the rules that allow grants. */
 } Config;
 
 const Config *config_ref(const Config *config);
@@ -218,3 +234,6 @@ Caller config_caller(const Config *config, const Digest *key);
 
 /* The policy for a folded type: the exact name, else the first glob, else `unlisted`. */
 const ActionPolicy *config_action(const Config *config, const char *folded_type);
+
+/* Whether the field at `path` holds a shell command. */
+bool action_has_command_at(const ActionPolicy *action, const char *path);

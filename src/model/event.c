@@ -84,8 +84,8 @@ Event *event_parse_decision(Caller caller, RequestId id, Arena *arena, const Jso
                             GError **error)
 {
     Event *event = event_new(EVENT_DECIDE, caller, id);
-    Fields fields = fields_open(
-        body, NAMES("decision", "version", "comment", "changes", "answer", "not_needed"));
+    Fields fields = fields_open(body, NAMES("decision", "version", "comment", "changes", "answer",
+                                            "not_needed", "grant", "grant_scope"));
     fields_require(&fields, "decision");
     event->decision = fields_keyword(&fields, "decision", decision_names, DECISION_REJECT);
     event->version = read_version(&fields);
@@ -94,8 +94,12 @@ Event *event_parse_decision(Caller caller, RequestId id, Arena *arena, const Jso
     require_only_for(&fields, "changes", event->decision, DECISION_MODIFY);
     event->not_needed =
         fields_get(&fields, "not_needed", JSON_BOOL) && json_get_bool(body, "not_needed");
-    if (event->not_needed && event->decision != DECISION_APPROVE)
-        fields_fail(&fields, "not_needed", TEXT_ONLY_FOR_DECISION,
+    event->grant = fields_duration(&fields, "grant");
+    event->grant_scope = fields_keyword(&fields, "grant_scope", grant_scope_names, GRANT_ACTION);
+    if (json_get(body, "grant_scope"))
+        fields_require(&fields, "grant");
+    if ((event->not_needed || event->grant) && event->decision != DECISION_APPROVE)
+        fields_fail(&fields, event->grant ? "grant" : "not_needed", TEXT_ONLY_FOR_DECISION,
                     NAMES(decision_names[DECISION_APPROVE]));
     event->answer = fields_text(&fields, "answer", MAX_COMMENT_LENGTH);
     event->changes = fields_get(&fields, "changes", JSON_OBJECT);

@@ -20,6 +20,10 @@ typedef enum {
     EVENT_OPEN, /* A person opened the request's page. */
     EVENT_ERASE,
     EVENT_REVIEW, /* The configuration has changed since this pending request was last reviewed. */
+    EVENT_REVOKE_GRANT,
+    EVENT_REVIEW_GRANT,   /* The configuration has changed since this request's grant was given. */
+    EVENT_GRANT_INCIDENT, /* An incident was reported for a request that this one's grant covered.
+                           */
 } EventKind;
 
 /* How a caller was authenticated. The writer checks the credential again inside the transaction. */
@@ -73,7 +77,9 @@ typedef struct {
      * one of the choices. */
     int choice;
     bool not_needed; /* The approver says that the request did not need a person. */
-    bool saw_part;   /* The person was not shown the whole action. */
+    Duration grant;  /* How long to allow more of the same, or 0. */
+    GrantScope grant_scope;
+    bool saw_part; /* The person was not shown the whole action. */
     bool is_signed_in;
     bool is_in_batch;
     bool is_probe; /* Only check whether the decision would be accepted, before a form is shown. */
@@ -100,7 +106,7 @@ Event *event_parse_submit(Caller caller, const char *body, size_t length,
 typedef Event *EventParser(Caller caller, RequestId id, Arena *arena, const Json *body,
                            GError **error);
 
-/* Parses {decision, version, comment?, changes?, answer?, not_needed?}. */
+/* Parses {decision, version, comment?, changes?, answer?, not_needed?, grant?, grant_scope?}. */
 EventParser event_parse_decision;
 EventParser event_parse_cancel;    /* {comment?} */
 EventParser event_parse_execution; /* {status, result?, side_effects?} */

@@ -122,3 +122,14 @@ int fields_keyword(Fields *fields, const char *name, Names keywords, int absent)
 {
     return fields_match(fields, name, fields_text(fields, name, MAX_ID_LENGTH), keywords, absent);
 }
+
+Duration fields_duration(Fields *fields, const char *name)
+{
+    const Json *value = json_get(fields->object, name);
+    bool is_scalar = json_is(value, JSON_NUMBER) ||
+                     (json_is(value, JSON_STRING) && fields_text(fields, name, MAX_ID_LENGTH));
+    Duration duration = 0;
+    if (value && !(is_scalar && duration_parse(value->text, &duration) && duration > 0))
+        fields_fail(fields, name, TEXT_BAD_DURATION, NULL);
+    return duration;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/catalogue.h"
+#include "util/instant.h"
 #include "util/json.h"
 #include "util/text.h"
 
@@ -44,6 +45,9 @@ const char *fields_text(Fields *fields, const char *name, long max_length);
 
 /* A list of strings with no NUL in them. NULL if absent. */
 Names fields_strings(Fields *fields, Arena *arena, const char *name);
+
+/* A duration above zero, as a string or a number of seconds. 0 if absent. */
+Duration fields_duration(Fields *fields, const char *name);
 
 /* Returns the index of `word` in `keywords`. Returns `absent` if `word` is NULL. If `word` is not a
  * keyword, records an error and returns `absent`. */

@@ -19,25 +19,19 @@ const char *const off_hours_names[] = {"queue", "skip", "reject", NULL};
 #define NAME_OF_CHANNEL(name, via) #name,
 const char *const via_names[] = {CHANNEL_LIST(NAME_OF_CHANNEL, CHANNEL_IGNORED) "link", "web",
                                  "api", NULL};
-const char *const reason_names[] = {"awaiting_decision",
-                                    "queued",
-                                    "allowed_by_policy",
-                                    "approved_on_expiry",
-                                    "decided_by_person",
-                                    "rejected_by_person",
-                                    "denied_by_policy",
-                                    "nobody_available",
-                                    "off_hours",
-                                    "session_paused",
-                                    "session_ended",
-                                    "deadline_passed",
-                                    "cancelled_by_agent",
-                                    "cancelled_by_person",
-                                    NULL};
+const char *const reason_names[] = {"awaiting_decision",   "queued",
+                                    "allowed_by_policy",   "allowed_by_grant",
+                                    "approved_on_expiry",  "decided_by_person",
+                                    "rejected_by_person",  "denied_by_policy",
+                                    "nobody_available",    "off_hours",
+                                    "session_paused",      "session_ended",
+                                    "deadline_passed",     "cancelled_by_agent",
+                                    "cancelled_by_person", NULL};
 const char *const route_raiser_names[] = {"none",   "unlisted", "trigger",      "kind",
                                           "signal", "risk",     "asked_before", NULL};
 const char *const limit_names[] = {"max_steps", "budget", "timeout", "repeat_loop", NULL};
 const char *const execution_names[] = {"succeeded", "failed", NULL};
+const char *const grant_scope_names[] = {"action", "prefix", "folder", NULL};
 
 const Duration urgency_limits[URGENCY_LOW] = {HOUR, 4 * HOUR, DAY};
 

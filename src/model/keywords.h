@@ -100,6 +100,7 @@ typedef enum {
     REASON_AWAITING_DECISION,
     REASON_QUEUED,
     REASON_ALLOWED_BY_POLICY,
+    REASON_ALLOWED_BY_GRANT,
     REASON_APPROVED_ON_EXPIRY,
     REASON_DECIDED_BY_PERSON,
     REASON_REJECTED_BY_PERSON,
@@ -132,3 +133,8 @@ extern const char *const limit_names[];
 
 typedef enum { EXECUTION_SUCCEEDED, EXECUTION_FAILED, EXECUTION_UNREPORTED } Execution;
 extern const char *const execution_names[];
+
+/* What a grant covers: the same action, commands with the same leading words, or files in a folder.
+ */
+typedef enum { GRANT_ACTION, GRANT_PREFIX, GRANT_FOLDER } GrantScope;
+extern const char *const grant_scope_names[];

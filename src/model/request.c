@@ -49,10 +49,15 @@ const LadderStep *request_step(const Request *request)
     return request->step < 0 ? NULL : &request_ladder(request)->steps[request->step];
 }
 
+Instant request_urgency_end(const Request *request)
+{
+    return MAX(request->urgency_at, request->expires_at ? request->expires_at : request->deadline);
+}
+
 Urgency request_urgency(const Request *request, Instant now)
 {
-    Instant end = request->expires_at ? request->expires_at : request->deadline;
-    return urgency_of(end - (request->status == STATUS_PENDING ? now : request->closed_at));
+    return urgency_of(request_urgency_end(request) -
+                      (request->status == STATUS_PENDING ? now : request->closed_at));
 }
 
 EnumSet request_options(const Request *request)
@@ -88,6 +93,12 @@ Instant request_token_expiry(const Request *request)
 Instant request_steady_now(const Request *request, Instant now, Duration clock_set_back)
 {
     return now + MAX(clock_set_back - request->clock_set_back, 0);
+}
+
+bool request_grant_is_active(const Request *request, Instant now, Duration clock_set_back)
+{
+    return !request->grant_ended_at &&
+           request_steady_now(request, now, clock_set_back) < request->grant_until;
 }
 
 const char *const permission_names[] = {"valid", "redeemed", "expired", "revoked", "void", NULL};

@@ -8,6 +8,8 @@
 #include "model/request_id.h"
 #include "model/submission.h"
 
+enum { WHOLE_LINE_BIT = 62 };
+
 /* The policy's result for one version of a request. A reload can only make it stricter. */
 typedef struct {
     Route route;
@@ -22,6 +24,14 @@ typedef struct {
      * same result. */
     int64_t draw;
     const char *policy; /* The configuration's digest. */
+    /* The path of the command that needs a person, and which of its simple commands do, as a bit
+     * for each of the first 62. The next bit stands for any later one, or for the line as a whole.
+     */
+    const char *command_path;
+    int64_t asked_commands;
+    /* The fingerprints of the rules that asked, if a grant may cover the request. Otherwise NULL.
+     */
+    Names grant_rules;
 } PolicyResult;
 
 /* How a person's decision counts in the agent's track record. Incidents are counted separately. */
@@ -63,7 +73,9 @@ typedef struct {
     Instant messaged_at; /* When a step last began or was reminded; 0 if none has. */
     Instant deadline;    /* NEVER if there is none. */
     Instant expires_at;  /* The deadline, else when the last step's wait will be over. */
-    Instant wake_at;     /* When its timer is next due; 0 once closed. */
+    /* If the agent's `timeout` set the deadline: when it would have expired otherwise. */
+    Instant urgency_at;
+    Instant wake_at; /* When its timer is next due; 0 once closed. */
     /* If the request was rejected because nobody could be asked in time: when someone is next at
      * work. */
     Instant next_opening;
@@ -99,6 +111,13 @@ typedef struct {
     IndexKey report_key;
     Instant incident_at; /* When an incident was first reported. */
 
+    /* The grant that was given with this request's approval. It has the request's id. */
+    Instant grant_until; /* 0 if there is none. */
+    GrantScope grant_scope;
+    const char *grant_covers; /* The prefix or the folder. */
+    Instant grant_ended_at;   /* Set if it ended early. */
+    RequestId covered_by;     /* The grant that approved this request. */
+
     /* For searches and reports. */
     Instant asked_at; /* When anyone was first asked about this version. */
     TrackRecordEffect track_record_effect;
@@ -129,6 +148,9 @@ const Ladder *request_ladder(const Request *request);
 /* The step that the request is on, is queued for, or ended on; NULL if it never reached a step. */
 const LadderStep *request_step(const Request *request);
 
+/* The time towards which urgency rises. */
+Instant request_urgency_end(const Request *request);
+
 /* A closed request keeps the urgency that it had when it closed. */
 Urgency request_urgency(const Request *request, Instant now);
 
@@ -141,6 +163,9 @@ Instant request_token_expiry(const Request *request);
 
 /* Returns `now` plus the amount by which the clock has been set back since the request closed. */
 Instant request_steady_now(const Request *request, Instant now, Duration clock_set_back);
+
+/* Whether the request gave a grant that has neither expired nor ended. */
+bool request_grant_is_active(const Request *request, Instant now, Duration clock_set_back);
 
 typedef enum {
     PERMISSION_VALID,

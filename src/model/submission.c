@@ -130,13 +130,23 @@ EnumSet submission_options(const Submission *submission)
     return set;
 }
 
+static Instant time_after(const Submission *submission, const char *name, Instant start)
+{
+    const Json *value = json_get(submission->fields, name);
+    Duration duration;
+    return value && duration_parse(value->text, &duration) ? start + duration : NEVER;
+}
+
 Instant submission_deadline(const Submission *submission, Instant created_at)
 {
     const char *at = json_get_text(submission->fields, "expires_at");
-    const Json *in = json_get(submission->fields, "expires_in");
     Instant deadline;
-    Duration lifetime;
-    if (at && instant_parse(at, NULL, &deadline))
-        return deadline;
-    return in && duration_parse(in->text, &lifetime) ? created_at + lifetime : NEVER;
+    return at && instant_parse(at, NULL, &deadline)
+               ? deadline
+               : time_after(submission, "expires_in", created_at);
+}
+
+Instant submission_timeout(const Submission *submission, Instant created_at)
+{
+    return time_after(submission, "timeout", created_at);
 }

@@ -65,3 +65,6 @@ EnumSet submission_options(const Submission *submission);
 
 /* The agent's deadline for a request created at `created_at`; NEVER if the agent gave none. */
 Instant submission_deadline(const Submission *submission, Instant created_at);
+
+/* When the agent will stop waiting, or NEVER. It is a deadline that does not raise the urgency. */
+Instant submission_timeout(const Submission *submission, Instant created_at);

@@ -16,7 +16,8 @@ const char *const submission_fields[] = {
     "session_id",  "on_behalf_of", "reasoning",  "supporting_data",   "impact",
     "assumptions", "reversible",   "confidence", "signals",           "risk",
     "options",     "expires_at",   "expires_in", "default_on_expiry", "question",
-    "choices",     "handoff",      "usage",      "checkpoint",        NULL};
+    "choices",     "handoff",      "usage",      "checkpoint",        "timeout",
+    NULL};
 
 /* The fields that a caller sent, and their normalized form. */
 typedef struct {
@@ -103,17 +104,13 @@ static void check_numbers(Fields *fields)
 static void check_deadline(Fields *fields)
 {
     const char *at = fields_text(fields, "expires_at", MAX_ID_LENGTH);
-    const Json *in = json_get(fields->object, "expires_in");
     Instant instant;
-    Duration duration = 0;
-    if (at && in)
+    if (at && json_get(fields->object, "expires_in"))
         fields_fail(fields, "expires_in", TEXT_TWO_DEADLINES, NULL);
     if (at && !instant_parse(at, NULL, &instant))
         fields_fail(fields, "expires_at", TEXT_BAD_TIMESTAMP, NULL);
-    bool is_scalar = json_is(in, JSON_NUMBER) ||
-                     (json_is(in, JSON_STRING) && fields_text(fields, "expires_in", MAX_ID_LENGTH));
-    if (in && !(is_scalar && duration_parse(in->text, &duration) && duration > 0))
-        fields_fail(fields, "expires_in", TEXT_BAD_DURATION, NULL);
+    fields_duration(fields, "expires_in");
+    fields_duration(fields, "timeout");
 }
 
 static void check_question(Draft *draft, Kind kind)

@@ -15,6 +15,7 @@ enum { TRACK_RECORD_SPAN = 100, TRACK_RECORD_MIN_DECISIONS = 20, MAX_RECENT_ACTI
 typedef struct {
     IndexKey loose; /* Equal for values that differ only in letter case, outer spaces or quotes. */
     IndexKey exact;
+    const char *amount; /* For an index with a sum: the number, or NULL if there is none. */
 } RecentKeys;
 
 /* Returns false if the index does not cover the submission's action type, or if the submission has
@@ -30,13 +31,25 @@ IndexKey duplicate_key(const Submission *subject);
 IndexKey target_key(const Json *target);
 
 typedef struct {
+    int count;
+    FixedPoint sum; /* It includes the request that is being evaluated. */
+} RecentTotal;
+
+enum { MAX_SUMMED_REQUESTS = 100000 };
+
+typedef struct {
     const Condition *condition;
     RecentKeys keys;
-    /* Results. Counting stops at the condition's `count_up_to`. */
-    bool unindexed; /* The index does not reach far enough back yet. */
-    int loose_count;
-    int exact_count;
+
+    /* Results. A total may stop growing once it is past the condition's bound. */
+    bool is_unknown; /* The index does not reach far enough back, or the sum cannot be exact. */
+    RecentTotal loose;
+    RecentTotal exact;
 } RecentFact;
+
+/* Counts one earlier request, whose `amount` may be NULL. Returns false once further requests
+ * cannot change the result. */
+bool recent_fact_add(RecentFact *fact, bool is_exact, const char *amount);
 
 /* One agent's session. Its limits are measured from when it started or was last resumed. */
 typedef struct {
@@ -55,6 +68,17 @@ typedef struct {
     bool ended;
 } Session;
 
+/* A grant, as the store keeps it for lookups. See grant_scope.h for its keys. */
+typedef struct {
+    RequestId id;
+    IndexKey session_key;
+    IndexKey scope_key;
+    const char *giver;
+    int64_t generation;
+    Instant given_at;
+    Instant steady_until; /* See store/clock.h. */
+} Grant;
+
 typedef struct {
     Arena *arena;
 
@@ -72,6 +96,8 @@ typedef struct {
     IndexKey session_key;
     bool wants_last_requests;
     int repeats_up_to;
+    IndexKey grant_session_key;
+    RequestId covering_grant; /* Look up whether this grant has been ended. */
     RecentFact *recent;
     int recent_count;
 
@@ -87,6 +113,11 @@ typedef struct {
     bool has_no_duplicates; /* Set in advance to let the store skip the duplicate lookup. */
     /* A duplicate that is pending, or that a person refused within DUPLICATE_WINDOW. */
     RequestId duplicate;
+    /* If there are grants: when a duplicate was last submitted or refused. */
+    Instant duplicate_at;
+    const Grant *grants; /* The session's unexpired grants, newest first. */
+    int grant_count;
+    bool has_grant_ended;
     /* A request with the same `asked_key` that a person rejected within `cooldown`. */
     const Request *rejection;
     const Session *session;

@@ -52,7 +52,7 @@ static bool apply_event(ForecastRun *run, Event *owned_event, Instant now, GErro
     g_autoptr(Event) event = owned_event;
     g_autoptr(Facts) facts = state_machine_facts_needed(run->config, run->request, event, now);
     if (!run->request)
-        policy_evaluate(run->config, facts, event->draw, run->forecast->rule_results);
+        policy_evaluate(run->config, facts, event->draw, &run->forecast->trace);
     g_autoptr(Transition) transition =
         state_machine_apply(run->config, facts, run->request, event, now);
     if (transition->refusal) {
@@ -82,8 +82,10 @@ static GArray *new_array(Arena *arena, guint item_size)
 bool forecast_run(Arena *arena, const Config *config, const Submission *submission, Instant at,
                   Forecast *forecast, GError **error)
 {
-    *forecast = (Forecast){NULL, new_array(arena, sizeof(RuleResult)),
-                           new_array(arena, sizeof(TimelineEntry))};
+    *forecast = (Forecast){
+        NULL,
+        {arena, new_array(arena, sizeof(RuleResult)), new_array(arena, sizeof(CommandRouting))},
+        new_array(arena, sizeof(TimelineEntry))};
     ForecastRun run = {arena, config, forecast, NULL};
     Event *submit = event_new(EVENT_SUBMIT, (Caller){CALLER_AGENT, submission->agent},
                               request_id_after(0, at, 0));

@@ -15,8 +15,8 @@ typedef struct {
 
 typedef struct {
     const Request *submitted; /* The request's state just after submission. */
-    GArray *rule_results;     /* RuleResult */
-    GArray *timeline;         /* TimelineEntry */
+    PolicyTrace trace;
+    GArray *timeline; /* TimelineEntry */
 } Forecast;
 
 /* The forecast is allocated in `arena`. A request on the route `sample` is assumed to be picked for

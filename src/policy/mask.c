@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define MASKED "[masked]"
-
 enum { MAX_LISTED_PATHS = 100, MAX_LISTED_KEY_LENGTH = 80, MAX_SECRET_WORD_LENGTH = 20 };
 
 /* One segment of a path: an object member's key, or an array item's index. */

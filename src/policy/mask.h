@@ -9,6 +9,8 @@
 
 #include "model/request.h"
 
+#define MASKED "[masked]"
+
 typedef struct {
     bool sees_all;
     /* Set while writing values that may repeat the action in a different structure. The last

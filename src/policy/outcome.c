@@ -7,6 +7,7 @@ enum { MAX_REASON_LENGTH = 40 };
 const char *const outcome_names[] = {"pending",
                                      "approved_by_policy",
                                      "approved_on_expiry",
+                                     "approved_by_grant",
                                      "approved_by_person",
                                      "modified",
                                      "accepted",
@@ -40,6 +41,8 @@ Outcome request_outcome(const Request *request)
         [STATUS_EXPIRED] = OUTCOME_EXPIRED,       [STATUS_CANCELLED] = OUTCOME_CANCELLED};
     if (request->reason == REASON_ALLOWED_BY_POLICY)
         return OUTCOME_APPROVED_BY_POLICY;
+    if (request->reason == REASON_ALLOWED_BY_GRANT)
+        return OUTCOME_APPROVED_BY_GRANT;
     if (request->reason == REASON_APPROVED_ON_EXPIRY)
         return OUTCOME_APPROVED_ON_EXPIRY;
     return request->status == STATUS_REJECTED ? rejection_outcome(request)
@@ -51,7 +54,7 @@ EnumSet outcomes_named(const char *word)
     int status = keyword_find(status_names, word);
     if (status == STATUS_APPROVED)
         return ONLY(OUTCOME_APPROVED_BY_POLICY) | ONLY(OUTCOME_APPROVED_ON_EXPIRY) |
-               ONLY(OUTCOME_APPROVED_BY_PERSON);
+               ONLY(OUTCOME_APPROVED_BY_GRANT) | ONLY(OUTCOME_APPROVED_BY_PERSON);
     if (status == STATUS_REJECTED)
         return ONLY(OUTCOME_REJECTED_BY_PERSON) | ONLY(OUTCOME_REJECTED_BY_POLICY) |
                ONLY(OUTCOME_TURNED_AWAY);

@@ -1,145 +1,43 @@
 #include "policy/rules.h"
 
-#include "policy/transitions/edit_rules.h"
-
 #include <string.h>
-
-enum { SHARE_DIGITS = 30 };
 
 typedef struct {
     const Facts *facts;
-    GArray *rule_results;
-    PolicyResult policy_result;
+    RequestFields *fields;
+    PolicyTrace *trace;
+    GArray *targets; /* RuleTarget: each simple command and whole line that a rule reads. */
+    PolicyResult result;
     double rate;
+    Names asking_rules; /* The fingerprints of the rules that need a person. */
+    bool has_trigger;
 } Evaluation;
 
-static Truth test_number(const Test *test, const char *text)
+/* What an action's rules say about one target. */
+typedef struct {
+    const Rule *rule; /* NULL if they say nothing. */
+    ApprovalSettings settings;
+    const char *unknown;
+} Routing;
+
+static const char *unknown_path(const RuleResult *result, const Submission *submission)
 {
-    return test_value(test, &(Json){JSON_NUMBER, (uint32_t)strlen(text), .text = text});
+    /* If `recent` is unknown because the request lacks a value that it needs, report that path. */
+    const RecentIndex *index = result->deciding_condition->recent_index;
+    if (index && index->path && !submission_value(submission, index->path))
+        return index->path;
+    return index && index->sum_path &&
+                   !json_is(submission_value(submission, index->sum_path), JSON_NUMBER)
+               ? index->sum_path
+               : result->deciding_condition->path;
 }
 
-static Truth test_count(const Test *test, int count)
+/* A rule that cannot be evaluated applies only if its route is `ask` or stricter, so that missing
+ * data never avoids a person's decision. */
+static bool applies(const RuleResult *result)
 {
-    g_autofree char *text = g_strdup_printf("%d", count);
-    return test_number(test, text);
-}
-
-static Truth test_recent(const Condition *condition, const Facts *facts)
-{
-    FOR_EACH(fact, facts->recent, facts->recent_count) {
-        if (fact->condition != condition || fact->unindexed)
-            continue;
-        Truth exact = test_count(&condition->test, fact->exact_count);
-        return exact == test_count(&condition->test, fact->loose_count) ? exact : TRUTH_UNKNOWN;
-    }
-    return TRUTH_UNKNOWN;
-}
-
-/* Computes the share by decimal long division, so that 49 of 50 is exactly 0.98. */
-static Truth test_track_record(const Condition *condition, const Facts *facts)
-{
-    if (facts->decided < TRACK_RECORD_MIN_DECISIONS)
-        return TRUTH_UNKNOWN;
-    g_autoptr(GString) share = g_string_new(facts->clean == facts->decided ? "1." : "0.");
-    for (int i = 0, remainder = facts->clean % facts->decided; i < SHARE_DIGITS; i++) {
-        g_string_append_c(share, (char)('0' + remainder * 10 / facts->decided));
-        remainder = remainder * 10 % facts->decided;
-    }
-    return test_number(&condition->test, share->str);
-}
-
-static Truth test_path(const Condition *condition, const Submission *submission)
-{
-    const Json *value = submission_value(submission, condition->path);
-    bool is_negative = json_is(value, JSON_NUMBER) && value->text[0] == '-';
-    if (is_negative && g_str_equal(condition->path, "action.amount"))
-        return TRUTH_UNKNOWN;
-    return test_value(&condition->test, value);
-}
-
-static Truth test_condition(const Condition *condition, const Facts *facts)
-{
-    switch (condition->subject) {
-    case SUBJECT_PATH:
-        return test_path(condition, facts->subject);
-    case SUBJECT_RECENT:
-        return test_recent(condition, facts);
-    case SUBJECT_TRACK_RECORD:
-        return test_track_record(condition, facts);
-    }
-    return TRUTH_UNKNOWN;
-}
-
-/* Whether the rule applies. If its conditions cannot be evaluated, the rule applies only if its
- * route is `ask` or stricter, so that missing data never avoids a person's decision. */
-static bool evaluate_rule(Evaluation *evaluation, RuleResult *result)
-{
-    result->truth = TRUTH_TRUE;
-    FOR_EACH(condition, result->rule->conditions, result->rule->count) {
-        Truth truth = test_condition(condition, evaluation->facts);
-        if (truth < result->truth) {
-            result->truth = truth;
-            result->deciding_condition = condition;
-        }
-        if (truth == TRUTH_FALSE)
-            break;
-    }
-    if (evaluation->rule_results)
-        g_array_append_val(evaluation->rule_results, *result);
-    if (result->truth != TRUTH_UNKNOWN)
-        return result->truth == TRUTH_TRUE;
-
-    const Condition *unknown = result->deciding_condition;
-    bool applies = result->rule->then >= ROUTE_ASK;
-    if (applies || !evaluation->policy_result.unknown) {
-        /* If `recent` is unknown because the request has no value at its path, report that path. */
-        bool lacks_value = unknown->recent_index && !submission_value(evaluation->facts->subject,
-                                                                      unknown->recent_index->path);
-        evaluation->policy_result.unknown =
-            lacks_value ? unknown->recent_index->path : unknown->path;
-    }
-    return applies;
-}
-
-static void raise_to_minimum(ApprovalSettings *settings, const ApprovalSettings *min)
-{
-    settings->risk = MAX(settings->risk, min->risk);
-    settings->approvals = MAX(settings->approvals, min->approvals);
-}
-
-void approval_settings_add_masks(Arena *arena, ApprovalSettings *settings,
-                                 const ApprovalSettings *other)
-{
-    Mask *masks = ARENA_NEW(arena, Mask, settings->mask_count + other->mask_count);
-    int count = 0;
-    FOR_EACH(mask, settings->masks, settings->mask_count)
-        masks[count++] = *mask;
-    FOR_EACH(mask, other->masks, other->mask_count) {
-        bool is_new = true;
-        FOR_EACH(kept, masks, count)
-            is_new &=
-                !g_str_equal(kept->path, mask->path) || !g_strv_equal(kept->groups, mask->groups);
-        if (is_new)
-            masks[count++] = *mask;
-    }
-    settings->masks = masks;
-    settings->mask_count = count;
-}
-
-void approval_settings_merge_strictest(Arena *arena, ApprovalSettings *settings,
-                                       const ApprovalSettings *other)
-{
-    raise_to_minimum(settings, other);
-    approval_settings_add_masks(arena, settings, other);
-    approval_settings_limit_edits(arena, settings, other);
-    settings->token_ttl = MIN(settings->token_ttl, other->token_ttl);
-    settings->on_expiry = MIN(settings->on_expiry, other->on_expiry);
-    if (other->expires_in && (!settings->expires_in || other->expires_in < settings->expires_in))
-        settings->expires_in = other->expires_in;
-    /* If the two sets have no value in common, use `other`'s. It comes from the later rule, which
-     * is more certain to apply. */
-    EnumSet common = settings->decide_via & other->decide_via;
-    settings->decide_via = common ? common : other->decide_via;
+    return result->truth == TRUTH_TRUE ||
+           (result->truth == TRUTH_UNKNOWN && result->rule->then >= ROUTE_ASK);
 }
 
 static bool is_stricter(const Rule *rule, const Rule *other)
@@ -151,63 +49,248 @@ static bool is_stricter(const Rule *rule, const Rule *other)
     return rule->settings.approvals > other->settings.approvals;
 }
 
-static void apply_rules(Evaluation *evaluation, const ActionPolicy *action)
+static bool is_whole(RuleTarget target)
 {
-    const Rule fallback = {.then = ROUTE_ASK, .settings = action->settings};
-    const Rule *chosen = NULL;
-    const char *unknown_path = NULL;
-    ApprovalSettings settings = {0};
+    return target.subject && (!target.subject->command || target.subject->command->is_wrapper);
+}
 
-    /* Consider every rule that applies, up to the first that is definitely true. With complete
-     * data, any of them might have been the match. */
+/* Considers every rule that applies, up to the first that is certainly true. With complete data,
+ * any of them might have been the match, so the strictest settings of all of them apply. */
+static Routing route_command(const Evaluation *evaluation, RuleTarget target, GArray *trace)
+{
+    const Facts *facts = evaluation->facts;
+    const ActionPolicy *action = facts->action;
+    bool has_doubt = target.subject && target.subject->command->doubt;
+    bool was_read = false;
+    Routing routing = {0};
     for (int i = 0; i <= action->rules.count; i++) {
-        RuleResult result = {.rule = &fallback, .truth = TRUTH_TRUE};
-        if (i < action->rules.count) {
-            result.rule = &action->rules.rules[i];
-            if (!evaluate_rule(evaluation, &result))
-                continue;
-        }
-        /* Merge the strictest settings, so that omitting a field cannot avoid what any of these
-         * rules would require. */
-        if (chosen)
-            approval_settings_merge_strictest(evaluation->facts->arena, &settings,
-                                              &result.rule->settings);
+        bool is_fallback = i == action->rules.count;
+        const Rule *rule = is_fallback ? &action->fallback : &action->rules.rules[i];
+        RuleResult result = {.rule = rule};
+        rule_match(&result, facts, evaluation->fields, target);
+        /* Once the rules have looked at a command whose effect is not known, only its exact line
+         * can allow it. Otherwise an expansion could hide it from an earlier rule that denies. */
+        was_read = was_read || (has_doubt && rule_reads(rule, evaluation->fields, target.field));
+        if (was_read && rule->then < ROUTE_ASK &&
+            !rule_lists_line(rule, evaluation->fields, target.field))
+            result.truth = TRUTH_FALSE;
+        if (trace && !is_fallback)
+            g_array_append_val(trace, result);
+        if (result.truth == TRUTH_FALSE)
+            continue;
+
+        bool is_chosen = applies(&result) &&
+                         (!routing.rule || (!is_fallback && is_stricter(rule, routing.rule)));
+        if (result.truth == TRUTH_UNKNOWN && (is_chosen || !routing.unknown))
+            routing.unknown = unknown_path(&result, facts->subject);
+        if (!applies(&result))
+            continue;
+        if (routing.rule)
+            approval_settings_merge_strictest(facts->arena, &routing.settings, &rule->settings);
         else
-            settings = result.rule->settings;
-        if (!chosen || (result.rule != &fallback && is_stricter(result.rule, chosen))) {
-            chosen = result.rule;
-            unknown_path =
-                result.truth == TRUTH_UNKNOWN ? evaluation->policy_result.unknown : unknown_path;
-        }
+            routing.settings = rule->settings;
+        routing.rule = is_chosen ? rule : routing.rule;
         if (result.truth == TRUTH_TRUE)
             break;
     }
+    return routing;
+}
 
-    g_assert(chosen);
-    evaluation->policy_result.route = chosen->then;
-    evaluation->policy_result.rule = chosen->name;
-    evaluation->policy_result.settings = settings;
-    evaluation->policy_result.settings.ladder = chosen->settings.ladder;
-    evaluation->policy_result.unknown =
-        unknown_path ? unknown_path : evaluation->policy_result.unknown;
-    evaluation->rate = chosen->rate;
+static bool applies_to_a_command(const Evaluation *evaluation, const Rule *rule,
+                                 const RequestField *field)
+{
+    FOR_EACH(subject, field->commands, field->command_count) {
+        RuleResult result = {.rule = rule};
+        if (subject->command->is_wrapper)
+            continue;
+        rule_match(&result, evaluation->facts, evaluation->fields, (RuleTarget){field, subject});
+        if (applies(&result))
+            return true;
+    }
+    return false;
+}
+
+/* Tries the rules that ask or deny on a whole line or on an `sh -c`, which finds patterns that span
+ * several commands, such as "curl | sh". */
+static Routing route_whole(const Evaluation *evaluation, RuleTarget target, GArray *trace)
+{
+    const Rules *rules = &evaluation->facts->action->rules;
+    bool was_allowed = false;
+    Routing routing = {0};
+    FOR_EACH(rule, rules->rules, rules->count) {
+        if ((!target.subject->command && rule_needs_words(rule)) ||
+            !rule_reads(rule, evaluation->fields, target.field))
+            continue;
+        RuleResult result = {.rule = rule};
+        rule_match(&result, evaluation->facts, evaluation->fields, target);
+        if (!applies(&result))
+            continue;
+        if (rule->then < ROUTE_ASK && rule_lists_line(rule, evaluation->fields, target.field))
+            break;
+        was_allowed |= rule->then < ROUTE_ASK;
+        /* After a rule that allows, a broader rule for single commands has had its turn with each.
+         */
+        if (rule->then < ROUTE_ASK || (routing.rule && !is_stricter(rule, routing.rule)) ||
+            (was_allowed && applies_to_a_command(evaluation, rule, target.field)))
+            continue;
+        if (trace)
+            g_array_append_val(trace, result);
+        routing = (Routing){rule, rule->settings,
+                            result.truth == TRUTH_UNKNOWN
+                                ? unknown_path(&result, evaluation->facts->subject)
+                                : NULL};
+        if (result.truth == TRUTH_TRUE && applies_to_a_command(evaluation, rule, target.field))
+            break;
+    }
+    return routing;
+}
+
+static Routing route_target(const Evaluation *evaluation, RuleTarget target, GArray *trace)
+{
+    return (is_whole(target) ? route_whole : route_command)(evaluation, target, trace);
+}
+
+static void add_targets(Evaluation *evaluation, Rules rules)
+{
+    GArray *targets = evaluation->targets;
+    int last_field = -1;
+    FOR_EACH(rule, rules.rules, rules.count) {
+        FOR_EACH(condition, rule->conditions, rule->count) {
+            if (condition->subject != SUBJECT_PATH || condition->field == last_field ||
+                !action_has_command_at(evaluation->facts->action, condition->path))
+                continue;
+            last_field = condition->field;
+            RequestField *field = request_fields_get(evaluation->fields, condition);
+            bool is_new = field->command_count;
+            FOR_EACH(target, &g_array_index(targets, RuleTarget, 0), targets->len)
+                is_new &= target->field != field;
+            FOR_EACH(subject, field->commands, is_new ? field->command_count : 0)
+                g_array_append_vals(targets, &(RuleTarget){field, subject}, 1);
+            if (is_new && field->whole.value->type == JSON_STRING &&
+                !g_str_equal(field->whole.value->text, field->commands->command->text))
+                g_array_append_vals(targets, &(RuleTarget){field, &field->whole}, 1);
+        }
+    }
+}
+
+static void note_asked_command(PolicyResult *result, RuleTarget target)
+{
+    if (!target.field)
+        return;
+    bool is_other_field = result->command_path && result->command_path != target.field->path;
+    ptrdiff_t index = is_other_field || is_whole(target) ? WHOLE_LINE_BIT
+                                                         : target.subject - target.field->commands;
+    result->command_path = result->command_path ? result->command_path : target.field->path;
+    result->asked_commands |= (int64_t)1 << MIN(index, WHOLE_LINE_BIT);
+}
+
+/* Between equally strict rules the earlier one wins, so that the order of the commands cannot
+ * choose the ladder. */
+static bool takes_precedence(const ActionPolicy *action, const Rule *rule, const Rule *other)
+{
+    if (is_stricter(rule, other) || is_stricter(other, rule))
+        return is_stricter(rule, other);
+    return rule != &action->fallback && (other == &action->fallback || rule < other);
+}
+
+static void merge_routing(const Facts *facts, Routing *all, const Routing *next)
+{
+    Routing other = *next;
+    if (takes_precedence(facts->action, next->rule, all->rule)) {
+        other = *all;
+        *all = *next;
+    }
+    all->unknown = all->unknown ? all->unknown : other.unknown;
+    if (all->rule == other.rule && !other.unknown)
+        return;
+    if (all->rule->then >= ROUTE_ASK && other.rule->then < ROUTE_ASK) {
+        approval_settings_add_masks(facts->arena, &all->settings, &other.settings);
+        return;
+    }
+    /* Silence approves only if it would approve every command. */
+    bool agree =
+        (all->settings.on_expiry == EXPIRY_APPROVE) == (other.settings.on_expiry == EXPIRY_APPROVE);
+    approval_settings_merge_strictest(facts->arena, &all->settings, &other.settings);
+    if (!agree && all->settings.on_expiry == EXPIRY_APPROVE)
+        all->settings.on_expiry = EXPIRY_REJECT;
+}
+
+static void apply_rules(Evaluation *evaluation)
+{
+    const Facts *facts = evaluation->facts;
+    PolicyResult *result = &evaluation->result;
+    PolicyTrace *trace = evaluation->trace;
+    Routing all = {0};
+    RuleTarget deciding = {0};
+    FOR_EACH(target, &g_array_index(evaluation->targets, RuleTarget, 0), evaluation->targets->len) {
+        Routing routing = route_target(evaluation, *target, NULL);
+        const Rule *before = all.rule;
+        /* A rule that a command has matched says nothing new about its line. */
+        if (!routing.rule || (is_whole(*target) &&
+                              names_contain(evaluation->asking_rules, routing.rule->fingerprint)))
+            continue;
+        if (all.rule)
+            merge_routing(facts, &all, &routing);
+        else
+            all = routing;
+        deciding = all.rule != before ? *target : deciding;
+        evaluation->rate = MAX(evaluation->rate, routing.rule->rate);
+        if (routing.rule->then >= ROUTE_ASK) {
+            note_asked_command(result, *target);
+            evaluation->asking_rules =
+                names_with(facts->arena, evaluation->asking_rules, routing.rule->fingerprint);
+        }
+        if (trace && target->subject)
+            g_array_append_vals(trace->commands,
+                                &(CommandRouting){target->subject->command, routing.rule}, 1);
+    }
+    g_assert(all.rule);
+    if (trace)
+        route_target(evaluation, deciding, trace->rules);
+    result->route = all.rule->then;
+    result->rule = all.rule->name;
+    result->settings = all.settings;
+    result->settings.ladder = all.rule->settings.ladder;
+    result->unknown = all.unknown;
+}
+
+/* A trigger holds if it holds for any command, or for the whole line. */
+static RuleResult match_trigger(Evaluation *evaluation, const Rule *trigger)
+{
+    RuleResult best = {0};
+    FOR_EACH(target, &g_array_index(evaluation->targets, RuleTarget, 0), evaluation->targets->len) {
+        bool reads = target->field && rule_reads(trigger, evaluation->fields, target->field);
+        if (best.rule && (!reads || (!target->subject->command && rule_needs_words(trigger))))
+            continue;
+        RuleResult result = {trigger, .is_trigger = true};
+        rule_match(&result, evaluation->facts, evaluation->fields, *target);
+        if (reads && applies(&result) && trigger->then >= ROUTE_ASK)
+            note_asked_command(&evaluation->result, *target);
+        best = !best.rule || result.truth > best.truth ? result : best;
+    }
+    return best;
 }
 
 static void apply_triggers(Evaluation *evaluation, Rules triggers)
 {
-    PolicyResult *policy_result = &evaluation->policy_result;
+    PolicyResult *result = &evaluation->result;
     FOR_EACH(trigger, triggers.rules, triggers.count) {
-        if (!evaluate_rule(evaluation, &(RuleResult){.rule = trigger, .is_trigger = true}))
+        RuleResult match = match_trigger(evaluation, trigger);
+        if (evaluation->trace)
+            g_array_append_val(evaluation->trace->rules, match);
+        if (match.truth == TRUTH_UNKNOWN && (applies(&match) || !result->unknown))
+            result->unknown = unknown_path(&match, evaluation->facts->subject);
+        if (!applies(&match))
             continue;
-        if (trigger->then > policy_result->route ||
-            (trigger->then == policy_result->route && !policy_result->rule))
-            policy_result->rule = trigger->name;
-        if (trigger->then >= policy_result->route) {
-            policy_result->route = trigger->then;
-            policy_result->raised_by = RAISED_BY_TRIGGER;
+        if (trigger->then > result->route || (trigger->then == result->route && !result->rule))
+            result->rule = trigger->name;
+        if (trigger->then >= result->route) {
+            result->route = trigger->then;
+            result->raised_by = RAISED_BY_TRIGGER;
         }
+        evaluation->has_trigger = true;
         evaluation->rate = MAX(evaluation->rate, trigger->rate);
-        raise_to_minimum(&policy_result->settings, &trigger->settings);
+        approval_settings_raise(&result->settings, &trigger->settings);
     }
 }
 
@@ -222,42 +305,73 @@ static RouteRaiser route_raiser(const PolicyResult *policy_result, const Facts *
     return facts->duplicate ? RAISED_BY_DUPLICATE : RAISED_BY_NONE;
 }
 
+static bool agent_may_ask(const Config *config, const Submission *subject)
+{
+    const Agent *agent = config_agent(config, subject->agent);
+    if (!agent || !agent->types || subject->kind != KIND_AUTHORIZE)
+        return true;
+    for (guint i = 0; i < agent->types->len; i++)
+        if (g_pattern_spec_match_string(agent->types->pdata[i], subject->folded_type))
+            return true;
+    return false;
+}
+
+static bool may_be_granted(const Evaluation *evaluation)
+{
+    const PolicyResult *result = &evaluation->result;
+    const Submission *subject = evaluation->facts->subject;
+    return result->settings.max_grant && subject->kind == KIND_AUTHORIZE &&
+           (result->route == ROUTE_ASK || result->route == ROUTE_ESCALATE) &&
+           result->raised_by == RAISED_BY_NONE && !evaluation->has_trigger && !result->unknown &&
+           !submission_has_signals(subject) && result->settings.risk != RISK_HIGH &&
+           result->settings.approvals == 1;
+}
+
 PolicyResult policy_evaluate(const Config *config, const Facts *facts, uint32_t draw,
-                             GArray *rule_results)
+                             PolicyTrace *trace)
 {
     const Submission *subject = facts->subject;
-    const ActionPolicy *action = facts->action;
-    Evaluation evaluation = {
-        facts,
-        rule_results,
-        {.duplicate = facts->duplicate, .evaluated_at = facts->as_of, .draw = draw},
-        0};
-    PolicyResult *policy_result = &evaluation.policy_result;
+    /* A request keeps the facts' arena alive, so the working data goes elsewhere. */
+    g_autoptr(Arena) scratch = trace ? arena_ref(trace->arena) : arena_new();
+    g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(RuleTarget));
+    Evaluation evaluation = {facts, request_fields_new(scratch, config, facts->action, subject),
+                             trace, targets,
+                             .result = {.duplicate = facts->duplicate,
+                                        .evaluated_at = facts->as_of,
+                                        .draw = draw,
+                                        .policy = config->digest}};
+    PolicyResult *result = &evaluation.result;
+    add_targets(&evaluation, facts->action->rules);
+    add_targets(&evaluation, config->triggers);
+    if (!targets->len)
+        g_array_append_vals(targets, &(RuleTarget){0}, 1);
 
-    apply_rules(&evaluation, action);
-    if (!action->name && subject->kind == KIND_AUTHORIZE) {
-        policy_result->route = ROUTE_ESCALATE;
-        policy_result->raised_by = RAISED_BY_UNLISTED;
+    apply_rules(&evaluation);
+    if (!facts->action->name && subject->kind == KIND_AUTHORIZE) {
+        result->route = ROUTE_ESCALATE;
+        result->raised_by = RAISED_BY_UNLISTED;
     }
     apply_triggers(&evaluation, config->triggers);
-    policy_result->settings.risk = MAX(policy_result->settings.risk, submission_risk(subject));
-
-    RouteRaiser raised_by = route_raiser(policy_result, facts);
-    if (raised_by != RAISED_BY_NONE && policy_result->route < ROUTE_ASK) {
-        policy_result->route = ROUTE_ASK;
-        policy_result->raised_by = raised_by;
+    if (!agent_may_ask(config, subject)) {
+        result->route = ROUTE_DENY;
+        result->rule = arena_printf(facts->arena, "agents.%s.actions", subject->agent);
+    }
+    result->settings.risk = MAX(result->settings.risk, submission_risk(subject));
+    RouteRaiser raised_by = route_raiser(result, facts);
+    if (raised_by != RAISED_BY_NONE && result->route < ROUTE_ASK) {
+        result->route = ROUTE_ASK;
+        result->raised_by = raised_by;
     }
     /* Answering a question or taking over work needs only one person. */
     if (subject->kind == KIND_CLARIFY ||
-        (subject->kind == KIND_AUTHORIZE && policy_result->route == ROUTE_TAKEOVER))
-        policy_result->settings.approvals = 1;
+        (subject->kind == KIND_AUTHORIZE && result->route == ROUTE_TAKEOVER))
+        result->settings.approvals = 1;
 
-    bool is_sampled =
-        policy_result->route == ROUTE_SAMPLE && draw < evaluation.rate * (G_MAXUINT32 + 1.0);
-    policy_result->needs_person =
-        is_sampled || (policy_result->route >= ROUTE_ASK && policy_result->route != ROUTE_DENY);
-    policy_result->policy = config->digest;
-    return *policy_result;
+    bool is_sampled = result->route == ROUTE_SAMPLE && draw < evaluation.rate * (G_MAXUINT32 + 1.0);
+    result->needs_person =
+        is_sampled || (result->route >= ROUTE_ASK && result->route != ROUTE_DENY);
+    result->grant_rules = may_be_granted(&evaluation) ? evaluation.asking_rules : NULL;
+    return *result;
 }
 
 int policy_result_first_step(const PolicyResult *policy_result)

@@ -2,29 +2,27 @@
  * that says how the request is to be decided. */
 #pragma once
 
-#include "policy/facts.h"
+#include "policy/approval_settings.h"
+#include "policy/rule_match.h"
 
-/* The result of evaluating one rule or trigger. */
+/* How one simple command of a command line was routed. */
 typedef struct {
+    const ShellCommand *command;
     const Rule *rule;
-    bool is_trigger;
-    Truth truth;
-    const Condition
-        *deciding_condition; /* The first false test, else the first unknown one, else NULL. */
-} RuleResult;
+} CommandRouting;
+
+/* The steps of an evaluation, for `okayd explain`. */
+typedef struct {
+    Arena *arena; /* Holds the commands. */
+    GArray
+        *rules; /* RuleResult: the rules for the command that set the route, then the triggers. */
+    GArray *commands; /* CommandRouting */
+} PolicyTrace;
 
 /* Evaluates the policy for `facts->subject`. `draw` is a uniformly random number, used for
- * sampling. The result points into `config` and `facts`. If `rule_results` is not NULL, a
- * RuleResult is appended to it for each rule and trigger that was evaluated. */
+ * sampling. The result points into `config` and `facts`. `trace` may be NULL. */
 PolicyResult policy_evaluate(const Config *config, const Facts *facts, uint32_t draw,
-                             GArray *rule_results);
-
-/* Adds the masks of `other` that `settings` does not already have. */
-void approval_settings_add_masks(Arena *arena, ApprovalSettings *settings,
-                                 const ApprovalSettings *other);
-/* Makes `settings` at least as strict as `other` in everything except the ladder. */
-void approval_settings_merge_strictest(Arena *arena, ApprovalSettings *settings,
-                                       const ApprovalSettings *other);
+                             PolicyTrace *trace);
 
 /* The first ladder step that may decide under this policy result. */
 int policy_result_first_step(const PolicyResult *policy_result);

@@ -8,6 +8,7 @@
 #include "policy/transitions/edit.h"
 #include "policy/transitions/erasure.h"
 #include "policy/transitions/escalation.h"
+#include "policy/transitions/grant.h"
 #include "policy/transitions/intake.h"
 #include "policy/transitions/loop_guard.h"
 #include "policy/transitions/permission.h"
@@ -25,6 +26,8 @@ Facts *state_machine_facts_needed(const Config *config, const Request *request, 
     if (request->status == STATUS_PENDING || request->is_handoff)
         facts->session_key = request->session_key;
 
+    if (event->kind == EVENT_REDEEM)
+        facts->covering_grant = request->covered_by;
     if (event->kind == EVENT_DECIDE && event->decision == DECISION_MODIFY && !event->is_probe)
         edit_facts_needed(facts, config, request, event, now);
     else if ((event->kind == EVENT_REDEEM && !request->erased_at) ||
@@ -69,6 +72,15 @@ static void dispatch_event(Transition *transition)
         break;
     case EVENT_REVIEW:
         review_apply(transition);
+        break;
+    case EVENT_REVOKE_GRANT:
+        grant_revoke(transition);
+        break;
+    case EVENT_REVIEW_GRANT:
+        grant_review(transition);
+        break;
+    case EVENT_GRANT_INCIDENT:
+        grant_end_for_incident(transition);
         break;
     case EVENT_INCIDENT:
         permission_report_incident(transition);

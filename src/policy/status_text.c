@@ -24,7 +24,10 @@ static void append_deciders(GString *out, const Config *config, const Request *r
         [STATUS_RESUMED] = TEXT_RESUMED_BY,    [STATUS_REJECTED] = TEXT_REJECTED_BY,
         [STATUS_CANCELLED] = TEXT_CANCELLED_BY};
     g_autofree char *names = status_text_people(config, request, request->deciders);
-    catalogue_append(out, by_status[request->status], NAMES(names));
+    catalogue_append(out,
+                     request->reason == REASON_ALLOWED_BY_GRANT ? TEXT_ALLOWED_BY_GRANT
+                                                                : by_status[request->status],
+                     NAMES(names));
 }
 
 static void append_unavailable(GString *out, const Config *config, const Request *request)
@@ -56,6 +59,7 @@ static void append_outcome(GString *out, const Config *config, const Request *re
     case REASON_APPROVED_ON_EXPIRY:
         catalogue_append(out, TEXT_APPROVED_ON_EXPIRY, NULL);
         break;
+    case REASON_ALLOWED_BY_GRANT:
     case REASON_DECIDED_BY_PERSON:
     case REASON_REJECTED_BY_PERSON:
     case REASON_CANCELLED_BY_PERSON:

@@ -5,12 +5,11 @@
 #include "util/json_write.h"
 
 const char *const entry_type_names[] = {
-    "submitted", "queued",        "notified",        "escalated",        "reminded",
-    "extended",  "delivered",     "delivery_failed", "delivery_dropped", "vote",
-    "edited",    "refused",       "closed",          "redeemed",         "executed",
-    "incident",  "configuration", "reply",           "opened",           "sign_in",
-    "erased",    "keys",          "restored",        "rerouted",         "votes_voided",
-    NULL};
+    "submitted",    "queued",          "notified",         "escalated", "reminded",      "extended",
+    "delivered",    "delivery_failed", "delivery_dropped", "vote",      "edited",        "refused",
+    "closed",       "redeemed",        "executed",         "incident",  "configuration", "reply",
+    "opened",       "sign_in",         "erased",           "keys",      "restored",      "rerouted",
+    "votes_voided", "granted",         "grant_ended",      NULL};
 
 static void clear_entry(void *entry)
 {
@@ -65,7 +64,8 @@ bool transition_refuse(Transition *transition, Problem problem, TextId id, Names
     static const char *const attempts[] = {[EVENT_CANCEL] = "cancel",
                                            [EVENT_REDEEM] = "redeem",
                                            [EVENT_EXECUTION] = "execution",
-                                           [EVENT_INCIDENT] = "incident"};
+                                           [EVENT_INCIDENT] = "incident",
+                                           [EVENT_REVOKE_GRANT] = "revoke_grant"};
     catalogue_fail(&transition->refusal, problem, NULL, id, arguments);
 
     const Event *event = transition->event;
@@ -102,6 +102,8 @@ void transition_close(Transition *transition, Status status, Reason reason)
     json_put_int(payload, "version", request->version);
     json_put_text(payload, "action_hash", request->submission->action_hash);
     json_put_strings(payload, "by", request->deciders);
+    if (request->covered_by)
+        request_id_put(payload, "grant", request->covered_by);
     if (request->comment)
         json_put_text(payload, "comment", request->comment);
 }

@@ -35,6 +35,8 @@ typedef enum {
     ENTRY_RESTORED,
     ENTRY_REROUTED,
     ENTRY_VOTES_VOIDED,
+    ENTRY_GRANTED,
+    ENTRY_GRANT_ENDED,
 } AuditEntryType;
 extern const char *const entry_type_names[];
 
@@ -60,6 +62,7 @@ typedef struct {
     GArray *entries;        /* AuditEntry */
     GArray *messages;       /* Message */
     Session *session;       /* NULL if the session did not change. */
+    const Grant *new_grant; /* NULL unless a person has just given one. */
     const Event *follow_up; /* An event to apply next, in the same transaction. */
     /* The error to return to the caller. The rest of the transition is still saved. */
     GError *refusal;

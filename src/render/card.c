@@ -11,7 +11,7 @@
 enum {
     MAX_LINES_PER_MESSAGE = 1000,
     MAX_SUMMARY_LENGTH = 80,
-    MAX_VAR_LENGTH = 300,
+    MAX_VAR_LENGTH = 500,
     MIN_SUBJECT_SIZE = 24
 };
 
@@ -105,6 +105,11 @@ const char *card_summary(Arena *arena, const Json *view)
                            MAX_SUMMARY_LENGTH);
 }
 
+Duration card_default_grant(const Request *request)
+{
+    return MIN(HOUR, request->policy_result.settings.max_grant);
+}
+
 typedef struct {
     Arena *arena;
     GString *out;
@@ -146,6 +151,28 @@ static void put_deadline(VarsWriter *vars, const Request *request, const CardCon
                            : NULL);
 }
 
+static void put_grant_vars(VarsWriter *vars, const Request *request, const Json *view,
+                           const CardContext *card_context)
+{
+    const Json *offer = json_get(view, "grant_offer");
+    const Json *grant = json_get(view, "grant");
+    put_var(vars, "covered_by", json_get_text(view, "grant_id"));
+    if (!offer && !grant)
+        return;
+    put_var(vars, "grant_max", json_get_text(offer, "max"));
+    put_var_and_free(vars, "grant_default", duration_describe(card_default_grant(request)));
+    FOR_EACH_NAME(scope, grant_scope_names + GRANT_PREFIX)
+        put_var(vars, arena_printf(vars->arena, "grant_%s", scope),
+                offer ? json_get_text(offer, scope)
+                : g_str_equal(scope, grant_scope_names[request->grant_scope])
+                    ? json_get_text(grant, "covers")
+                    : NULL);
+    if (g_strcmp0(json_get_text(grant, "status"), "active") == 0)
+        put_var_and_free(
+            vars, "grant_until",
+            instant_describe(request->grant_until / MINUTE * MINUTE, card_context->zone));
+}
+
 static void put_status_vars(VarsWriter *vars, const Request *request, const Json *view,
                             const CardContext *card_context)
 {
@@ -173,7 +200,10 @@ static void put_status_vars(VarsWriter *vars, const Request *request, const Json
     put_var_and_free(vars, "waiting_for",
                      waiting_for ? names_join(waiting_for, "or") : g_strdup("another approver"));
     put_var_and_free(vars, "outcome", status_text_outcome(card_context->config, request));
-    put_var_and_free(vars, "why", status_text_route_reason(request));
+    put_var_and_free(vars, "why",
+                     is_pending ? g_strdup(json_get_text(view, "why"))
+                                : status_text_route_reason(request));
+    put_grant_vars(vars, request, view, card_context);
     put_var(vars, "comment", request->comment);
     put_var(vars, "answer", request->answer);
     put_deadline(vars, request, card_context);

@@ -21,6 +21,9 @@ void card_add_action(Lines *lines, int depth, const Json *action, const Json *ea
 /* The request in a few words, such as "refund 120 USD". */
 const char *card_summary(Arena *arena, const Json *view);
 
+/* How long a grant lasts where a person cannot choose that. */
+Duration card_default_grant(const Request *request);
+
 typedef struct {
     const Config *config;
     const Templates *templates;

@@ -1,9 +1,11 @@
 #include "render/view.h"
 
+#include "policy/asked_commands.h"
 #include "policy/mask.h"
 #include "policy/status_text.h"
 #include "policy/transitions/ladder.h"
 #include "policy/transitions/permission.h"
+#include "render/grant_view.h"
 #include "util/json_write.h"
 
 void view_put_step(GString *out, const Request *request)
@@ -55,7 +57,19 @@ void view_put_status(GString *out, const Config *config, const Request *request,
     put_status(out, request, &view_context, permission_of(request, &view_context));
 }
 
-static void put_pending_details(GString *out, const Request *request,
+static void put_why(Masker *masker, GString *out, const Request *request)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autofree char *reason = status_text_route_reason(request);
+    const char *path = request->policy_result.command_path;
+    const char *parts =
+        path && !masker_hides(masker, path, json_find(request->submission->fields, path))
+            ? asked_commands_text(arena, request)
+            : NULL;
+    json_put_text(out, "why", parts ? arena_printf(arena, "%s %s", reason, parts) : reason);
+}
+
+static void put_pending_details(Masker *masker, GString *out, const Request *request,
                                 const ViewContext *view_context)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -69,8 +83,7 @@ static void put_pending_details(GString *out, const Request *request,
         json_put_text(out, NULL, directory_display_name(view_context->config->directory, id));
     json_close_array(out);
 
-    g_autofree char *why = status_text_route_reason(request);
-    json_put_text(out, "why", why);
+    put_why(masker, out, request);
     json_put_strings(out, "options", set_names(arena, request_options(request), decision_names));
     json_open_object(out, "approvals");
     json_put_int(out, "needed", request->policy_result.settings.approvals);
@@ -78,6 +91,7 @@ static void put_pending_details(GString *out, const Request *request,
     json_close_object(out);
     if (request->escalation)
         json_put_text(out, "escalation_comment", request->escalation);
+    grant_view_put_offer(out, view_context->config, request);
 }
 
 static void put_edit(Masker *masker, GString *out, const char *key, const Json *edit,
@@ -115,6 +129,8 @@ static void put_changes(Masker *masker, GString *out, const Json *edits)
 
 static const char *decided_via(const Request *request)
 {
+    if (request->reason == REASON_ALLOWED_BY_GRANT)
+        return "grant";
     if (names_count(request->deciders))
         return via_names[request->last_via];
     return request->reason == REASON_CANCELLED_BY_AGENT ? "agent" : "policy";
@@ -152,6 +168,8 @@ static void put_follow_up(GString *out, const Request *request)
                        request->related);
     if (request->policy_result.duplicate)
         request_id_put(out, "asked_before", request->policy_result.duplicate);
+    if (request->covered_by)
+        request_id_put(out, "grant_id", request->covered_by);
     if (request->redeemed_at)
         json_put_instant(out, "redeemed_at", request->redeemed_at);
     if (request->execution != EXECUTION_UNREPORTED)
@@ -210,13 +228,18 @@ void view_put(GString *out, const char *key, const Request *request,
 
     if (request->status == STATUS_PENDING) {
         json_put_raw(out, "decision", NULL);
-        put_pending_details(out, request, view_context);
+        put_pending_details(&masker, out, request, view_context);
     } else {
         put_decision(&masker, out, request);
     }
     if (request->edits)
         put_edits(&masker, out, request->edits);
     put_follow_up(out, request);
+    if (request->grant_until) {
+        json_open_object(out, "grant");
+        grant_view_put(out, request, view_context);
+        json_close_object(out);
+    }
     put_claims(&masker, out, submission);
     if (masker.sees_all)
         put_agent_only(out, request, view_context);

@@ -254,6 +254,7 @@ typedef struct {
     Names left_out;
     GString *out;
     GString *secrets;
+    int root; /* The node from which `left_out` is removed. */
 } Recorder;
 
 static void record_node(Recorder *recorder, const char *key, int index)
@@ -266,7 +267,8 @@ static void record_node(Recorder *recorder, const char *key, int index)
         int line;
         json_open_object(out, key);
         FOR_EACH(pair, pairs, node->data.mapping.pairs.top - pairs)
-            if (index != 1 || keyword_find(recorder->left_out, key_of(document, pair, &line)) < 0)
+            if (index != recorder->root ||
+                keyword_find(recorder->left_out, key_of(document, pair, &line)) < 0)
                 record_node(recorder, key_of(document, pair, &line), pair->value);
         json_close_object(out);
     } else if (node->type == YAML_SEQUENCE_NODE) {
@@ -286,8 +288,18 @@ const char *document_record(Document *document, Names left_out, Digest *fingerpr
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) whole = g_string_new(NULL);
-    record_node(&(Recorder){document, left_out, out, whole}, NULL, 1);
+    record_node(&(Recorder){document, left_out, out, whole, 1}, NULL, 1);
     g_string_append(whole, out->str);
     *fingerprint = digest_of(whole->str, whole->len);
     return arena_text(document->kept, out->str);
+}
+
+const char *setting_record(Setting setting, Names left_out)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) secrets = g_string_new(NULL);
+    if (setting_given(setting))
+        record_node(&(Recorder){setting.document, left_out, out, secrets, setting.node}, NULL,
+                    setting.node);
+    return json_canonical(setting.document->scratch, json_reread(setting.document->scratch, out));
 }

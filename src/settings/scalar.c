@@ -212,6 +212,13 @@ Duration setting_period(Setting setting, Duration absent)
     return duration;
 }
 
+bool setting_is_plain(Setting setting)
+{
+    const yaml_node_t *node = setting_node(setting);
+    return node && node->type == YAML_SCALAR_NODE &&
+           node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+}
+
 const Json *setting_value(Setting setting)
 {
     static const Json booleans[] = {{JSON_BOOL, 5, .text = "false"},
@@ -221,7 +228,7 @@ const Json *setting_value(Setting setting)
         return NULL;
     Arena *arena = setting.document->kept;
     const Json *value = NULL;
-    if (setting_node(setting)->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
+    if (setting_is_plain(setting)) {
         int index = keyword_find(NAMES("false", "true"), text);
         value = index >= 0 ? &booleans[index] : as_number(arena, text);
     }
@@ -250,4 +257,30 @@ void *setting_lookup_name(Setting setting, const char *name, GHashTable *table, 
 void *setting_lookup(Setting setting, GHashTable *table, const char *what)
 {
     return setting_lookup_name(setting, setting_text(setting), table, what);
+}
+
+static void put_setting(GString *out, const char *key, Setting setting, int depth)
+{
+    enum { MAX_DEPTH = 32, MAX_SIZE = 1024 * 1024 };
+    bool is_map = setting_is_map(setting);
+    /* YAML's aliases can make a cycle, or a very large value from a small file. */
+    if (depth > MAX_DEPTH || out->len > MAX_SIZE) {
+        setting_error(setting, "This is too large, or nested too deeply.");
+    } else if (is_map || setting_is_list(setting)) {
+        Settings children = is_map ? setting_entries(setting) : setting_items(setting);
+        (is_map ? json_open_object : json_open_array)(out, key);
+        FOR_EACH(child, children.items, children.count)
+            put_setting(out, is_map ? child->name : NULL, *child, depth + 1);
+        (is_map ? json_close_object : json_close_array)(out);
+    } else {
+        const yaml_node_t *node = setting_node(setting);
+        json_put(out, key, node && !node_is_empty(node) ? setting_value(setting) : NULL);
+    }
+}
+
+const Json *setting_json(Setting setting)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    put_setting(out, NULL, setting, 0);
+    return setting_given(setting) ? json_reread(setting.document->kept, out) : NULL;
 }

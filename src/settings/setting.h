@@ -80,6 +80,14 @@ const char *setting_path(Setting setting, const char *absent); /* Absolute. */
 
 /* An unquoted number, `true` or `false` is read as that JSON type. Anything else is a string. */
 const Json *setting_value(Setting setting);
+/* A setting of any shape as JSON. Scalars are read as by setting_value(). */
+const Json *setting_json(Setting setting);
+/* Whether a scalar is written without YAML's quotes. */
+bool setting_is_plain(Setting setting);
+
+/* A setting that has been read, as it appears in the record. A map is without the keys `left_out`.
+ */
+const char *setting_record(Setting setting, Names left_out);
 
 /* Reads a string that only `serve` needs. If its variable is missing and the document does not need
  * secrets, returns NULL without an error. */

@@ -79,6 +79,11 @@ static const Field state_fields[] = {
     FIELD("reviews", Request, reviews, AS_INT),
     FIELD("too_quick", Request, too_quick, AS_BOOL),
     FIELD("not_needed", Request, not_needed, AS_BOOL),
+    FIELD("urgency_at", Request, urgency_at, AS_INT64),
+    FIELD("grant_until", Request, grant_until, AS_INT64),
+    FIELD("grant_scope", Request, grant_scope, AS_KEYWORD, grant_scope_names),
+    FIELD("grant_ended_at", Request, grant_ended_at, AS_INT64),
+    FIELD("covered_by", Request, covered_by, AS_INT64),
     FIELD("erased_at", Request, erased_at, AS_INT64),
     END,
 };
@@ -89,6 +94,7 @@ static const Field remarks_fields[] = {
     FIELD("comments", Request, comments, AS_JSON),
     FIELD("answer", Request, answer, AS_TEXT),
     FIELD("execution_id", Request, execution_id, AS_TEXT),
+    FIELD("grant_covers", Request, grant_covers, AS_TEXT),
     END,
 };
 
@@ -112,6 +118,10 @@ static const Field policy_result_fields[] = {
     FIELD("decide_via", PolicyResult, settings.decide_via, AS_SET, via_names),
     FIELD("editable", PolicyResult, settings.editable, AS_NAMES),
     FIELD("bounds", PolicyResult, settings.bounds, AS_JSON),
+    FIELD("max_grant", PolicyResult, settings.max_grant, AS_INT64),
+    FIELD("grant_rules", PolicyResult, grant_rules, AS_NAMES),
+    FIELD("command_path", PolicyResult, command_path, AS_TEXT),
+    FIELD("asked_commands", PolicyResult, asked_commands, AS_INT64),
     {"ladder.steps", .form = AS_OTHER},
     {"masks", .form = AS_OTHER},
     END,

@@ -1,5 +1,7 @@
 #include "store/policy_facts.h"
 
+#include "db/sealing.h"
+#include "policy/mask.h"
 #include "store/codec.h"
 #include "store/requests.h"
 #include "util/problem.h"
@@ -17,7 +19,7 @@ static StoredRecentIndex find_recent_index(Db *db, const RecentIndex *recent_ind
 {
     g_autoptr(DbRows) row =
         db_query(db, "SELECT id, backfill_to FROM recent_indexes WHERE types = ?1 AND path = ?2",
-                 db_text(recent_index->types), db_text(recent_index->path));
+                 db_text(recent_index->types), db_text(recent_index->name));
     return rows_next(row) ? (StoredRecentIndex){rows_int(row, 0), rows_int(row, 1)}
                           : (StoredRecentIndex){0};
 }
@@ -29,15 +31,34 @@ static bool is_key_at(DbRows *row, int column, const IndexKey *key)
            memcmp(&stored, key, sizeof stored) == 0;
 }
 
+/* After an edit, requests that came later than the edited one count too. */
+static void sum_recent(Db *db, const Facts *facts, RecentFact *fact, int64_t index_id)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(DbRows) rows = db_scan(
+        db,
+        "SELECT exact, amount FROM recent_values WHERE index_id = ?1 AND loose = ?2 AND at > ?3 "
+        "AND request <> ?4 AND (request < ?4 OR at < ?5)",
+        db_int(index_id), db_key(&fact->keys.loose), db_int(facts->as_of - fact->condition->within),
+        db_int(facts->self), db_int(facts->as_of));
+    while (rows_next(rows) && recent_fact_add(fact, is_key_at(rows, 0, &fact->keys.exact),
+                                              sealing_read(rows, 1, arena)))
+        continue;
+}
+
 static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
 {
     const Condition *condition = fact->condition;
     StoredRecentIndex recent_index = find_recent_index(db, condition->recent_index);
     Instant since = facts->as_of - condition->within;
-    fact->unindexed = !recent_index.id || (recent_index.backfill_to &&
-                                           request_id_time(recent_index.backfill_to) >= since);
-    if (fact->unindexed)
+    fact->is_unknown |= !recent_index.id || (recent_index.backfill_to &&
+                                             request_id_time(recent_index.backfill_to) >= since);
+    if (fact->is_unknown)
         return;
+    if (condition->recent_index->sum_path) {
+        sum_recent(db, facts, fact, recent_index.id);
+        return;
+    }
 #define COUNT_VALUES(more)                                                                       \
     "(SELECT count(*) FROM (SELECT 1 FROM recent_values WHERE index_id = ?1 AND loose = ?2 AND " \
     "at > ?3"                                                                                    \
@@ -47,8 +68,8 @@ static void count_recent(Db *db, const Facts *facts, RecentFact *fact)
                  db_int(recent_index.id), db_key(&fact->keys.loose), db_int(since),
                  db_int(facts->self), db_key(&fact->keys.exact), db_int(condition->count_up_to));
     if (rows_next(row)) {
-        fact->loose_count = (int)rows_int(row, 0);
-        fact->exact_count = (int)rows_int(row, 1);
+        fact->loose.count = (int)rows_int(row, 0);
+        fact->exact.count = (int)rows_int(row, 1);
     }
 }
 
@@ -144,15 +165,31 @@ static void index_request(Db *db, const RecentIndex *recent_index, const Request
     if (!request || !request_counts_as_recent(request) ||
         !recent_keys(recent_index, request->submission, &keys))
         return;
-    db_run(db,
-           is_counted ? "INSERT INTO recent_values (index_id, loose, at, request, exact) SELECT "
-                        "id, ?3, ?4, ?5, ?6"
-                        " FROM recent_indexes WHERE types = ?1 AND path = ?2 ON CONFLICT DO NOTHING"
-                      : "DELETE FROM recent_values WHERE index_id = (SELECT id FROM recent_indexes"
-                        " WHERE types = ?1 AND path = ?2)"
-                        " AND loose = ?3 AND at = ?4 AND request = ?5 AND exact = ?6",
-           db_text(recent_index->types), db_text(recent_index->path), db_key(&keys.loose),
-           db_int(request->created_at), db_int(request->id), db_key(&keys.exact));
+    g_autoptr(Arena) arena = arena_new();
+    DbValue values[] = {db_text(recent_index->types),
+                        db_text(recent_index->name),
+                        db_key(&keys.loose),
+                        db_int(request->created_at),
+                        db_int(request->id),
+                        db_key(&keys.exact),
+                        {0},
+                        {0}};
+    if (!is_counted) {
+        db_run_with(
+            db,
+            "DELETE FROM recent_values WHERE index_id = (SELECT id FROM recent_indexes WHERE types "
+            "= ?1 AND path = ?2) AND loose = ?3 AND at = ?4 AND request = ?5 AND exact = ?6",
+            values);
+        return;
+    }
+    bool is_masked =
+        keys.amount && masks_cover(&request->policy_result.settings, recent_index->sum_path);
+    values[6] = db_text(sealing_write(db, arena, keys.amount, is_masked));
+    db_run_with(
+        db,
+        "INSERT INTO recent_values (index_id, loose, at, request, exact, amount) SELECT id, ?3, "
+        "?4, ?5, ?6, ?7 FROM recent_indexes WHERE types = ?1 AND path = ?2 ON CONFLICT DO NOTHING",
+        values);
 }
 
 void history_note_request(Db *db, const Config *config, const Request *before,
@@ -185,7 +222,7 @@ void history_activate_config(Db *db, const Config *config)
                "INSERT INTO recent_indexes (id, types, path, backfill_to)"
                " VALUES ((SELECT coalesce(max(id), 0) + 1 FROM recent_indexes), ?1, ?2, ?3)"
                " ON CONFLICT DO NOTHING",
-               db_text(recent_index->types), db_text(recent_index->path),
+               db_text(recent_index->types), db_text(recent_index->name),
                db_int(requests_last_id(db)));
         StoredRecentIndex stored = find_recent_index(db, recent_index);
         g_hash_table_add(wanted, g_memdup2(&stored.id, sizeof stored.id));

@@ -5,11 +5,12 @@
 #include "db/db.h"
 #include "policy/facts.h"
 
-/* Loads every fact except `pending_count` and, in a replay, `recent`. Fails only on a damaged
- * row. */
+/* Loads the facts. The caller supplies `pending_count`, and a replay supplies `recent` from its own
+ * index. Fails only on a damaged row. */
 bool history_load_facts(Db *db, Facts *facts, GError **error);
 
-/* Updates the recent indexes for a request that is being saved. `before` may be NULL. */
+/* Updates the indexes of the `recent` test for a request that is being saved. `before` may be NULL.
+ */
 void history_note_request(Db *db, const Config *config, const Request *before,
                           const Request *request);
 void history_save_session(Db *db, const IndexKey *key, const Session *session);

@@ -318,6 +318,13 @@ static void erase(Db *db, RequestId id, Instant at)
     db_run(db, "UPDATE audit SET salt = NULL, payload = NULL WHERE request = ?1", db_int(id));
 }
 
+static Instant urgency_column(const Request *request)
+{
+    return request->status == STATUS_PENDING && request->urgency_at > request->expires_at
+               ? request->urgency_at
+               : 0;
+}
+
 void requests_save(Db *db, const Request *before, const Request *request)
 {
     g_autofree char *state = codec_write_state(request);
@@ -325,6 +332,9 @@ void requests_save(Db *db, const Request *before, const Request *request)
         update(db, before, request, state);
     else
         insert(db, request, state);
+    if (urgency_column(request) != (before ? urgency_column(before) : 0))
+        db_run(db, "UPDATE requests SET urgency_at = ?2 WHERE id = ?1", db_int(request->id),
+               db_nonzero(urgency_column(request)));
     if (!before || before->version != request->version)
         add_version(db, request);
     g_autofree char *remarks = codec_write_remarks(before, request);

@@ -43,7 +43,7 @@ static void describe_conditions(GString *out, const Rule *rule)
 {
     FOR_EACH(condition, rule->conditions, rule->count) {
         g_string_append_printf(out, "%s %s %" G_GINT64_FORMAT " ", condition->path,
-                               condition->recent_index ? condition->recent_index->path : "",
+                               condition->recent_index ? condition->recent_index->name : "",
                                condition->within);
         test_describe(out, &condition->test);
     }

@@ -99,7 +99,7 @@ bool rollback_is_detected(const RollbackGuard *guard, Db *db)
     return inspect(guard, db, origin).evidence;
 }
 
-static void void_earlier_grants(Db *db, Keys *keys)
+static void void_earlier_permissions(Db *db, Keys *keys)
 {
     db_run_with(db, "DELETE FROM restorations WHERE at = 0", NULL);
     /* Take the cut-off from the requests' own times, because the clock may be wrong. */
@@ -107,11 +107,12 @@ static void void_earlier_grants(Db *db, Keys *keys)
     db_run(db, "INSERT INTO restorations (at) VALUES (?1) ON CONFLICT DO NOTHING",
            db_int(MAX(last, 1)));
 
-    /* Since this state was saved, tokens may have been redeemed and sign-ins ended. SMS replies
-     * that were already handled will also be read again. */
+    /* Since this state was saved, tokens may have been redeemed, and sign-ins and grants ended. SMS
+     * replies that were already handled will also be read again. */
     keys_retire(db);
     keys_add(keys, db, 0);
     db_run_with(db, "DELETE FROM sign_ins WHERE true", NULL);
+    db_run_with(db, "DELETE FROM grants WHERE true", NULL);
     db_run_with(db, "UPDATE codes SET locked = 1 WHERE locked = 0", NULL);
     AuditHead head = audit_head(db);
     audit_append_outcome(db, &head, db_now(db), ENTRY_RESTORED, (Caller){CALLER_NOBODY, NULL},
@@ -130,9 +131,10 @@ void rollback_check(RollbackGuard *guard, Db *db, Keys *keys)
                db_text(origin));
     if (!finding.evidence)
         return;
-    void_earlier_grants(db, keys);
-    log_warning("This store %s. Permissions, reply codes and sign-ins from before are void.",
-                finding.evidence);
+    void_earlier_permissions(db, keys);
+    log_warning(
+        "This store %s. Permissions, grants, reply codes and sign-ins from before are void.",
+        finding.evidence);
 }
 
 /* The file is not synced. After a power cut the mark can only be too low, which voids nothing. */

@@ -128,3 +128,34 @@ int decimal_compare(const char *a, const char *b)
         return left.sign - right.sign;
     return left.sign * compare_magnitude(left, right);
 }
+
+enum { FIXED_PLACES = 18, FIXED_WHOLE_DIGITS = 19 };
+
+bool decimal_to_fixed(const char *text, FixedPoint *value)
+{
+    Decimal number = {0};
+    parse_decimal(text, &number);
+    *value = 0;
+    if (number.sign <= 0)
+        return !number.sign;
+    bool is_too_large = number.point > FIXED_WHOLE_DIGITS;
+    if (is_too_large)
+        parse_decimal("1e19", &number);
+    for (int64_t place = -FIXED_PLACES; place < number.point; place++) {
+        number.first += number.first < number.last && *number.first == '.';
+        *value = *value * 10 + (number.first < number.last ? *number.first++ - '0' : 0);
+    }
+    bool is_rounded = number.first < number.last;
+    *value += is_rounded;
+    return !is_too_large && !is_rounded;
+}
+
+const char *decimal_from_fixed(Arena *arena, FixedPoint value)
+{
+    g_autoptr(GString) text = g_string_new("e-18");
+    do
+        g_string_prepend_c(text, (char)('0' + (int)(value % 10)));
+    while (value /= 10);
+    const char *end;
+    return decimal_read(arena, text->str, &end);
+}

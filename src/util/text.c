@@ -192,6 +192,60 @@ char *text_fold(const char *text)
     return g_string_free(out, FALSE);
 }
 
+static bool is_invisible(gunichar code)
+{
+    return code < 0x80 ? g_ascii_iscntrl((char)code) && !g_ascii_isspace((char)code)
+                       : !text_is_visible(code) && !g_unichar_isspace(code);
+}
+
+char *text_fold_visible(const char *text)
+{
+    g_autoptr(GString) visible = g_string_new(NULL);
+    const char *run = text;
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        if (is_invisible(g_utf8_get_char(at))) {
+            g_string_append_len(visible, run, at - run);
+            run = g_utf8_next_char(at);
+        }
+    }
+    return text_fold(run == text ? text : g_string_append(visible, run)->str);
+}
+
+/* Combines an accent with the last character of `out`, if Unicode has one character for the pair.
+ */
+static bool compose_with_last(GString *out, gunichar accent)
+{
+    const char *last = g_utf8_find_prev_char(out->str, out->str + out->len);
+    gunichar composed;
+    if (!last || !g_unichar_ismark(accent) ||
+        !g_unichar_compose(g_utf8_get_char(last), accent, &composed))
+        return false;
+    g_string_append_unichar(g_string_truncate(out, (size_t)(last - out->str)), composed);
+    return true;
+}
+
+char *text_plain(const char *text)
+{
+    /* As in text_fold(), each distinct character is normalized once. */
+    g_autoptr(GHashTable) known = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar code = g_utf8_get_char(at);
+        if (code < 0x80 && !is_invisible(code))
+            g_string_append_c(out, *at);
+        if (code < 0x80 || is_invisible(code) || compose_with_last(out, code))
+            continue;
+        void *key = GUINT_TO_POINTER(code); // NOLINT(performance-no-int-to-ptr)
+        char *plain = g_hash_table_lookup(known, key);
+        if (!plain)
+            g_hash_table_insert(
+                known, key,
+                plain = g_utf8_normalize(at, g_utf8_next_char(at) - at, G_NORMALIZE_NFKC));
+        g_string_append(out, plain);
+    }
+    return text_trim(out->str);
+}
+
 char *text_shorten(const char *text, long limit)
 {
     const char *end = text;

@@ -41,6 +41,13 @@ char *text_trim(const char *text);
 /* Trims the text, and folds letter case and Unicode compatibility forms, so that two strings that a
  * person would consider the same become equal. The caller frees the result. */
 char *text_fold(const char *text);
+/* The same, and also without invisible characters. */
+char *text_fold_visible(const char *text);
+
+/* The text as it looks to a reader: trimmed, without invisible characters, and with compatibility
+ * characters such as full-width letters replaced by plain ones. Letter case and accents are kept.
+ * The caller frees the result. */
+char *text_plain(const char *text);
 
 /* Removes the separators that people put in a phone number, and writes a leading 00 as +. The
  * caller frees the result. */

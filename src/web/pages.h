@@ -5,6 +5,7 @@
 
 RouteHandler page_report;
 RouteHandler page_inbox;
+RouteHandler page_grants;
 RouteHandler page_request;
 RouteHandler page_link;
 RouteHandler page_batch;

@@ -99,6 +99,22 @@ static void put_choices(GString *out, const Json *choices)
     json_close_array(out);
 }
 
+static void put_grant_durations(GString *out, const Request *request)
+{
+    static const Duration usual[] = {15 * MINUTE, HOUR, 4 * HOUR, 8 * HOUR, DAY, NEVER};
+    Duration longest = request->policy_result.settings.max_grant;
+    json_open_array(out, "grant_durations");
+    for (const Duration *duration = usual; duration == usual || duration[-1] < longest;
+         duration++) {
+        g_autofree char *label = duration_describe(MIN(*duration, longest));
+        json_open_object(out, NULL);
+        json_put_text(out, "label", label);
+        json_put_bool(out, "is_default", MIN(*duration, longest) == card_default_grant(request));
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
 static const Json *vars_for(const WebRequest *web, const RequestPage *page)
 {
     const Request *request = page->request;
@@ -131,6 +147,7 @@ static const Json *vars_for(const WebRequest *web, const RequestPage *page)
     if (options & ONLY(DECISION_MODIFY))
         put_inputs(out, page->card);
     put_choices(out, json_get(page->card->view, "choices"));
+    put_grant_durations(out, request);
     json_close_object(out);
     return vars_with_all(web->arena, page->card->vars, json_reread(web->arena, out));
 }
@@ -213,6 +230,9 @@ static const Json *body_of(WebRequest *web, const char *decision)
     json_put_bool(out, "not_needed",
                   g_str_equal(decision, decision_names[DECISION_APPROVE]) &&
                       web_field(web, "not_needed"));
+    if (g_str_equal(decision, decision_names[DECISION_APPROVE]) && web_field(web, "grant_scope"))
+        FOR_EACH_NAME(name, NAMES("grant", "grant_scope"))
+            json_put_text(out, name, web_field(web, name));
     json_close_object(out);
     return json_reread(arena, out);
 }

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { randomInt, randomUUID } from 'node:crypto';
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { makeRequest } from './driver.mjs';
 import { BIN, rateOf, startOkayd } from './lib/okayd.mjs';
 import { stopLaunched } from './lib/proc.mjs';
@@ -46,6 +46,8 @@ const submit = ({ agent }, count) =>
     const { status, message } = await agent.post('/v1/requests', request());
     if (status !== 'approved') throw new Error(message);
   });
+
+execFileSync(join(dirname(BIN), 'routing-bench'), { stdio: 'inherit' });
 
 const root = mkdtempSync(join(tmpdir(), 'policy-bench-'));
 try {

@@ -112,6 +112,7 @@ function statsOf(history) {
         [
           'pending',
           'approved_on_expiry',
+          'approved_by_grant',
           'accepted',
           'revised',
           'answered',
@@ -152,6 +153,7 @@ function statsOf(history) {
     },
     // One that has just come to the second step was first asked long before.
     too_quick: count(({ fate, took }) => fate === 'approve' && took < 5000),
+    interruptions_saved: 0,
     not_needed: count(({ notNeeded }) => notNeeded),
     incidents: {
       after_person: count(({ incident, asked }) => incident && asked),

@@ -75,7 +75,7 @@ static const struct {
     {POST("'fine\\u0000profit'", "'confidence':0.96"), "ask high pending legal claims",
      "action.body"},
     {BASH("'git status'"), "allow medium approved null read only", ""},
-    {BASH("'LS'"), "ask medium pending owner null", "action.input.command"},
+    {BASH("'LS'"), "ask medium pending owner null", "No rule lets it through"},
     {BASH("'ls\\u0000; rm'"), "ask high pending leads production", ""},
     {BASH("'deploy PROD'"), "ask high pending leads production", "action.input.command"},
 
@@ -91,7 +91,8 @@ START_TEST(the_sample_shop_policy_routes_each_request_as_written)
 {
     world_start(load_shop());
     world.now = at("2027-01-12T10:00:00+07:00");
-    expect_ok(submit_as("coding-agent", shop[_i].request));
+    expect_ok(submit_as(strstr(shop[_i].request, "Bash") ? "coding-agent" : "support-agent",
+                        shop[_i].request));
     ck_assert_str_eq(quoted("%s %s %s %s %s", view_field("route"), view_field("risk"),
                             view_field("status"), view_field("group"), view_field("rule")),
                      shop[_i].outcome);
@@ -157,7 +158,7 @@ END_TEST
 START_TEST(an_exact_action_name_takes_priority_over_the_first_matching_glob)
 {
     world_start(load(
-        base_config("actions:\n  a*: {risk: low}\n  ab*: {risk: medium}\n  ABC: {risk: high}")));
+        base_config("actions:\n  a*: {risk: low}\n  '*d': {risk: medium}\n  ABC: {risk: high}")));
     submit("{'action':{'type':'abd'}}");
     expect("risk", "low");
     submit("{'action':{'type':'aBc'}}");

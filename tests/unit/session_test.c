@@ -12,9 +12,9 @@ static void start(const char *limits)
 
 static const char *submit_step(int n, const char *fields)
 {
-    expect_ok(submit(
-        quoted("{'session_id':'s','action':{'type':'READ','description':'Read %d','pin':7}%s}", n,
-               fields)));
+    expect_ok(submit(quoted(
+        "{'session_id':'s','action':{'type':'READ','description':'Read %d','n':%d,'pin':7}%s}", n,
+        n, fields)));
     return view_field("reason");
 }
 
@@ -53,7 +53,7 @@ START_TEST(exceeding_max_steps_creates_a_hand_off_with_a_summary)
                               "step, READ, has not been taken.");
     expect("handoff.recent_actions.1.description", "Read 2");
     ck_assert_str_eq(view_field_for(person("cat"), "action"),
-                     "{'description':'Read 3','pin':'[masked]','type':'READ'}");
+                     "{'description':'Read 3','n':3,'pin':'[masked]','type':'READ'}");
     expect("options", "['take_over','resume','reject','escalate']");
 
     expect_ok(decide("cat", "{'decision':'resume','version':1}"));

@@ -71,8 +71,13 @@ const Config *load(const char *yaml)
 
 const Config *load_shop(void)
 {
+    return load_file("config/shop.yaml");
+}
+
+const Config *load_file(const char *path)
+{
     g_autoptr(GError) error = NULL;
-    const Config *config = config_load("config/shop.yaml", WITHOUT_SECRETS, &error);
+    const Config *config = config_load(path, WITHOUT_SECRETS, &error);
     return require_config(config, error);
 }
 

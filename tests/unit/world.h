@@ -31,6 +31,7 @@ const char *base_config(const char *more);
 
 const Config *load(const char *yaml);
 const Config *load_shop(void);
+const Config *load_file(const char *path);
 Instant at(const char *rfc3339);
 Keyring *test_keyring(void);
 

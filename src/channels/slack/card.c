@@ -118,24 +118,49 @@ static const char *render_mrkdwn(const Card *card, const char *name, const Json 
                            &(TemplateInput){vars, escape_mrkdwn, rendered_vars});
 }
 
+static void open_button(GString *out, const Card *card, const char *action_id, const char *label)
+{
+    open_element(out, "button");
+    json_put_text(out, "action_id", action_id);
+    slack_put_plain(out, "text", label, MAX_LABEL);
+    json_put_text(out, "value", request_version_text(card->arena, card->request));
+}
+
+static void put_confirmation(GString *out, const Card *card, const char *title, const char *text)
+{
+    json_open_object(out, "confirm");
+    slack_put_plain(out, "title", phrase(card, title), 100);
+    slack_put_plain(out, "text", phrase(card, text), 300);
+    slack_put_plain(out, "confirm", phrase(card, "approve"), 30);
+    slack_put_plain(out, "deny", phrase(card, "cancel"), 30);
+    json_close_object(out);
+}
+
 static void put_button(GString *out, const Card *card, const char *action_id, const char *label)
 {
     bool approves = names_contain(NAMES("approve", SLACK_NOT_NEEDED), action_id);
-    open_element(out, "button");
-    json_put_text(out, "action_id", action_id);
-    slack_put_plain(out, "text", label ? label : phrase(card, action_id), MAX_LABEL);
-    json_put_text(out, "value", request_version_text(card->arena, card->request));
+    open_button(out, card, action_id, label ? label : phrase(card, action_id));
     if (names_contain(NAMES("approve", "accept", "resume", "reject"), action_id))
         json_put_text(out, "style", g_str_equal(action_id, "reject") ? "danger" : "primary");
-    if (approves && card->request->policy_result.settings.risk == RISK_HIGH) {
-        json_open_object(out, "confirm");
-        slack_put_plain(out, "title", phrase(card, "confirm_title"), 100);
-        slack_put_plain(out, "text", phrase(card, "confirm_text"), 300);
-        slack_put_plain(out, "confirm", phrase(card, "approve"), 30);
-        slack_put_plain(out, "deny", phrase(card, "cancel"), 30);
+    if (approves && card->request->policy_result.settings.risk == RISK_HIGH)
+        put_confirmation(out, card, "confirm_title", "confirm_text");
+    json_close_object(out);
+}
+
+static void put_grant_buttons(GString *out, const Card *card)
+{
+    const Json *offer = json_get(card->view, "grant_offer");
+    FOR_EACH_NAME(scope, offer ? grant_scope_names : NULL) {
+        if (scope != grant_scope_names[GRANT_ACTION] && !json_get(offer, scope))
+            continue;
+        const char *name = arena_printf(card->arena, SLACK_GRANT "%s", scope);
+        open_button(
+            out, card,
+            arena_printf(card->arena, "%s:%s", name, json_get_text(card->vars, "grant_default")),
+            phrase(card, name));
+        put_confirmation(out, card, "grant_title", arena_printf(card->arena, "%s_text", name));
         json_close_object(out);
     }
-    json_close_object(out);
 }
 
 static void put_choices(GString *out, const Card *card)
@@ -174,8 +199,10 @@ static void put_buttons(GString *out, const Card *card, EnumSet options, bool is
     FOR_EACH(decision, order, G_N_ELEMENTS(order))
         if (options & ONLY(*decision))
             put_button(out, card, decision_names[*decision], NULL);
-    if (options & ONLY(DECISION_APPROVE))
+    if (options & ONLY(DECISION_APPROVE)) {
+        put_grant_buttons(out, card);
         put_button(out, card, SLACK_NOT_NEEDED, NULL);
+    }
     if (offers_incident(card))
         put_button(out, card, SLACK_INCIDENT, NULL);
     close_list(out);

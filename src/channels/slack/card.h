@@ -9,6 +9,7 @@
 /* The action_ids of the buttons that are not named for a decision. */
 #define SLACK_NOT_NEEDED "not_needed"
 #define SLACK_INCIDENT "incident"
+#define SLACK_GRANT "grant_"   /* Followed by the scope, a colon and the duration. */
 #define SLACK_CHOICE "choice_" /* Followed by the choice's number. */
 
 /* This and the next three functions return a JSON object with a message's `text` and `blocks`. */

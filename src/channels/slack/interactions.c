@@ -223,9 +223,20 @@ static void identify(Interaction *interaction)
                    interaction);
 }
 
+static bool read_grant(const char *text, Event *event)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ":", 2);
+    int scope = g_strv_length(parts) == 2 ? keyword_find(grant_scope_names, parts[0]) : -1;
+    event->decision = DECISION_APPROVE;
+    event->grant_scope = MAX(scope, 0);
+    return scope >= 0 && duration_parse(parts[1], &event->grant);
+}
+
 static bool read_purpose(const Interaction *interaction, Event *event)
 {
     const char *purpose = interaction->purpose;
+    if (g_str_has_prefix(purpose, SLACK_GRANT))
+        return !interaction->view && read_grant(purpose + strlen(SLACK_GRANT), event);
     const char *remark = arena_text(event->arena, slack_form_text(interaction->view, SLACK_REMARK));
     bool has_form = names_contain(NAMES("reject", "modify", "answer", SLACK_INCIDENT), purpose);
     event->is_probe = has_form && !interaction->view;

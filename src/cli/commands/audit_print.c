@@ -80,6 +80,8 @@ static const char *const details[][2] = {
     {"people", "at work: %s"},
     {"shown", "shown %s"},
     {"masked", "masked %s"},
+    {"scope", "scope %s"},
+    {"grant", "grant %s"},
     {"until", "until %s"},
     {"reason", "%s"},
     {"changes", "%s"},

@@ -75,6 +75,8 @@ static Exit run(Invocation *cli)
     const char *comment = NULL;
     const char *answer = NULL;
     const char *version = NULL;
+    const char *grant = NULL;
+    const char *scope = NULL;
     Names assignments = NULL;
     gboolean is_not_needed = FALSE;
     gboolean may_add = FALSE;
@@ -83,6 +85,10 @@ static Exit run(Invocation *cli)
     cli_texts(cli, "set", &assignments, "NAME=VALUE",
               "A change, when DECISION is modify (repeatable)");
     cli_flag(cli, "add", &may_add, "Let --set add a member that the action does not have");
+    cli_text(cli, "grant", &grant, "DURATION",
+             "With approve: also allow this action again for this long");
+    cli_text(cli, "scope", &scope, "SCOPE",
+             "What --grant covers: action, prefix or folder (action)");
     cli_text(cli, "version", &version, "NUMBER", "The version that you read (1)");
     cli_flag(cli, "not-needed", &is_not_needed, "Tell the report that this needed no review");
     if (!api_client_open(&api, 2, 2))
@@ -95,6 +101,8 @@ static Exit run(Invocation *cli)
     if (!assignments != (keyword_find(NAMES("modify"), cli->words[1]) < 0))
         return cli_fail(
             "The decision modify needs --set NAME=VALUE, and no other decision accepts it.");
+    if (scope && !grant)
+        return cli_fail("--scope needs --grant DURATION.");
     Exit status = EXIT_ERROR;
     const Json *changes = assignments ? read_changes(&api, assignments, may_add, &status) : NULL;
     if (assignments && !changes)
@@ -107,6 +115,8 @@ static Exit run(Invocation *cli)
     json_put_text(body, "comment", comment);
     json_put_text(body, "answer", answer);
     json_put(body, "changes", changes);
+    json_put_text(body, "grant", grant);
+    json_put_text(body, "grant_scope", scope);
     json_put_raw(body, "not_needed", is_not_needed ? "true" : NULL);
     json_close_object(body);
     return api_client_report(&api, okayd_decide(api.client, cli->words[0], body->str));
@@ -118,6 +128,7 @@ const CliCommand decide_command = {
     "`okayd show ID` lists those on offer. A request that was edited needs its --version.\n\n"
     "Examples:\n"
     "  okayd decide req_1mcq3f8k2v7xd approve\n"
+    "  okayd decide req_1mcq3f8k2v7xd approve --grant 1h --scope prefix\n"
     "  okayd decide req_1mcq3f8k2v7xd reject --comment 'Outside the return window.'\n"
     "  okayd decide req_1mcq3f8k2v7xd modify --set amount=90\n\n"
     "Exit: 0 recorded; 1 refused; 2 error.",

@@ -26,6 +26,24 @@ static void print_decisions(ApiClient *api, const okayd_reply *reply, const Json
                        reply->id, option->text, version, options_for_decision(option->text));
 }
 
+static void print_grant_offer(ApiClient *api, const okayd_reply *reply, const Json *offer)
+{
+    const char *command =
+        arena_printf(api->cli->arena, "  %s decide%s %s approve --grant DURATION",
+                     api->cli->program, api_client_repeat_options(api), reply->id);
+    putchar('\n');
+    print_line("To approve, and allow this exact action again in this session, for up to %s",
+               json_get_text(offer, "max"));
+    print_line("%s", command);
+    FOR_EACH_NAME(scope, NAMES("prefix", "folder")) {
+        if (!json_get_text(offer, scope))
+            continue;
+        g_autofree char *covers = print_grant_scope(scope, json_get_text(offer, scope));
+        print_line("Or to allow %s", covers);
+        print_line("%s --scope %s", command, scope);
+    }
+}
+
 static Exit run(Invocation *cli)
 {
     ApiClient api = {cli, .key_role = AS_PERSON_OR_AGENT};
@@ -42,6 +60,8 @@ static Exit run(Invocation *cli)
     print_view(view);
     if (json_is(json_get(view, "options"), JSON_ARRAY))
         print_decisions(&api, reply, json_get(view, "options"));
+    if (json_get(view, "grant_offer"))
+        print_grant_offer(&api, reply, json_get(view, "grant_offer"));
     return EXIT_YES;
 }
 

@@ -53,6 +53,7 @@ static PolicyResult merge_policy_results(Arena *arena, const PolicyResult *old,
     policy_result.settings.ladder = fresh->settings.ladder;
     policy_result.route = MAX(MAX(old->route, fresh->route), ROUTE_ASK);
     policy_result.needs_person = true;
+    policy_result.grant_rules = NULL;
     if (policy_result.route > fresh->route) {
         policy_result.rule = old->rule;
         policy_result.raised_by = old->raised_by;
@@ -144,6 +145,8 @@ static void apply_current_policy(Transition *transition)
         reroute(transition, &fresh);
     } else {
         Request *next = transition_edit(transition);
+        if (!fresh.grant_rules)
+            next->policy_result.grant_rules = NULL;
         approval_settings_limit_edits(next->arena, &next->policy_result.settings, &fresh.settings);
     }
 }

@@ -1,6 +1,7 @@
 #include "policy/transitions/erasure.h"
 
 #include "model/catalogue.h"
+#include "policy/transitions/grant.h"
 #include "util/json_write.h"
 
 bool erasure_is_possible(const Request *request, GError **error)
@@ -17,17 +18,20 @@ void erasure_apply(Transition *transition)
     if (!erasure_is_possible(old, &transition->refusal))
         return;
     transition->repeated = old->erased_at;
-    bool is_token_live = status_permits(old->status) &&
-                         transition_steady_now(transition) < request_token_expiry(old);
-    if (transition->repeated || (is_token_live && transition->event->is_for_retention))
+    bool is_in_use =
+        status_permits(old->status) &&
+        transition_steady_now(transition) < MAX(request_token_expiry(old), old->grant_until);
+    if (transition->repeated || (is_in_use && transition->event->is_for_retention))
         return;
+    grant_end(transition, "erasure");
     g_autoptr(SubmissionRef) blank =
         submission_erased(old->agent, old->submission->kind, old->submission->folded_type);
     Request *request = transition_edit(transition);
     request_set_submission(request, blank);
     request->erased_at = transition->now;
     request->edits = request->comments = NULL;
-    request->comment = request->answer = request->escalation = request->execution_id = NULL;
+    request->comment = request->answer = request->escalation = request->execution_id =
+        request->grant_covers = NULL;
     request->report_key = (IndexKey){0};
     json_put_text(transition_record(transition, ENTRY_ERASED, NULL), "cause",
                   transition->event->is_for_retention ? "retention" : "command");
@@ -35,8 +39,9 @@ void erasure_apply(Transition *transition)
 
 bool erasure_blocks(Transition *transition)
 {
-    static const EnumSet allowed_events =
-        ONLY(EVENT_TICK) | ONLY(EVENT_DELIVERY) | ONLY(EVENT_OPEN) | ONLY(EVENT_ERASE);
+    static const EnumSet allowed_events = ONLY(EVENT_TICK) | ONLY(EVENT_DELIVERY) |
+                                          ONLY(EVENT_OPEN) | ONLY(EVENT_ERASE) |
+                                          ONLY(EVENT_REVIEW_GRANT) | ONLY(EVENT_GRANT_INCIDENT);
     const Request *request = transition->request;
     if (!request || !request->erased_at || allowed_events & ONLY(transition->event->kind))
         return false;

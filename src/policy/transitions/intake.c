@@ -4,6 +4,7 @@
 #include "policy/rules.h"
 #include "policy/transitions/delivery.h"
 #include "policy/transitions/escalation.h"
+#include "policy/transitions/grant.h"
 #include "policy/transitions/ladder.h"
 #include "policy/transitions/loop_guard.h"
 #include "util/json_write.h"
@@ -21,6 +22,7 @@ void intake_facts_needed(Facts *facts, const Config *config, const Event *event,
     facts_need_history(facts, config, event->submission, event->id, now);
     facts_need_duplicates(facts);
     session_facts_needed(facts, config);
+    grant_facts_needed(facts);
 }
 
 void intake_describe_version(GString *payload, const Request *request)
@@ -72,12 +74,14 @@ static bool check_admission(Transition *transition, const Agent *agent)
         return catalogue_fail(&transition->refusal, PROBLEM_FORBIDDEN, NULL, TEXT_AGENT_REMOVED,
                               NULL);
     const Event *event = transition->event;
-    bool is_late = submission_deadline(event->submission, transition->now - event->queued_for) <=
-                   transition->now;
-    if (is_late && json_get(event->submission->fields, "expires_in")) {
+    Instant sent_at = transition->now - event->queued_for;
+    bool is_late = submission_deadline(event->submission, sent_at) <= transition->now;
+    bool has_timed_out = submission_timeout(event->submission, sent_at) <= transition->now;
+    if (has_timed_out || (is_late && json_get(event->submission->fields, "expires_in"))) {
+        const char *field = has_timed_out ? "timeout" : "expires_in";
         g_autofree char *waited = duration_describe(event->queued_for);
-        return catalogue_fail(&transition->refusal, PROBLEM_INVALID_FIELD, "expires_in",
-                              TEXT_EXPIRED_IN_QUEUE, NAMES(waited));
+        return catalogue_fail(&transition->refusal, PROBLEM_INVALID_FIELD, field,
+                              TEXT_EXPIRED_IN_QUEUE, NAMES(field, waited));
     }
     if (is_late)
         return catalogue_fail(&transition->refusal, PROBLEM_INVALID_FIELD, "expires_at",
@@ -115,6 +119,23 @@ static void approve_by_policy(Transition *transition)
                                                               request, 0, opens_at));
 }
 
+static void apply_timeout(Transition *transition)
+{
+    Request *request = transition_edit(transition);
+    Instant timeout =
+        submission_timeout(request->submission, transition->now - transition->event->queued_for);
+    if (timeout >= request->deadline)
+        return;
+    request->urgency_at = request->deadline == NEVER
+                              ? ladder_policy_expiry(transition->config, request)
+                              : request->deadline;
+    /* A time-out only ever shortens a request. */
+    if (timeout < request->urgency_at)
+        request->deadline = timeout;
+    else
+        request->urgency_at = 0;
+}
+
 void intake_submit(Transition *transition)
 {
     const Facts *facts = transition->facts;
@@ -132,11 +153,12 @@ void intake_submit(Transition *transition)
         repeat_rejection(transition, facts->rejection);
     } else if (policy_result.route == ROUTE_DENY) {
         transition_close(transition, STATUS_REJECTED, REASON_DENIED_BY_POLICY);
-    } else if (policy_result.needs_person) {
-        request->duplicate_key = facts->duplicate_key;
-        escalation_start(transition);
-    } else {
+    } else if (!policy_result.needs_person) {
         approve_by_policy(transition);
+    } else if (!grant_approve(transition)) {
+        request->duplicate_key = facts->duplicate_key;
+        apply_timeout(transition);
+        escalation_start(transition);
     }
 }
 

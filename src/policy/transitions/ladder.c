@@ -184,7 +184,7 @@ Instant ladder_next_reminder(const Config *config, const Request *request, Insta
     if (request->queued_until || !names_count(request_step(request)->via))
         return NEVER;
     for (int urgency = URGENCY_MEDIUM; urgency >= URGENCY_CRITICAL; urgency--) {
-        Instant rises_at = request->expires_at - urgency_limits[urgency];
+        Instant rises_at = request_urgency_end(request) - urgency_limits[urgency];
         if (rises_at >= request->messaged_at + MIN_REMINDER_GAP)
             return ladder_opens_at(config, request, request->step, MAX(rises_at, now));
     }

@@ -3,6 +3,7 @@
 #include "model/catalogue.h"
 #include "policy/access.h"
 #include "policy/rules.h"
+#include "policy/transitions/grant.h"
 #include "policy/transitions/ladder.h"
 #include "util/json_write.h"
 
@@ -20,6 +21,8 @@ char *permission_claims(const Config *config, const Request *request)
     json_put_int(out, "version", request->version);
     json_put_text(out, "action_hash", request->submission->action_hash);
     json_put_strings(out, "approvers", request->deciders);
+    if (request->covered_by)
+        request_id_put(out, "grant", request->covered_by);
     json_close_object(out);
     return g_string_free(out, FALSE);
 }
@@ -56,6 +59,9 @@ bool permission_policy_still_allows(const Transition *transition)
         return false;
     if (!policy_result.needs_person)
         return true;
+    if (request->covered_by)
+        return policy_result.grant_rules &&
+               g_strv_equal(policy_result.grant_rules, request->policy_result.grant_rules);
     Request candidate = *request;
     candidate.policy_result = policy_result;
     if (g_str_equal(policy_result.settings.ladder.name, request_ladder(request)->name))
@@ -148,6 +154,8 @@ static bool check_approval_still_valid(Transition *transition)
     if (id)
         return transition_refuse(transition, PROBLEM_APPROVER_NOT_ENTITLED, TEXT_APPROVER_REPLACED,
                                  NAMES(id));
+    if (transition->facts->has_grant_ended)
+        return transition_refuse(transition, PROBLEM_NOT_APPROVED, TEXT_GRANT_ENDED, NULL);
     return permission_policy_still_allows(transition) ||
            transition_refuse(transition, PROBLEM_POLICY_CHANGED, TEXT_POLICY_CHANGED, NULL);
 }
@@ -220,4 +228,5 @@ void permission_report_incident(Transition *transition)
         transition_edit(transition)->incident_at = transition->now;
     json_put_text(transition_record(transition, ENTRY_INCIDENT, "request.incident"), "comment",
                   transition->event->comment);
+    grant_end_for_incident(transition);
 }

@@ -6,6 +6,7 @@
 #include "policy/rules.h"
 #include "policy/transitions/edit.h"
 #include "policy/transitions/escalation.h"
+#include "policy/transitions/grant.h"
 #include "policy/transitions/loop_guard.h"
 #include "util/json_write.h"
 
@@ -200,10 +201,12 @@ static void add_approval(Transition *transition, const Person *person)
     add_decider(transition, person,
                 access_valid_votes(request->arena, transition->config, request, votes));
     record_vote(transition, has_quorum(request) ? NULL : "request.voted");
-    if (has_quorum(request))
-        close_by_person(transition, status_for_approval(request));
-    else
+    if (!has_quorum(request)) {
         escalation_catch_up(transition);
+        return;
+    }
+    close_by_person(transition, status_for_approval(request));
+    grant_give(transition);
 }
 
 static void modify(Transition *transition, const Person *person)
@@ -291,7 +294,7 @@ void vote_decide(Transition *transition)
 {
     const Person *person = transition_person(transition);
     escalation_check_deadline(transition);
-    if (!may_decide(transition) || transition->event->is_probe)
+    if (!may_decide(transition) || !grant_check_decision(transition) || transition->event->is_probe)
         return;
     switch (transition->event->decision) {
     case DECISION_APPROVE:
@@ -344,6 +347,7 @@ void vote_cancel(Transition *transition)
     escalation_check_deadline(transition);
     if (!may_cancel(transition, person))
         return;
+    grant_end(transition, "cancellation");
     Request *request = transition_edit(transition);
     request->deciders = NULL;
     request->comment = transition->event->comment;

@@ -42,7 +42,8 @@ typedef struct {
     const char *idempotency_key;
     /* For a redemption: the hash that the action in the response must have. */
     const char *action_hash;
-    bool is_listing;
+    const char *list; /* For a listing: the member that holds the list. */
+    bool is_delete;
     Duration wait;
     Duration timeout;
 } ClientCall;
@@ -144,6 +145,8 @@ static CURLcode perform(okayd_client *client, const ClientCall *call, GString *r
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     if (call->body)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body);
+    if (call->is_delete)
+        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "DELETE");
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_to_response);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, response);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
@@ -161,12 +164,12 @@ static CURLcode perform(okayd_client *client, const ClientCall *call, GString *r
  * must not be mistaken for an approval. */
 static bool is_valid_response(const Json *root, const ClientCall *call)
 {
-    if (call->is_listing)
-        return json_is(json_get(root, "requests"), JSON_ARRAY);
+    if (call->list)
+        return json_is(json_get(root, call->list), JSON_ARRAY);
     if (!json_get_text(root, "id"))
         return false;
     if (!call->action_hash)
-        return json_get_text(root, "status") && json_get_text(root, "message");
+        return json_get_text(root, "status") && (call->is_delete || json_get_text(root, "message"));
     return json_get_bool(root, "redeemed") && json_get(root, "action") &&
            g_str_equal(digest_of_action(json_get(root, "action")).text, call->action_hash);
 }
@@ -299,7 +302,7 @@ okayd_reply *okayd_wait(okayd_client *client, const char *id, double seconds)
 okayd_reply *okayd_list(okayd_client *client, const char *query)
 {
     g_autofree char *path = g_strconcat("/v1/requests", query ? "?" : NULL, query, NULL);
-    return call_api(client, (ClientCall){path, .is_listing = true});
+    return call_api(client, (ClientCall){path, .list = "requests"});
 }
 
 okayd_reply *okayd_decide(okayd_client *client, const char *id, const char *decision_json)
@@ -349,4 +352,17 @@ okayd_reply *okayd_redeem(okayd_client *client, const char *token, const char *a
 okayd_reply *okayd_report_execution(okayd_client *client, const char *id, const char *report_json)
 {
     return call_request_api(client, id, "/execution", (ClientCall){.body = report_json});
+}
+
+okayd_reply *okayd_list_grants(okayd_client *client, const char *query)
+{
+    g_autofree char *path = g_strconcat("/v1/grants", query ? "?" : NULL, query, NULL);
+    return call_api(client, (ClientCall){path, .list = "grants"});
+}
+
+okayd_reply *okayd_revoke_grant(okayd_client *client, const char *id)
+{
+    g_autofree char *escaped = g_uri_escape_string(id, NULL, FALSE);
+    g_autofree char *path = g_strconcat("/v1/grants/", escaped, NULL);
+    return call_api(client, (ClientCall){path, .is_delete = true});
 }

@@ -18,4 +18,4 @@ typedef struct {
     Names tables;
 } Migration;
 
-extern const Migration migration_1, migration_2, migration_3;
+extern const Migration migration_1, migration_2, migration_3, migration_4;

@@ -68,8 +68,8 @@ static const char sql[] =
     "  PRIMARY KEY (request, version));"
 
     /* What people and executors wrote. A request's last row is the current one. Erasable text is
-     * kept only in tables that grow at their end, because SQLite leaves copies of rows that
-     * move. */
+     * kept only in append-only tables, because SQLite can leave an old copy of a row behind when it
+     * rebalances pages. */
     "CREATE TABLE remarks (request INTEGER NOT NULL, serial INTEGER NOT NULL, remarks TEXT,"
     " PRIMARY KEY (request, serial));"
 

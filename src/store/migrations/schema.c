@@ -3,7 +3,8 @@
 #include "store/migrations/migration.h"
 #include "util/problem.h"
 
-static const Migration *const migrations[] = {&migration_1, &migration_2, &migration_3};
+static const Migration *const migrations[] = {&migration_1, &migration_2, &migration_3,
+                                              &migration_4};
 G_STATIC_ASSERT(G_N_ELEMENTS(migrations) == SCHEMA_VERSION);
 
 Names schema_tables(int version)

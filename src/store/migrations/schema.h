@@ -3,7 +3,7 @@
 
 #include "db/db.h"
 
-enum { SCHEMA_VERSION = 3 };
+enum { SCHEMA_VERSION = 4 };
 
 /* Returns the tables to copy for a store at this schema version. */
 Names schema_tables(int version);

@@ -3,8 +3,11 @@
 int64_t gauges_pending(Db *db, Urgency urgency, Instant now)
 {
     return db_number(db,
-                     "SELECT count(*) FROM requests"
-                     " WHERE status = 'pending' AND expires_at >= ?1 AND expires_at < ?2",
+                     "SELECT (SELECT count(*) FROM requests WHERE status = 'pending'"
+                     " AND expires_at >= ?1 AND expires_at < ?2)"
+                     " + (SELECT count(*) FILTER (WHERE urgency_at >= ?1 AND urgency_at < ?2)"
+                     " - count(*) FILTER (WHERE expires_at >= ?1 AND expires_at < ?2)"
+                     " FROM requests WHERE urgency_at IS NOT NULL)",
                      db_int(urgency == URGENCY_CRITICAL ? 0 : now + urgency_limits[urgency - 1]),
                      db_int(urgency == URGENCY_LOW ? NEVER : now + urgency_limits[urgency]));
 }

@@ -18,9 +18,9 @@ function providerPaths(name) {
 
 /** Returns [{ method, path, isPage }]. */
 export function sourceRoutes() {
-  const own = [...read('service/routes.c').matchAll(/\{"(GET|POST)", "(.*?)", (page_)?/g)].map(
-    ([, method, path, page]) => ({ method, path, isPage: Boolean(page) }),
-  );
+  const own = [
+    ...read('service/routes.c').matchAll(/\{"(GET|POST|DELETE)", "(.*?)", (page_)?/g),
+  ].map(([, method, path, page]) => ({ method, path, isPage: Boolean(page) }));
   const providers = readdirSync(`${ROOT}src/channels`).filter((name) => !name.includes('.'));
   return [...own, ...providers.flatMap(providerPaths).map((path) => ({ method: 'POST', path }))];
 }
